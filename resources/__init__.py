@@ -1,0 +1,1 @@
+"""Files that ship with uflviz; CREDITS.md names their makers."""

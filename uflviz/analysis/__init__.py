@@ -1,0 +1,1 @@
+"""What the weights mean: mosaics, Gabor fits, the health of units."""

@@ -1,0 +1,81 @@
+"""Findings as plain data. The window, the command line and the exports each draw them their way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from uflviz.analysis.mosaic import Grid, mosaic
+from uflviz.arrays import Array
+
+# Okabe and Ito's colours: colour-blind readers tell them apart, on light and on dark.
+COLOURS = ("#0f8bd8", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#9a8f00")
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """Pictures of one size, drawn as a mosaic."""
+
+    title: str
+    pictures: Array  # (count, height, width[, 3])
+    limits: tuple[float, float] | None = None  # black and white; None stretches each tile
+    columns: int | None = None
+
+    def canvas(self) -> Array:
+        """In [-1, 1]."""
+        if self.limits is None:
+            return mosaic(self.pictures, columns=self.columns)
+        black, white = self.limits
+        scaled = (self.pictures - np.float32(black)) * (2 / ((white - black) or 1)) - 1
+        return Grid.of(scaled, self.columns).assemble(np.clip(scaled, -1, 1))
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str  # empty keeps it out of the legend
+    x: Array
+    y: Array
+    style: Literal["line", "dashed", "points", "bars"] = "line"
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    log_x: bool = False
+    log_y: bool = False
+    marker: float | None = None  # an x to draw a vertical line at
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+Item = Tiles | Chart | Table
+
+
+@dataclass(frozen=True)
+class Page:
+    """A finding, or one frame of the stepper: rows of items, and a sentence or two about them."""
+
+    caption: str
+    rows: Sequence[Sequence[Item]] = ()
+    lit: Array | None = None  # for each unit, 0 to 1: how much to light it in the mosaic
+
+    def text(self) -> str:
+        """The tables and the caption, for a terminal."""
+        tables = [item for row in self.rows for item in row if isinstance(item, Table)]
+        return "\n\n".join([*map(_table_text, tables), self.caption])
+
+
+def _table_text(table: Table) -> str:
+    rows = [table.header, *table.rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.rjust, row, widths)) for row in rows)
+    return "\n".join([table.title, *lines])

@@ -1,0 +1,1 @@
+"""Reading files and preparing examples. Rows are examples; pixels are row-major."""

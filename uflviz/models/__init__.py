@@ -1,0 +1,1 @@
+"""The maths: pure functions of arrays, each cost beside its gradient."""

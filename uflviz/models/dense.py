@@ -1,0 +1,47 @@
+"""A dense layer, forward and backward. W is (outputs, inputs)."""
+
+import numpy as np
+
+from uflviz.arrays import Array
+
+# Beyond this a sigmoid is flat in float64 too, and exp would overflow or turn slow and denormal.
+_SATURATED = 40.0
+
+
+def sigmoid(z: Array) -> Array:
+    """In place."""
+    np.negative(z, out=z)
+    np.minimum(z, _SATURATED, out=z)
+    np.exp(z, out=z)
+    z += 1
+    return np.reciprocal(z, out=z)
+
+
+def affine(x: Array, W: Array, b: Array) -> Array:
+    z: Array = x @ W.T
+    z += b
+    return z
+
+
+def through_sigmoid(delta: Array, y: Array) -> Array:
+    """Turn the gradient at a sigmoid's output y into the gradient at its input, in place."""
+    delta *= y
+    delta *= 1 - y
+    return delta
+
+
+def column_sums(a: Array) -> Array:
+    """As a product, which is several times faster than `a.sum(0)` on narrow rows."""
+    sums: Array = np.ones(len(a), a.dtype) @ a
+    return sums
+
+
+def layer_gradient(delta: Array, x: Array) -> tuple[Array, Array]:
+    """dW and db, summed over the rows, from the gradient at the affine output."""
+    return delta.T @ x, column_sums(delta)
+
+
+def uniform_weights(rng: np.random.Generator, outputs: int, inputs: int) -> Array:
+    """The UFLDL start: uniform within sqrt(6 / (inputs + outputs + 1))."""
+    r = np.sqrt(6 / (inputs + outputs + 1))
+    return rng.uniform(-r, r, (outputs, inputs)).astype(np.float32)

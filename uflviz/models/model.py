@@ -1,0 +1,38 @@
+"""What every trained model offers, whatever learned it."""
+
+from abc import ABC, abstractmethod
+
+from uflviz.arrays import Array, Weights
+from uflviz.errors import InputError
+
+
+class Model(ABC):
+    """Weights put to use. Inputs and outputs have a row an example."""
+
+    @property
+    def filter_shape(self) -> tuple[int, ...] | None:
+        """The shape of a filter, if it is not that of an example."""
+        return None
+
+    @abstractmethod
+    def filters(self) -> Array:
+        """(units, pixels): the picture of each unit."""
+
+    @abstractmethod
+    def encode(self, x: Array) -> Array:
+        """(examples, units): the activations or codes."""
+
+    def decode(self, codes: Array) -> Array:
+        """(examples, pixels): what the codes stand for."""
+        raise InputError("This model does not reconstruct its inputs.")
+
+    def reconstruct(self, x: Array) -> Array:
+        return self.decode(self.encode(x))
+
+    def probabilities(self, x: Array) -> Array:
+        """(examples, classes)."""
+        raise InputError("This run has no classifier.")
+
+    @abstractmethod
+    def arrays(self) -> Weights:
+        """The weights under their textbook names, for `run.npz`."""

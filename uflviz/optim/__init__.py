@@ -1,0 +1,1 @@
+"""Optimisers, the gradient check and blocked evaluation."""

@@ -1,0 +1,1 @@
+"""A run: its history, saving and loading, exports and sweeps."""

@@ -1,0 +1,77 @@
+"""What a run remembers of its way: every step's metrics, its events, and some whole states."""
+
+import bisect
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from uflviz.training.state import Event, Metrics, State
+
+MEMORY_BOUND = 96e6  # bytes of snapshots that a history keeps
+MOST_SNAPSHOTS = 600
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    stage: int
+    step: int
+    iteration: int
+    seconds: float
+    metrics: Metrics
+
+
+@dataclass
+class History:
+    """One thread records; others may read, since lists are only appended to or replaced whole."""
+
+    rows: list[Row] = field(default_factory=list)  # a row a step, so rows[step] is that step's
+    events: list[Event] = field(default_factory=list)
+    snapshots: list[State] = field(default_factory=list)  # the last is the newest state
+
+    def __post_init__(self) -> None:
+        self._bytes = sum(map(_size, self.snapshots))
+
+    def record(self, state: State) -> None:
+        if state.event:
+            self.events.append(state.event)
+        row = Row(state.stage, state.step, state.iteration, state.seconds, state.metrics)
+        self.rows.append(row)
+        self.snapshots.append(state)
+        self._bytes += _size(state)
+        if self._bytes > MEMORY_BOUND or len(self.snapshots) > MOST_SNAPSHOTS:
+            # Well below the bounds, so that thinning is rare.
+            self.snapshots = thinned(self.snapshots, 0.9 * MEMORY_BOUND, MOST_SNAPSHOTS - 100)
+            self._bytes = sum(map(_size, self.snapshots))
+
+    def snapshot_at(self, step: int) -> State:
+        """The last kept state that is not later than `step`."""
+        snapshots = self.snapshots
+        return snapshots[max(0, bisect.bisect(snapshots, step, key=lambda kept: kept.step) - 1)]
+
+    def until(self, state: State) -> "History":
+        """A copy that ends at one of its states."""
+        return History(
+            self.rows[: state.step + 1],
+            [event for event in self.events if event.step < state.step],
+            [*(kept for kept in self.snapshots if kept.step < state.step), state],
+        )
+
+
+def thinned(states: list[State], most_bytes: float, most: int) -> list[State]:
+    """Keep states evenly in the logarithm of the step, because most happens early.
+
+    The first and the last state always stay, and the ends of stages go last.
+    """
+    kept = np.arange(len(states))
+    sizes = np.array([_size(state) for state in states])
+    places = np.log([state.step + 20 for state in states])  # from 20, or few late states would stay
+    bonus = np.array([100.0 * (state.stop is not None) for state in states])
+    while len(kept) > 2 and (len(kept) > most or sizes[kept].sum() > most_bytes):
+        worth = places[kept[2:]] - places[kept[:-2]] + bonus[kept[1:-1]]
+        kept = np.delete(kept, 1 + worth.argmin())
+    return [states[index] for index in kept]
+
+
+def _size(state: State) -> int:
+    """Earlier stages' weights are shared with other states, and counted where they ended."""
+    return sum(array.nbytes for array in (*state.weights[-1].values(), *state.carry.values()))

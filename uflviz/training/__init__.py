@@ -1,0 +1,1 @@
+"""The training contract (settings, state, stage), and the stages that experiments share."""

@@ -1,0 +1,76 @@
+"""What an experiment's file declares."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from uflviz.analysis.pages import Page
+from uflviz.data.dataset import Recipe
+from uflviz.errors import InputError
+from uflviz.training.scene import Probe, Scene
+from uflviz.training.settings import Setting, Settings
+from uflviz.training.stage import Stage
+
+
+class Capability(Enum):
+    """Panels and controls appear by these, never by an experiment's name."""
+
+    RECONSTRUCTS = auto()
+    CLASSIFIES = auto()
+    LEARNS_EDGES = auto()  # on patches of photos, edge detectors are what success looks like
+    HAS_GROUPS = auto()  # the model has `groups`, a (groups, units) matrix of memberships
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    summary: str
+    overrides: Sequence[Setting[Any]] = ()  # replace the experiment's settings of the same names
+
+
+@dataclass(frozen=True)
+class View:
+    """A page of findings: in the Analysis tab, and from `uflviz report` and `run.report`."""
+
+    name: str
+    title: str
+    page: Callable[[Scene, Probe], Page]
+    on_demand: bool = False  # too costly to refresh while training runs
+
+
+@dataclass(frozen=True)
+class Walk:
+    """A way of stepping through a model: a finite generator of frames."""
+
+    name: str
+    title: str
+    frames: Callable[[Scene, Probe], Iterator[Page]]
+    takes_drawing: bool = False
+    takes_noise: bool = False
+    takes_clamp: bool = False
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str  # that of its file, with dashes
+    title: str
+    summary: str  # one sentence, for its card
+    order: int  # its place in the gallery
+    settings: Sequence[Setting[Any]]
+    presets: Sequence[Preset]  # the first is the default
+    recipe: Callable[[Settings], Recipe]
+    stages: Callable[[Settings], Sequence[Stage]]  # raises InputError if the settings conflict
+    capabilities: frozenset[Capability] = frozenset()
+    views: Sequence[View] = ()
+    walks: Sequence[Walk] = ()
+
+    def preset(self, name: str | None = None) -> Preset:
+        for preset in self.presets:
+            if name in (None, preset.name):
+                return preset
+        known = ", ".join(preset.name for preset in self.presets)
+        raise InputError(f"{self.name} has no preset {name}. Its presets are: {known}.")
+
+    def defaults(self, preset: str | None = None) -> Settings:
+        return Settings.defaults([*self.settings, *self.preset(preset).overrides])

@@ -1,0 +1,74 @@
+"""A setting is declared once. Sliders, flags, validation, saved runs and the docs come from it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar, cast
+
+from uflviz.errors import InputError
+from uflviz.training.kinds import Kind
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Setting(Generic[T]):
+    name: str  # the flag, without its dashes
+    kind: Kind[T]
+    default: T
+    help: str  # what it does to the filters
+    symbol: str = ""
+    live: bool = False  # acts on the running model; the others need a restart
+    when: tuple[tuple[str, tuple[object, ...]], ...] = ()  # other settings' values that it needs
+
+    def at(self, default: T) -> "Setting[T]":
+        """The same setting with another default."""
+        return replace(self, default=default)
+
+    def only_when(self, other: "Setting[Any]", *values: object) -> "Setting[T]":
+        """The same setting, of use only while `other` has one of these values."""
+        return replace(self, when=(*self.when, (other.name, values)))
+
+    def parse(self, value: object) -> T:
+        try:
+            return self.kind.parse(value)
+        except (ValueError, TypeError, OverflowError):
+            raise InputError(f"{self.name} must be {self.kind.allowed}, not {value}.") from None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A valid value for each of an experiment's settings. Read one as `settings[BETA]`."""
+
+    declared: Mapping[str, Setting[Any]]
+    values: Mapping[str, Any]
+
+    @classmethod
+    def defaults(cls, settings: Iterable[Setting[Any]]) -> "Settings":
+        """A later declaration of a name replaces the earlier one, in its place."""
+        declared = {setting.name: setting for setting in settings}
+        return cls(declared, {name: setting.default for name, setting in declared.items()})
+
+    def __getitem__(self, setting: Setting[T]) -> T:
+        return cast(T, self.values[setting.name])
+
+    def changed(self, changes: Mapping[str, object]) -> "Settings":
+        """With new values, named as flags or as Python keywords (`lambda_`)."""
+        values = dict(self.values)
+        for keyword, value in changes.items():
+            name = keyword.removesuffix("_").replace("_", "-")
+            if name not in self.declared:
+                known = ", ".join(self.declared)
+                raise InputError(f"There is no setting {name} here. The settings are: {known}.")
+            values[name] = self.declared[name].parse(value)
+        return replace(self, values=values)
+
+    def changes_from(self, other: "Settings") -> dict[str, Any]:
+        return {name: value for name, value in self.values.items() if value != other.values[name]}
+
+    def in_use(self) -> list[Setting[Any]]:
+        """The settings that have an effect, given the values of the others."""
+        return [
+            setting
+            for setting in self.declared.values()
+            if all(self.values[other] in values for other, values in setting.when)
+        ]

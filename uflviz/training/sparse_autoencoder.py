@@ -1,0 +1,93 @@
+"""The stage that trains a sparse autoencoder."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from uflviz.analysis.units import dead_units
+from uflviz.arrays import Weights
+from uflviz.data.dataset import Dataset, Layout
+from uflviz.memory import require_memory
+from uflviz.models.autoencoder import Autoencoder, sparse_cost
+from uflviz.models.dense import uniform_weights
+from uflviz.models.model import Model
+from uflviz.optim.cost import Cost
+from uflviz.optim.curvature import Spread
+from uflviz.optim.gradient_check import Problem
+from uflviz.optim.lbfgs import Preconditioner
+from uflviz.training.common_settings import LAMBDA
+from uflviz.training.descent import Batch, Descent
+from uflviz.training.kinds import Log
+from uflviz.training.settings import Setting, Settings
+from uflviz.training.stage import Task, Term
+
+BETA = Setting(
+    "beta",
+    Log(0.01, 100.0, zero=True),
+    3.0,
+    "The weight of the sparsity term. At 0 the filters stay noise; with it, each must specialise.",
+    symbol="β",
+    live=True,
+)
+RHO = Setting(
+    "rho",
+    Log(0.001, 0.5, below=1.0),
+    0.01,
+    "How active each unit should be on average. Lower makes filters answer rarer, sharper features.",
+    symbol="ρ",
+    live=True,
+)
+
+
+class SparseAutoencoder(Descent):
+    name = "sparse autoencoder"
+    terms = (
+        Term("error", "error", "½ ⟨‖x̂ − x‖²⟩"),
+        Term("weight_decay", "weight decay", "½ λ ‖W‖²"),
+        Term("sparsity", "sparsity", "β Σ KL(ρ ‖ ρ̂)"),
+    )
+
+    def __init__(self, hidden: int, linear: bool = False) -> None:
+        self.hidden, self.linear = hidden, linear
+
+    def validate(self, data: Dataset, settings: Settings) -> None:
+        examples, visible = data.train.x.shape
+        numbers = self.hidden * (examples + 120 * visible)  # activations, and L-BFGS's vectors
+        job = f"Training {self.hidden:,} units on {examples:,} examples of {visible:,} pixels"
+        require_memory(4 * numbers, job, "Use fewer hidden units or smaller patches.")
+
+    def initial(self, task: Task) -> Weights:
+        return _random_weights(task.rng("start"), task.x.shape[1], self.hidden)
+
+    def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
+        net = Autoencoder(**weights, linear=self.linear)
+        return sparse_cost(net, batch[0], settings[LAMBDA], settings[RHO], settings[BETA])
+
+    def preconditioner(self, task: Task) -> Preconditioner:
+        return None
+
+    def revive(self, task: Task) -> Weights:
+        """At zero weights the gradient is zero too, so a dead unit needs new random ones."""
+        dead = dead_units(task.weights["W1"])
+        fresh = _random_weights(task.rng("revive", task.iteration), task.x.shape[1], self.hidden)
+        chosen = {"W1": dead[:, None], "W2": dead, "b1": dead & False, "b2": np.False_}
+        return {name: np.where(chosen[name], fresh[name], task.weights[name]) for name in fresh}
+
+    def model(
+        self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
+    ) -> Model:
+        return Autoencoder(**weights, linear=self.linear)
+
+    def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
+        x = rng.uniform(0.1, 0.9, (10, 9))
+        weights = {name: w.astype(np.float64) for name, w in _random_weights(rng, 9, 3).items()}
+        return [Problem(self.name, lambda at: self.cost(at, (x,), settings), weights)]
+
+
+def _random_weights(rng: np.random.Generator, visible: int, hidden: int) -> Weights:
+    return {
+        "W1": uniform_weights(rng, hidden, visible),
+        "W2": uniform_weights(rng, visible, hidden),
+        "b1": np.zeros(hidden, np.float32),
+        "b2": np.zeros(visible, np.float32),
+    }

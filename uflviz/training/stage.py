@@ -1,0 +1,129 @@
+"""A stage trains one set of weights. An experiment is a list of stages."""
+
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from uflviz.arrays import Array, Weights
+from uflviz.data.dataset import Dataset, Layout
+from uflviz.models.model import Model
+from uflviz.optim.gradient_check import Problem
+from uflviz.optim.stop import Stop
+from uflviz.training.common_settings import ITERATIONS
+from uflviz.training.settings import Settings
+from uflviz.training.state import Metrics
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Term:
+    """A curve in the window: a term of the cost, or another metric."""
+
+    metric: str
+    label: str
+    formula: str = ""  # a term of the cost has one, in Unicode; other metrics have none
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a stage works from. Its settings are fixed: a change brings a new task."""
+
+    data: Dataset
+    x: Array  # the stage's inputs, from `Stage.inputs`
+    below: Model | None  # what the earlier stages have learned
+    settings: Settings
+    seed: tuple[int, int]  # the run's seed and the stage's index
+    weights: Weights = field(default_factory=dict)
+    carry: Weights = field(default_factory=dict)
+    iteration: int = 0
+    budget: range = range(0)  # training ends when the iteration reaches its stop
+    cache: dict[str, Any] = field(default_factory=dict)
+
+    def rng(self, purpose: str, *counters: int) -> np.random.Generator:
+        """The same purpose and counters give the same numbers, so no random state is stored."""
+        entropy = [*self.seed, zlib.crc32(purpose.encode()), *counters]
+        return np.random.Generator(np.random.SFC64(entropy))
+
+    def once(self, name: str, compute: Callable[[], T]) -> T:
+        """Keep what depends only on `x` across changes of settings."""
+        if name not in self.cache:
+            self.cache[name] = compute()
+        return cast(T, self.cache[name])
+
+
+@dataclass(frozen=True)
+class Update:
+    """One step of a stage. Its arrays become read-only, so yield copies of working buffers."""
+
+    weights: Weights
+    metrics: Metrics
+    carry: Weights = field(default_factory=dict)
+    iterations: int = 1  # how many of the budget it used
+    notice: str = ""
+    stop: Stop | None = None  # ends the stage before its budget does
+
+
+class Stage(ABC):
+    """Holds nothing that changes: all of that is in the task and the updates."""
+
+    name: str
+    terms: Sequence[Term]
+    threaded_blas = False  # True if its products are not shared out by `optim.blocks`
+
+    def reads(self, setting: str) -> bool:
+        """Whether a change of this live setting concerns the stage."""
+        return True
+
+    def iterations(self, settings: Settings) -> int:
+        return settings[ITERATIONS]
+
+    def validate(self, data: Dataset, settings: Settings) -> None:  # noqa: B027
+        """Raise InputError, before any training, if the settings do not suit the data."""
+
+    def inputs(self, data: Dataset, below: Model | None, settings: Settings) -> Array:
+        return data.train.x if below is None else below.encode(data.train.x)
+
+    @abstractmethod
+    def initial(self, task: Task) -> Weights:
+        """The weights to start from."""
+
+    @abstractmethod
+    def measure(self, task: Task) -> Metrics:
+        """The metrics of the task's weights, before any step."""
+
+    @abstractmethod
+    def steps(self, task: Task) -> Iterator[Update]:
+        """Go on from the task's weights, carry and iteration, as far as its budget."""
+
+    def revive(self, task: Task) -> Weights:
+        """The weights to go on from when a live setting has changed."""
+        return task.weights
+
+    def results(self, task: Task) -> Metrics:
+        """Final figures, such as test accuracy. Their time is not training time."""
+        return {}
+
+    @abstractmethod
+    def model(
+        self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
+    ) -> Model:
+        """All that has been learned up to and including this stage."""
+
+    def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
+        """Small instances of whatever is smooth here, for the gradient check."""
+        return []
+
+
+def model_of(
+    stages: Sequence[Stage], weights: Sequence[Weights], settings: Settings, layout: Layout
+) -> Model | None:
+    """The model after as many stages as there are weights for."""
+    model = None
+    for stage, own in zip(stages, weights, strict=False):
+        model = stage.model(own, settings, layout, model)
+    return model

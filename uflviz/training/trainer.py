@@ -1,0 +1,171 @@
+"""The one training loop, which the window, the command line and the Python API all drive."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+
+import numpy as np
+
+from uflviz import progress
+from uflviz.arrays import Weights, frozen
+from uflviz.data.dataset import Dataset
+from uflviz.errors import Cancelled
+from uflviz.optim.blocks import single_threaded_blas
+from uflviz.optim.stop import Stop
+from uflviz.training.settings import Settings
+from uflviz.training.stage import Stage, Task, Update, model_of
+from uflviz.training.state import Event, State
+
+_BLOWN_UP = (
+    "The numbers blew up, so training stopped at the last finite weights. "
+    "Bring the settings back toward their defaults."
+)
+_HUGE = 1e12  # no useful weight is this large, and its square still fits float32
+
+
+class Trainer:
+    """Trains a list of stages on one data set."""
+
+    def __init__(self, stages: Sequence[Stage], data: Dataset, seed: int) -> None:
+        self._stages, self._data, self._seed = stages, data, seed
+        self._base: Task | None = None  # the current stage's inputs and cache
+
+    def states(
+        self,
+        wanted: Callable[[], Settings],
+        start: State | None = None,
+        given: Weights | None = None,
+    ) -> Iterator[State]:
+        """Yield a state a step, reading `wanted` before each, until the last stage has ended.
+
+        It goes on from `start`, or else begins anew: from the `given` weights, if there are any.
+        """
+        state, updates = start, None
+        self._base = None
+        if state is None:
+            state = self._begin(State(wanted(), (), step=-1), given)
+            yield state
+        resuming = start is not None
+        while resuming or not state.finished:
+            progress.check()
+            settings, event = wanted(), None
+            changes = settings.changes_from(state.settings)
+            if changes or resuming:
+                event, resuming = Event(state.step, changes), False
+                state, updates = self._after_event(state, settings, changes), None
+            if state.stop:
+                state, updates = self._begin(state), None
+            else:
+                updates = updates or self._updates(state)
+                state = self._advance(state, updates)
+            state = replace(state, event=event)
+            yield state
+
+    def _task(self, state: State) -> Task:
+        seed = (self._seed, state.stage)
+        if self._base is None or self._base.seed != seed:
+            self._base = None  # frees the last stage's inputs first
+            below = model_of(self._stages, state.weights[:-1], state.settings, self._data.layout)
+            x = self._stages[state.stage].inputs(self._data, below, state.settings)
+            self._base = Task(self._data, x, below, state.settings, seed)
+        return replace(
+            self._base,
+            settings=state.settings,
+            weights=state.weights[-1],
+            carry=state.carry,
+            iteration=state.iteration,
+            budget=state.budget,
+        )
+
+    @contextmanager
+    def _working(self, state: State) -> Iterator[Callable[[], float]]:
+        """Gives the training clock. No limit or error mode outlives the step."""
+        began = time.perf_counter()
+        limit = nullcontext() if self._stages[state.stage].threaded_blas else single_threaded_blas()
+        with limit, np.errstate(all="ignore"):
+            yield lambda: state.seconds + time.perf_counter() - began
+
+    def _begin(self, before: State, given: Weights | None = None) -> State:
+        """The first state of the stage that follows `before`."""
+        stage = self._stages[before.stage + 1]
+        state = State(
+            before.settings,
+            (*before.weights, {}),
+            step=before.step + 1,
+            budget=range(stage.iterations(before.settings)),
+            seconds=before.seconds,
+            results=before.results,
+        )
+        with self._working(state) as clock:
+            weights = frozen(given or stage.initial(self._task(state)))
+            state = replace(state, weights=(*before.weights, weights))
+            state = replace(state, metrics=stage.measure(self._task(state)), seconds=clock())
+        return state if state.budget else self._end(state, Stop.BUDGET)
+
+    def _after_event(self, state: State, settings: Settings, changes: dict[str, object]) -> State:
+        """Wake the stage that the changes concern, with a new budget, and drop those after it."""
+        state = replace(state, settings=settings)
+        concerned = [
+            index
+            for index, stage in enumerate(self._stages[: state.stage + 1])
+            if any(map(stage.reads, changes))
+        ]
+        if not concerned and not state.finished:
+            return state
+        if concerned and concerned[0] < state.stage and state.stage not in concerned:
+            state = replace(state, weights=state.weights[: concerned[0] + 1], carry={})
+        stage = self._stages[state.stage]
+        carry = {} if state.stop is Stop.NOT_FINITE else state.carry
+        budget = range(state.iteration, state.iteration + stage.iterations(settings))
+        results = state.results[: state.stage]
+        state = replace(state, budget=budget, carry=carry, results=results)
+        state = replace(state, stop=None, finished=False)
+        if not any(settings.declared[name].live for name in changes):
+            return state
+        with self._working(state) as clock:
+            weights = frozen(stage.revive(self._task(state)))
+            return replace(state, weights=(*state.weights[:-1], weights), seconds=clock())
+
+    def _updates(self, state: State) -> Iterator[Update]:
+        stage, task = self._stages[state.stage], self._task(state)
+        if state.iteration < state.budget.stop:
+            yield from stage.steps(task)
+        else:
+            yield Update(task.weights, stage.measure(task), task.carry, iterations=0)
+
+    def _advance(self, before: State, updates: Iterator[Update]) -> State:
+        with self._working(before) as clock:
+            update = next(updates)
+            if update.stop is Stop.CANCELLED:
+                raise Cancelled("Cancelled.")
+            state = replace(before, step=before.step + 1, seconds=clock())
+            if update.stop is Stop.NOT_FINITE or not _is_finite(update):
+                notice = update.notice or _BLOWN_UP
+                return replace(state, notice=notice, stop=Stop.NOT_FINITE, finished=True)
+            state = replace(
+                state,
+                weights=(*before.weights[:-1], frozen(update.weights)),
+                iteration=before.iteration + update.iterations,
+                metrics=update.metrics,
+                carry=frozen(update.carry),
+                notice=update.notice,
+                seconds=clock(),
+            )
+        if update.stop or state.iteration >= state.budget.stop:
+            return self._end(state, update.stop or Stop.BUDGET)
+        return state
+
+    def _end(self, state: State, stop: Stop) -> State:
+        cost = {"cost": state.metrics["cost"]} if "cost" in state.metrics else {}
+        with self._working(state):
+            results = {**cost, **self._stages[state.stage].results(self._task(state))}
+        finished = state.stage + 1 == len(self._stages)
+        return replace(state, results=(*state.results, results), stop=stop, finished=finished)
+
+
+def _is_finite(update: Update) -> bool:
+    return all(map(math.isfinite, update.metrics.values())) and all(
+        -_HUGE < array.min() and array.max() < _HUGE for array in update.weights.values()
+    )
