@@ -1,4 +1,4 @@
-"""The peer for the L-BFGS jobs: the same objectives in PyTorch, float32, as its users write them."""
+"""The peer for the L-BFGS jobs: the same objectives in PyTorch, in float32."""
 
 import math
 import time

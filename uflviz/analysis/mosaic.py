@@ -70,4 +70,4 @@ def mosaic(
 
 def to_bytes(canvas: Array) -> Array:
     """From [-1, 1] to 0..255."""
-    return np.rint((np.clip(canvas, -1, 1) + 1) * 127.5).astype(np.uint8)
+    return np.asarray(np.rint((np.clip(canvas, -1, 1) + 1) * 127.5), np.uint8)

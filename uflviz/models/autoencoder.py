@@ -1,6 +1,6 @@
 """The sparse autoencoder of the UFLDL exercises."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from uflviz.models.model import Model
 from uflviz.models.penalties import kl_sparsity, squared_norm, weight_decay
 from uflviz.optim.blocks import map_rows, split_rows, sum_blocks
 from uflviz.optim.cost import Cost
+from uflviz.optim.curvature import Spread
+from uflviz.optim.lbfgs import Solve
 
 
 @dataclass(frozen=True)
@@ -70,4 +72,51 @@ def sparse_cost(net: Autoencoder, x: Array, decay: float, rho: float, beta: floa
     }
     means["W1"] += decay * net.W1
     means["W2"] += decay * net.W2
-    return Cost(terms, means, {"mean_activation": np.asarray(p)})
+    return Cost(terms, means)
+
+
+def sparse_inverse_hessian(
+    net: Autoencoder, x: Array, inputs: Spread, decay: float, rho: float, beta: float
+) -> Solve:
+    """A Gauss-Newton estimate for each layer, from a few rows x and the spread of all of them.
+
+    The constants are mild corrections: a third or triple of any costs under 25% more iterations.
+    """
+    h = net.encode(x)
+    y = net.decode(h)
+    output = np.ones_like(net.b2) if net.linear else np.square(y * (1 - y)).mean(0)
+    slope = h * (1 - h)
+    hidden = np.square(slope).mean(0) * ((output + output.mean()) @ np.square(net.W2))
+    # The sparsity term is stiff in one direction a unit: that which moves its mean activation.
+    p, mean_slope = np.clip(h.mean(0), rho / 10, 0.999), slope.mean(0)
+    stiffness = beta * (rho / p**2 + (1 - rho) / (1 - p) ** 2) * mean_slope**2
+    responsive_mean = slope.T @ x / (len(x) * mean_slope[:, None] + 1e-20)
+    encoder = inputs.inverse(
+        hidden, decay, 1.0, bias_curvature=hidden + 0.4 * stiffness, mean=responsive_mean
+    )
+    decoder = Spread.of(h).inverse(output / 2, decay, 0.1)
+
+    def solve(g: Weights) -> Weights:
+        (W1, b1), (W2, b2) = encoder(g["W1"], g["b1"]), decoder(g["W2"], g["b2"])
+        return {"W1": W1, "W2": W2, "b1": b1, "b2": b2}
+
+    return solve
+
+
+def with_settled_biases(net: Autoencoder, x: Array, rho: float) -> Autoencoder:
+    """Move the biases so that the mean activations are near rho, and the mean output near x's.
+
+    From the exercise's start the sparsity term is a hundred times the rest of the cost, and an
+    optimiser that first sees only that term drags the weights far out of their way.
+    """
+
+    def logit(p: Array | float, margin: float) -> Array:
+        p = np.clip(p, margin, 1 - margin)
+        odds: Array = np.log(p / (1 - p)).astype(x.dtype)
+        return odds
+
+    for _ in range(2):
+        net = replace(net, b1=net.b1 + logit(rho, 1e-6) - logit(net.encode(x).mean(0), 1e-6))
+    wanted, found = x.mean(0), net.reconstruct(x).mean(0)
+    shift = wanted - found if net.linear else logit(wanted, 0.01) - logit(found, 0.01)
+    return replace(net, b2=net.b2 + shift)

@@ -1,7 +1,7 @@
 """A cost with its gradient, and the packing of named weights into one vector."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from uflviz.arrays import Array, Weights
 class Cost:
     terms: Mapping[str, float]  # they add up to the cost
     gradient: Weights
-    notes: Weights = field(default_factory=dict)  # by-products, such as the mean activations
 
     @property
     def total(self) -> float:

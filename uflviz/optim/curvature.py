@@ -4,6 +4,7 @@ The Hessian of one unit's weights is about its curvature times the second moment
 plus the weight decay. Undoing it makes L-BFGS see centred, whitened inputs.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from uflviz.arrays import Array
 
 _SAMPLE = 2000  # rows; a preconditioner needs no more accuracy than they give
 _RANK = 64  # directions that get a variance of their own
+_TINY = 1e-9
 
 
 @dataclass(frozen=True)
@@ -22,33 +24,62 @@ class Spread:
     axes: Array  # (inputs, rank)
     variances: Array  # along each axis
     rest: float  # taken as the variance in every other direction
+    typical: float  # the mean variance of an input
 
     @classmethod
     def of(cls, x: Array) -> "Spread":
-        x = x[:: max(1, len(x) // _SAMPLE)]
+        x = thin(x, _SAMPLE)
         mean = x.mean(0)
         x = x - mean
-        if x.shape[1] <= _RANK:
-            variances, axes = np.linalg.eigh(x.T @ x / len(x))
-            return cls(mean, axes, np.maximum(variances, 0), 0.0)
-        # Two rounds of subspace iteration: time linear in the inputs, where eigh's is cubic.
-        basis = np.random.default_rng(0).standard_normal((x.shape[1], _RANK)).astype(x.dtype)
-        for _ in range(2):
-            basis = np.linalg.qr(x.T @ (x @ basis)).Q
+        basis = np.eye(x.shape[1], min(_RANK, x.shape[1]), dtype=x.dtype)
+        if partial := x.shape[1] > _RANK:
+            # Subspace iteration takes time linear in the inputs, where a full eigh takes cubic.
+            basis = np.random.default_rng(0).standard_normal(basis.shape).astype(x.dtype)
+            for _ in range(2):
+                basis = np.linalg.qr(x.T @ (x @ basis)).Q
         projected = x @ basis
         variances, axes = np.linalg.eigh(projected.T @ projected / len(x))
         variances = np.maximum(variances, 0)
-        return cls(mean, basis @ axes, variances, float(variances[0]))
+        rest = float(variances[0]) if partial else 0.0
+        return cls(mean, basis @ axes, variances, rest, float(np.vdot(x, x)) / x.size)
 
-    def solve(
-        self, dW: Array, db: Array, curvature: Array, decay: float, bias_curvature: Array
-    ) -> tuple[Array, Array]:
-        """The Newton step for W (units, inputs) and b, given a curvature for each unit."""
-        centred = dW - db[:, None] * self.mean
-        gain = 1 / (curvature[:, None] * self.variances + decay)
-        if self.axes.shape[0] == self.axes.shape[1]:
+    def inverse(
+        self,
+        curvature: Array,
+        decay: float,
+        damping: float,
+        *,
+        bias_curvature: Array | None = None,
+        mean: Array | None = None,
+    ) -> Callable[[Array, Array], tuple[Array, Array]]:
+        """Turns dW (units, inputs) and db into a Newton step, given a curvature for each unit.
+
+        `damping`, in typical variances, keeps steps short in directions that the data hardly
+        has. `mean` may give each unit its own centre: the mean of the inputs that it responds to.
+        """
+        centre = self.mean if mean is None else mean
+        bias_gain = 1 / _steadied(curvature if bias_curvature is None else bias_curvature)
+        curvature = _steadied(curvature)[:, None]
+        floor = decay + damping * float(curvature.mean()) * self.typical + _TINY
+        rest = 1 / (curvature * self.rest + floor)
+        gain = 1 / (curvature * self.variances + floor) - rest
+
+        def solve(dW: Array, db: Array) -> tuple[Array, Array]:
+            centred = dW - db[:, None] * centre
             step = ((centred @ self.axes) * gain) @ self.axes.T
-        else:
-            rest = 1 / (curvature[:, None] * self.rest + decay)
-            step = ((centred @ self.axes) * (gain - rest)) @ self.axes.T + rest * centred
-        return step, db / bias_curvature - step @ self.mean
+            centred *= rest
+            step += centred
+            return step, db * bias_gain - np.vecdot(step, centre)
+
+        return solve
+
+
+def thin(x: Array, rows: int) -> Array:
+    """About `rows` rows, from all parts of x."""
+    return x[:: max(1, len(x) // rows) | 1]
+
+
+def _steadied(curvature: Array) -> Array:
+    """A saturated unit has almost no curvature, and must not be sent far on that account."""
+    steadied: Array = curvature + curvature.mean() + _TINY
+    return steadied

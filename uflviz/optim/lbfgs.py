@@ -13,8 +13,8 @@ from uflviz.optim.cost import Cost, Objective, pack, unpack
 from uflviz.optim.line_search import Trial, strong_wolfe
 from uflviz.optim.stop import Stop
 
-# Given the weights and their cost, an approximate inverse Hessian to apply to gradients.
-Preconditioner = Callable[[Weights, Cost], Callable[[Weights], Weights]]
+Solve = Callable[[Weights], Weights]  # an approximate inverse Hessian, applied to a gradient
+Preconditioner = Callable[[Weights], Solve]  # the one that suits these weights
 
 _PATIENCE = 10  # iterations over which progress is judged
 
@@ -58,7 +58,8 @@ class _Memory:
         alpha = np.linalg.solve(R, S @ g)
         r = scale * H0(g - alpha.astype(g.dtype) @ Y)
         correction = np.linalg.solve(R.T, R.diagonal() * alpha - Y @ r)
-        return np.negative(r + correction.astype(g.dtype) @ S)
+        r += correction.astype(g.dtype) @ S
+        return -r
 
 
 def lbfgs(
@@ -87,10 +88,14 @@ def lbfgs(
         return
     memory = _Memory(pairs, here.theta)
     recent = deque([here.cost.total], maxlen=_PATIENCE + 1)
+    solve, due = None, 1
     for iteration in range(1, iterations + 1):
         try:
             with np.errstate(all="ignore"):
-                here = _iterate(evaluate, here, memory, preconditioner)
+                if preconditioner and iteration == due:
+                    # Ever more rarely, because the curvature changes most at the start.
+                    solve, due = preconditioner(here.weights), due + 2 + due // 2
+                here = _iterate(evaluate, here, memory, solve)
         except Cancelled:
             here = replace(here, stop=Stop.CANCELLED)
         recent.append(here.cost.total)
@@ -108,9 +113,8 @@ def _iterate(
     evaluate: Callable[[Array], Iterate],
     here: Iterate,
     memory: _Memory,
-    preconditioner: Preconditioner | None,
+    solve: Solve | None,
 ) -> Iterate:
-    solve = preconditioner(here.weights, here.cost) if preconditioner else None
     resolution = float(np.finfo(here.theta.dtype).eps) * abs(here.cost.total)
 
     def H0(g: Array) -> Array:

@@ -1,5 +1,7 @@
 """A run's results as files for other programs, chosen by suffix."""
 
+import csv
+import io
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
@@ -26,10 +28,23 @@ def _write_jpeg(run: Run, file: BinaryIO) -> None:
     _write_mosaic(run, file, "JPEG", quality=97, subsampling=0)
 
 
+def _write_metrics(run: Run, file: BinaryIO) -> None:
+    rows = run.history.rows
+    metrics = dict.fromkeys(name for row in rows for name in row.metrics)
+    text = io.StringIO()
+    writer = csv.DictWriter(text, ["stage", "step", "seconds", *metrics, "iteration"])
+    writer.writeheader()
+    for row in rows:
+        place = {"stage": run.stages[row.stage].name, "step": row.step, "iteration": row.iteration}
+        writer.writerow({**place, "seconds": f"{row.seconds:.6f}", **row.metrics})
+    file.write(text.getvalue().encode())
+
+
 WRITERS: dict[str, Callable[[Run, BinaryIO], None]] = {
     ".jpg": _write_jpeg,
     ".jpeg": _write_jpeg,
     ".png": lambda run, file: _write_mosaic(run, file, "PNG"),
+    ".csv": _write_metrics,
 }
 
 

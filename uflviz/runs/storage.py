@@ -92,7 +92,7 @@ def read(path: Path) -> Run:
         history.snapshots[-1].settings,
         description["seed"],
         Origin(description["source"] and Path(description["source"]), description["as_is"]),
-        Layout(**layout, **_take(description["layout_arrays"], stored)),
+        Layout(**layout | dict(_take(description["layout_arrays"], stored))),
         history=history,
         branches=branches,
     )

@@ -36,11 +36,16 @@ class Descent(Stage):
     def preconditioner(self, task: Task) -> Preconditioner | None:
         return None
 
+    def head_start(self, task: Task) -> Weights:
+        """Where L-BFGS sets out from, if a closed form gives better than the task's weights."""
+        return task.weights
+
     def measure(self, task: Task) -> Metrics:
-        return self._objective(task, _sample_size(task))(task.weights).metrics
+        size = _sample_size(task)
+        return {**self._objective(task, size)(task.weights).metrics, "sample": size}
 
     def steps(self, task: Task) -> Iterator[Update]:
-        weights, iteration, size = task.weights, task.iteration, _sample_size(task)
+        weights, iteration, size = self.head_start(task), task.iteration, _sample_size(task)
         preconditioner = self.preconditioner(task)
         while True:
             whole, left = size == len(task.x), task.budget.stop - iteration

@@ -1,6 +1,6 @@
 """What an experiment's file declares."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
@@ -11,6 +11,7 @@ from uflviz.errors import InputError
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage
+from uflviz.training.state import Metrics
 
 
 class Capability(Enum):
@@ -52,6 +53,26 @@ class Walk:
 
 
 @dataclass(frozen=True)
+class Explanation:
+    idea: str
+    look_for: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A question that one run answers. A test trains it and checks the claim."""
+
+    question: str
+    expect: str  # what should be seen
+    settings: Mapping[str, object]  # changes to the preset
+    holds: Callable[[Metrics, Metrics], bool]  # of the run's results, and the contrast's
+    preset: str | None = None
+    contrast: Mapping[str, object] | None = None  # the changes for a second run to set against it
+    slow: bool = False  # takes over two seconds
+
+
+@dataclass(frozen=True)
 class Experiment:
     name: str  # that of its file, with dashes
     title: str
@@ -64,6 +85,8 @@ class Experiment:
     capabilities: frozenset[Capability] = frozenset()
     views: Sequence[View] = ()
     walks: Sequence[Walk] = ()
+    explanation: Explanation | None = None
+    lessons: Sequence[Lesson] = ()
 
     def preset(self, name: str | None = None) -> Preset:
         for preset in self.presets:

@@ -27,6 +27,7 @@ class Term:
     metric: str
     label: str
     formula: str = ""  # a term of the cost has one, in Unicode; other metrics have none
+    latex: str = ""  # the same for the Explain page, in matplotlib's mathtext
 
 
 @dataclass(frozen=True)

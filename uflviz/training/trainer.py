@@ -167,5 +167,5 @@ class Trainer:
 
 def _is_finite(update: Update) -> bool:
     return all(map(math.isfinite, update.metrics.values())) and all(
-        -_HUGE < array.min() and array.max() < _HUGE for array in update.weights.values()
+        array.min() > -_HUGE and array.max() < _HUGE for array in update.weights.values()
     )
