@@ -7,9 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uflviz.arrays import Array
+from uflviz.data.contents import checked_range, real_array, size_text
+from uflviz.data.scaling import Scale, Scaling, is_raw
 from uflviz.errors import InputError
 
-Scaling = Literal["squash", "unit", "centred", "zca"]
+__all__ = ["Dataset", "Layout", "Recipe", "Scaling", "Split"]
+
+SAMPLE = 64  # examples in a preview
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,7 @@ class Recipe:
 
     The scalings: `squash` removes each patch's mean, clips at three deviations and maps to
     [0.1, 0.9]; `unit` maps to [0, 1]; `centred` leaves crops of pictures that have mean 0 and
-    variance 0.1; `zca` removes the mean patch and whitens with epsilon 0.1.
+    variance 0.1; `zca` maps to [0, 1], removes the mean patch and whitens with epsilon 0.1.
     """
 
     bundled: Literal["photos", "digits"]  # what to use when the user brings nothing
@@ -26,35 +30,58 @@ class Recipe:
     patch: int = 0  # the side of the patches; 0 uses each picture whole
     count: int = 0  # how many training examples; 0 takes all there are
     whiten: bool = False  # whiten pictures before cutting them, unless they are white already
-    colour: bool = False
+    colour: bool = False  # cut patches in colour; whole examples always keep theirs
     labelled: bool = False  # refuse data that has no labels
+    side: int = 0  # crop the bundled digits to this side, and split them as Hinton's course does
+    validation: float = 0  # the share of whole examples to hold out, if the data has no such part
+    exact: bool = False  # float64, in the file's order, untouched if already in [0, 1]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What a saved run remembers of its data: enough to draw filters and to take new inputs."""
+    """What a saved run remembers of its data: enough to draw filters and to take new inputs.
+
+    Each field is a JSON scalar or a plain array, so that a run can be saved without pickling.
+    """
 
     shape: tuple[int, ...]  # (height, width) or (height, width, 3)
-    description: str  # for the user: what was read and how it was prepared
-    patches: bool = False  # cut from pictures, so edges are what one hopes to learn
+    description: str  # for the user, in one line: what was read and how it was prepared
+    patches: bool = False  # parts of pictures, so edges are what one hopes to learn
     classes: Array | None = None  # the user's own label for each class index
     whitening: Array | None = None  # (pixels, pixels); filters are drawn multiplied by it
+    fingerprint: str = ""  # equal, on any machine, when the same examples were chosen
+    # These four and `whitening` are the Scale that leads from the user's units to the model's.
+    offset: float = 0.0
+    unit: float = 1.0
+    squash: bool = False
+    mean: Array | None = None
+    ranges: Array | None = None  # (least, greatest) before and after; None if nothing changed
 
     @property
     def pixels(self) -> int:
         return int(np.prod(self.shape))
 
     def rows(self, x: ArrayLike) -> Array:
-        """A caller's examples, flat or upright, as float32 rows."""
-        x = np.asarray(x)
-        if {x.shape, x.shape[1:]}.isdisjoint({self.shape, (self.pixels,)}):
-            raise InputError(f"Examples must have shape {self.shape}, not {x.shape[1:]}.")
-        return x.reshape(-1, self.pixels).astype(np.float32)
+        """One example or many, flat or upright, raw or prepared, as prepared float32 rows."""
+        x = real_array(x, "The input")
+        shapes = {self.shape, (*self.shape, 1), (self.pixels,)}
+        if shapes.isdisjoint({x.shape, x.shape[1:]}):
+            raise InputError(
+                f"Each example must be {size_text(self.shape)}, or a row of {self.pixels} values. "
+                f"The input has shape {x.shape}."
+            )
+        x = x.reshape(-1, self.pixels)
+        if not len(x):
+            return x.astype(np.float32)
+        limits = checked_range(x, "The input")
+        if self.ranges is None or not is_raw(limits, x.dtype.kind != "f", self.ranges):
+            return x.astype(np.float32)
+        return Scale(self.offset, self.unit, self.squash, self.mean, self.whitening).apply(x)
 
 
 @dataclass(frozen=True)
 class Split:
-    x: Array  # (examples, pixels), float32
+    x: Array  # (examples, pixels), float32 unless the recipe is exact
     y: Array | None = None  # class indices from 0
 
 
@@ -64,3 +91,7 @@ class Dataset:
     train: Split
     validation: Split | None = None
     test: Split | None = None
+    notes: tuple[str, ...] = ()  # sentences: what the data held, what was skipped and why
+    raw_sample: Array | None = None  # the first rows of `train.x`, before preparation
+    pictures: tuple[Array, ...] = ()  # a few of the pictures that were cut, prepared and grey
+    places: Array | None = None  # for each patch: its index in `pictures` or -1, top, left

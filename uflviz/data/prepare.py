@@ -1,76 +1,92 @@
 """From the user's data, or the bundled data, to an experiment's examples."""
 
-from dataclasses import dataclass
-from pathlib import Path
+import warnings
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from uflviz.arrays import Array
-from uflviz.bundled import resource
-from uflviz.data.dataset import Dataset, Layout, Recipe, Split
-from uflviz.data.whitening import VARIANCE, is_white, whiten
+from uflviz.data import builtin, examples, patches
+from uflviz.data.contents import AmbiguousData, Contents
+from uflviz.data.dataset import Dataset, Recipe
+from uflviz.data.readers import Source, read
 from uflviz.errors import InputError
+
+__all__ = ["AmbiguousData", "Origin", "Source", "prepare"]
+
+# For photos given to an experiment that did not expect to cut any.
+SPARE_PATCH, SPARE_COUNT = 16, 10_000
+MOST_LISTED = 20  # of the files that were skipped
 
 
 @dataclass(frozen=True)
 class Origin:
     """Where a run's data comes from."""
 
-    source: Path | Array | None = None  # None stands for the bundled data
+    source: Source | None = None  # None stands for the bundled data
     as_is: bool = False
+    variable: str | None = None  # of a .mat or .npz, or a CSV file's column of labels
 
 
 def prepare(origin: Origin, recipe: Recipe, seed: int) -> Dataset:
-    if origin.source is None and recipe.bundled == "digits":
-        return _digits(recipe)
-    pictures = _pictures(resource("photos") if origin.source is None else origin.source)
-    if origin.as_is or not recipe.patch:
-        x = np.stack(pictures)
-        return Dataset(Layout(x.shape[1:], f"{len(x)} pictures"), Split(x.reshape(len(x), -1)))
-    side = recipe.patch
-    if side > min(min(picture.shape) for picture in pictures):
-        raise InputError(f"A patch of {side} pixels is larger than the pictures.")
-    rng = np.random.default_rng(seed)
-    chosen = rng.integers(len(pictures), size=recipe.count)
-    x = np.empty((recipe.count, side, side), np.float32)
-    for index, picture in enumerate(pictures):
-        if recipe.whiten and not is_white(picture):
-            picture = whiten(picture)
-        picture = (picture - picture.mean()) * (VARIANCE**0.5 / picture.std())
-        windows, mine = sliding_window_view(picture, (side, side)), chosen == index
-        top, left = (rng.integers(room, size=mine.sum()) for room in windows.shape[:2])
-        x[mine] = windows[top, left]
-    rows = x.reshape(len(x), -1)
-    if recipe.scaling == "squash":
-        rows -= rows.mean(1, keepdims=True)
-        rows = 0.5 + 0.4 * np.clip(rows / (3 * rows.std(ddof=1)), -1, 1)
-    description = f"{len(rows):,} patches of {side} × {side} from {len(pictures)} pictures"
-    return Dataset(Layout((side, side), description, patches=True), Split(rows))
+    """Read and prepare the data, reporting progress. Raises InputError if it will not do."""
+    with warnings.catch_warnings():
+        # Remarks on metadata. Whatever harms the pixels raises an error too.
+        warnings.filterwarnings("ignore", module="PIL|pymatreader|scipy.io")
+        try:
+            contents = _contents(origin, recipe)
+            return _explained(_dataset(contents, origin, recipe, seed), contents, origin, recipe)
+        except MemoryError:
+            raise InputError(
+                "The data does not fit in the memory that is free. Use fewer examples."
+            ) from None
 
 
-def _digits(recipe: Recipe) -> Dataset:
-    with np.load(resource("mnist.npz")) as file:
-        train, test = (
-            Split(
-                file[f"x_{part}"][:count].reshape(-1, 784) / np.float32(255),
-                file[f"y_{part}"][:count].astype(np.intp),
-            )
-            for part, count in (("train", recipe.count or None), ("test", None))
+def _contents(origin: Origin, recipe: Recipe) -> Contents:
+    if origin.source is not None:
+        return read(origin.source, origin.variable)
+    if recipe.bundled == "photos":
+        return builtin.photos()
+    if recipe.side:
+        return builtin.course_digits(recipe.side)
+    # The first hundred hold every class, however few are trained on.
+    return builtin.digits(0 if origin.as_is else recipe.count and max(100, recipe.count))
+
+
+def _dataset(contents: Contents, origin: Origin, recipe: Recipe, seed: int) -> Dataset:
+    if recipe.labelled and contents.train.labels is None:
+        raise InputError(
+            f"A classifier needs labels, and there are none in {contents.name}. Use a .npz with "
+            "x_train and y_train, a subfolder for each class, or a CSV file with a label column."
         )
-    layout = Layout((28, 28), f"{len(train.x):,} MNIST digits", classes=np.arange(10))
-    return Dataset(layout, train, test=test)
+    bundled = origin.source is None
+    if origin.as_is or not _needs_cutting(contents, recipe):
+        return examples.whole(contents, recipe, seed, origin.as_is, bundled)
+    side = recipe.patch or min(SPARE_PATCH, int(contents.train.sizes().min(1).max()))
+    wanted = replace(recipe, patch=side, count=recipe.count or SPARE_COUNT)
+    return patches.cut(contents, wanted, seed, bundled)
 
 
-def _pictures(source: Path | Array) -> list[Array]:
-    from PIL import Image
+def _needs_cutting(contents: Contents, recipe: Recipe) -> bool:
+    if contents.ready or recipe.labelled:
+        return False
+    sizes = contents.train.sizes()
+    if np.median(sizes.prod(1)) > examples.MOST_PIXELS:
+        return True
+    return (
+        recipe.patch > 0 and contents.train.labels is None and bool((sizes != recipe.patch).any())
+    )
 
-    if not isinstance(source, Path):
-        return list(source.astype(np.float32))
-    if source.is_dir():
-        return [np.asarray(Image.open(path).convert("F")) for path in sorted(source.iterdir())]
-    if source.suffix == ".mat":
-        from scipy.io import loadmat
 
-        return _pictures(np.moveaxis(loadmat(source)["IMAGES"], 2, 0))
-    return _pictures(np.load(source))
+def _explained(dataset: Dataset, contents: Contents, origin: Origin, recipe: Recipe) -> Dataset:
+    description, skipped = dataset.layout.description, contents.skipped
+    notes = [*dataset.notes, *contents.notes, *(f"Skipped: {s}" for s in skipped[:MOST_LISTED])]
+    if len(skipped) > MOST_LISTED:
+        notes.append(f"Skipped: {len(skipped) - MOST_LISTED:,} more.")
+    if dataset.places is not None and not recipe.patch:
+        description += "; the pictures are too large to use whole"
+    if origin.source is None and recipe.side:
+        description += "; bundled digits stand in for the course's data_set.mat"
+    if skipped:
+        description += f"; {len(skipped):,} skipped"
+    layout = replace(dataset.layout, description=description)
+    return replace(dataset, layout=layout, notes=tuple(notes))

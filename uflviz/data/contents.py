@@ -1,0 +1,141 @@
+"""What every reader makes of its file, and the checks that all of them share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from uflviz import progress
+from uflviz.arrays import Array
+from uflviz.errors import InputError, UflvizError
+from uflviz.memory import require_memory
+
+BLOCK = 1 << 18  # values handled at a time: they stay in cache, and the window gets its turn
+
+
+class AmbiguousData(InputError):
+    """Several variables or columns would do. Set `Origin.variable` to one of `choices`."""
+
+    def __init__(self, problem: str, choices: Sequence[str] = ()) -> None:
+        advice = f": {', '.join(choices)}. Choose one with --variable NAME." if choices else ""
+        super().__init__(problem + advice)
+        self.choices = tuple(choices)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One picture, decoded only when it is needed."""
+
+    name: str
+    shape: tuple[int, ...]  # (height, width) or (height, width, 3)
+    read: Callable[[int], Array]  # given a factor to shrink it by
+
+
+Images = Array | list[Picture]  # an array is (count, height, width[, 3])
+
+
+@dataclass(frozen=True)
+class Part:
+    images: Images
+    labels: Array | None = None  # the user's own
+
+    def sizes(self) -> Array:
+        """(count, 2): each picture's height and width."""
+        if isinstance(self.images, list):
+            return np.array([picture.shape[:2] for picture in self.images])
+        return np.broadcast_to(self.images.shape[1:3], (len(self.images), 2))
+
+    @property
+    def colour(self) -> bool:
+        if isinstance(self.images, list):
+            return any(len(picture.shape) == 3 for picture in self.images)
+        return self.images.ndim == 4
+
+
+@dataclass(frozen=True)
+class Contents:
+    name: str  # what messages call it
+    parts: dict[str, Part]  # "train", and perhaps "validation" and "test"
+    ready: bool = False  # the rows of a matrix: examples already, never to be cut
+    notes: tuple[str, ...] = ()
+    forgiving: bool = False  # a folder: one bad file among good ones is skipped
+    skipped: list[str] = field(default_factory=list)  # a sentence each; grows as files are decoded
+
+    @property
+    def train(self) -> Part:
+        return self.parts["train"]
+
+    def summary(self, noun: str, limits: tuple[float, float]) -> str:
+        sizes = np.concatenate([part.sizes() for part in self.parts.values()])
+        area = sizes.prod(1)
+        ends = dict.fromkeys(size_text(sizes[i]) for i in (area.argmin(), area.argmax()))
+        return (
+            f"{self.name}: {counted(len(sizes), noun)} of {' to '.join(ends)}, "
+            f"with values from {limits[0]:.5g} to {limits[1]:.5g}."
+        )
+
+
+@contextmanager
+def reading(name: str, kind: str) -> Iterator[None]:
+    """Decoders raise nearly every type of exception at a damaged file; make each our own."""
+    try:
+        yield
+    except UflvizError:
+        raise
+    except MemoryError:
+        raise InputError(f"{name} does not fit in the memory that is free.") from None
+    except (PermissionError, FileNotFoundError) as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
+    except Exception as error:
+        raise InputError(
+            f"{name} is cut short or damaged, or is not {kind}. Copy or save it again."
+        ) from error
+
+
+def require_room(name: str, size: float) -> None:
+    require_memory(size, f"Reading {name}", "Save a part of it, or a .npy, which is read in place.")
+
+
+def blocks(count: int, values_each: int, doing: str = "") -> Iterator[slice]:
+    """Slices of about BLOCK values, with a chance to cancel before each."""
+    step = max(1, BLOCK // max(1, values_each))
+    for start in range(0, count, step):
+        if doing:
+            progress.report(doing, start / count)
+        else:
+            progress.check()
+        yield slice(start, start + step)
+
+
+def real_array(values: Any, name: str) -> Array:
+    try:
+        array: Array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} has rows of different lengths.") from None
+    if array.dtype.kind == "c":
+        raise InputError(f"{name} holds complex numbers. Keep their real part or their magnitude.")
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold numbers, and holds text or other objects.")
+    return array
+
+
+def checked_range(values: Array, name: str) -> tuple[float, float]:
+    """The least and greatest value. Refuses NaN and infinity."""
+    parts = (values[block] for block in blocks(len(values), prod(values.shape[1:])))
+    ends = np.array([(part.min(), part.max()) for part in parts], np.float64)
+    if not np.isfinite(ends).all():
+        raise InputError(f"{name} holds NaN or infinite values. Replace or remove them.")
+    if np.abs(ends).max() > np.finfo(np.float32).max:
+        raise InputError(f"{name} holds values beyond 1e38. Replace or rescale them.")
+    return float(ends.min()), float(ends.max())
+
+
+def size_text(shape: Sequence[int]) -> str:
+    return " × ".join(map(str, shape))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun[-1] in "sh" else "s")

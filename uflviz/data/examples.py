@@ -1,0 +1,179 @@
+"""Using pictures whole: digits, labelled sets and ready-made patches."""
+
+import zlib
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from uflviz import progress
+from uflviz.arrays import Array
+from uflviz.data.contents import Contents, Part, Picture, blocks, checked_range, counted, size_text
+from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
+from uflviz.data.pixels import resized, shrunk
+from uflviz.data.scaling import Scale, to_centred, to_squashed, to_unit, with_zca
+from uflviz.data.splits import choose
+from uflviz.errors import InputError
+from uflviz.memory import require_memory
+
+MOST_PIXELS = 128 * 128  # a larger picture is a photo, and no model's input
+SHRUNK_SIDE = 64  # the longer side of photos that have to be used whole
+
+
+def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: bool) -> Dataset:
+    shape, notes = _shape(contents, as_is)
+    parts = {name: _stacked(part, shape, contents) for name, part in contents.parts.items()}
+    classes, labels = _classes(parts, contents.name, recipe)
+    if as_is:
+        recipe = replace(recipe, count=0, validation=recipe.validation * (classes is not None))
+    chosen, held_out = choose(labels, classes is not None, recipe, seed, bundled or recipe.exact)
+    if recipe.labelled and "test" not in chosen:
+        raise InputError(f"{contents.name} has one example a class, so none is left to test on.")
+    precision = np.dtype(np.float64 if recipe.exact else np.float32)
+    total = sum(len(choice.indices) for choice in chosen.values())
+    require_memory(
+        total * prod(shape) * (precision.itemsize + np.asarray(parts["train"].images).itemsize),
+        f"{total:,} examples of {size_text(shape)} from {contents.name}",
+        "Use fewer or smaller ones.",
+    )
+    raw = {name: _rows(np.asarray(parts[c.part].images), c.indices) for name, c in chosen.items()}
+    # All of the file is checked, so that what is refused does not depend on the seed.
+    ends = [checked_range(np.asarray(part.images), contents.name) for part in parts.values()]
+    low, high = min(ends)[0], max(end[1] for end in ends)
+    if ends[0][0] == ends[0][1]:
+        raise InputError(f"{contents.name} is blank: every value to train on is {ends[0][0]:g}.")
+    scale = Scale()
+    if bundled or not as_is:
+        scale = _scale(raw["train"], low, high, recipe, classes is not None)
+    splits = {
+        name: Split(
+            scale.apply(rows, np.empty(rows.shape, precision)),
+            None if classes is None else labels[chosen[name].part][chosen[name].indices],
+        )
+        for name, rows in raw.items()
+    }
+    train = splits["train"]
+    patches = recipe.patch > 0 and classes is None
+    noun = "MNIST digit" if bundled else "ready-made patch" if patches else "example"
+    words = f"{counted(len(train.x), noun)} of {size_text(shape)}"
+    words += "" if classes is None else f" in {counted(len(classes), 'class')}"
+    after = checked_range(train.x, contents.name)
+    layout = Layout(
+        shape,
+        ", ".join((words, scale.words, *held_out)),
+        patches,
+        classes,
+        fingerprint=_fingerprint(raw, splits),
+        ranges=None if scale.changes_nothing else np.array([(low, high), after]),
+        **vars(scale),
+    )
+    if layout.squash and layout.ranges is not None:
+        layout.ranges[1] = 0, 1
+    if not bundled:
+        notes.insert(0, replace(contents, parts=parts).summary("example", (low, high)))
+    sample = raw["train"][:SAMPLE].astype(np.float32)
+    return Dataset(layout, train, splits.get("validation"), splits.get("test"), (*notes,), sample)
+
+
+def _shape(contents: Contents, as_is: bool) -> tuple[tuple[int, ...], list[str]]:
+    """The one shape that all examples get, and a note if any has to be resized."""
+    sizes = contents.train.sizes()
+    channels = (3,) * any(part.colour for part in contents.parts.values())
+    mixed = (sizes != sizes[0]).any()
+    for name, part in contents.parts.items():
+        stacks = not (isinstance(part.images, list) or isinstance(contents.train.images, list))
+        theirs, ours = (np.shape(p.images[0]) for p in (part, contents.train))  # type: ignore[arg-type]
+        if not stacks:
+            theirs, ours = (tuple(p.sizes().max(0)) for p in (part, contents.train))
+        if theirs != ours and (stacks or not mixed):
+            raise InputError(
+                f"In {contents.name} the {name} pictures are {size_text(theirs)} and the training "
+                f"pictures are {size_text(ours)}. They must be of one size."
+            )
+    if as_is and mixed:
+        raise InputError(
+            f"The pictures in {contents.name} differ in size, so they cannot be used as they are. "
+            "Leave out --as-is."
+        )
+    size = np.median(sizes, 0) if mixed else sizes[0]
+    if size.prod() > MOST_PIXELS and not (as_is or contents.ready):
+        size = size * SHRUNK_SIDE / size.max()
+    height, width = (max(1, round(side)) for side in size.tolist())
+    changed = (sizes != (height, width)).any()
+    return (height, width, *channels), [f"Resized to {height} × {width}."] * bool(changed)
+
+
+def _stacked(part: Part, shape: tuple[int, ...], contents: Contents) -> Part:
+    """The part as one array of pictures of this shape."""
+    images = part.images
+    if not isinstance(images, list) and images.shape[1:] == shape:
+        return part
+    job = f"{len(images):,} pictures of {size_text(shape)} from {contents.name}"
+    require_memory(4 * len(images) * prod(shape), job, "Use fewer or smaller ones.")
+    stack, good = np.empty((len(images), *shape), np.float32), list[int]()
+    for index, image in enumerate(images):
+        progress.report("Reading the pictures", index / len(images))
+        factor = 1 << (max(1, min(np.array(image.shape[:2]) // shape[:2]).item()).bit_length() - 1)
+        try:
+            picture = image.read(factor) if isinstance(image, Picture) else shrunk(image, factor)
+            checked_range(picture, image.name if isinstance(image, Picture) else contents.name)
+        except InputError as error:
+            if not contents.forgiving or (not good and index == len(images) - 1):
+                raise
+            contents.skipped.append(str(error))
+            continue
+        picture = resized(picture, *shape[:2])
+        stack[len(good)] = picture if picture.ndim == len(shape) else picture[..., None]
+        good.append(index)
+    return Part(stack[: len(good)], None if part.labels is None else part.labels[good])
+
+
+def _classes(
+    parts: dict[str, Part], name: str, recipe: Recipe
+) -> tuple[Array | None, dict[str, Array]]:
+    """The user's labels in order, and each part's indices into them."""
+    given = {split: part.labels for split, part in parts.items() if part.labels is not None}
+    if given:
+        if len({labels.dtype.kind == "U" for labels in given.values()}) > 1:
+            raise InputError(f"Some labels in {name} are text and others are numbers.")
+        if len(np.unique(given["train"])) > 1:
+            classes = np.unique(np.concatenate(list(given.values())))
+            return classes, {split: np.searchsorted(classes, y) for split, y in given.items()}
+        if recipe.labelled:
+            raise InputError(
+                f"{name} has a single class to train on, {given['train'][0]}. "
+                "A classifier needs at least two."
+            )
+    return None, {split: np.zeros(len(part.images), np.intp) for split, part in parts.items()}
+
+
+def _rows(images: Array, indices: Array) -> Array:
+    """The chosen pictures as rows, without a copy where they lie so already."""
+    if images.flags.c_contiguous and np.array_equal(indices, np.arange(len(indices))):
+        return images[: len(indices)].reshape(len(indices), -1)
+    rows = np.empty((len(indices), images[0].size), images.dtype.newbyteorder("="))
+    for block in blocks(*rows.shape, "Choosing the examples"):
+        rows[block] = images[indices[block]].reshape(-1, rows.shape[1])
+    return rows
+
+
+def _scale(rows: Array, low: float, high: float, recipe: Recipe, labelled: bool) -> Scale:
+    scale = Scale() if recipe.exact and low >= 0 and high <= 1 else to_unit(low, high)
+    if recipe.scaling == "zca":
+        return with_zca(scale, rows)
+    if labelled or recipe.scaling == "unit":
+        return scale
+    if recipe.scaling == "centred":
+        return to_centred(rows)
+    return scale if scale.changes_nothing else to_squashed(rows, low)
+
+
+def _fingerprint(raw: dict[str, Array], splits: dict[str, Split]) -> str:
+    """Of the values before any arithmetic, whose last digits differ between machines."""
+    values = labels = 0
+    for name in sorted(raw):
+        for block in blocks(*raw[name].shape):
+            values = zlib.crc32(np.ascontiguousarray(raw[name][block], np.float32), values)
+        y = splits[name].y
+        labels = zlib.crc32(np.array(raw[name].shape if y is None else y, "<i8"), labels)
+    return f"{values:08x}{labels:08x}"

@@ -1,0 +1,263 @@
+"""Cutting patches from pictures, with one picture in memory at a time."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from uflviz import progress
+from uflviz.arrays import Array
+from uflviz.data.contents import BLOCK, Contents, Picture, blocks, checked_range, counted, size_text
+from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
+from uflviz.data.pixels import grey, shrunk
+from uflviz.data.scaling import Scale, to_squashed, with_zca
+from uflviz.data.whitening import SEAM, VARIANCE, is_white, whiten
+from uflviz.errors import InputError
+from uflviz.memory import require_memory
+
+# At a camera's full resolution a patch sees only blur and noise, so larger pictures are halved.
+MOST_PIXELS = 2_100_000
+KEPT_PICTURES, KEPT_SIDE = 10, 768  # for showing where a patch lies
+
+
+@dataclass(frozen=True)
+class Treatment:
+    colour: bool
+    whiten: bool
+    unit: bool  # to [0, 1], in place of mean 0 and variance 0.1
+    side: int
+
+
+@dataclass(frozen=True)
+class Sheets:
+    """Pictures of one size, ready to be cut. Each array's first axis counts them."""
+
+    raw: Array
+    prepared: Array
+    low: Array
+    high: Array
+    mean: Array
+    deviation: Array
+    white: bool  # were they white as they came?
+    checksum: int
+
+
+def _sheets(raw: Array, name: str, how: Treatment) -> Sheets:
+    checked_range(raw, name)
+    if raw.ndim == 4 and not how.colour:
+        raw = grey(raw)
+    elif raw.ndim == 3 and how.colour:
+        raw = np.broadcast_to(raw[..., None], (*raw.shape, 3))
+    raw = np.ascontiguousarray(raw, np.result_type(raw.dtype, np.float32))
+    axes = tuple(range(1, raw.ndim))
+    low, high = raw.min(axes, keepdims=True), raw.max(axes, keepdims=True)
+    x = ((raw - low) / np.where(high > low, high - low, 1)).astype(np.float32, copy=False)
+    mean = low + (high - low) * x.mean(axes, keepdims=True)
+    deviation = (high - low) * x.std(axes, keepdims=True)
+    white = is_white(grey(x) if how.colour else x)
+    if how.whiten and not white:
+        x = np.moveaxis(whiten(np.moveaxis(x, (1, 2), (-2, -1))), (-2, -1), (1, 2))
+        inner = (slice(None), slice(SEAM, -SEAM), slice(SEAM, -SEAM))
+        # Under uneven light opposite edges differ so much that the seam drowns the picture.
+        if min(x.shape[1:3]) >= how.side + 8 * SEAM and x.var() > 3 * x[inner].var():
+            x, raw = x[inner], raw[inner]
+    if how.whiten or not how.unit:
+        x = x - x.mean(axes, keepdims=True)
+        x *= VARIANCE**0.5 / np.maximum(x.std(axes, keepdims=True), 1e-20)
+        if how.unit:
+            x = np.clip(0.5 + x / (6 * VARIANCE**0.5), 0, 1)
+    x.flags.writeable = False
+    checksum = zlib.crc32(np.ascontiguousarray(raw, np.float32))
+    return Sheets(raw, x, *(a.ravel() for a in (low, high, mean, deviation)), white, checksum)
+
+
+def _picture_sheets(picture: Picture, how: Treatment) -> Sheets:
+    return _sheets(picture.read(_shrinkage(picture.shape))[None], picture.name, how)
+
+
+_remembered_sheets = cache(_picture_sheets)
+
+
+def _shrinkage(shape: tuple[int, ...]) -> int:
+    factor = 1
+    while shape[0] * shape[1] > MOST_PIXELS * factor**2 and min(shape[:2]) >= 512 * factor:
+        factor *= 2
+    return factor
+
+
+@dataclass
+class _Cutter:
+    """Fills the rows of `x` from the pictures chosen for them, and notes what it sees."""
+
+    contents: Contents
+    how: Treatment
+    count: int
+    rng: np.random.Generator
+    bundled: bool
+    unreadable: dict[int, str] = field(default_factory=dict)
+    kept: dict[int, Array] = field(default_factory=dict)
+    checksum: int = 0
+
+    def __post_init__(self) -> None:
+        self.images = self.contents.train.images
+        self.shape = (self.how.side, self.how.side, *[3] * self.how.colour)
+        self.x = np.empty((self.count, *self.shape), np.float32)
+        self.raw = np.empty((min(SAMPLE, self.count), *self.shape), np.float32)
+        self.places = np.empty((self.count, 3), np.int32)
+        # Of each picture, NaN until it has been read: low, high, mean, deviation, whiteness.
+        self.seen = np.full((5, len(self.images)), np.nan)
+
+    def name(self, index: int) -> str:
+        if isinstance(self.images, list):
+            return self.images[index].name
+        return f"picture {index + 1} of {self.contents.name}"
+
+    def fill(self, rows: Array, usable: Array) -> None:
+        chosen = usable[self.rng.integers(len(usable), size=len(rows))]
+        self.places[rows, 0] = chosen
+        order = np.argsort(chosen, kind="stable")
+        rows, chosen = rows[order], chosen[order]
+        for indices, sheets in self._read(np.flatnonzero(np.bincount(chosen))):
+            facts = (sheets.low, sheets.high, sheets.mean, sheets.deviation)
+            self.seen[:4, indices], self.seen[4, indices] = facts, sheets.white
+            self.checksum = zlib.crc32(sheets.checksum.to_bytes(4), self.checksum)
+            mine = slice(*np.searchsorted(chosen, (indices[0], indices[-1] + 1)))
+            self._cut(sheets, rows[mine], np.searchsorted(indices, chosen[mine]))
+            for index, picture in zip(
+                indices[: KEPT_PICTURES - len(self.kept)], sheets.prepared, strict=False
+            ):
+                corner = picture[:KEPT_SIDE, :KEPT_SIDE]
+                self.kept[int(index)] = grey(corner) if self.how.colour else corner.copy()
+
+    def _read(self, wanted: Array) -> Iterator[tuple[Array, Sheets]]:
+        images = self.images
+        together = 1 if isinstance(images, list) else max(1, BLOCK // images[0].size)
+        for start in range(0, len(wanted), together):
+            progress.report("Reading the pictures", start / len(wanted))
+            indices = wanted[start : start + together]
+            if isinstance(images, list):
+                load = _remembered_sheets if self.bundled else _picture_sheets
+                try:
+                    yield indices, load(images[indices[0]], self.how)
+                except InputError as error:
+                    if not self.contents.forgiving:
+                        raise
+                    self.unreadable[int(indices[0])] = str(error)
+            else:
+                factor = _shrinkage(images.shape[1:])
+                raw = images[indices] if factor == 1 else shrunk(images[indices[0]], factor)[None]
+                yield indices, _sheets(raw, self.contents.name, self.how)
+
+    def _cut(self, sheets: Sheets, rows: Array, which: Array) -> None:
+        def windows(pictures: Array) -> Array:
+            view = sliding_window_view(pictures, self.shape[:2], (1, 2))  # type: ignore[call-overload]
+            return np.moveaxis(view, (-2, -1), (3, 4))
+
+        view = windows(sheets.prepared)
+        top, left = (self.rng.integers(room, size=len(rows)) for room in view.shape[1:3])
+        self.places[rows, 1], self.places[rows, 2] = top, left
+        for block in blocks(len(rows), self.x[0].size):
+            self.x[rows[block]] = view[which[block], top[block], left[block]]
+        first = rows < SAMPLE
+        self.raw[rows[first]] = windows(sheets.raw)[which[first], top[first], left[first]]
+
+    def faults(self) -> dict[int, str]:
+        """Why each picture that has proved useless is so."""
+        deviation, white = self.seen[3:]
+        blank = deviation == 0
+        scenes = deviation[(white == 0) & ~blank]
+        if len(scenes):
+            # A dark frame holds only faint noise, which would be amplified to a scene's contrast.
+            blank |= (white == 1) & (deviation < 0.1 * np.median(scenes)) & (self.seen[0] >= 0)
+        return self.unreadable | {
+            int(i): f"{self.name(i)} is blank." for i in np.flatnonzero(blank)
+        }
+
+
+def cut(contents: Contents, recipe: Recipe, seed: int, bundled: bool) -> Dataset:
+    """`recipe.count` patches, each from a picture and a place chosen uniformly."""
+    side, sizes = recipe.patch, contents.train.sizes()
+    usable = sizes.min(1) >= side
+    if not usable.any():
+        raise InputError(
+            f"A patch of {side} × {side} is larger than the pictures in {contents.name}. "
+            f"Use --patch {sizes.min(1).max()} or less, or --patch 0 for whole pictures."
+        )
+    colour = recipe.colour and contents.train.colour
+    require_memory(
+        recipe.count * (4 * side**2 * (3 if colour else 1) + 50),
+        f"{recipe.count:,} patches of {side} × {side}",
+        "Use fewer examples or a smaller patch.",
+    )
+    how = Treatment(colour, recipe.whiten, recipe.scaling in ("unit", "zca"), side)
+    cutter = _Cutter(contents, how, recipe.count, np.random.default_rng(seed), bundled)
+    small = {int(i): f"{cutter.name(i)} is smaller than a patch." for i in np.flatnonzero(~usable)}
+    rows = np.arange(recipe.count)
+    while len(rows):
+        cutter.fill(rows, np.flatnonzero(usable))
+        faults = cutter.faults()
+        usable[list(faults)] = False
+        if not usable.any():
+            reason = next(iter(faults.values()))
+            several = f"No picture in {contents.name} can be used: " * (len(usable) > 1)
+            raise InputError(several + reason)
+        rows = np.flatnonzero(~usable[cutter.places[:, 0]])
+    contents.skipped.extend((small | faults).values())
+    return _dataset(cutter, recipe, usable)
+
+
+def _dataset(cutter: _Cutter, recipe: Recipe, usable: Array) -> Dataset:
+    x = cutter.x.reshape(recipe.count, -1)
+    scale = Scale()
+    if recipe.scaling in ("squash", "zca"):
+        scale = to_squashed(x) if recipe.scaling == "squash" else with_zca(scale, x)
+        scale.apply(x, x)
+    low, high, mean, deviation, white = cutter.seen[:, usable & ~np.isnan(cutter.seen[0])]
+    steps = ["whitened"] * bool(recipe.whiten and not white.all())
+    steps += ["already white"] * bool(recipe.whiten and white.all())
+    steps += [scale.words] * (not scale.changes_nothing)
+    source = counted(int(usable.sum()), "bundled photo" if cutter.bundled else "picture")
+    kind = "colour patch" if cutter.how.colour else "patch"
+    description = f"{counted(len(x), kind)} of {size_text(cutter.shape[:2])} from {source}"
+    # New patches in the pictures' units are scaled as those of a typical picture were.
+    offset, unit = (low, high - low) if cutter.how.unit else (mean, deviation / VARIANCE**0.5)
+    before = float(low.min()), float(high.max())
+    layout = Layout(
+        cutter.shape,
+        ", ".join((description, *steps)),
+        patches=True,
+        whitening=scale.whitening,
+        fingerprint=f"{cutter.checksum:08x}{zlib.crc32(cutter.places):08x}",
+        offset=float(np.median(offset)),
+        unit=float(np.median(unit)) * scale.unit,
+        squash=scale.squash,
+        mean=scale.mean,
+        # Pictures in small numbers cannot be told from prepared patches.
+        ranges=np.array([before, checked_range(x, "")]) if before[1] > 32 else None,
+    )
+    kept = {index: picture for index, picture in cutter.kept.items() if usable[index]}
+    position = np.full(len(usable), -1, np.int32)
+    position[list(kept)] = range(len(kept))
+    places = cutter.places
+    places[:, 0] = position[places[:, 0]]
+    places[np.maximum(places[:, 1], places[:, 2]) > KEPT_SIDE - recipe.patch, 0] = -1
+    return Dataset(
+        layout,
+        Split(x),
+        notes=tuple(_notes(cutter.contents, recipe, before)),
+        raw_sample=cutter.raw.reshape(len(cutter.raw), -1),
+        pictures=tuple(kept.values()),
+        places=places,
+    )
+
+
+def _notes(contents: Contents, recipe: Recipe, limits: tuple[float, float]) -> Iterator[str]:
+    yield contents.summary("picture", limits)
+    if contents.train.colour != recipe.colour:
+        yield "No picture has colour." if recipe.colour else "Colour was turned to grey."
+    large = sum(_shrinkage(size) > 1 for size in contents.train.sizes().tolist())
+    if large:
+        yield f"Halved until under {MOST_PIXELS / 1e6} megapixels: {counted(large, 'picture')}."

@@ -1,0 +1,42 @@
+"""Colour and size of one picture, or of a stack of them."""
+
+import numpy as np
+
+from uflviz.arrays import Array
+
+
+def grey(colour: Array) -> Array:
+    """ITU-R 601 luma of the last axis. Not a matrix product, whose rounding varies by machine."""
+    red, green, blue = np.array([0.299, 0.587, 0.114], np.result_type(colour.dtype, np.float32))
+    luma: Array = colour[..., 0] * red + colour[..., 1] * green + colour[..., 2] * blue
+    return luma
+
+
+def shrunk(picture: Array, factor: int) -> Array:
+    """The mean of each whole block of factor × factor pixels."""
+    if factor == 1:
+        return picture
+    height, width = (side // factor * factor for side in picture.shape[:2])
+    precision = np.result_type(picture.dtype, np.float32)
+    bands = picture[:height, :width].reshape(-1, factor, width, *picture.shape[2:])
+    rows = bands.sum(1, dtype=precision)
+    total: Array = sum((rows[:, i::factor] for i in range(1, factor)), rows[:, ::factor])
+    return total / factor**2
+
+
+def resampling(start: Array, length: Array, old: int, new: int) -> Array:
+    """(..., new, old): each new pixel's share of each old one, over a stretch of an axis."""
+    step = (length / new)[..., None, None].astype(np.float32)
+    left = start[..., None, None].astype(np.float32) + step * np.arange(new, dtype="f4")[:, None]
+    pixel = np.arange(old, dtype=np.float32)
+    overlap: Array = np.minimum(left + step, pixel + 1) - np.maximum(left, pixel)
+    return np.maximum(overlap, 0) / step
+
+
+def resized(picture: Array, height: int, width: int) -> Array:
+    for axis, new in enumerate((height, width)):
+        old = picture.shape[axis]
+        if old != new:
+            shares = resampling(np.array(0), np.array(old), old, new)
+            picture = np.moveaxis(np.tensordot(shares, picture, (1, axis)), 0, axis)
+    return picture
