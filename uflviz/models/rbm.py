@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.models.dense import affine, sigmoid
+from uflviz.models.dense import affine, column_sums, sigmoid
 from uflviz.models.model import Model
 
 Sample = Callable[[Array], Array]  # from probabilities to zeros and ones of the same type
@@ -30,6 +30,22 @@ def softplus_sums(z: Array) -> Array:
     small = np.exp(-np.minimum(np.abs(z), 40))  # the bound keeps exp out of the denormals
     sums: Array = (np.maximum(z, 0) + np.log(1 + small)).sum(1, dtype=np.float64)
     return sums
+
+
+def pixel_log_odds(x: Array) -> Array:
+    """The visible biases of the best model with no weights, smoothed by one count either way."""
+    on = x.sum(0, dtype=np.float64)
+    odds: Array = np.log((on + 1) / (len(x) - on + 1))
+    return odds
+
+
+def inked(v: Array) -> Array | slice:
+    """The columns of v that are not all zero, if leaving out the others is worth a copy.
+
+    A third of the pixels are blank throughout a batch of digits, and cost a product nothing.
+    """
+    ink = np.flatnonzero(column_sums(v))
+    return ink if len(ink) < 0.85 * v.shape[1] else slice(None)
 
 
 @dataclass(frozen=True)
@@ -53,6 +69,11 @@ class Rbm(Model):
     def encode(self, x: Array) -> Array:
         """P(h = 1 | v)."""
         return sigmoid(affine(x, self.W, self.c))
+
+    def encode_batch(self, v: Array) -> Array:
+        """The same for a few rows in [0, 1], and faster if W is stored a pixel at a time."""
+        ink = inked(v)
+        return sigmoid(affine(v[:, ink], self.W.T[ink].T, self.c))
 
     def decode(self, codes: Array) -> Array:
         """P(v = 1 | h)."""
@@ -93,13 +114,13 @@ class Contrast:
     def phases(self, rbm: Rbm, x: Array, sample: Sample, chains: Array | None = None) -> Phases:
         """k Gibbs steps from the data x, or from `chains`: the h1 of the update before."""
         v0 = sample(x) if self.sample_data else x
-        h0 = rbm.encode(v0)
+        h0 = rbm.encode_batch(v0)
         h = sample(h0 if chains is None else chains)
         if chains is None:
             h0 = h
         for step in range(1, self.k + 1):
             v1 = sample(rbm.decode(h))
-            h = rbm.encode(v1)
+            h = rbm.encode_batch(v1)
             if step < self.k or self.sample_last:
                 h = sample(h)
         return Phases(v0, h0, v1, h)

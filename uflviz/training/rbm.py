@@ -2,16 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
+from uflviz import progress
+from uflviz.analysis.likelihood import binarised, log_likelihood
+from uflviz.analysis.units import dead_units
 from uflviz.arrays import Array, Weights
-from uflviz.data.dataset import Layout
-from uflviz.models.dense import column_sums
+from uflviz.data.dataset import Dataset, Layout
+from uflviz.errors import InputError
+from uflviz.memory import require_memory
 from uflviz.models.model import Model
-from uflviz.models.rbm import Contrast, Rbm
-from uflviz.optim.updates import flush_tiny, momentum_update
+from uflviz.models.partition import enumeration_size, likelihood_cost, log_partition
+from uflviz.models.rbm import Contrast, Rbm, pixel_log_odds
+from uflviz.models.rbm_learner import Learner, Rule
+from uflviz.optim.gradient_check import Problem
+from uflviz.optim.stop import Stop
 from uflviz.training.batches import BATCH
 from uflviz.training.common_settings import ITERATIONS, LAMBDA
 from uflviz.training.kinds import Count, Linear, Log, Switch
@@ -54,6 +62,19 @@ PERSISTENT = Setting(
     "Keep the Gibbs chains between updates. The filters get broader, and the likelihood higher.",
 )
 
+_STEP_WORK = 1.2e9  # rows times weights times Gibbs steps: about 60 ms
+_LIVE_TERMS = 1e6  # a partition function of this many terms takes about as long as a step
+_FINAL_TERMS = 6e7
+_WILD = 12.0  # one such weight decides its unit alone; trained weights stay under half of it
+_SATURATED = (
+    "Most units are saturated: they are always on or always off, whatever the input. "
+    "Lower the rate or the momentum, and they will start again."
+)
+_BLOWN_UP = (
+    "The weights blew up, so training stopped at the last state before that. "
+    "Lower the rate, the momentum or the weight decay."
+)
+
 
 @dataclass(frozen=True)
 class Controls:
@@ -75,7 +96,12 @@ def _read(settings: Settings, control: Setting[T] | T) -> T:
 class RbmStage(Stage):
     """Its weights are W (hidden, visible) and, if it has biases, b (visible) and c (hidden)."""
 
-    terms = (Term("reconstruction_error", "reconstruction error"),)
+    terms = (
+        Term("reconstruction_error", "reconstruction error"),
+        Term("log_likelihood", "log-likelihood (exact, for small models)"),
+    )
+    # CD's gradient is bounded, so weights that have blown up are large rather than infinite.
+    blown_up = 100.0
 
     def __init__(
         self,
@@ -83,9 +109,12 @@ class RbmStage(Stage):
         controls: Controls | None = None,
         name: str = "RBM",
         randomness: Randomness | None = None,
+        contrast: Contrast | None = None,
     ) -> None:
+        """The k of `contrast` gives way to that of `controls`."""
         self.hidden, self.name = hidden, name
         self.controls, self.randomness = controls or Controls(), randomness or Randomness()
+        self.contrast = contrast or Contrast()
 
     def reads(self, setting: str) -> bool:
         controls = vars(self.controls).values()
@@ -94,43 +123,114 @@ class RbmStage(Stage):
     def iterations(self, settings: Settings) -> int:
         return _read(settings, self.controls.iterations)
 
+    def rule(self, settings: Settings) -> Rule:
+        controls = self.controls
+        return Rule(
+            replace(self.contrast, k=_read(settings, controls.k)),
+            *(_read(settings, c) for c in (controls.rate, controls.momentum, controls.decay)),
+            persistent=_read(settings, controls.persistent),
+        )
+
+    def validate(self, data: Dataset, settings: Settings) -> None:
+        splits = [split.x for split in (data.train, data.validation, data.test) if split]
+        low, high = min(x.min() for x in splits), max(x.max() for x in splits)
+        if low < 0 or high > 1:
+            raise InputError(
+                f"An RBM reads its inputs as probabilities, and these run from {low:g} to "
+                f"{high:g}. Scale them to [0, 1], or leave out --as-is."
+            )
+        examples, visible = data.train.x.shape
+        batch = min(examples, _read(settings, self.controls.batch))
+        self.randomness.validate(self.hidden, visible, batch)
+        # The working arrays and a few states; the next stage's inputs; the two phases.
+        numbers = self.hidden * (12 * visible + 2 * examples) + 6 * batch * (self.hidden + visible)
+        job = f"Training {self.hidden:,} units on {examples:,} examples of {visible:,} pixels"
+        require_memory(data.train.x.itemsize * numbers, job, "Use fewer units or fewer examples.")
+
     def initial(self, task: Task) -> Weights:
+        """A start without spread is DeepLearnToolbox's, whose biases are zero too."""
         W = self.randomness.start(task, self.hidden, task.x.shape[1])
-        return {"W": W, "b": np.zeros_like(W[0]), "c": np.zeros_like(W[:, 0])}
+        b = pixel_log_odds(_some(task, 2000)) if self.randomness.spread else np.zeros_like(W[0])
+        return {"W": W, "b": b.astype(W.dtype), "c": np.zeros_like(W[:, 0])}
 
     def measure(self, task: Task) -> Metrics:
-        x = task.x[:100]
-        error = np.square(Rbm.of(task.weights).reconstruct(x) - x).sum() / len(x)
-        return {"reconstruction_error": float(error)}
+        return self._glance(task, Rbm.of(task.weights))[0]
+
+    def _glance(self, task: Task, rbm: Rbm) -> tuple[Metrics, str]:
+        """The metrics, always on the same few rows so that their curves are smooth; a notice."""
+        x = task.once("glance", lambda: _some(task, 64))
+        h = rbm.encode(x)
+        metrics = {"reconstruction_error": float(np.square(rbm.decode(h) - x).sum()) / len(x)}
+        if enumeration_size(rbm) <= _LIVE_TERMS:
+            v = task.once("binary glance", lambda: binarised(_some(task, 1000)))
+            metrics["log_likelihood"] = log_likelihood(rbm, v, log_partition(rbm))
+        return metrics, _SATURATED * bool(_stuck(h).mean() > 0.5)
 
     def steps(self, task: Task) -> Iterator[Update]:
-        settings, controls = task.settings, self.controls
-        rate, decay = _read(settings, controls.rate), _read(settings, controls.decay)
-        contrast = Contrast(_read(settings, controls.k))
-        weights = {name: w.copy() for name, w in task.weights.items()}
-        U = {name: task.carry.get(name, 0 * w).copy() for name, w in weights.items()}
-        rbm, batches = (
-            Rbm.of(weights),
-            self.randomness.batches(task, _read(settings, controls.batch)),
-        )
-        for first in range(task.iteration, task.budget.stop, 10):
-            span = range(first, min(first + 10, task.budget.stop))
+        rule, source = self.rule(task.settings), self.randomness
+        m = min(len(task.x), _read(task.settings, self.controls.batch))
+        learner = Learner(task.weights, task.carry, rule, m, source.whole_batches)
+        batches = source.batches(task, m)
+        W = task.weights["W"]
+        work = (m + 20) * (W.size + 50_000) * (W.itemsize / 4) * (3 + 2 * rule.contrast.k) / 5
+        for span in spans(task, int(_STEP_WORK / work)):
             for iteration, rows in zip(span, batches, strict=False):
-                sample = self.randomness.sampler(task, iteration, 0)
-                v0, h0, v1, h1 = contrast.phases(rbm, task.x[rows], sample)
-                g: dict[str, Array] = {
-                    "W": (h1.T @ v1 - h0.T @ v0) / len(rows) + decay * rbm.W,
-                    "b": column_sums(v1 - v0) / len(rows),
-                    "c": column_sums(h1 - h0) / len(rows),
-                }
-                for name, w in weights.items():
-                    momentum_update(w, U[name], rate * g[name], _read(settings, controls.momentum))
-            flush_tiny(U["W"])
-            now = {name: w.copy() for name, w in weights.items()}
-            carry = {name: u.copy() for name, u in U.items()}
-            yield Update(now, self.measure(replace(task, weights=now)), carry, len(span))
+                progress.check()
+                learner.update(task.x, rows, partial(source.sampler, task, iteration))
+            weights, carry = learner.snapshot()
+            if not -self.blown_up < weights["W"].min() <= weights["W"].max() < self.blown_up:
+                yield Update(task.weights, {}, notice=_BLOWN_UP, stop=Stop.NOT_FINITE)
+            metrics, notice = self._glance(task, Rbm.of(weights))
+            yield Update(weights, metrics, carry, len(span), notice)
+
+    def revive(self, task: Task) -> Weights:
+        """Units that are stuck, wild or dead start again; if most are, so does the whole model."""
+        rbm, fresh = Rbm.of(task.weights), self.initial(task)
+        ruined = _stuck(rbm.encode(_some(task, 500))) | (np.abs(rbm.W).max(1) > _WILD)
+        if ruined.mean() > 0.25:
+            return fresh
+        ruined |= dead_units(rbm.W)
+        chosen = {"W": ruined[:, None], "b": np.array(False), "c": ruined}
+        return {name: np.where(chosen[name], fresh[name], task.weights[name]) for name in fresh}
+
+    def results(self, task: Task) -> Metrics:
+        """On the first 10,000 rows; held-out ones if these are the data's own pixels."""
+        rbm, held_out = Rbm.of(task.weights), task.data.test or task.data.validation
+        x = (held_out.x if held_out and task.below is None else task.x)[:10_000]
+        error = np.square(rbm.reconstruct(x) - x).sum(dtype=np.float64) / len(x)
+        results = {"reconstruction_error": float(error)}
+        if enumeration_size(rbm) <= _FINAL_TERMS:
+            results["log_likelihood"] = log_likelihood(rbm, binarised(x), log_partition(rbm))
+        return results
 
     def model(
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
     ) -> Model:
         return Rbm.of(weights)
+
+    def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
+        """CD follows the gradient of nothing, so this is the gradient that it stands in for."""
+        v = binarised(rng.random((10, 6)))
+        shapes = {"W": (4, 6), "b": (6,), "c": (4,)}
+        weights = {name: rng.normal(0, 0.3, shape) for name, shape in shapes.items()}
+        decay = self.rule(settings).decay
+        title = "exact likelihood of a tiny RBM"
+        return [Problem(title, lambda at: likelihood_cost(Rbm.of(at), v, decay), weights, 1e-8)]
+
+
+def spans(task: Task, most: int) -> Iterator[range]:
+    """The rest of the budget, a step's updates at a time. Even a short run has many steps."""
+    size = max(1, min(most, len(task.budget) // 100))
+    for first in range(task.iteration, task.budget.stop, size):
+        yield range(first, min(first + size, task.budget.stop))
+
+
+def _some(task: Task, count: int) -> Array:
+    """At random, since evenly spaced rows of a set that cycles through its classes hold one."""
+    rows: Array = task.x[np.random.default_rng(0).permutation(len(task.x))[:count]]
+    return rows
+
+
+def _stuck(h: Array) -> Array:
+    stuck: Array = (h.max(0) < 0.01) | (h.min(0) > 0.99)
+    return stuck
