@@ -119,4 +119,4 @@ def _picture(value: Any, name: str) -> Picture:
     if array.ndim not in (2, 3) or not array.size:
         raise InputError(f"{name} has shape {array.shape}, which is not a picture's.")
     array = _channels(array[None], name)[0]
-    return Picture(name, array.shape, partial(shrunk, array))
+    return Picture(name, array.shape, partial(shrunk, array), array.dtype.str[1:])

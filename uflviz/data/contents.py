@@ -1,10 +1,12 @@
 """What every reader makes of its file, and the checks that all of them share."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import prod
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +16,10 @@ from uflviz.errors import InputError, UflvizError
 from uflviz.memory import require_memory
 
 BLOCK = 1 << 18  # values handled at a time: they stay in cache, and the window gets its turn
+PIXELS_IN_FLIGHT = 26_000_000  # of the pictures being decoded at one time
+MOST_MEGAPIXELS = 178  # of one picture; Pillow's own limit
+
+T = TypeVar("T")
 
 
 class AmbiguousData(InputError):
@@ -32,6 +38,7 @@ class Picture:
     name: str
     shape: tuple[int, ...]  # (height, width) or (height, width, 3)
     read: Callable[[int], Array]  # given a factor to shrink it by
+    depth: str = "u1"  # the kind and size in bytes of its stored values
 
 
 Images = Array | list[Picture]  # an array is (count, height, width[, 3])
@@ -99,6 +106,12 @@ def require_room(name: str, size: float) -> None:
     require_memory(size, f"Reading {name}", "Save a part of it, or a .npy, which is read in place.")
 
 
+def too_large(name: str) -> InputError:
+    return InputError(
+        f"{name} is too large: the limit is {MOST_MEGAPIXELS} megapixels. Crop or shrink it."
+    )
+
+
 def blocks(count: int, values_each: int, doing: str = "") -> Iterator[slice]:
     """Slices of about BLOCK values, with a chance to cancel before each."""
     step = max(1, BLOCK // max(1, values_each))
@@ -108,6 +121,36 @@ def blocks(count: int, values_each: int, doing: str = "") -> Iterator[slice]:
         else:
             progress.check()
         yield slice(start, start + step)
+
+
+def in_parallel(
+    job: Callable[[Picture], T], pictures: list[Picture]
+) -> Generator[T | InputError, None, None]:
+    """What the job makes of each picture, or its complaint, in order. A few are worked ahead."""
+
+    def attempt(picture: Picture) -> T | InputError:
+        try:
+            return job(picture)
+        except InputError as error:
+            return InputError(str(error))  # without the traceback, which holds the pixels
+
+    largest = max(picture.shape[0] * picture.shape[1] for picture in pictures)
+    workers = min(4, os.cpu_count() or 1, PIXELS_IN_FLIGHT // max(1, largest))
+    if workers < 2 or largest < 256 * 256:  # with small ones the time goes in Python itself
+        yield from map(attempt, pictures)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(workers)
+    try:
+        ahead = deque(pool.submit(attempt, picture) for picture in pictures[:workers])
+        for picture in pictures[workers:]:
+            ahead.append(pool.submit(attempt, picture))
+            yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def real_array(values: Any, name: str) -> Array:

@@ -1,28 +1,32 @@
 """Using pictures whole: digits, labelled sets and ready-made patches."""
 
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 from math import prod
 
 import numpy as np
 
-from uflviz import progress
 from uflviz.arrays import Array
-from uflviz.data.contents import Contents, Part, Picture, blocks, checked_range, counted, size_text
+from uflviz.data.contents import (
+    Contents,
+    Part,
+    blocks,
+    checked_range,
+    counted,
+    size_text,
+)
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
-from uflviz.data.pixels import resized, shrunk
 from uflviz.data.scaling import Scale, to_centred, to_squashed, to_unit, with_zca
 from uflviz.data.splits import choose
+from uflviz.data.stacking import stacked
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
 
-MOST_PIXELS = 128 * 128  # a larger picture is a photo, and no model's input
-SHRUNK_SIDE = 64  # the longer side of photos that have to be used whole
-
 
 def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: bool) -> Dataset:
-    shape, notes = _shape(contents, as_is)
-    parts = {name: _stacked(part, shape, contents) for name, part in contents.parts.items()}
+    parts, notes = stacked(contents, as_is)
+    shape = parts["train"].images[0].shape
     classes, labels = _classes(parts, contents.name, recipe)
     if as_is:
         recipe = replace(recipe, count=0, validation=recipe.validation * (classes is not None))
@@ -70,62 +74,9 @@ def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: b
     if layout.squash and layout.ranges is not None:
         layout.ranges[1] = 0, 1
     if not bundled:
-        notes.insert(0, replace(contents, parts=parts).summary("example", (low, high)))
+        notes.insert(0, contents.summary("example", (low, high)))
     sample = raw["train"][:SAMPLE].astype(np.float32)
     return Dataset(layout, train, splits.get("validation"), splits.get("test"), (*notes,), sample)
-
-
-def _shape(contents: Contents, as_is: bool) -> tuple[tuple[int, ...], list[str]]:
-    """The one shape that all examples get, and a note if any has to be resized."""
-    sizes = contents.train.sizes()
-    channels = (3,) * any(part.colour for part in contents.parts.values())
-    mixed = (sizes != sizes[0]).any()
-    for name, part in contents.parts.items():
-        stacks = not (isinstance(part.images, list) or isinstance(contents.train.images, list))
-        theirs, ours = (np.shape(p.images[0]) for p in (part, contents.train))  # type: ignore[arg-type]
-        if not stacks:
-            theirs, ours = (tuple(p.sizes().max(0)) for p in (part, contents.train))
-        if theirs != ours and (stacks or not mixed):
-            raise InputError(
-                f"In {contents.name} the {name} pictures are {size_text(theirs)} and the training "
-                f"pictures are {size_text(ours)}. They must be of one size."
-            )
-    if as_is and mixed:
-        raise InputError(
-            f"The pictures in {contents.name} differ in size, so they cannot be used as they are. "
-            "Leave out --as-is."
-        )
-    size = np.median(sizes, 0) if mixed else sizes[0]
-    if size.prod() > MOST_PIXELS and not (as_is or contents.ready):
-        size = size * SHRUNK_SIDE / size.max()
-    height, width = (max(1, round(side)) for side in size.tolist())
-    changed = (sizes != (height, width)).any()
-    return (height, width, *channels), [f"Resized to {height} × {width}."] * bool(changed)
-
-
-def _stacked(part: Part, shape: tuple[int, ...], contents: Contents) -> Part:
-    """The part as one array of pictures of this shape."""
-    images = part.images
-    if not isinstance(images, list) and images.shape[1:] == shape:
-        return part
-    job = f"{len(images):,} pictures of {size_text(shape)} from {contents.name}"
-    require_memory(4 * len(images) * prod(shape), job, "Use fewer or smaller ones.")
-    stack, good = np.empty((len(images), *shape), np.float32), list[int]()
-    for index, image in enumerate(images):
-        progress.report("Reading the pictures", index / len(images))
-        factor = 1 << (max(1, min(np.array(image.shape[:2]) // shape[:2]).item()).bit_length() - 1)
-        try:
-            picture = image.read(factor) if isinstance(image, Picture) else shrunk(image, factor)
-            checked_range(picture, image.name if isinstance(image, Picture) else contents.name)
-        except InputError as error:
-            if not contents.forgiving or (not good and index == len(images) - 1):
-                raise
-            contents.skipped.append(str(error))
-            continue
-        picture = resized(picture, *shape[:2])
-        stack[len(good)] = picture if picture.ndim == len(shape) else picture[..., None]
-        good.append(index)
-    return Part(stack[: len(good)], None if part.labels is None else part.labels[good])
 
 
 def _classes(
@@ -149,10 +100,11 @@ def _classes(
 
 def _rows(images: Array, indices: Array) -> Array:
     """The chosen pictures as rows, without a copy where they lie so already."""
-    if images.flags.c_contiguous and np.array_equal(indices, np.arange(len(indices))):
-        return images[: len(indices)].reshape(len(indices), -1)
+    if np.array_equal(indices, np.arange(len(indices))):
+        with suppress(ValueError):
+            return images[: len(indices)].reshape(len(indices), -1, copy=False)
     rows = np.empty((len(indices), images[0].size), images.dtype.newbyteorder("="))
-    for block in blocks(*rows.shape, "Choosing the examples"):
+    for block in blocks(len(rows), rows.shape[1], "Choosing the examples"):
         rows[block] = images[indices[block]].reshape(-1, rows.shape[1])
     return rows
 
@@ -173,7 +125,7 @@ def _fingerprint(raw: dict[str, Array], splits: dict[str, Split]) -> str:
     values = labels = 0
     for name in sorted(raw):
         for block in blocks(*raw[name].shape):
-            values = zlib.crc32(np.ascontiguousarray(raw[name][block], np.float32), values)
+            values = zlib.crc32(np.ascontiguousarray(raw[name][block], np.float32).data, values)
         y = splits[name].y
-        labels = zlib.crc32(np.array(raw[name].shape if y is None else y, "<i8"), labels)
+        labels = zlib.crc32(np.array(raw[name].shape if y is None else y, "<i8").data, labels)
     return f"{values:08x}{labels:08x}"

@@ -52,7 +52,7 @@ def read_npz(path: Path, chosen: str | None = None) -> dict[str, Array]:
                 elif chosen in (None, member.removesuffix(".npy")):
                     raise _pickled(f"{member.removesuffix('.npy')} in {path.name}")
         require_room(path.name, size)
-        arrays = {}
+        arrays: dict[str, Array] = {}
         for member in members:
             progress.report(f"Reading {path.name}", len(arrays) / len(members))
             with archive.open(member) as file:

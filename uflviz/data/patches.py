@@ -1,91 +1,44 @@
-"""Cutting patches from pictures, with one picture in memory at a time."""
+"""Cutting patches from pictures, with few of them in memory at a time."""
 
 import zlib
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
-from functools import cache
+from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from uflviz import progress
 from uflviz.arrays import Array
-from uflviz.data.contents import BLOCK, Contents, Picture, blocks, checked_range, counted, size_text
+from uflviz.data.contents import (
+    BLOCK,
+    Contents,
+    blocks,
+    checked_range,
+    counted,
+    in_parallel,
+    size_text,
+)
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
-from uflviz.data.pixels import grey, shrunk
+from uflviz.data.pixels import grey
 from uflviz.data.scaling import Scale, to_squashed, with_zca
-from uflviz.data.whitening import SEAM, VARIANCE, is_white, whiten
+from uflviz.data.sheets import (
+    MOST_PIXELS,
+    Sheets,
+    Treatment,
+    picture_sheets,
+    remembered_sheets,
+    shrinkage,
+    stack_sheets,
+)
+from uflviz.data.whitening import VARIANCE
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
 
-# At a camera's full resolution a patch sees only blur and noise, so larger pictures are halved.
-MOST_PIXELS = 2_100_000
+READING = "Reading the pictures"
+MOST_CHECKED = 50_000_000  # values; of a larger stack only the pictures that are cut are read
 KEPT_PICTURES, KEPT_SIDE = 10, 768  # for showing where a patch lies
-
-
-@dataclass(frozen=True)
-class Treatment:
-    colour: bool
-    whiten: bool
-    unit: bool  # to [0, 1], in place of mean 0 and variance 0.1
-    side: int
-
-
-@dataclass(frozen=True)
-class Sheets:
-    """Pictures of one size, ready to be cut. Each array's first axis counts them."""
-
-    raw: Array
-    prepared: Array
-    low: Array
-    high: Array
-    mean: Array
-    deviation: Array
-    white: bool  # were they white as they came?
-    checksum: int
-
-
-def _sheets(raw: Array, name: str, how: Treatment) -> Sheets:
-    checked_range(raw, name)
-    if raw.ndim == 4 and not how.colour:
-        raw = grey(raw)
-    elif raw.ndim == 3 and how.colour:
-        raw = np.broadcast_to(raw[..., None], (*raw.shape, 3))
-    raw = np.ascontiguousarray(raw, np.result_type(raw.dtype, np.float32))
-    axes = tuple(range(1, raw.ndim))
-    low, high = raw.min(axes, keepdims=True), raw.max(axes, keepdims=True)
-    x = ((raw - low) / np.where(high > low, high - low, 1)).astype(np.float32, copy=False)
-    mean = low + (high - low) * x.mean(axes, keepdims=True)
-    deviation = (high - low) * x.std(axes, keepdims=True)
-    white = is_white(grey(x) if how.colour else x)
-    if how.whiten and not white:
-        x = np.moveaxis(whiten(np.moveaxis(x, (1, 2), (-2, -1))), (-2, -1), (1, 2))
-        inner = (slice(None), slice(SEAM, -SEAM), slice(SEAM, -SEAM))
-        # Under uneven light opposite edges differ so much that the seam drowns the picture.
-        if min(x.shape[1:3]) >= how.side + 8 * SEAM and x.var() > 3 * x[inner].var():
-            x, raw = x[inner], raw[inner]
-    if how.whiten or not how.unit:
-        x = x - x.mean(axes, keepdims=True)
-        x *= VARIANCE**0.5 / np.maximum(x.std(axes, keepdims=True), 1e-20)
-        if how.unit:
-            x = np.clip(0.5 + x / (6 * VARIANCE**0.5), 0, 1)
-    x.flags.writeable = False
-    checksum = zlib.crc32(np.ascontiguousarray(raw, np.float32))
-    return Sheets(raw, x, *(a.ravel() for a in (low, high, mean, deviation)), white, checksum)
-
-
-def _picture_sheets(picture: Picture, how: Treatment) -> Sheets:
-    return _sheets(picture.read(_shrinkage(picture.shape))[None], picture.name, how)
-
-
-_remembered_sheets = cache(_picture_sheets)
-
-
-def _shrinkage(shape: tuple[int, ...]) -> int:
-    factor = 1
-    while shape[0] * shape[1] > MOST_PIXELS * factor**2 and min(shape[:2]) >= 512 * factor:
-        factor *= 2
-    return factor
 
 
 @dataclass
@@ -94,6 +47,7 @@ class _Cutter:
 
     contents: Contents
     how: Treatment
+    side: int
     count: int
     rng: np.random.Generator
     bundled: bool
@@ -103,7 +57,7 @@ class _Cutter:
 
     def __post_init__(self) -> None:
         self.images = self.contents.train.images
-        self.shape = (self.how.side, self.how.side, *[3] * self.how.colour)
+        self.shape = (self.side, self.side, *[3] * self.how.colour)
         self.x = np.empty((self.count, *self.shape), np.float32)
         self.raw = np.empty((min(SAMPLE, self.count), *self.shape), np.float32)
         self.places = np.empty((self.count, 3), np.int32)
@@ -121,8 +75,7 @@ class _Cutter:
         order = np.argsort(chosen, kind="stable")
         rows, chosen = rows[order], chosen[order]
         for indices, sheets in self._read(np.flatnonzero(np.bincount(chosen))):
-            facts = (sheets.low, sheets.high, sheets.mean, sheets.deviation)
-            self.seen[:4, indices], self.seen[4, indices] = facts, sheets.white
+            self.seen[:4, indices], self.seen[4, indices] = sheets.facts, sheets.white
             self.checksum = zlib.crc32(sheets.checksum.to_bytes(4), self.checksum)
             mine = slice(*np.searchsorted(chosen, (indices[0], indices[-1] + 1)))
             self._cut(sheets, rows[mine], np.searchsorted(indices, chosen[mine]))
@@ -134,26 +87,29 @@ class _Cutter:
 
     def _read(self, wanted: Array) -> Iterator[tuple[Array, Sheets]]:
         images = self.images
-        together = 1 if isinstance(images, list) else max(1, BLOCK // images[0].size)
-        for start in range(0, len(wanted), together):
-            progress.report("Reading the pictures", start / len(wanted))
-            indices = wanted[start : start + together]
-            if isinstance(images, list):
-                load = _remembered_sheets if self.bundled else _picture_sheets
-                try:
-                    yield indices, load(images[indices[0]], self.how)
-                except InputError as error:
-                    if not self.contents.forgiving:
-                        raise
-                    self.unreadable[int(indices[0])] = str(error)
-            else:
-                factor = _shrinkage(images.shape[1:])
-                raw = images[indices] if factor == 1 else shrunk(images[indices[0]], factor)[None]
-                yield indices, _sheets(raw, self.contents.name, self.how)
+        if not isinstance(images, list):
+            # Small pictures are judged together, as one says too little about being white.
+            size = images[0].size
+            for block in blocks(len(wanted), size if size < 100 * 100 else BLOCK, READING):
+                yield (
+                    wanted[block],
+                    stack_sheets(images, wanted[block], self.contents.name, self.how),
+                )
+            return
+        load = partial(remembered_sheets if self.bundled else picture_sheets, how=self.how)
+        with closing(in_parallel(load, [images[index] for index in wanted])) as results:
+            for done, sheets in enumerate(results):
+                progress.report(READING, done / len(wanted))
+                if isinstance(sheets, Sheets):
+                    yield wanted[done : done + 1], sheets
+                elif self.contents.forgiving:
+                    self.unreadable[int(wanted[done])] = str(sheets)
+                else:
+                    raise sheets
 
     def _cut(self, sheets: Sheets, rows: Array, which: Array) -> None:
         def windows(pictures: Array) -> Array:
-            view = sliding_window_view(pictures, self.shape[:2], (1, 2))  # type: ignore[call-overload]
+            view = sliding_window_view(pictures, self.shape[:2], (1, 2))
             return np.moveaxis(view, (-2, -1), (3, 4))
 
         view = windows(sheets.prepared)
@@ -173,7 +129,7 @@ class _Cutter:
             # A dark frame holds only faint noise, which would be amplified to a scene's contrast.
             blank |= (white == 1) & (deviation < 0.1 * np.median(scenes)) & (self.seen[0] >= 0)
         return self.unreadable | {
-            int(i): f"{self.name(i)} is blank." for i in np.flatnonzero(blank)
+            i: f"{self.name(i)} is blank." for i in np.flatnonzero(blank).tolist()
         }
 
 
@@ -186,15 +142,20 @@ def cut(contents: Contents, recipe: Recipe, seed: int, bundled: bool) -> Dataset
             f"A patch of {side} × {side} is larger than the pictures in {contents.name}. "
             f"Use --patch {sizes.min(1).max()} or less, or --patch 0 for whole pictures."
         )
+    images = contents.train.images
+    if not isinstance(images, list) and images.size <= MOST_CHECKED:
+        checked_range(images, contents.name)  # also the pictures that this seed passes over
     colour = recipe.colour and contents.train.colour
     require_memory(
         recipe.count * (4 * side**2 * (3 if colour else 1) + 50),
         f"{recipe.count:,} patches of {side} × {side}",
         "Use fewer examples or a smaller patch.",
     )
-    how = Treatment(colour, recipe.whiten, recipe.scaling in ("unit", "zca"), side)
-    cutter = _Cutter(contents, how, recipe.count, np.random.default_rng(seed), bundled)
-    small = {int(i): f"{cutter.name(i)} is smaller than a patch." for i in np.flatnonzero(~usable)}
+    how = Treatment(colour, recipe.whiten, recipe.scaling in ("unit", "zca"))
+    cutter = _Cutter(contents, how, side, recipe.count, np.random.default_rng(seed), bundled)
+    small = {
+        i: f"{cutter.name(i)} is smaller than a patch." for i in np.flatnonzero(~usable).tolist()
+    }
     rows = np.arange(recipe.count)
     while len(rows):
         cutter.fill(rows, np.flatnonzero(usable))
@@ -230,7 +191,7 @@ def _dataset(cutter: _Cutter, recipe: Recipe, usable: Array) -> Dataset:
         ", ".join((description, *steps)),
         patches=True,
         whitening=scale.whitening,
-        fingerprint=f"{cutter.checksum:08x}{zlib.crc32(cutter.places):08x}",
+        fingerprint=f"{cutter.checksum:08x}{zlib.crc32(cutter.places.data):08x}",
         offset=float(np.median(offset)),
         unit=float(np.median(unit)) * scale.unit,
         squash=scale.squash,
@@ -258,6 +219,7 @@ def _notes(contents: Contents, recipe: Recipe, limits: tuple[float, float]) -> I
     yield contents.summary("picture", limits)
     if contents.train.colour != recipe.colour:
         yield "No picture has colour." if recipe.colour else "Colour was turned to grey."
-    large = sum(_shrinkage(size) > 1 for size in contents.train.sizes().tolist())
+    sizes = contents.train.sizes()
+    large = sum(shrinkage(size) > 1 for size in sizes[sizes.prod(1) > MOST_PIXELS].tolist())
     if large:
         yield f"Halved until under {MOST_PIXELS / 1e6} megapixels: {counted(large, 'picture')}."

@@ -24,6 +24,30 @@ def shrunk(picture: Array, factor: int) -> Array:
     return total / factor**2
 
 
+def oriented(picture: Array, orientation: int) -> Array:
+    """Upright, given the EXIF or TIFF orientation. From 5 up it swaps height and width."""
+    if 5 <= orientation <= 8:
+        picture = picture.swapaxes(0, 1)
+    down, across = (-1 if orientation in flips else 1 for flips in ((3, 4, 7, 8), (2, 3, 6, 7)))
+    return picture[::down, ::across]
+
+
+def shape_of(height: int, width: int, colour: bool, orientation: int) -> tuple[int, ...]:
+    sides = (width, height) if 5 <= orientation <= 8 else (height, width)
+    return (*sides, 3) if colour else sides
+
+
+def opaque(picture: Array, white: float) -> Array:
+    """Without its last channel, the alpha: over white, or over black if what is drawn is light."""
+    colour, alpha = picture[..., :-1], picture[..., -1:]
+    if alpha.min() < white and alpha.any():
+        cover = alpha / np.float32(white)
+        colour = colour * cover
+        if colour.mean() < 0.8 * white * cover.mean():
+            colour += white * (1 - cover)
+    return colour[..., 0] if colour.shape[-1] == 1 else colour
+
+
 def resampling(start: Array, length: Array, old: int, new: int) -> Array:
     """(..., new, old): each new pixel's share of each old one, over a stretch of an axis."""
     step = (length / new)[..., None, None].astype(np.float32)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from uflviz.data import builtin, examples, patches
+from uflviz.data import builtin, examples, patches, stacking
 from uflviz.data.contents import AmbiguousData, Contents
 from uflviz.data.dataset import Dataset, Recipe
 from uflviz.data.readers import Source, read
@@ -31,7 +31,7 @@ def prepare(origin: Origin, recipe: Recipe, seed: int) -> Dataset:
     """Read and prepare the data, reporting progress. Raises InputError if it will not do."""
     with warnings.catch_warnings():
         # Remarks on metadata. Whatever harms the pixels raises an error too.
-        warnings.filterwarnings("ignore", module="PIL|pymatreader|scipy.io")
+        warnings.filterwarnings("ignore", module="PIL|pymatreader|scipy.io|tifffile")
         try:
             contents = _contents(origin, recipe)
             return _explained(_dataset(contents, origin, recipe, seed), contents, origin, recipe)
@@ -70,7 +70,7 @@ def _needs_cutting(contents: Contents, recipe: Recipe) -> bool:
     if contents.ready or recipe.labelled:
         return False
     sizes = contents.train.sizes()
-    if np.median(sizes.prod(1)) > examples.MOST_PIXELS:
+    if np.median(sizes.prod(1)) > stacking.MOST_PIXELS:
         return True
     return (
         recipe.patch > 0 and contents.train.labels is None and bool((sizes != recipe.patch).any())

@@ -5,23 +5,30 @@ from pathlib import Path
 from typing import Any
 
 from uflviz.arrays import Array
-from uflviz.data import picture_files
 from uflviz.data.axes import arranged
-from uflviz.data.contents import Contents, Part
+from uflviz.data.contents import Contents, Part, reading
+from uflviz.data.csv_files import read_csv
+from uflviz.data.folders import read_folder
+from uflviz.data.idx_files import read_idx
 from uflviz.data.matlab_files import read_mat
 from uflviz.data.numpy_files import read_npy, read_npz
+from uflviz.data.picture_files import SUFFIXES, pages
 from uflviz.data.signatures import signature
 from uflviz.data.variables import from_variables
 from uflviz.errors import InputError
 
 Source = Path | Array | Sequence[Any] | Mapping[str, Any]
+TABLES = ("csv", "tsv", "txt")
 
 
 def read(source: Source, variable: str | None = None) -> Contents:
     if isinstance(source, Path):
         return _read_path(source, variable)
     if isinstance(source, Mapping):
-        return from_variables(source, "the data", "C", variable)
+        return from_variables(dict(source), "the data", "C", variable)
+    if isinstance(source, Sequence) and source and all(isinstance(p, Path | str) for p in source):
+        pictures = [page for file in map(Path, source) for page in pages(file, file.name)]
+        return Contents("the chosen files", {"train": Part(pictures)})
     return _from_array(source, "the data")
 
 
@@ -31,20 +38,25 @@ def _from_array(array: Any, name: str) -> Contents:
 
 
 def _read_path(path: Path, variable: str | None) -> Contents:
+    with reading(str(path), "a path"):
+        if not path.exists():
+            raise InputError(f"There is no file or folder {path}.")
     if path.is_dir():
-        return picture_files.read_folder(path)
-    if not path.exists():
-        raise InputError(f"There is no file or folder {path}.")
+        return read_folder(path)
     name, suffix = path.name, path.suffix.lower()
     kind = signature(path, name) or suffix[1:]
-    if suffix in picture_files.SUFFIXES:
-        return Contents(name, {"train": Part(picture_files.pages(path, name))})
+    if suffix in SUFFIXES or kind == "tiff":
+        return Contents(name, {"train": Part(pages(path, name))})
     if kind == "npy":
         return _from_array(read_npy(path), name)
     if kind == "npz":
         return from_variables(read_npz(path, variable), name, "C", variable)
     if kind == "mat":
         return from_variables(read_mat(path), name, "F", variable)
+    if kind in TABLES or (kind == "gz" and Path(path.stem).suffix.lower()[1:] in TABLES):
+        return read_csv(path, variable)
+    if kind in ("idx", "gz") or "ubyte" in name:
+        return read_idx(path)
     raise InputError(
         f"{name} is of no kind that uflviz reads: pictures and folders of them, "
         ".mat, .npy, .npz, IDX and CSV."

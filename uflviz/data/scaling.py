@@ -1,7 +1,7 @@
 """Bringing examples from the user's units to the range that an experiment needs."""
 
 from dataclasses import dataclass, replace
-from math import log
+from math import log, sqrt
 from typing import Literal
 
 import numpy as np
@@ -42,7 +42,7 @@ class Scale:
         """The scaled rows, in float32 unless `out`, which may be `rows` itself, says otherwise."""
         out = np.empty(rows.shape, np.float32) if out is None else out
         precision = np.result_type(rows.dtype, out.dtype)
-        for block in blocks(*rows.shape, "Scaling the examples"):
+        for block in blocks(len(rows), rows.shape[1], "Scaling the examples"):
             x = np.subtract(rows[block], self.offset, dtype=precision)
             x /= self.unit
             if self.squash:
@@ -59,7 +59,7 @@ def to_unit(low: float, high: float) -> Scale:
         return Scale()
     if low >= 0 and 128 <= high <= 255 and high - low >= 255 * FAINT:
         return Scale(unit=255.0)
-    return Scale(low, high - low)
+    return Scale(low, high - low or 1.0)
 
 
 def to_centred(rows: Array) -> Scale:
@@ -95,7 +95,7 @@ def _deviation(rows: Array, mean: float | None) -> float:
         x = rows[block].astype(np.float64)
         x -= x.mean(1, keepdims=True) if mean is None else mean
         total += np.einsum("ij,ij->", x, x)
-    return float(total / max(1, rows.size - 1)) ** 0.5
+    return sqrt(total / max(1, rows.size - 1))
 
 
 def is_raw(limits: tuple[float, float], integers: bool, ranges: Array) -> bool:

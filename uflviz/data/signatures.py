@@ -1,11 +1,15 @@
 """What a file's first bytes say that it is."""
 
+import gzip
 from pathlib import Path
+from typing import IO, cast
 
 from uflviz.data.contents import reading
 from uflviz.errors import InputError
 
-KINDS = {b"\x93NUMPY": "npy", b"PK\x03\x04": "npz", b"MATLAB": "mat", b"\x1f\x8b": "gzip"}
+KINDS = {b"\x93NUMPY": "npy", b"PK\x03\x04": "npz", b"MATLAB": "mat", b"\x1f\x8b": "gz"}
+KINDS |= dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff")
+KINDS |= {bytes((0, 0, code)): "idx" for code in (8, 9, 11, 12, 13, 14)}
 OCTAVE = "Save it from Octave with save -v7."
 REFUSED = {
     (
@@ -19,6 +23,12 @@ REFUSED = {
         "is a Python pickle, which is never loaded because it can run code. Save it as .npz."
     ),
 }
+
+
+def unpacked(path: Path) -> IO[bytes]:
+    """The file's bytes, gzipped or not."""
+    is_packed = signature(path, path.name) == "gz"
+    return cast(IO[bytes], gzip.open(path)) if is_packed else path.open("rb")
 
 
 def signature(path: Path, name: str) -> str | None:

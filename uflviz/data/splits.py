@@ -46,7 +46,7 @@ def choose(
     pool, words = chosen["train"].indices, []
 
     def hold_out(split: str, share: float) -> Array:
-        classes = np.count_nonzero(np.bincount(y[pool]))
+        classes = len(np.unique(y[pool]))
         keep = max(classes, len(pool) - max(1, round(share * len(pool))))
         kept, rest = _divide(pool, y, keep, rng)
         if len(rest):

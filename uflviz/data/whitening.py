@@ -12,8 +12,7 @@ SEAM = 4  # pixels along each edge that whitening mixes with the opposite edge
 def whiten(picture: Array) -> Array:
     """Flatten the spectrum with the filter f exp(-(f / f0)^4)."""
     height, width = picture.shape[-2:]
-    fy, fx = np.fft.fftfreq(height).astype(np.float32), np.fft.rfftfreq(width).astype(np.float32)
-    f2 = fy[:, None] ** 2 + fx**2
+    f2 = _squared_frequencies(height, width)
     response = np.sqrt(f2) * np.exp(-((f2 / CUTOFF**2) ** 2))
     return np.fft.irfft2(np.fft.rfft2(picture) * response, (height, width))
 
@@ -21,7 +20,8 @@ def whiten(picture: Array) -> Array:
 def is_white(picture: Array) -> bool:
     """Whether pixels three apart are nearly uncorrelated, which is true of no raw photo.
 
-    The course's whitened scenes reach 0.13. Raw grass has 0.3, and most raw photos over 0.9.
+    The course's whitened scenes reach 0.13. Most raw photos are over 0.9. Raw grass and a
+    whitened blur both have 0.3, and differ in that whitening empties the spectrum's corners.
     """
     side = min(picture.shape[-2:])
     if side <= 3:
@@ -29,11 +29,21 @@ def is_white(picture: Array) -> bool:
     p = picture[..., SEAM:-SEAM, SEAM:-SEAM] if side >= 8 * SEAM else picture
     p = p - p.mean((-2, -1), keepdims=True)
     down, across = (
-        _mean_product(p[..., 3:, :], p[..., :-3, :]),
-        _mean_product(p[..., 3:], p[..., :-3]),
+        mean_product(p[..., 3:, :], p[..., :-3, :]),
+        mean_product(p[..., 3:], p[..., :-3]),
     )
-    return (down + across) / 2 < 0.27 * _mean_product(p, p)
+    alike, variance = (down + across) / 2, mean_product(p, p)
+    if alike < 0.2 * variance or alike >= 0.5 * variance:
+        return alike < 0.2 * variance
+    amplitude, f2 = np.abs(np.fft.rfft2(picture)), _squared_frequencies(*picture.shape[-2:])
+    corners, middle = amplitude[..., f2 > 0.6**2], amplitude[..., (f2 > 0) & (f2 < CUTOFF**2)]
+    return bool(corners.size and np.median(corners) < 0.03 * np.median(middle))
 
 
-def _mean_product(a: Array, b: Array) -> float:
+def _squared_frequencies(height: int, width: int) -> Array:
+    fy, fx = np.fft.fftfreq(height).astype(np.float32), np.fft.rfftfreq(width).astype(np.float32)
+    return fy[:, None] ** 2 + fx**2
+
+
+def mean_product(a: Array, b: Array) -> float:
     return float(np.vecdot(a, b).mean()) / int(a.shape[-1])

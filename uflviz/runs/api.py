@@ -1,6 +1,7 @@
 """The ways into a run, for Python, the command line and the window alike."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ from uflviz.runs.storage import read
 from uflviz.training.experiment import Experiment
 from uflviz.training.kinds import Count
 from uflviz.training.settings import Setting, Settings
+
+# A file or folder, an array, a list of pictures, or a dict with x_train, y_train and so on.
+Data = str | os.PathLike[str] | ArrayLike | Mapping[str, ArrayLike]
 
 SEED = Setting(
     "seed",
@@ -35,10 +39,12 @@ def new_run(
     return Run(experiment, preset, settings, seed, origin, dataset.layout, dataset)
 
 
-def origin_of(data: str | os.PathLike[str] | ArrayLike | None, as_is: bool) -> Origin:
+def origin_of(data: Data | None, as_is: bool, variable: str | None = None) -> Origin:
     if isinstance(data, str | os.PathLike):
-        return Origin(Path(data), as_is)
-    return Origin(None if data is None else np.asarray(data), as_is)
+        return Origin(Path(data).expanduser(), as_is, variable)
+    if data is None or isinstance(data, Mapping | list | tuple):
+        return Origin(data, as_is, variable)
+    return Origin(np.asarray(data), as_is, variable)
 
 
 def start(
@@ -46,14 +52,15 @@ def start(
     *,
     preset: str | None = None,
     seed: int = SEED.default,
-    data: str | os.PathLike[str] | ArrayLike | None = None,
+    data: Data | None = None,
     as_is: bool = False,
+    variable: str | None = None,
     **settings: object,
 ) -> Run:
     """A run that is ready to train: step through `run.steps()`, and `run.steer(...)` it."""
     found = experiments.find(experiment)
     values = found.defaults(preset).changed(settings)
-    return new_run(found, preset, values, SEED.parse(seed), origin_of(data, as_is))
+    return new_run(found, preset, values, SEED.parse(seed), origin_of(data, as_is, variable))
 
 
 def train(experiment: str, **options: Any) -> Run:

@@ -1,0 +1,189 @@
+"""CSV with an example in each row, as programs and spreadsheets write it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from operator import itemgetter
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from uflviz import progress
+from uflviz.arrays import Array
+from uflviz.data.axes import square_shape, upright
+from uflviz.data.contents import AmbiguousData, Contents, Part, reading, require_room
+from uflviz.data.csv_columns import Columns, find_columns, number
+from uflviz.data.signatures import unpacked
+from uflviz.errors import InputError
+
+DELIMITERS = ";\t,| "  # the comma comes late, because it may be a decimal mark
+SAMPLE_LINES, SAMPLE_CHARACTERS = 300, 1_000_000  # from which the table's form is worked out
+CELLS = 20_000  # converted at a time
+Row = tuple[int, list[str]]  # the line's number, and its cells
+
+
+@dataclass(frozen=True)
+class _Table:
+    name: str
+    header: list[str] | None
+    sample: list[list[str]]
+    rows: Iterator[Row]  # from the first example on
+
+
+def read_csv(path: Path, label: str | None) -> Contents:
+    name, size = path.name, path.stat().st_size
+    require_room(name, 4 * size)
+    with (
+        reading(name, "a CSV file"),
+        unpacked(path) as file,
+        io.TextIOWrapper(file, "utf-8-sig", newline="") as lines,
+    ):
+        try:
+            table = _table(lines, name)
+            columns = find_columns(table.header, table.sample, label, name)
+            _refuse_thousands(table, columns)
+            values, texts = [], list[list[str]]()
+            while batch := list(islice(table.rows, max(1, CELLS // len(columns.numbers)))):
+                progress.report(f"Reading {name}", min(1, file.tell() / size))
+                values.append(_numbers(batch, columns, name))
+                texts += [[str(line), *(cells[i] for i in columns.labels)] for line, cells in batch]
+                if len(values) % 1000 == 0:  # a gzipped file's size says little
+                    require_room(name, 2 * sum(own.nbytes for own in values))
+        except UnicodeDecodeError:
+            raise InputError(f"{name} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    which = _label_column(columns, texts, name) if columns.labels else None
+    rows, labels, notes = np.concatenate(values), None, list(columns.notes)
+    if which is not None:
+        column = columns.labels[which]
+        if column in columns.numbers:
+            rows = rows[:, 1:] if which == 0 else rows[:, :-1]
+        labels = _labels([(line, own[which].strip()) for line, *own in texts], name)
+        notes.append(f"The labels are in column {columns.titles[column]}.")
+    elif not square_shape(rows.shape[1]):
+        raise InputError(
+            f"{name} has {rows.shape[1]} values in a row, which is no square number of pixels. "
+            "Put one example in each row, and name a column of labels with --variable NAME."
+        )
+    return Contents(name, {"train": Part(upright(rows, "C"), labels)}, True, tuple(notes))
+
+
+def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for cells in reader:
+        if any(map(str.strip, cells)):
+            yield reader.line_num, cells
+
+
+def _is_example(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell.strip()]
+    return len(filled) >= 4 and sum(number(cell) is not None for cell in filled) > len(filled) / 2
+
+
+def _is_numbering(cells: list[str]) -> bool:
+    """The header that pandas gives to unnamed columns."""
+    values = [int(cell) for cell in cells if cell.strip().isdecimal()]
+    counts = any(values == list(range(start, start + len(values))) for start in (0, 1))
+    return counts and len(values) >= max(4, len(cells) - 3)
+
+
+def _table(lines: Iterator[str], name: str) -> _Table:
+    head, size = list[str](), 0
+    for line in islice(lines, SAMPLE_LINES):
+        head.append(line)
+        if (size := size + len(line)) > SAMPLE_CHARACTERS and len(head) > 10:
+            break
+    for delimiter in DELIMITERS:
+        if not any(delimiter in line for line in head):
+            continue
+        rows = [cells for _, cells in _rows(iter(head), delimiter)]
+        start = next((i for i, cells in enumerate(rows) if _is_example(cells)), len(rows))
+        start += start < len(rows) and _is_numbering(rows[start])
+        if start < len(rows):
+            width = sum(bool(cell.strip()) for cell in rows[start])
+            above = (r for r in rows[:start][::-1] if sum(map(bool, r)) > width / 2)
+            header = next((r for r in above if abs(len(r) - len(rows[start])) <= 1), None)
+            examples = islice(_rows(chain(head, lines), delimiter), start, None)
+            return _Table(name, header, rows[start:], examples)
+    raise InputError(f"{name} holds no examples. Each row must be one, of at least 4 numbers.")
+
+
+def _refuse_thousands(table: _Table, columns: Columns) -> None:
+    """1,234 beside 987 may be a decimal or a thousand."""
+    pixels = [i for i in columns.numbers if i not in columns.labels]
+    cells = [row[i].strip() for row in table.sample[:20] for i in pixels if i < len(row)]
+    marked = [cell for cell in cells if "," in cell or "." in cell]
+    if (
+        marked
+        and all(re.fullmatch(r"-?[1-9]\d{0,2}([.,]\d{3})+", cell) for cell in marked)
+        and any(re.fullmatch(r"-?[1-9]\d\d", cell) for cell in cells)
+    ):
+        raise InputError(
+            f"In {table.name}, {marked[0]} could be a decimal or hold a thousands separator. "
+            "Save the numbers without thousands separators."
+        )
+
+
+def _numbers(batch: list[Row], columns: Columns, name: str) -> Array:
+    for line, cells in batch:
+        spare = cells[columns.width :] + [cells[i] for i in columns.empty if i < len(cells)]
+        if len(cells) < columns.needed or any(map(str.strip, spare)):
+            raise InputError(
+                f"Line {line} of {name} has {sum(map(bool, cells))} values where the others have "
+                f"{columns.width - len(columns.empty)}. It may be cut short: mend or remove it."
+            )
+    pick = itemgetter(*columns.numbers)
+    lines = [";".join(pick(cells)).replace(",", ".").replace("−", "-") for _, cells in batch]
+    try:
+        values = np.loadtxt(lines, delimiter=";", comments=None, ndmin=2)
+    except ValueError:
+        _blame(batch, columns, name)
+    if values.shape[1] != len(columns.numbers) or not np.abs(values).max() < 1e38:
+        _blame(batch, columns, name)
+    small = values.astype(np.float32)
+    return small if (small == values).all() else values
+
+
+def _blame(batch: list[Row], columns: Columns, name: str) -> NoReturn:
+    for line, cells in batch:
+        for i in columns.numbers:
+            value, place = number(cells[i]), f"Line {line} of {name}, column {columns.titles[i]}"
+            if not cells[i].strip():
+                raise InputError(f"{place}, is empty. Fill it in, or remove the line.")
+            if value is None or not abs(value) < 1e38:
+                raise InputError(f'{place}, holds "{cells[i]}", which is not a finite number.')
+    raise ValueError("a number that NumPy does not read")
+
+
+def _label_column(columns: Columns, texts: list[list[str]], name: str) -> int:
+    """Which of the possible columns holds the labels: whole numbers that keep coming back."""
+    if len(columns.labels) == 1:
+        return 0
+    kinds = []
+    for which in (1, 2):
+        values = np.array([number(row[which]) for row in texts])
+        counts = np.unique(values, return_counts=True)[1]
+        fits = (values == np.rint(values)).all() and counts.max() <= 0.8 * len(values)
+        kinds.append(len(counts) if fits else np.inf)
+    if min(kinds) < max(kinds) / 2 and min(kinds) < len(texts):
+        return int(np.argmin(kinds))
+    titles = [columns.titles[i] for i in columns.labels]
+    raise AmbiguousData(f"The first or the last column of {name} could hold the labels", titles)
+
+
+def _labels(texts: list[tuple[str, str]], name: str) -> Array:
+    """Integers, if writing them as integers loses nothing. Otherwise the user's own text."""
+    for line, text in texts:
+        if not text:
+            raise InputError(f"Line {line} of {name} has no label. Fill it in, or remove the line.")
+    distinct = {text for _, text in texts}
+    whole = r"[-+]?((0|[1-9]\d{0,14})([.,]0*)?|\d[.,]\d+[eE]\+?\d\d?)"
+    values = {text: number(text) or 0.0 for text in distinct if re.fullmatch(whole, text)}
+    if len(values) == len(distinct) and all(
+        v.is_integer() and abs(v) < 1e15 for v in values.values()
+    ):
+        return np.array([values[text] for _, text in texts], np.int64)
+    return np.array([text for _, text in texts])
