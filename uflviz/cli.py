@@ -1,21 +1,22 @@
 """The command line: reads the arguments, then opens the window or runs headless."""
 
 import argparse
+import io
+import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from uflviz import experiments
-from uflviz.errors import InputError, TrainingError, UflvizError
-from uflviz.optim.stop import Stop
+from uflviz import commands, experiments
+from uflviz.errors import Cancelled, InputError, UflvizError, plain_message
 from uflviz.runs import api
-from uflviz.runs.check import check_gradients
-from uflviz.runs.outputs import claim_folder, write_outputs
-from uflviz.runs.run import Run
 from uflviz.training.experiment import Experiment
-from uflviz.training.kinds import Switch, show
+from uflviz.training.kinds import Count, Switch, show
+from uflviz.training.settings import Setting
+
+_UNTIL = Setting("until", Count(0, 10**12), 0, "stop after this step, as if paused there")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -25,138 +26,124 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = _join_negative_numbers(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has Greek letters
     try:
-        arguments = _parser(words).parse_args(words)
-        return int(arguments.command(arguments))
-    except UflvizError as error:
-        print(f"uflviz: {error}", file=sys.stderr)
+        arguments = _parse(words)
+        status = int(arguments.command(arguments))
+        sys.stdout.flush()
+        return status
+    except (KeyboardInterrupt, Cancelled):
+        return commands.INTERRUPTED
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (UflvizError, MemoryError, OSError) as error:
+        print(f"uflviz: {plain_message(error)}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
-    except KeyboardInterrupt:
-        return 130
 
 
 def _join_negative_numbers(words: Sequence[str]) -> list[str]:
     """argparse takes -1e-4 for a flag, and would then complain of a missing value."""
     joined: list[str] = []
     for word in words:
-        if joined and joined[-1].startswith("--") and re.match(r"-[\d.]", word):
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-([\d.]|inf)", word):
             joined[-1] += f"={word}"
         else:
             joined.append(word)
     return joined
 
 
-def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
-    parser = _Parser(prog="uflviz", description="With no command, uflviz opens its window.")
-    parser.set_defaults(command=_open, target=None)
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    named = next((experiments.find(word) for word in words if word in experiments.names()), None)
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    """An experiment's settings are flags, so it has to be found before the rest is read."""
+    names = experiments.names()
+    after_flags = {index + 1 for index, word in enumerate(words) if word.startswith("--")}
+    # A word that follows a flag may be that flag's value, as in `--out pca`.
+    places = sorted((i in after_flags, i) for i, word in enumerate(words) if word in names)
+    named = experiments.find(words[places[0][1]]) if places else None
+    arguments, unknown = _parser(named).parse_known_args(words)
+    if arguments.command in (commands.train, commands.check, commands.sweep):
+        experiments.find(arguments.target)  # a wrong name makes its flags unknown too
+    if unknown:
+        known = f"uflviz {words[0]} {named.name}" if named else "uflviz"
+        raise InputError(f"There is no option or argument {unknown[0]} here. See `{known} --help`.")
+    return arguments
 
-    def command(name: str, action: Any, help: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=help, description=help, allow_abbrev=False)
+
+def _parser(named: Experiment | None) -> argparse.ArgumentParser:
+    parser = _Parser(prog="uflviz", description="With no command, uflviz opens its window.")
+    parser.set_defaults(command=commands.open_window, target=None)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(name: str, action: Callable[..., int], help: str) -> argparse.ArgumentParser:
+        added = subparsers.add_parser(name, help=help, description=help, allow_abbrev=False)
         added.set_defaults(command=action)
         return added
 
-    window = command("open", _open, "Open the window on an experiment or a saved run.")
+    window = command("open", commands.open_window, "Open an experiment, a run or weights.")
+    command("list", commands.list_experiments, "List the experiments and their presets.")
+    train = command("train", commands.train, "Train without the window, and write the results.")
+    check = command("check", commands.check, "Compare the analytic gradient with a numerical one.")
+    export = command("export", commands.export, "Write a saved run in another format.")
+    report = command("report", commands.report, "List a saved run's findings, or show one.")
+    sweep = command("sweep", commands.sweep, "Train a run for each cell of a grid of settings.")
+
     window.add_argument("target", metavar="EXPERIMENT|RUN.npz")
-    command("list", _list, "List the experiments and their presets.")
-    train = command("train", _train, "Train without the window, and write the results.")
-    check = command("check", _check, "Compare the analytic gradient with a numerical one.")
-    for sub in (train, check):
-        sub.add_argument("target", metavar="EXPERIMENT", choices=experiments.names())
-    train.add_argument("--out", type=Path, required=True, metavar="DIR", help="the results' folder")
-    for sub in (window, train):
-        sub.add_argument("--data", metavar="PATH", help="your own pictures or examples")
+    for sub in (train, check, sweep):
+        sub.add_argument("target", metavar="EXPERIMENT", help="see `uflviz list`")
+    for sub in (export, report):
+        sub.add_argument("run", type=Path, metavar="RUN.npz")
+        sub.add_argument("--data", type=_path, metavar="PATH", help="where the run's data is now")
+    export.add_argument("file", type=_path, metavar="FILE", help=".jpg .png .gif .svg .csv or .mat")
+    report.add_argument("view", nargs="?", metavar="VIEW", help="without it, the list is shown")
+    report.add_argument("--out", type=_path, metavar="FILE", help=".svg, .png, or .csv for tables")
+    report.add_argument("--example", type=int, default=0, metavar="N", help="the one to look at")
+    for sub in (train, sweep):
+        sub.add_argument("--out", type=_path, required=True, metavar="DIR", help="for the results")
+    for sub in (window, train, sweep):
+        sub.add_argument("--data", type=_path, metavar="PATH", help="your own pictures or examples")
         sub.add_argument("--as-is", action="store_true", help="use every example, unprepared")
-    for sub in (window, train, check):
-        _add_settings(sub, named)
-    export = command("export", _export, "Write a saved run as a picture or a table, by suffix.")
-    export.add_argument("run", type=Path, metavar="RUN.npz")
-    export.add_argument("file", type=Path, metavar="FILE")
-    for sub in (train, export):
+    for sub in (window, train, sweep, export, report):
+        sub.add_argument("--variable", metavar="NAME", help="the data's variable, or label column")
+    for sub in (window, train):
+        sub.add_argument(
+            "--start", type=_path, metavar="FILE", help="a run or weights to go on from"
+        )
+        sub.add_argument("--replay", type=_path, metavar="RUN.npz", help="repeat a steered run")
+    train.add_argument("--until", type=_UNTIL.parse, metavar="STEP", help=_UNTIL.help)
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    train.add_argument("--report", **repeated, metavar="VIEW", help="then print it, and draw it")
+    sweep.add_argument("--grid", **repeated, required=True, metavar="NAME=A,B", help="repeatable")
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster to train on")
+    for sub in (train, sweep, export, report):
         sub.add_argument("--force", action="store_true", help="replace files that exist")
+    for sub in (window, train, check, sweep):
+        _add_settings(sub, named)
     return parser
+
+
+def _path(text: str) -> Path:
+    """An unset shell variable must not stand for the working folder."""
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(text).expanduser()
 
 
 def _add_settings(parser: argparse.ArgumentParser, experiment: Experiment | None) -> None:
     parser.add_argument("--preset", metavar="NAME", help="see `uflviz list`")
-    parser.add_argument("--seed", default=api.SEED.default, metavar="N", help=api.SEED.help)
+    parser.add_argument("--seed", metavar="N", help=api.SEED.help)
     if experiment is None:
         parser.epilog = "Name an experiment before --help to see the flags for its settings."
-    else:
-        group = parser.add_argument_group("settings")
-        for setting in experiment.settings:
-            switch: dict[str, Any] = {"nargs": "?", "const": "on"}
-            help = f"{setting.help} Takes {setting.kind.allowed}; default {show(setting.default)}."
-            group.add_argument(
-                f"--{setting.name}",
-                dest=f"setting {setting.name}",
-                metavar="VALUE",
-                default=argparse.SUPPRESS,
-                help=help.replace("%", "%%"),
-                **(switch if isinstance(setting.kind, Switch) else {}),
-            )
-
-
-def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    given = vars(arguments).items()
-    return {key.removeprefix("setting "): value for key, value in given if " " in key}
-
-
-def _start(arguments: argparse.Namespace) -> Run:
-    options = {name: getattr(arguments, name) for name in ("preset", "seed", "data", "as_is")}
-    return api.start(arguments.target, **options, **_settings(arguments))
-
-
-def _open(arguments: argparse.Namespace) -> int:
-    run = None
-    if arguments.target and Path(arguments.target).suffix:
-        run = api.load(arguments.target)
-    elif arguments.target:
-        run = _start(arguments)
-    from uflviz.gui.launch import launch
-
-    return launch(run)
-
-
-def _list(arguments: argparse.Namespace) -> int:
-    for experiment in experiments.every():
-        print(f"{experiment.name}: {experiment.summary}")
-        for preset in experiment.presets:
-            print(f"    {preset.name:<14}{preset.summary}")
-    return 0
-
-
-def _train(arguments: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
-    claim_folder(arguments.out, arguments.force)
-    run = _start(arguments)
-    print(f"Data: {run.layout.description}")
-    with tqdm(disable=None, leave=False) as bar:
-        for state in run.steps():
-            bar.total, bar.desc = state.budget.stop, run.stages[state.stage].name
-            bar.update(state.iteration - bar.n)
-    results = write_outputs(run, arguments.out)
-    if run.stop_reason is Stop.NOT_FINITE:
-        raise TrainingError(run.state.notice)
-    print(f"Stopped after {run.state.step} steps and {run.state.seconds:.2f} s: {run.stop_reason}.")
-    for name, value in results.items():
-        print(f"{name.replace('_', ' ')}: {value:{'d' if isinstance(value, int) else '.6f'}}")
-    print(f"The results are in {arguments.out}.")
-    return 0
-
-
-def _check(arguments: argparse.Namespace) -> int:
-    experiment = experiments.find(arguments.target)
-    settings = experiment.defaults(arguments.preset).changed(_settings(arguments))
-    page, passed = check_gradients(experiment, settings, api.SEED.parse(arguments.seed))
-    print(page.text())
-    return 0 if passed else 1
-
-
-def _export(arguments: argparse.Namespace) -> int:
-    if arguments.file.exists() and not arguments.force:
-        raise InputError(f"{arguments.file} exists. Add --force to replace it.")
-    api.load(arguments.run).export(arguments.file)
-    return 0
+        return
+    group = parser.add_argument_group(f"settings, with the defaults of {experiment.preset().name}")
+    for setting in experiment.defaults().declared.values():
+        switch: dict[str, Any] = {"nargs": "?", "const": "on"}
+        help = f"{setting.help} Takes {setting.kind.allowed}; default {show(setting.default)}."
+        group.add_argument(
+            f"--{setting.name}",
+            dest=f"setting {setting.name}",
+            metavar="VALUE",
+            default=argparse.SUPPRESS,
+            help=help.replace("%", "%%"),
+            **(switch if isinstance(setting.kind, Switch) else {}),
+        )

@@ -15,3 +15,12 @@ class TrainingError(UflvizError):
 
 class Cancelled(UflvizError):
     """The user stopped a job before its end."""
+
+
+def plain_message(error: BaseException) -> str:
+    """One message for the user, whatever went wrong."""
+    if isinstance(error, UflvizError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The memory ran out. Use fewer examples, fewer units or smaller patches."
+    return f"{type(error).__name__}: {error}"

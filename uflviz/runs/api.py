@@ -1,20 +1,28 @@
 """The ways into a run, for Python, the command line and the window alike."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from uflviz import experiments
 from uflviz.data.prepare import Origin, prepare
-from uflviz.runs.run import Run
+from uflviz.errors import InputError
+from uflviz.runs.history import History
+from uflviz.runs.run import Run, Script
 from uflviz.runs.storage import read
 from uflviz.training.experiment import Experiment
-from uflviz.training.kinds import Count
-from uflviz.training.settings import Setting, Settings
+from uflviz.training.kinds import Count, show
+from uflviz.training.settings import Setting, Settings, flag_name
+
+if TYPE_CHECKING:
+    from uflviz.runs.sweep import CellResult
+
+File = str | os.PathLike[str]
 
 # A file or folder, an array, a list of pictures, or a dict with x_train, y_train and so on.
 Data = str | os.PathLike[str] | ArrayLike | Mapping[str, ArrayLike]
@@ -36,6 +44,8 @@ def new_run(
     for stage in stages:
         stage.validate(dataset, settings)
     preset = experiment.preset(preset).name
+    if isinstance(origin.source, Path):  # the working folder may change before the run is saved
+        origin = replace(origin, source=origin.source.absolute())
     return Run(experiment, preset, settings, seed, origin, dataset.layout, dataset)
 
 
@@ -51,23 +61,122 @@ def start(
     experiment: str,
     *,
     preset: str | None = None,
+    seed: int | None = None,
+    data: Data | None = None,
+    as_is: bool = False,
+    variable: str | None = None,
+    start: File | Run | None = None,
+    replay: File | Run | None = None,
+    **settings: object,
+) -> Run:
+    """A run that is ready to train: step through `run.steps()`, and `run.steer(...)` it.
+
+    `start` is a run to go on from, or a file of weights; `replay` is a run to repeat from its
+    beginning. With a run, `data` says where its data is now.
+    """
+    found, origin = experiments.find(experiment), origin_of(data, as_is, variable)
+    values = found.defaults(preset).changed(settings)
+    chosen_seed = SEED.default if seed is None else SEED.parse(seed)
+    if start is not None and replay is not None:
+        raise InputError("A run cannot both start from a file and replay one. Choose one.")
+    earlier = start or replay
+    if earlier is None:
+        return new_run(found, preset, values, chosen_seed, origin)
+    named = {flag_name(key): values.values[flag_name(key)] for key in settings}
+    if not (replay or isinstance(earlier, Run) or identify(earlier) == "run"):
+        from uflviz.runs.adoption import adopt
+
+        return adopt(Path(earlier), found, preset, named, chosen_seed, origin)
+    run = earlier.copy() if isinstance(earlier, Run) else load(earlier)
+    asked = {"experiment": found.name, "preset": preset, "as-is": as_is or None}
+    _require_same(run, asked | {"seed": None if seed is None else chosen_seed})
+    if replay:
+        run = _from_its_beginning(run)
+        _require_same(run, named)
+    else:
+        run.resume(**named)
+    if origin.source is not None:
+        run.relocate(origin.source, variable)
+    for stage in run.stages:
+        stage.validate(run.load_data(), run.settings)
+    return run
+
+
+def _require_same(run: Run, asked: Mapping[str, object]) -> None:
+    own = {"experiment": run.experiment.name, "preset": run.preset, "seed": run.seed}
+    own |= {"as-is": run.origin.as_is, **run.settings.values}
+    for name, value in asked.items():
+        if value is not None and value != own[name]:
+            raise InputError(
+                f"That run's {name} is {show(own[name])}, and cannot become {show(value)}. "
+                "Keep it, or start a new run."
+            )
+
+
+def _from_its_beginning(run: Run) -> Run:
+    script = Script({event.step: event for event in run.history.events}, run.state.step)
+    first = run.history.snapshots[0].settings
+    return replace(run, settings=first, history=History(), branches=[], script=script)
+
+
+def train(experiment: str, **options: Any) -> Run:
+    """Train an experiment to its end. It takes the arguments of `start`."""
+    run = start(experiment, **options)
+    try:
+        return run.train()
+    except (KeyboardInterrupt, Exception) as error:
+        # The caller never gets the run, so this is the last chance to save it.
+        from uflviz.runs.recent import rescue
+
+        if len(run.history.rows) > 1 and (note := rescue(run)):
+            error.add_note(note)
+        raise
+
+
+def load(path: File) -> Run:
+    """Open a saved run."""
+    return read(Path(path))
+
+
+def identify(path: File) -> Literal["run", "weights", "data"]:
+    """What a file holds, by its list of names. Raises InputError if it is missing or damaged."""
+    from uflviz.runs.weights import holds_weights, names_in
+
+    path = Path(path)
+    if path.is_dir():
+        return "run" if (path / "run.npz").is_file() else "data"
+    names = names_in(path)
+    return "run" if "format_version" in names else "weights" if holds_weights(names) else "data"
+
+
+def import_weights(path: File, origin: Origin, hidden: int | None = None) -> Run:
+    """A run of the first experiment that takes the file's weights. Its first step shows them."""
+    from uflviz.runs.adoption import adopt
+
+    changes = {} if hidden is None else {"hidden": hidden}
+    return adopt(Path(path), None, None, changes, SEED.default, origin)
+
+
+def sweep(
+    experiment: str,
+    grid: Mapping[str, Sequence[object]],
+    out: File,
+    *,
+    scheduler: str | None = None,
+    preset: str | None = None,
     seed: int = SEED.default,
     data: Data | None = None,
     as_is: bool = False,
     variable: str | None = None,
     **settings: object,
-) -> Run:
-    """A run that is ready to train: step through `run.steps()`, and `run.steer(...)` it."""
+) -> list["CellResult"]:
+    """Train every combination of the grid's values, into folders under `out`.
+
+    It starts processes, so a script must call it under `if __name__ == "__main__":`.
+    """
+    from uflviz.runs.sweep import Sweep
+
     found = experiments.find(experiment)
     values = found.defaults(preset).changed(settings)
-    return new_run(found, preset, values, SEED.parse(seed), origin_of(data, as_is, variable))
-
-
-def train(experiment: str, **options: Any) -> Run:
-    """Train an experiment to its end. It takes the arguments of `start`."""
-    return start(experiment, **options).train()
-
-
-def load(path: str | os.PathLike[str]) -> Run:
-    """Open a saved run."""
-    return read(Path(path))
+    plan = Sweep(found, preset, values, SEED.parse(seed), origin_of(data, as_is, variable), grid)
+    return sorted(plan.run(Path(out), scheduler), key=lambda result: result.index)

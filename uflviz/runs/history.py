@@ -8,6 +8,7 @@ import numpy as np
 from uflviz.training.state import Event, Metrics, State
 
 MEMORY_BOUND = 96e6  # bytes of snapshots that a history keeps
+BRANCH_BOUND = 64e6  # and that all the paths left by rewinding share
 MOST_SNAPSHOTS = 600
 
 
@@ -35,18 +36,24 @@ class History:
         if state.event:
             self.events.append(state.event)
         row = Row(state.stage, state.step, state.iteration, state.seconds, state.metrics)
-        self.rows.append(row)
+        self.rows[state.step :] = [row]  # Ctrl-C may have left a row without its state
         self.snapshots.append(state)
         self._bytes += _size(state)
         if self._bytes > MEMORY_BOUND or len(self.snapshots) > MOST_SNAPSHOTS:
             # Well below the bounds, so that thinning is rare.
-            self.snapshots = thinned(self.snapshots, 0.9 * MEMORY_BOUND, MOST_SNAPSHOTS - 100)
-            self._bytes = sum(map(_size, self.snapshots))
+            self.thin(0.9 * MEMORY_BOUND, MOST_SNAPSHOTS - 100)
+
+    def thin(self, most_bytes: float, most: int = MOST_SNAPSHOTS) -> None:
+        self.snapshots = thinned(self.snapshots, most_bytes, most)
+        self._bytes = sum(map(_size, self.snapshots))
 
     def snapshot_at(self, step: int) -> State:
         """The last kept state that is not later than `step`."""
         snapshots = self.snapshots
         return snapshots[max(0, bisect.bisect(snapshots, step, key=lambda kept: kept.step) - 1)]
+
+    def copy(self) -> "History":
+        return self.until(self.snapshots[-1]) if self.snapshots else History()
 
     def until(self, state: State) -> "History":
         """A copy that ends at one of its states."""

@@ -1,24 +1,49 @@
-"""The folder that `uflviz train` fills."""
+"""The folder that `uflviz train` fills, and each cell of a sweep."""
 
 import json
+import math
 import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
 
 from uflviz.errors import InputError
-from uflviz.runs.files import replacing
+from uflviz.runs import storage
+from uflviz.runs.export import WRITERS
+from uflviz.runs.files import make_folder, replacing
 from uflviz.runs.run import Run
+from uflviz.training.state import Metrics
 
 FILES = ("run.npz", "weights.jpg", "metrics.csv", "summary.json")
 
 
-def claim_folder(folder: Path, force: bool) -> None:
-    """Find out, before any work and without leaving a trace, whether the files can be written."""
+def require_writable(folder: Path) -> None:
+    """Find out, before any work and without leaving a trace, whether files can be written."""
     try:
-        present = [name for name in FILES if (folder / name).exists()]
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        nearest = next(
+            path
+            for path in (folder, *folder.absolute().parents)
+            if path.exists() or path.is_symlink()
+        )
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise InputError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
+
+
+def claim_folder(folder: Path, force: bool, extra: Sequence[str] = ()) -> None:
+    require_writable(folder)
+    present = [name for name in (*FILES, *extra) if (folder / name).exists()]
+    for name in present:
+        if (folder / name).is_dir():
+            raise InputError(f"Cannot write {folder / name}: it is a folder.")
+    if present == ["run.npz"] and not force:
+        raise InputError(
+            f"{folder} holds run.npz, perhaps the checkpoint of a run that was cut off. Add "
+            f"--start {folder / 'run.npz'} --force to go on from it, or choose another folder."
+        )
     if present and not force:
         raise InputError(
             f"{folder} already holds {', '.join(present)}. "
@@ -26,23 +51,48 @@ def claim_folder(folder: Path, force: bool) -> None:
         )
 
 
-def write_outputs(run: Run, folder: Path) -> dict[str, float]:
-    """Write the four files, the run itself first, and give the results."""
-    folder.mkdir(parents=True, exist_ok=True)
+def write_checkpoint(run: Run, folder: Path) -> None:
+    make_folder(folder)
     run.save(folder / "run.npz")
-    run.export(folder / "weights.jpg")
-    run.export(folder / "metrics.csv")
+    for name in FILES[1:]:  # they tell of the run that has just been replaced
+        with suppress(OSError):
+            (folder / name).unlink()
+
+
+def write_outputs(run: Run, folder: Path, failure: str = "") -> Metrics:
+    """Write the four files, the run itself first, and give the results."""
+    write_checkpoint(run, folder)
     results = run.results()
-    summary = {
-        "experiment": run.experiment.name,
-        "preset": run.preset,
-        "seed": run.seed,
-        "data": run.layout.description,
-        "settings": {setting.name: run.settings[setting] for setting in run.settings.in_use()},
-        "seconds": run.state.seconds,
-        "stop_reason": run.stop_reason,
-        "results": results,
-    }
-    with replacing(folder / "summary.json") as file:
-        file.write(json.dumps(summary, indent=2, ensure_ascii=False).encode() + b"\n")
+    for name in FILES[1:]:
+        with replacing(folder / name) as file:
+            writers(results, failure)[name](run, file)
     return results
+
+
+def writers(results: Metrics, failure: str = "") -> dict[str, Callable[[Run, BinaryIO], object]]:
+    """For each of FILES, in order: a folder that has the last is complete."""
+
+    def write_summary(run: Run, file: BinaryIO) -> None:
+        state = run.state
+        summary = {
+            "experiment": run.experiment.name,
+            "preset": run.preset,
+            "seed": run.seed,
+            "data": run.layout.description,
+            "settings": {each.name: state.settings[each] for each in state.settings.in_use()},
+            "steps": state.step,
+            "seconds": state.seconds,
+            "stop_reason": "failed" if failure else run.stop_reason,
+            "notice": failure or state.notice,
+            "metrics": _valid_json(state.metrics),
+            "results": _valid_json(results),
+        }
+        file.write(json.dumps(summary, indent=2, default=np.generic.item).encode() + b"\n")
+
+    return dict(
+        zip(FILES, (storage.write, WRITERS[".jpg"], WRITERS[".csv"], write_summary), strict=True)
+    )
+
+
+def _valid_json(metrics: Metrics) -> dict[str, float | None]:
+    return {name: value if math.isfinite(value) else None for name, value in metrics.items()}

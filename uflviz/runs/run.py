@@ -1,7 +1,8 @@
 """A run: an experiment, its settings and data, and all that training has made of them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -13,15 +14,30 @@ from uflviz.analysis.pages import Page
 from uflviz.analysis.units import Census, dead_units
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
-from uflviz.data.prepare import Origin, prepare
+from uflviz.data.prepare import Origin, Source, prepare
 from uflviz.errors import InputError, TrainingError
 from uflviz.optim.stop import Stop
-from uflviz.runs.history import History
+from uflviz.runs.history import BRANCH_BOUND, History
+from uflviz.runs.views import find_view
 from uflviz.training.experiment import Capability, Experiment
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Settings
-from uflviz.training.state import State
+from uflviz.training.state import Event, State
 from uflviz.training.trainer import Trainer
+
+IN_MEMORY = np.empty(0)  # the source of a reopened run whose data was never in a file
+
+
+class DataMissing(InputError):
+    """A saved run's data has moved or changed. `Run.relocate` takes its new place."""
+
+
+@dataclass(frozen=True)
+class Script:
+    """What a replay has to repeat."""
+
+    events: Mapping[int, Event]  # by step
+    end: int  # the last step
 
 
 @dataclass(eq=False, repr=False)
@@ -38,6 +54,9 @@ class Run:
     history: History = field(default_factory=History)
     branches: list[History] = field(default_factory=list)  # the paths left by rewinding
     given: Weights | None = None  # imported weights, in place of a random start
+    given_file: Path | None = None  # where they came from
+    script: Script | None = None  # until a replay ends, or is steered or rewound
+    woken: bool = False  # by `resume`, until the next step
 
     def __post_init__(self) -> None:
         self.stages = self.experiment.stages(self.settings)
@@ -49,44 +68,90 @@ class Run:
     # Training
 
     def load_data(self) -> Dataset:
+        """The run's examples. Raises DataMissing if they have moved or changed."""
         if self.dataset is None:
-            self.dataset = prepare(self.origin, self.experiment.recipe(self.settings), self.seed)
+            remedy = "Give its place with --data PATH, or run.relocate(data) in Python."
+            if self.origin.source is IN_MEMORY:
+                raise DataMissing(f"This run's data was an array, which is not saved. {remedy}")
+            try:
+                self.dataset = self._same_data(self.origin)
+            except InputError as error:
+                raise DataMissing(
+                    f"This run's data has moved or changed. {error} {remedy}"
+                ) from None
         return self.dataset
+
+    def relocate(self, data: str | os.PathLike[str] | Source, variable: str | None = None) -> None:
+        """Take the data from a new place. Raises InputError if it is not the same data."""
+        source = Path(data).absolute() if isinstance(data, str | os.PathLike) else data
+        origin = replace(self.origin, source=source, variable=variable or self.origin.variable)
+        self.dataset, self.origin = self._same_data(origin), origin
+
+    def _same_data(self, origin: Origin) -> Dataset:
+        dataset = prepare(origin, self.experiment.recipe(self.settings), self.seed)
+        if dataset.layout.fingerprint != self.layout.fingerprint:
+            name = origin.source if isinstance(origin.source, Path) else "The data"
+            raise DataMissing(
+                f"{name} does not hold the examples that this run was trained on "
+                f"({self.layout.description})."
+            )
+        return dataset
 
     def steer(self, **changes: object) -> None:
         """Change live settings, from any thread. The next step uses them."""
+        self._change(changes, budgets=())
+
+    def resume(self, **changes: object) -> None:
+        """Go on from the present state as a reopened run does, even if it has finished.
+
+        Live settings may change, and so may `iterations` and `epochs`, which count from here.
+        """
+        self._change(changes, budgets=("iterations", "epochs"))
+        self._live, self.woken = None, True
+
+    def _change(self, changes: Mapping[str, object], budgets: tuple[str, ...]) -> None:
         settings = self.settings.changed(changes)
-        for name in settings.changes_from(self.settings):
-            if not settings.declared[name].live:
+        changed = settings.changes_from(self.settings)
+        for name in changed:
+            if not (settings.declared[name].live or name.endswith(budgets)):
                 raise InputError(f"{name} cannot change during a run. Start a new one.")
-        self.settings = settings
+        if changed:
+            self.settings, self.script = settings, None
 
     @property
     def finished(self) -> bool:
         """Whether there is nothing to train until a setting changes."""
-        if not self.history.snapshots:
+        if not self.history.snapshots or self.woken or self.script:
             return False
         return self.state.finished and not self.settings.changes_from(self.state.settings)
 
     def step(self) -> State:
         """Train one step. A finished run gets a new budget."""
+        script = self.script
+        if script and (event := script.events.get(len(self.history.rows) - 1)):
+            self.settings = self.settings.changed(event.changes)
+            self._live = None if event.resumed else self._live
         # Put back only after the step has worked, because an exception ends a generator.
         live, self._live = self._live or self._states(), None
         state = next(live)
         self._live = None if state.finished else live
         self.history.record(state)
+        self.woken = False
+        if script and state.step >= script.end:
+            self.script = None
         return state
 
-    def steps(self) -> Iterator[State]:
-        """Train until finished, a state at a time. Leaving the loop is a pause."""
-        while not self.finished:
+    def steps(self, until: int | None = None) -> Iterator[State]:
+        """Train until finished, or up to that step, a state at a time. Leaving is a pause."""
+        ends = [end for end in (until, self.script.end if self.script else None) if end is not None]
+        while not self.finished and all(len(self.history.rows) <= end for end in ends):
             yield self.step()
 
-    def train(self) -> Self:
-        """Train until finished; raise TrainingError if the numbers blow up."""
-        for _ in self.steps():
+    def train(self, until: int | None = None) -> Self:
+        """Train until finished, or up to that step. Raise TrainingError if it blows up before."""
+        for _ in self.steps(until):
             pass
-        if self.state.stop is Stop.NOT_FINITE:
+        if self.state.stop is Stop.NOT_FINITE and self.state.step != until:
             raise TrainingError(self.state.notice)
         return self
 
@@ -105,12 +170,14 @@ class Run:
     def switch(self, branch: int) -> None:
         """Swap the present path with one of `branches`."""
         self.history, self.branches[branch] = self.branches[branch], self.history
-        self.settings, self._live = self.state.settings, None
+        self.settings, self._live, self.script, self.woken = self.state.settings, None, None, False
+        for left in self.branches:
+            left.thin(BRANCH_BOUND / len(self.branches))
 
     def copy(self) -> "Run":
         """The run as it is now, which goes on unchanged while this one trains."""
-        history = self.history.until(self.state) if self.history.snapshots else History()
-        return replace(self, history=history, branches=list(self.branches))
+        history, *branches = map(History.copy, (self.history, *self.branches))
+        return replace(self, history=history, branches=branches)
 
     # What it has learned
 
@@ -125,7 +192,8 @@ class Run:
         return self.state.stop if self.state.finished and self.state.stop else Stop.CANCELLED
 
     def scene(self, state: State | None = None) -> Scene:
-        return Scene(self.stages, state or self.state, self.layout, self.seed, self.dataset)
+        state, kept = state or self.state, self.history.snapshots
+        return Scene(self.stages, state, self.layout, self.seed, self.dataset, kept)
 
     @property
     def filters(self) -> Array:
@@ -147,9 +215,14 @@ class Run:
             results["edge_detectors"] = int(Census.of(filters).edges.sum())
         return results
 
-    def encode(self, x: ArrayLike) -> Array:
-        """The codes of the examples, a row each."""
-        return self.scene().model.encode(self.layout.rows(x))
+    def encode(self, x: ArrayLike, layer: int | None = None) -> Array:
+        """The codes of the examples, in the top hidden layer or in `layer`, counted from 1."""
+        layers = self.scene().model.layers(self.layout.rows(x))
+        if layer is None:
+            return layers[-1]
+        if layer not in range(1, len(layers) + 1):
+            raise InputError(f"There is no layer {layer}. Choose from 1 to {len(layers)}.")
+        return layers[int(layer) - 1]
 
     def reconstruct(self, x: ArrayLike) -> Array:
         """What the model makes of the examples, in their shape."""
@@ -162,13 +235,16 @@ class Run:
         labels: Array = self.layout.classes[best]
         return labels
 
-    def report(self, view: str, example: int = 0) -> Page:
+    def report(self, view: str, example: int = 0, unit: int = 0) -> Page:
         """One of the experiment's pages of findings, by name."""
-        views = {known.name: known for known in self.experiment.views}
-        if view not in views:
-            raise InputError(f"There is no report {view}. This run has: {', '.join(views)}.")
-        self.load_data()
-        return views[view].page(self.scene(), Probe(example))
+        found = find_view(self.experiment, view)
+        with suppress(DataMissing):  # many views need only the weights
+            self.load_data()
+        try:
+            return found.page(self.scene(), Probe(example, unit=unit))
+        except InputError:
+            self.load_data()  # if the data is what it lacked, this says what to do
+            raise
 
     # Files
 

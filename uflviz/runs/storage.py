@@ -1,25 +1,31 @@
 """`run.npz`: a whole run as plain arrays and one JSON text, with no pickle."""
 
+import io
 import json
+import zipfile
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from uflviz import experiments
+from uflviz import experiments, progress
 from uflviz.arrays import Array, Weights, frozen
+from uflviz.data.contents import reading
 from uflviz.data.dataset import Layout
 from uflviz.data.prepare import Origin
+from uflviz.data.signatures import signature
+from uflviz.errors import InputError
+from uflviz.memory import require_memory
 from uflviz.optim.stop import Stop
 from uflviz.runs.files import replacing
-from uflviz.runs.history import History, Row, thinned
-from uflviz.runs.run import Run
+from uflviz.runs.history import History, Row
+from uflviz.runs.run import IN_MEMORY, Run
 from uflviz.training.settings import Settings
 from uflviz.training.state import Event, State
 
 FORMAT_VERSION = 1
-SNAPSHOT_BYTES = 16e6  # of each path's snapshots in a file
+SNAPSHOT_BYTES = 24e6  # of the present path's snapshots in a file; its branches share as much
 SNAPSHOTS = 120
 
 Json = dict[str, Any]
@@ -40,7 +46,16 @@ class _Shelf:
 
 
 def save(run: Run, path: Path) -> None:
+    with replacing(path) as file:
+        write(run, file)
+
+
+def write(run: Run, file: BinaryIO) -> None:
     run, shelf = run.copy(), _Shelf()
+    arrays: dict[str, Any] = {**run.scene().model.arrays(), "filters": run.filters}
+    run.history.thin(SNAPSHOT_BYTES, SNAPSHOTS)
+    for branch in run.branches:
+        branch.thin(SNAPSHOT_BYTES / len(run.branches), SNAPSHOTS)
     layout = vars(run.layout)
     source = run.origin.source
     description = {
@@ -48,16 +63,20 @@ def save(run: Run, path: Path) -> None:
         "experiment": run.experiment.name,
         "preset": run.preset,
         "seed": run.seed,
-        "source": str(source.resolve()) if isinstance(source, Path) else None,
+        "settings": run.settings.values,
+        "source": str(source.absolute()) if isinstance(source, Path) else None,
+        "in_memory": not isinstance(source, Path | None),
         "as_is": run.origin.as_is,
+        "variable": run.origin.variable,
+        "given": run.given and shelf.put(run.given),
+        "given_file": run.given_file and str(run.given_file),
         "layout": {k: v for k, v in layout.items() if not isinstance(v, np.ndarray)},
         "layout_arrays": shelf.put({k: v for k, v in layout.items() if isinstance(v, np.ndarray)}),
         "paths": [_history_json(history, shelf) for history in (run.history, *run.branches)],
     }
-    arrays: dict[str, Any] = {**run.scene().model.arrays(), "filters": run.filters, **shelf.arrays}
-    text = np.array(json.dumps(description, default=float).encode())
-    with replacing(path) as file:
-        np.savez(file, format_version=FORMAT_VERSION, run=text, **arrays)
+    text = np.array(json.dumps(description, default=np.generic.item).encode())
+    arrays |= shelf.arrays
+    np.savez(file, format_version=FORMAT_VERSION, run=text, **arrays)
 
 
 def _history_json(history: History, shelf: _Shelf) -> Json:
@@ -73,28 +92,65 @@ def _history_json(history: History, shelf: _Shelf) -> Json:
                 "budget": [state.budget.start, state.budget.stop],
                 "event": state.event and asdict(state.event),
             }
-            for state in thinned(history.snapshots, SNAPSHOT_BYTES, SNAPSHOTS)
+            for state in history.snapshots
         ],
     }
 
 
 def read(path: Path) -> Run:
-    with np.load(path) as file:
-        stored = dict(file)
+    """Whatever is wrong with the file, the error is an InputError that names it."""
+    if path.is_dir():
+        path = path / "run.npz"
+    not_a_run = InputError(f"{path} is not a saved run, such as the run.npz that training writes.")
+    if signature(path, str(path)) != "npz":
+        raise not_a_run
+    with reading(str(path), "a saved run"), zipfile.ZipFile(path) as archive:
+        if "format_version.npy" not in archive.namelist():
+            raise not_a_run
+        size = sum(member.file_size for member in archive.infolist())
+        require_memory(size, f"Opening {path}", "Open it on a larger machine.")
+        version = int(_array(archive, "format_version.npy"))
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{path} is in run format version {version}, and this uflviz reads up to "
+                f"version {FORMAT_VERSION}. Install a newer uflviz."
+            )
+        stored = {name.removesuffix(".npy"): _array(archive, name) for name in archive.namelist()}
+        try:
+            run = _run(stored)
+        except InputError as error:
+            raise InputError(f"{path} cannot be opened. {error}") from None
+        if run.filters.shape != stored["filters"].shape:
+            raise ValueError("the weights do not fit the layout")
+        return run
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> Array:
+    """Read whole before it is parsed, so that the checksum covers the header too."""
+    progress.check()
+    array: Array = np.lib.format.read_array(io.BytesIO(archive.read(name)))
+    return array
+
+
+def _run(stored: Weights) -> Run:
     description = json.loads(stored["run"].item())
     experiment = experiments.find(description["experiment"])
     defaults = experiment.defaults(description["preset"])
     history, *branches = (_history(path, defaults, stored) for path in description["paths"])
     layout = description["layout"] | {"shape": tuple(description["layout"]["shape"])}
+    source = description["source"] and Path(description["source"])
+    source = IN_MEMORY if description["in_memory"] else source
     return Run(
         experiment,
         description["preset"],
-        history.snapshots[-1].settings,
+        defaults.changed(description["settings"]),
         description["seed"],
-        Origin(description["source"] and Path(description["source"]), description["as_is"]),
+        Origin(source, description["as_is"], description["variable"]),
         Layout(**layout | dict(_take(description["layout_arrays"], stored))),
         history=history,
         branches=branches,
+        given=description["given"] and _take(description["given"], stored),
+        given_file=description["given_file"] and Path(description["given_file"]),
     )
 
 
@@ -119,4 +175,6 @@ def _history(path: Json, defaults: Settings, stored: Weights) -> History:
         for state in path["snapshots"]
     ]
     rows = [Row(*row) for row in path["rows"]]
+    if [row.step for row in rows] != list(range(snapshots[-1].step + 1)):
+        raise ValueError("the rows do not lead to the last state")
     return History(rows, [Event(**event) for event in path["events"]], snapshots)

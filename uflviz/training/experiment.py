@@ -87,6 +87,9 @@ class Experiment:
     walks: Sequence[Walk] = ()
     explanation: Explanation | None = None
     lessons: Sequence[Lesson] = ()
+    kills: Sequence[Setting[Any]] = ()  # for the verdict: set too high, these leave dead units
+    sparsifies: Sequence[Setting[Any]] = ()  # and set too low, these leave noise in place of edges
+    contender: Mapping[str, object] | None = None  # its settings in the comparison of methods
 
     def preset(self, name: str | None = None) -> Preset:
         for preset in self.presets:

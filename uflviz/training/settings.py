@@ -1,6 +1,6 @@
 """A setting is declared once. Sliders, flags, validation, saved runs and the docs come from it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar, cast
 
@@ -19,6 +19,7 @@ class Setting(Generic[T]):
     symbol: str = ""
     live: bool = False  # acts on the running model; the others need a restart
     when: tuple[tuple[str, tuple[object, ...]], ...] = ()  # other settings' values that it needs
+    usual: Callable[[Mapping[str, Any]], T] | None = None  # a default that follows earlier settings
 
     def at(self, default: T) -> "Setting[T]":
         """The same setting with another default."""
@@ -33,6 +34,11 @@ class Setting(Generic[T]):
             return self.kind.parse(value)
         except (ValueError, TypeError, OverflowError):
             raise InputError(f"{self.name} must be {self.kind.allowed}, not {value}.") from None
+
+
+def flag_name(keyword: str) -> str:
+    """A setting's name, from that or from its Python keyword."""
+    return keyword.removesuffix("_").replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -53,13 +59,19 @@ class Settings:
 
     def changed(self, changes: Mapping[str, object]) -> "Settings":
         """With new values, named as flags or as Python keywords (`lambda_`)."""
-        values = dict(self.values)
+        values, named = dict(self.values), set()
         for keyword, value in changes.items():
-            name = keyword.removesuffix("_").replace("_", "-")
+            name = flag_name(keyword)
             if name not in self.declared:
                 known = ", ".join(self.declared)
                 raise InputError(f"There is no setting {name} here. The settings are: {known}.")
             values[name] = self.declared[name].parse(value)
+            named.add(name)
+        for name, setting in self.declared.items():
+            if setting.usual and name not in named:
+                before, after = setting.usual(self.values), setting.usual(values)
+                if before != after and values[name] in (before, setting.default):
+                    values[name] = after
         return replace(self, values=values)
 
     def changes_from(self, other: "Settings") -> dict[str, Any]:

@@ -17,6 +17,7 @@ class Event:
 
     step: int  # of the last state before it
     changes: Mapping[str, Any]  # empty when training only went on from a stored state
+    resumed: bool = False  # a new generator set out from that state, with nothing cached
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Trainer:
             settings, event = wanted(), None
             changes = settings.changes_from(state.settings)
             if changes or resuming:
-                event, resuming = Event(state.step, changes), False
+                event, resuming = Event(state.step, changes, resuming), False
                 state, updates = self._after_event(state, settings, changes), None
             if state.stop:
                 state, updates = self._begin(state), None
@@ -107,12 +107,14 @@ class Trainer:
     def _after_event(self, state: State, settings: Settings, changes: dict[str, object]) -> State:
         """Wake the stage that the changes concern, with a new budget, and drop those after it."""
         state = replace(state, settings=settings)
+        live = [name for name in changes if settings.declared[name].live]
+        new_budget = len(live) < len(changes) and not state.stop  # all else that can change
         concerned = [
             index
             for index, stage in enumerate(self._stages[: state.stage + 1])
-            if any(map(stage.reads, changes))
+            if any(map(stage.reads, live))
         ]
-        if not concerned and not state.finished:
+        if not (concerned or new_budget or state.finished):
             return state
         if concerned and concerned[0] < state.stage and state.stage not in concerned:
             state = replace(state, weights=state.weights[: concerned[0] + 1], carry={})
@@ -122,7 +124,7 @@ class Trainer:
         results = state.results[: state.stage]
         state = replace(state, budget=budget, carry=carry, results=results)
         state = replace(state, stop=None, finished=False)
-        if not any(settings.declared[name].live for name in changes):
+        if not live:
             return state
         with self._working(state) as clock:
             weights = frozen(stage.revive(self._task(state)))

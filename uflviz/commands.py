@@ -1,0 +1,243 @@
+"""What each command does with its arguments. Each gives the exit status."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from uflviz import experiments, progress
+from uflviz.errors import Cancelled, InputError, TrainingError, plain_message
+from uflviz.optim.stop import Stop
+from uflviz.runs import api
+from uflviz.runs.check import check_gradients
+from uflviz.runs.checkpoints import Checkpoints
+from uflviz.runs.figures import PAGE_WRITERS, export_page
+from uflviz.runs.files import by_suffix
+from uflviz.runs.outputs import claim_folder, write_checkpoint, write_outputs
+from uflviz.runs.run import Run
+from uflviz.runs.views import find_view, views_of
+from uflviz.terminal import gentle_interrupts, progress_bar
+from uflviz.training.state import Metrics
+
+INTERRUPTED = 130
+
+
+def open_window(arguments: Namespace) -> int:
+    with progress_bar():
+        run = _opened(arguments) if arguments.target else None
+    from uflviz.gui.launch import launch
+
+    return launch(run)
+
+
+def _opened(arguments: Namespace) -> Run:
+    target = Path(arguments.target)
+    if arguments.target in experiments.names() or not (target.suffix or target.exists()):
+        return _start(arguments)
+    for name in ("preset", "seed", "start", "replay"):
+        if getattr(arguments, name) is not None:
+            raise InputError(f"--{name} goes with an experiment's name, not with a file.")
+    if api.identify(target) != "weights":
+        return _load(target, arguments)
+    return api.import_weights(
+        target, api.origin_of(arguments.data, arguments.as_is, arguments.variable)
+    )
+
+
+def list_experiments(arguments: Namespace) -> int:
+    every = experiments.every()
+    width = max(len(preset.name) for experiment in every for preset in experiment.presets)
+    for experiment in every:
+        print(f"{experiment.name}: {experiment.summary}")
+        for preset in experiment.presets:
+            print(f"    {preset.name:<{width}}  {preset.summary}")
+    return 0
+
+
+def train(arguments: Namespace) -> int:
+    out, pictures = arguments.out, {view: f"{view}.png" for view in arguments.report}
+    for view in pictures:
+        find_view(experiments.find(arguments.target), view)
+    claim_folder(out, arguments.force, [*pictures.values()])
+    with progress_bar():
+        run = _start(arguments)
+    _describe_data(run)
+    with gentle_interrupts() as interrupted:
+        failure = _train(run, out, arguments.until, interrupted.is_set)
+        if not run.history.snapshots:
+            raise TrainingError(failure) if failure else Cancelled("Cancelled.")
+        results = _write(run, out, failure)
+    if failure or run.stop_reason is Stop.NOT_FINITE:
+        problem = failure or run.state.notice
+        raise TrainingError(f"{problem} The run is saved in {out}, up to step {run.state.step}.")
+    _describe_results(run, results)
+    if interrupted.is_set():
+        print(f"The results so far are in {out}. Go on with --start {out / 'run.npz'}.")
+        return INTERRUPTED
+    for view, name in pictures.items():
+        print()
+        _report(run, view, 0, out / name)
+    print(f"The results are in {out}.")
+    return 0
+
+
+def _train(run: Run, out: Path, until: int | None, interrupted: Callable[[], bool]) -> str:
+    """Train with checkpoints. Gives what went wrong, if anything did."""
+    checkpoints, said = Checkpoints(lambda: write_checkpoint(run, out)), {""}
+    with closing(checkpoints), progress_bar() as show:
+        try:
+            with progress.watching(progress.Watcher(show, interrupted)):
+                for state in run.steps(until):
+                    checkpoints.tick()
+                    show(run.stages[state.stage].name, state.budget_used)
+                    # A notice that comes and goes is of no use here; one that ends a stage is.
+                    notice = state.notice if state.stop and not state.finished else ""
+                    problem = plain_message(checkpoints.error) if checkpoints.error else ""
+                    for line in {notice, problem and f"No checkpoint: {problem}"} - said:
+                        print(f"\r{line}", file=sys.stderr)
+                        said.add(line)
+        except Cancelled:
+            pass
+        except Exception as error:
+            return f"Training failed. {plain_message(error).removesuffix('.')}."
+    return ""
+
+
+def _write(run: Run, out: Path, failure: str) -> Metrics:
+    try:
+        return write_outputs(run, out, failure)
+    except InputError as error:
+        from uflviz.runs.recent import rescue
+
+        raise InputError(f"{error} {rescue(run)}".strip()) from error
+
+
+def _describe_data(run: Run) -> None:
+    notes = run.load_data().notes
+    print(f"Data: {run.layout.description}.", flush=True)
+    if notes:
+        more = f" ({len(notes) - 3} more notes)" if len(notes) > 3 else ""
+        print(f"      {' '.join(notes[:3])}{more}", flush=True)
+
+
+def _describe_results(run: Run, results: Metrics) -> None:
+    state = run.state
+    print(f"Stopped after {state.step} steps and {state.seconds:.2f} s: {run.stop_reason}.")
+    if state.notice:
+        print(state.notice)
+    for name, value in results.items():
+        print(f"{name.replace('_', ' ')}: {_number(value)}")
+        for term in run.stages[state.stage].terms if name == "cost" else ():
+            if term.formula and term.metric in state.metrics and term.metric != name:
+                print(f"    {term.label}: {_number(state.metrics[term.metric])}")
+
+
+def _number(value: float) -> str:
+    if isinstance(value, int):
+        return str(value)
+    return f"{value:.3e}" if 0 < abs(value) < 1e-4 else f"{value:.6f}"
+
+
+def check(arguments: Namespace) -> int:
+    experiment = experiments.find(arguments.target)
+    settings = experiment.defaults(arguments.preset).changed(_settings(arguments))
+    page, passed = check_gradients(experiment, settings, _seed(arguments))
+    print(page.text())
+    return 0 if passed else 1
+
+
+def export(arguments: Namespace) -> int:
+    _claim_file(arguments.file, arguments.force)
+    with progress_bar():
+        _load(arguments.run, arguments).export(arguments.file)
+    return 0
+
+
+def report(arguments: Namespace) -> int:
+    if arguments.out:
+        if arguments.view is None:
+            raise InputError("Name the report to write. `uflviz report RUN.npz` lists them.")
+        by_suffix(PAGE_WRITERS, arguments.out)
+        _claim_file(arguments.out, arguments.force)
+    run = _load(arguments.run, arguments)
+    if arguments.view is not None:
+        _report(run, arguments.view, arguments.example, arguments.out)
+        return 0
+    views = views_of(run.experiment)
+    width = max((len(view.name) for view in views), default=0)
+    lines = [f"{view.name:<{width}}  {view.title}" for view in views]
+    print("\n".join(lines) or f"{run.experiment.name} has no reports.")
+    return 0
+
+
+def _report(run: Run, view: str, example: int, out: Path | None) -> None:
+    with progress_bar():
+        page = run.report(view, example)
+    print(page.text())
+    if out:
+        export_page(page, out)
+
+
+def sweep(arguments: Namespace) -> int:
+    from uflviz.runs.sweep import Sweep
+
+    experiment = experiments.find(arguments.target)
+    settings = experiment.defaults(arguments.preset).changed(_settings(arguments))
+    origin = api.origin_of(arguments.data, arguments.as_is, arguments.variable)
+    plan = Sweep(
+        experiment, arguments.preset, settings, _seed(arguments), origin, _grid(arguments.grid)
+    )
+    cells = []
+    with gentle_interrupts() as interrupted, progress_bar() as show:
+        try:
+            with progress.watching(progress.Watcher(show, interrupted.is_set)):
+                for cell in plan.run(arguments.out, arguments.scheduler, arguments.force):
+                    cells.append(cell)
+        except Cancelled:
+            print(f"\r{len(cells)} of {len(plan.cells)} cells are done. Run it again for the rest.")
+            return INTERRUPTED
+    failed = [cell for cell in cells if cell.error]
+    for cell in failed:
+        print(f"uflviz: {cell.folder.name} failed. {cell.error}", file=sys.stderr)
+    print(f"{len(cells) - len(failed)} of {len(cells)} cells are done, in {arguments.out}.")
+    return 1 if failed else 0
+
+
+def _grid(entries: list[str]) -> dict[str, list[str]]:
+    grid: dict[str, list[str]] = {}
+    for entry in entries:
+        name, _, values = entry.partition("=")
+        if not values or name in grid:
+            raise InputError(f"--grid takes NAME=A,B,C, once for each setting, not {entry}.")
+        # Slashes part values that have commas of their own, such as a stack's sizes.
+        grid[name] = values.strip("/").split("/") if "/" in values else values.split(",")
+    return grid
+
+
+def _settings(arguments: Namespace) -> dict[str, Any]:
+    given = vars(arguments).items()
+    return {key.removeprefix("setting "): value for key, value in given if " " in key}
+
+
+def _seed(arguments: Namespace) -> int:
+    return api.SEED.default if arguments.seed is None else api.SEED.parse(arguments.seed)
+
+
+def _start(arguments: Namespace) -> Run:
+    names = ("preset", "seed", "data", "as_is", "variable", "start", "replay")
+    options = {name: getattr(arguments, name) for name in names}
+    return api.start(arguments.target, **options, **_settings(arguments))
+
+
+def _load(path: Path, arguments: Namespace) -> Run:
+    run = api.load(path)
+    if arguments.data is not None:
+        run.relocate(arguments.data, arguments.variable)
+    return run
+
+
+def _claim_file(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise InputError(f"{path} exists. Add --force to replace it.")

@@ -1,0 +1,86 @@
+"""Text that repeats a run up to its present step: a shell command, or Python."""
+
+import keyword
+import os
+import shlex
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from uflviz.errors import InputError
+from uflviz.runs.run import Run
+from uflviz.training.kinds import show
+
+
+def needs_replay(run: Run) -> bool:
+    """Whether flags alone cannot describe the run, so that its command needs a saved copy."""
+    return bool(run.history.events)
+
+
+def as_command(run: Run, replay: Path | None = None) -> str:
+    """`replay` is where the run has been saved; it is used only if `needs_replay(run)`."""
+    run = run.copy()
+    if not isinstance(run.origin.source, Path | None):
+        raise InputError("This run's data is an array, which no command can name. Use Python.")
+    words = ["uflviz", "train", run.experiment.name]
+    if not needs_replay(run):
+        for name, value in _options(run).items():
+            words += ["--as-is"] if name == "as-is" else _flag(name, value)
+        if run.history.snapshots and not run.state.finished:
+            words += _flag("until", run.state.step)
+    elif replay is None:
+        raise InputError(
+            "A steered run is repeated from its file. Save it, and pass that as replay."
+        )
+    else:
+        words += _flag("replay", Path(replay).absolute())
+    words += _flag("out", f"{run.experiment.name}-results")
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def as_python(run: Run) -> str:
+    run = run.copy()
+    lines, arguments = ["import uflviz", ""], [repr(run.experiment.name)]
+    if not isinstance(run.origin.source, Path | None):
+        lines.append(f"# data: the array that gave {run.layout.description!r}")
+        arguments.append("data=data")
+    arguments += _keywords(_options(run))
+    lines += ["run = uflviz.start(", *(f"    {argument}," for argument in arguments), ")"]
+    for event in run.history.events:
+        change = "resume" if event.resumed else "steer"
+        lines.append(
+            f"run.train(until={event.step}).{change}({', '.join(_keywords(event.changes))})"
+        )
+    if run.history.snapshots:
+        lines.append(f"run.train(until={run.state.step})")
+    return "\n".join(lines) + "\n"
+
+
+def _options(run: Run) -> dict[str, Any]:
+    """How the run began, less what goes without saying."""
+    first = run.history.snapshots[0].settings if run.history.snapshots else run.settings
+    origin, options = run.origin, dict[str, Any](preset=run.preset, seed=run.seed)
+    if isinstance(origin.source, Path):
+        options["data"] = origin.source.absolute()
+    if origin.as_is:
+        options["as-is"] = True
+    if origin.variable:
+        options["variable"] = origin.variable
+    if run.given_file:
+        # All settings, because those that are left out would be read from the file.
+        return options | {"start": run.given_file, **first.values}
+    return options | first.changes_from(run.experiment.defaults(run.preset))
+
+
+def _flag(name: str, value: object) -> list[str]:
+    text = str(value) if isinstance(value, Path | str) else show(value)
+    return [f"--{name}={text}"] if text.startswith("-") else [f"--{name}", text]
+
+
+def _keywords(options: Mapping[str, Any]) -> list[str]:
+    return [
+        f"{name.replace('-', '_')}{'_' * keyword.iskeyword(name)}="
+        f"{str(value) if isinstance(value, Path) else value!r}"
+        for name, value in options.items()
+    ]

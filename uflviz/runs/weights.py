@@ -1,0 +1,182 @@
+"""Reading an autoencoder's weights as somebody else's code saved them."""
+
+import math
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uflviz.arrays import Array, Weights, frozen
+from uflviz.data.axes import square_shape
+from uflviz.data.contents import checked_range, reading, real_array
+from uflviz.data.matlab_files import read_mat
+from uflviz.data.numpy_files import read_npz
+from uflviz.data.signatures import signature
+from uflviz.errors import InputError
+from uflviz.runs.matlab import EXERCISE_NAMES, matlab_order
+
+NAMES = ("W1", "W2", "b1", "b2")
+
+
+class UnknownSizes(InputError):
+    """The packed weights fit several sizes. Try again with `hidden` set to one of `choices`."""
+
+    def __init__(self, name: str, readings: Sequence["Reading"] = ()) -> None:
+        sizes = sorted({(reading.hidden, reading.visible) for reading in readings})
+        fits = " or ".join(f"{hidden} units on {visible} pixels" for hidden, visible in sizes)
+        super().__init__(f"The weights in {name} could be {fits}. Say which with --hidden N.")
+        self.choices = tuple(hidden for hidden, _ in sizes)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to understand the file."""
+
+    arrays: Weights
+    column_major: bool  # of the pixels
+
+    @property
+    def hidden(self) -> int:
+        return len(self.arrays["b1"])
+
+    @property
+    def visible(self) -> int:
+        return len(self.arrays["b2"])
+
+    def upright(self, shape: Sequence[int]) -> Weights:
+        """As training holds them: float32, with row-major pixels."""
+        back = np.argsort(matlab_order(shape)) if self.column_major else slice(None)
+        W1, W2, b1, b2 = (self.arrays[name] for name in NAMES)
+        arrays = zip(NAMES, (W1[:, back], W2[back], b1, b2[back]), strict=True)
+        return frozen({name: np.array(array, np.float32, order="C") for name, array in arrays})
+
+
+@dataclass(frozen=True)
+class WeightsFile:
+    name: str
+    variables: Mapping[str, Any]
+    matlab: bool
+
+    @classmethod
+    def read(cls, path: Path) -> "WeightsFile":
+        kind = signature(path, str(path))
+        if kind not in ("mat", "npz"):
+            raise InputError(f"{path} is neither a saved run nor weights in a .mat or .npz file.")
+        return cls(path.name, read_mat(path) if kind == "mat" else read_npz(path), kind == "mat")
+
+    def settings(self) -> dict[str, float]:
+        """Those that were saved beside the weights, under our names."""
+        found = {
+            ours: np.ravel(self.variables.get(theirs, ()))
+            for ours, theirs in EXERCISE_NAMES.items()
+        }
+        return {
+            name: float(x[0]) for name, x in found.items() if x.size == 1 and x.dtype.kind in "iuf"
+        }
+
+    def readings(self, hidden: int | None = None) -> list[Reading]:
+        """Those that the file leaves open; never none."""
+        # A whole workspace has the trained opttheta beside theta, the random start.
+        trained = sorted(name for name in self.variables if name.lower().endswith("opttheta"))
+        missing = [name for name in NAMES if name not in self.variables]
+        packed = trained or (
+            [name for name in self.variables if name.lower() == "theta"] if missing else []
+        )
+        if missing and not packed:
+            raise InputError(
+                f"{self.name} lacks {', '.join(missing)}. Weights are saved as theta or opttheta, "
+                "or as W1, W2, b1 and b2."
+            )
+        readings = self._unpacked(packed[0], hidden) if packed else [self._named()]
+        if hidden not in (None, readings[0].hidden):
+            raise InputError(f"{self.name} holds {readings[0].hidden} hidden units, not {hidden}.")
+        return readings
+
+    def _numbers(self, name: str) -> Array:
+        array = np.atleast_1d(real_array(self.variables[name], f"{name} in {self.name}"))
+        if not array.size:
+            raise InputError(f"{name} in {self.name} is empty.")
+        checked_range(array, f"{name} in {self.name}")
+        return array
+
+    def _named(self) -> Reading:
+        arrays = {name: self._numbers(name) for name in NAMES}
+        h, v = arrays["b1"].size, arrays["b2"].size
+        for name, shape in (("W1", (h, v)), ("W2", (v, h))):
+            W = arrays[name]
+            if W.shape not in (shape, shape[::-1]) and not (1 in shape and W.size == h * v):
+                raise InputError(
+                    f"{name} in {self.name} has shape {W.shape}, but b1 and b2 call for {shape}."
+                )
+            arrays[name] = (W if W.shape == shape else W.T).reshape(shape)
+        return Reading(arrays | {name: arrays[name].ravel() for name in ("b1", "b2")}, self.matlab)
+
+    def _unpacked(self, name: str, hidden: int | None) -> list[Reading]:
+        theta = self._numbers(name).ravel()
+        sizes = list(_sizes(theta.size))
+        square = [(h, v) for h, v in sizes if square_shape(v)]
+        if hidden is None:
+            fitting = [size for size in sizes if size[0] == self.settings().get("hidden")] or square
+        else:
+            fitting = [size for size in sizes if size[0] == hidden]
+        if not fitting:
+            fits = " or ".join(f"{h} units on {v} pixels" for h, v in square)
+            raise InputError(
+                f"{name} in {self.name} has {theta.size:,} numbers, which make no autoencoder "
+                f"{f'of {hidden} units' if hidden else 'on square patches'}. "
+                + (f"They would fit {fits}." if fits else "It must pack W1, W2, b1 and b2.")
+            )
+        packings = (True,) if self.matlab else (True, False)  # NumPy code packs either way
+        readings = [_unpack(theta, h, v, packing) for packing in packings for h, v in fitting]
+        # Training makes a unit's decoder resemble its filter, and a wrong reading scrambles that.
+        likeness = np.array([_likeness(reading.arrays) for reading in readings])
+        plausible = likeness > likeness.max() - 8 / math.sqrt(theta.size)
+        return [reading for reading, kept in zip(readings, plausible, strict=True) if kept]
+
+
+def names_in(path: Path) -> list[str]:
+    """Of the variables in a .mat or .npz file, without reading them; none for any other file."""
+    kind = signature(path, str(path))
+    with reading(str(path), f"a .{kind} file"):
+        if kind == "npz":
+            with zipfile.ZipFile(path) as archive:
+                return [name.removesuffix(".npy") for name in archive.namelist()]
+        if kind == "mat":
+            import h5py
+            from scipy.io import whosmat
+
+            if not h5py.is_hdf5(path):
+                return [name for name, _, _ in whosmat(path)]
+            with h5py.File(path) as file:
+                return list(file)
+    return []
+
+
+def holds_weights(names: Sequence[str]) -> bool:
+    return any(n == "W1" or n.lower() == "theta" or n.lower().endswith("opttheta") for n in names)
+
+
+def _sizes(length: int) -> Iterator[tuple[int, int]]:
+    """Each (h, v) with 2hv + h + v = length, which is (2h + 1)(2v + 1) = 2 length + 1."""
+    product = 2 * length + 1
+    for factor in range(3, math.isqrt(product) + 1, 2):
+        if product % factor == 0:
+            small, large = factor // 2, product // factor // 2
+            yield from dict.fromkeys([(small, large), (large, small)])
+
+
+def _unpack(theta: Array, h: int, v: int, column_major: bool) -> Reading:
+    W1, W2, b1, b2 = np.split(theta, [h * v, 2 * h * v, 2 * h * v + h])
+    if column_major:
+        return Reading(
+            {"W1": W1.reshape(v, h).T, "W2": W2.reshape(h, v).T, "b1": b1, "b2": b2}, True
+        )
+    return Reading({"W1": W1.reshape(h, v), "W2": W2.reshape(v, h), "b1": b1, "b2": b2}, False)
+
+
+def _likeness(arrays: Weights) -> float:
+    W1, W2 = (arrays[name] - arrays[name].mean(dtype=np.float64) for name in ("W1", "W2"))
+    return float((W1 * W2.T).sum() / (np.linalg.norm(W1) * np.linalg.norm(W2) or 1))
