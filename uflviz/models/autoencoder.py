@@ -1,13 +1,14 @@
-"""The sparse autoencoder of the UFLDL exercises."""
+"""An autoencoder with one dense layer, and its sparse and denoising costs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.models.dense import affine, column_sums, layer_gradient, sigmoid, through_sigmoid
-from uflviz.models.model import Model
-from uflviz.models.penalties import kl_sparsity, squared_norm, weight_decay
+from uflviz.models.model import Model, column_major
+from uflviz.models.penalties import kl_sparsity, mean_cost, squared_norm
 from uflviz.optim.blocks import map_rows, split_rows, sum_blocks
 from uflviz.optim.cost import Cost
 from uflviz.optim.curvature import Spread
@@ -21,6 +22,7 @@ class Autoencoder(Model):
     b1: Array
     b2: Array
     linear: bool = False  # no sigmoid on the output
+    tied: bool = False  # W2 is W1's transpose, and the error is the cross-entropy
 
     def filters(self) -> Array:
         return self.W1
@@ -35,11 +37,71 @@ class Autoencoder(Model):
     def arrays(self) -> Weights:
         return {"W1": self.W1, "W2": self.W2, "b1": self.b1, "b2": self.b2}
 
+    def matlab(self, order: Array) -> Weights:
+        W1, W2, b1, b2 = self.W1[:, order], self.W2[order], self.b1[:, None], self.b2[order, None]
+        return {"W1": W1, "W2": W2, "b1": b1, "b2": b2, "theta": column_major(W1, W2, b1, b2)}
 
-def sparse_cost(net: Autoencoder, x: Array, decay: float, rho: float, beta: float) -> Cost:
+
+def backpropagate(
+    net: Autoencoder, x: Array, h: Array, target: Array, push: Array | None = None
+) -> Weights:
+    """The error and its gradients, summed over the rows x whose activations are h.
+
+    `push` is the gradient of any penalty at h.
+    """
+    z = affine(h, net.W2, net.b2)
+    error, output_delta = _cross_entropy(z, target) if net.tied else _squared(z, target, net.linear)
+    at_h = output_delta @ net.W2
+    if push is not None:
+        at_h += push
+    hidden_delta = through_sigmoid(at_h, h)
+    if net.tied:  # both uses of W1 in one product
+        dW1 = np.concatenate([hidden_delta, h]).T @ np.concatenate([x, output_delta])
+        db1, db2 = column_sums(hidden_delta), column_sums(output_delta)
+        return {"error": error, "W1": dW1, "b1": db1, "b2": db2}
+    dW1, db1 = layer_gradient(hidden_delta, x)
+    dW2, db2 = layer_gradient(output_delta, h)
+    return {"error": error, "W1": dW1, "W2": dW2, "b1": db1, "b2": db2}
+
+
+def _squared(z: Array, target: Array, linear: bool) -> tuple[Array, Array]:
+    """The error of the outputs, and its gradient in z."""
+    y = z if linear else sigmoid(z)
+    residual = y - target
+    return squared_norm(residual) / 2, residual if linear else through_sigmoid(residual, y)
+
+
+def _cross_entropy(z: Array, target: Array) -> tuple[Array, Array]:
+    """The same for the cross-entropy. As log(1 - y) is log(y) - z, one logarithm serves."""
+    np.maximum(z, -30, out=z)
+    losses = z * (1 - target)
+    y = sigmoid(z)
+    losses -= np.log(y)
+    y -= target
+    return column_sums(losses).sum(dtype=np.float64), y
+
+
+def denoising_cost(net: Autoencoder, noisy: Array, clean: Array) -> Cost:
+    """J = the mean error of restoring the clean rows from the noisy ones."""
+    sums = sum_blocks(
+        lambda rows: backpropagate(net, noisy[rows], net.encode(noisy[rows]), clean[rows]),
+        split_rows(len(clean), clean.shape[1] + len(net.W1)),
+    )
+    return mean_cost(sums, len(clean))
+
+
+def sparse_cost(
+    net: Autoencoder,
+    x: Array,
+    decay: float,
+    rho: float,
+    beta: float,
+    running: Callable[[Array], Array] | None = None,
+) -> Cost:
     """J = |Y - X|^2 / 2m + (lambda / 2)(|W1|^2 + |W2|^2) + beta sum KL(rho || p).
 
     Two passes over the blocks, because every delta needs the mean activations p of all rows.
+    For a mini-batch, `running` turns the batch's p into a running mean.
     """
     m, hidden = len(x), len(net.W1)
     blocks = split_rows(m, x.shape[1] + hidden)
@@ -50,29 +112,13 @@ def sparse_cost(net: Autoencoder, x: Array, decay: float, rho: float, beta: floa
         return {"p": column_sums(H[rows.start])}
 
     p = sum_blocks(encode, blocks)["p"] / m
-    sparsity, push = kl_sparsity(p, rho, beta)
+    sparsity, push = kl_sparsity(running(p) if running else p, rho, beta)
     push = push.astype(x.dtype)
-
-    def backpropagate(rows: slice) -> Weights:
-        h = H.pop(rows.start)
-        y = net.decode(h)
-        residual = y - x[rows]
-        error = squared_norm(residual) / 2
-        output_delta = residual if net.linear else through_sigmoid(residual, y)
-        hidden_delta = through_sigmoid(affine(output_delta, net.W2.T, push), h)
-        dW1, db1 = layer_gradient(hidden_delta, x[rows])
-        dW2, db2 = layer_gradient(output_delta, h)
-        return {"error": error, "W1": dW1, "W2": dW2, "b1": db1, "b2": db2}
-
-    means = {name: total / m for name, total in sum_blocks(backpropagate, blocks).items()}
-    terms = {
-        "error": float(means.pop("error")),
-        "weight_decay": weight_decay(decay, net.W1, net.W2),
-        "sparsity": sparsity,
-    }
-    means["W1"] += decay * net.W1
-    means["W2"] += decay * net.W2
-    return Cost(terms, means)
+    sums = sum_blocks(
+        lambda rows: backpropagate(net, x[rows], H.pop(rows.start), x[rows], push), blocks
+    )
+    cost = mean_cost(sums, m, decay, {"W1": net.W1, "W2": net.W2})
+    return Cost({**cost.terms, "sparsity": sparsity}, cost.gradient)
 
 
 def sparse_inverse_hessian(

@@ -6,6 +6,7 @@ from uflviz.arrays import Array
 
 # Beyond this a sigmoid is flat in float64 too, and exp would overflow or turn slow and denormal.
 _SATURATED = 40.0
+WIDE = 4.0  # times `uniform_weights`: Glorot and Bengio's start for sigmoid units
 
 
 def sigmoid(z: Array) -> Array:
@@ -39,6 +40,12 @@ def column_sums(a: Array) -> Array:
 def layer_gradient(delta: Array, x: Array) -> tuple[Array, Array]:
     """dW and db, summed over the rows, from the gradient at the affine output."""
     return delta.T @ x, column_sums(delta)
+
+
+def stuck_units(h: Array) -> Array:
+    """Which units are so saturated, on most of these examples, that no gradient passes them."""
+    stuck: Array = (h * (1 - h) < 1e-7).mean(0) > 0.8
+    return stuck
 
 
 def uniform_weights(rng: np.random.Generator, outputs: int, inputs: int) -> Array:

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 
+import numpy as np
+
 from uflviz.arrays import Array, Weights
 from uflviz.errors import InputError
 
@@ -21,6 +23,10 @@ class Model(ABC):
     @abstractmethod
     def encode(self, x: Array) -> Array:
         """(examples, units): the activations or codes."""
+
+    def layers(self, x: Array) -> list[Array]:
+        """The activations of each hidden layer, from the pixels up."""
+        return [self.encode(x)]
 
     def decode(self, codes: Array) -> Array:
         """(examples, pixels): what the codes stand for."""
@@ -43,3 +49,8 @@ class Model(ABC):
         `x[:, order]` turns row-major pixels into MATLAB's column-major ones.
         """
         return self.arrays()
+
+
+def column_major(*arrays: Array) -> Array:
+    """MATLAB's `[A(:); B(:)]`."""
+    return np.concatenate([array.ravel("F") for array in arrays])[:, None]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.models.model import Model
+from uflviz.models.model import Model, column_major
 
 
 def log_softmax(z: Array) -> Array:
@@ -35,6 +35,9 @@ class Classifier(Model):
     def encode(self, x: Array) -> Array:
         return self.probabilities(x) if self.below is None else self.below.encode(x)
 
+    def layers(self, x: Array) -> list[Array]:
+        return super().layers(x) if self.below is None else self.below.layers(x)
+
     def decode(self, codes: Array) -> Array:
         return super().decode(codes) if self.below is None else self.below.decode(codes)
 
@@ -52,3 +55,12 @@ class Classifier(Model):
 
     def arrays(self) -> Weights:
         return {**(self.below.arrays() if self.below else {}), "T": self.T}
+
+    def matlab(self, order: Array) -> Weights:
+        """`theta` is packed as in the exercises: T, and then any stack below it."""
+        if self.below is None:
+            return {"T": self.T[:, order], "theta": column_major(self.T[:, order])}
+        arrays = {**self.below.matlab(order), "T": self.T}
+        if "theta" in arrays:
+            arrays["theta"] = column_major(self.T, arrays["theta"])
+        return arrays

@@ -73,6 +73,22 @@ class Spread:
 
         return solve
 
+    def inverse_without_bias(
+        self, curvature: Array, decay: float, damping: float
+    ) -> Callable[[Array], Array]:
+        """The same for a layer with no bias, where the mean is one more stiff direction."""
+        centred = self.inverse(curvature, decay, damping)
+        nothing = np.zeros_like(curvature)
+        along = centred(np.tile(self.mean, (len(curvature), 1)), nothing)[0]
+        gain = 1 / (1 / _steadied(curvature) + along @ self.mean)
+
+        def solve(dW: Array) -> Array:
+            step = centred(dW, nothing)[0]
+            step -= (gain * (step @ self.mean))[:, None] * along  # Sherman and Morrison
+            return step
+
+        return solve
+
 
 def thin(x: Array, rows: int) -> Array:
     """About `rows` rows, from all parts of x."""

@@ -2,29 +2,34 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.optim.cost import Cost, Objective
+from uflviz.optim.curvature import thin
 from uflviz.optim.lbfgs import Preconditioner, lbfgs
 from uflviz.optim.stop import Stop
+from uflviz.training.minibatch import BATCHED, OPTIMISER, RATE, minibatch_steps
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, Task, Update
 from uflviz.training.state import Metrics
 
 Batch = tuple[Array, ...]  # arrays with a row an example: the inputs, then any labels
 
+GLANCE = 600  # rows that are enough to estimate means and curvatures
 _GROWTH = 3
 _SMALLEST_SAMPLE = 1000
 _WORTH_GROWING = 2e8  # examples times weights, below which a full evaluation is cheap anyway
-_SAMPLE_TOLERANCE = 1e-3  # a sample is left once the cost falls this little: the rest is its noise
 
 
 class Descent(Stage):
-    """Say what the cost is, and get L-BFGS, on a growing sample if the set is large."""
+    """Say what the cost is, and get SGD, Adam, or L-BFGS on a sample that grows if the set is large."""
 
     tolerance = 1e-7
+    sample_tolerance = 1e-3  # any slower fall of the cost would only fit the sample's noise
+    rate = RATE
 
     @abstractmethod
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
@@ -33,18 +38,59 @@ class Descent(Stage):
     def batch(self, task: Task) -> Batch:
         return (task.x,)
 
+    def perturbed(self, batch: Batch, settings: Settings, rng: np.random.Generator) -> Batch:
+        """A mini-batch with any noise drawn, as `cost` takes it."""
+        return batch
+
+    def running_cost(
+        self, weights: Weights, batch: Batch, settings: Settings, carry: dict[str, Array]
+    ) -> Cost:
+        """The cost of a mini-batch, which may keep running means in `carry`."""
+        return self.cost(weights, batch, settings)
+
+    def gauges(self, weights: Weights, task: Task) -> Metrics:
+        """Cheap metrics that are no part of the cost."""
+        return {}
+
+    def work(self, task: Task) -> float:
+        """About how many operations an example takes."""
+        return 6 * sum(array.size for array in task.weights.values())
+
     def preconditioner(self, task: Task) -> Preconditioner | None:
         return None
 
     def head_start(self, task: Task) -> Weights:
-        """Where L-BFGS sets out from, if a closed form gives better than the task's weights."""
+        """Where the optimiser sets out from, if a closed form gives better than the task's weights."""
         return task.weights
 
     def measure(self, task: Task) -> Metrics:
+        gauges = self.gauges(task.weights, task)
+        if in_batches(task.settings):
+            batch = tuple(thin(array, GLANCE) for array in self.batch(task))
+            batch = self.perturbed(batch, task.settings, task.rng("measure"))
+            return {**self.cost(task.weights, batch, task.settings).metrics, **gauges}
         size = _sample_size(task)
-        return {**self._objective(task, size)(task.weights).metrics, "sample": size}
+        return {**self._objective(task, size)(task.weights).metrics, "sample": size, **gauges}
 
     def steps(self, task: Task) -> Iterator[Update]:
+        steps = self._minibatch_steps if in_batches(task.settings) else self._lbfgs_steps
+        for update in steps(task):
+            yield replace(update, metrics={**update.metrics, **self.gauges(update.weights, task)})
+
+    def _minibatch_steps(self, task: Task) -> Iterator[Update]:
+        arrays, settings = self.batch(task), task.settings
+        if task.iteration == task.budget.start:  # at the start, and after a change of settings
+            task = replace(task, weights=self.head_start(task), carry={})
+
+        def cost_of(
+            weights: Weights, rows: Array, rng: np.random.Generator, carry: dict[str, Array]
+        ) -> Cost:
+            batch = self.perturbed(tuple(array[rows] for array in arrays), settings, rng)
+            return self.running_cost(weights, batch, settings, carry)
+
+        return minibatch_steps(task, cost_of, settings[self.rate], self.work(task))
+
+    def _lbfgs_steps(self, task: Task) -> Iterator[Update]:
         weights, iteration, size = self.head_start(task), task.iteration, _sample_size(task)
         preconditioner = self.preconditioner(task)
         while True:
@@ -54,7 +100,7 @@ class Descent(Stage):
                 weights,
                 left if whole else left // 3,  # so that the last iterations see every example
                 preconditioner=preconditioner,
-                tolerance=self.tolerance if whole else _SAMPLE_TOLERANCE,
+                tolerance=self.tolerance if whole else self.sample_tolerance,
             )
             for point in points:
                 weights, iteration = point.weights, iteration + 1
@@ -70,6 +116,10 @@ class Descent(Stage):
             rows = np.sort(task.rng("sample").permutation(len(task.x))[:size])
             batch = tuple(array[rows] for array in batch)
         return lambda weights: self.cost(weights, batch, task.settings)
+
+
+def in_batches(settings: Settings) -> bool:
+    return settings.values.get(OPTIMISER.name) in BATCHED
 
 
 def _sample_size(task: Task) -> int:

@@ -1,0 +1,47 @@
+"""The contractive autoencoder of Rifai et al. (2011).
+
+Row j of an example's Jacobian is h_j (1 - h_j) W_j, so its norm needs only those of W's rows.
+"""
+
+import numpy as np
+
+from uflviz.arrays import Array, Weights
+from uflviz.models.autoencoder import Autoencoder, backpropagate
+from uflviz.models.dense import column_sums
+from uflviz.models.penalties import mean_cost
+from uflviz.optim.blocks import split_rows, sum_blocks
+from uflviz.optim.cost import Cost
+
+SATURATED = 0.05  # an activation this near to 0 or 1
+
+
+def contractive_cost(net: Autoencoder, x: Array, weight: float) -> Cost:
+    """J = mean over the examples of [error + lambda |dh/dx|^2]."""
+    w = np.vecdot(net.W1, net.W1)
+
+    def work(rows: slice) -> Weights:
+        h = net.encode(x[rows])
+        slope = h * (1 - h)
+        push = (1 - 2 * h) * slope * (2 * weight * w)
+        return {**backpropagate(net, x[rows], h, x[rows], push), "Q": column_sums(slope * slope)}
+
+    sums = sum_blocks(work, split_rows(len(x), x.shape[1] + len(w)))
+    Q = sums.pop("Q")
+    sums["contraction"] = np.array(weight * (Q @ w))
+    sums["W1"] += (2 * weight * Q).astype(x.dtype)[:, None] * net.W1
+    return mean_cost(sums, len(x))
+
+
+def jacobian_norm(W: Array, h: Array) -> float:
+    """The Frobenius norm of the Jacobian, averaged over the examples that gave h."""
+    return float(np.sqrt(np.square(h * (1 - h)) @ np.vecdot(W, W)).mean())
+
+
+def saturated_share(h: Array) -> float:
+    return float(np.mean(np.abs(h - 0.5) > 0.5 - SATURATED))
+
+
+def jacobian_spectrum(W: Array, h: Array) -> tuple[Array, Array]:
+    """At one example: the singular values, largest first, and their directions in pixel space."""
+    _, values, directions = np.linalg.svd((h * (1 - h))[:, None] * W, full_matrices=False)
+    return values, directions
