@@ -45,6 +45,10 @@ FORMS = {
     "pandas": table([["", *map(str, range(10))], *([str(i), *r] for i, r in enumerate(ROWS))]),
     "r": table([CLEAN[0], *([f'"{i + 1}"', *row] for i, row in enumerate(ROWS))], " "),
     "savetxt": table([f"{float(cell):.18e}" for cell in row] for row in ROWS),
+    "units": table([CLEAN[0], ["", *"-" * 9], *ROWS]),
+    "totals": table([*CLEAN, ["Total", *map(str, X.sum(0))]]),
+    "columns reversed": table(row[::-1] for row in CLEAN),
+    "exponents": table([f"{row[0]}E+00", *row[1:]] for row in ROWS),
     "file names": table([["file", *CLEAN[0]], *(["a.png", *row] for row in ROWS)]),
 }
 
@@ -96,12 +100,13 @@ def spoiled(cell, column=3):
         (spoiled("", 0), "Line 6 .* no label"),
         (table([ROWS[0][:-2], *ROWS]), "Line 1 .* 8 values"),
         (table([*ROWS, ROWS[0][:3]]), "Line 31 .* cut short"),
+        (table([CLEAN[0], ["1", *["NA"] * 9], *ROWS]), 'Line 2 .* "NA"'),
         (table(CLEAN[:1]), "no examples"),
         (table(row[:7] for row in PIXELS), "7 values in a row"),
         (table([["1,234", "987", "2,001", "12"]] * 3, ";"), "thousands"),
         (("é\n" + table(CLEAN)).encode("cp1252"), "CSV UTF-8"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_fault_is_named_with_its_line(read, text, message):
     with pytest.raises(InputError, match=message):

@@ -176,6 +176,11 @@ def checked_range(values: Array, name: str) -> tuple[float, float]:
     return float(ends.min()), float(ends.max())
 
 
+def middle(values: Array) -> float:
+    """The upper median: one of the values themselves."""
+    return float(np.partition(values, values.size // 2, None)[values.size // 2])
+
+
 def size_text(shape: Sequence[int]) -> str:
     return " × ".join(map(str, shape))
 

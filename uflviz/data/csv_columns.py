@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import mode
 
 from uflviz.data.axes import square_shape
@@ -25,16 +26,21 @@ class Columns:
     def width(self) -> int:
         return len(self.titles)
 
-    @property
+    @cached_property
     def needed(self) -> int:
-        return max(self.numbers[-1], *self.labels, 0) + 1
+        return max(self.numbers + self.labels) + 1
 
 
 def number(cell: str) -> float | None:
     try:
-        return None if "_" in cell else float(cell.replace(",", ".").replace("−", "-"))
+        return None if "_" in cell else float(cell.replace(",", ".").replace("−", "-").encode())
     except ValueError:
         return None
+
+
+def is_numeric(cell: str) -> bool:
+    """Meant as a number, even if its thousands separators keep it from being read."""
+    return number(cell) is not None or bool(re.fullmatch(r"-?\d[\d.,'\xa0\u202f]*", cell))
 
 
 def find_columns(
@@ -85,6 +91,10 @@ def find_columns(
         labels = odd if len(odd) == 1 else ends
         if len(labels) == 1:
             pixels.remove(labels[0])
+    numbered = [re.fullmatch(r"(\D+)(\d+)", given[i]) for i in pixels]
+    if len(labels) < 2 and all(numbered) and len({m[1] for m in numbered if m}) == 1:
+        # Sorted as text, pixel10 comes before pixel2.
+        pixels.sort(key=lambda i: int(re.sub(r"\D", "", given[i])))
     left_out = [titles[i] for i in used if i not in pixels + labels]
     notes = (f"Columns left out: {', '.join(left_out)}.",) if left_out else ()
     return Columns(titles, pixels, labels, empty, notes)
@@ -92,7 +102,7 @@ def find_columns(
 
 def _is_text(cells: list[str]) -> bool:
     """A stray word in a column of numbers does not make it text: that is a fault to report."""
-    words = [cell for cell in cells if cell and number(cell) is None]
+    words = [cell for cell in cells if cell and not is_numeric(cell)]
     missing = {"na", "n/a", "#n/a", "null", "none", "?", "-"}
     return sum(word.lower() not in missing for word in words) > len(cells) / 2
 

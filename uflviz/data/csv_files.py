@@ -16,7 +16,7 @@ from uflviz import progress
 from uflviz.arrays import Array
 from uflviz.data.axes import square_shape, upright
 from uflviz.data.contents import AmbiguousData, Contents, Part, reading, require_room
-from uflviz.data.csv_columns import Columns, find_columns, number
+from uflviz.data.csv_columns import Columns, find_columns, is_numeric, number
 from uflviz.data.signatures import unpacked
 from uflviz.errors import InputError
 
@@ -55,8 +55,11 @@ def read_csv(path: Path, label: str | None) -> Contents:
                     require_room(name, 2 * sum(own.nbytes for own in values))
         except UnicodeDecodeError:
             raise InputError(f"{name} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    rows, labels, notes = _joined(values), None, list(columns.notes)
+    if _ends_in_totals(rows):
+        rows = rows[:-1]
+        notes.append(f"Line {texts.pop()[0]} holds the columns' totals, and was left out.")
     which = _label_column(columns, texts, name) if columns.labels else None
-    rows, labels, notes = np.concatenate(values), None, list(columns.notes)
     if which is not None:
         column = columns.labels[which]
         if column in columns.numbers:
@@ -80,7 +83,7 @@ def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
 
 def _is_example(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell.strip()]
-    return len(filled) >= 4 and sum(number(cell) is not None for cell in filled) > len(filled) / 2
+    return len(filled) >= 4 and sum(map(is_numeric, filled)) > len(filled) / 2
 
 
 def _is_numbering(cells: list[str]) -> bool:
@@ -104,8 +107,12 @@ def _table(lines: Iterator[str], name: str) -> _Table:
         start += start < len(rows) and _is_numbering(rows[start])
         if start < len(rows):
             width = sum(bool(cell.strip()) for cell in rows[start])
-            above = (r for r in rows[:start][::-1] if sum(map(bool, r)) > width / 2)
-            header = next((r for r in above if abs(len(r) - len(rows[start])) <= 1), None)
+            above = (i for i in range(start) if sum(map(bool, rows[i])) > width / 2)
+            top = next((i for i in above if abs(len(rows[i]) - len(rows[start])) <= 1), None)
+            header = None if top is None else rows[top]
+            if top is not None:  # a row of units may follow it, but a row with a number is data
+                below = (i for i in range(top + 1, start) if not _is_numbering(rows[i]))
+                start = next((i for i in below if any(map(is_numeric, rows[i]))), start)
             examples = islice(_rows(chain(head, lines), delimiter), start, None)
             return _Table(name, header, rows[start:], examples)
     raise InputError(f"{name} holds no examples. Each row must be one, of at least 4 numbers.")
@@ -137,14 +144,31 @@ def _numbers(batch: list[Row], columns: Columns, name: str) -> Array:
             )
     pick = itemgetter(*columns.numbers)
     lines = [";".join(pick(cells)).replace(",", ".").replace("−", "-") for _, cells in batch]
+    whole = "".join(lines).encode().replace(b";", b"").isdigit()  # several times faster to read
     try:
-        values = np.loadtxt(lines, delimiter=";", comments=None, ndmin=2)
+        values = np.loadtxt(lines, np.int64 if whole else float, None, ";", ndmin=2)
     except ValueError:
         _blame(batch, columns, name)
     if values.shape[1] != len(columns.numbers) or not np.abs(values).max() < 1e38:
         _blame(batch, columns, name)
     small = values.astype(np.float32)
     return small if (small == values).all() else values
+
+
+def _joined(batches: list[Array]) -> Array:
+    """Empties the list as it goes, so that the table is never in memory twice."""
+    precision = np.result_type(*{batch.dtype for batch in batches})
+    rows = np.empty((sum(map(len, batches)), batches[0].shape[1]), precision)
+    end = len(rows)
+    while batches:
+        start = end - len(batches[-1])
+        rows[start:end], end = batches.pop(), start
+    return rows
+
+
+def _ends_in_totals(rows: Array) -> bool:
+    sums = rows[:-1].sum(0, dtype=np.float64)
+    return len(rows) > 3 and bool(sums.any()) and np.allclose(rows[-1], sums, 1e-3, 0)
 
 
 def _blame(batch: list[Row], columns: Columns, name: str) -> NoReturn:
@@ -180,7 +204,7 @@ def _labels(texts: list[tuple[str, str]], name: str) -> Array:
         if not text:
             raise InputError(f"Line {line} of {name} has no label. Fill it in, or remove the line.")
     distinct = {text for _, text in texts}
-    whole = r"[-+]?((0|[1-9]\d{0,14})([.,]0*)?|\d[.,]\d+[eE]\+?\d\d?)"
+    whole = r"[-+]?((0|[1-9]\d{0,14})([.,]0*)?|\d([.,]\d+)?[eE]\+?\d\d?)"
     values = {text: number(text) or 0.0 for text in distinct if re.fullmatch(whole, text)}
     if len(values) == len(distinct) and all(
         v.is_integer() and abs(v) < 1e15 for v in values.values()

@@ -68,7 +68,8 @@ def read_folder(folder: Path) -> Contents:
             faults.append(str(error))
     if not found:
         why = (faults + skipped + ["It is empty."])[0]
-        raise InputError(f"The folder {name} holds no picture that can be read. {why}")
+        advice = " To use a data file, give the file itself." * bool(skipped and not faults)
+        raise InputError(f"The folder {name} holds no picture that can be read. {why}{advice}")
     return Contents(name, _parts(found, skipped), forgiving=True, skipped=faults + skipped)
 
 

@@ -18,6 +18,7 @@ from uflviz.data.contents import (
     checked_range,
     counted,
     in_parallel,
+    middle,
     size_text,
 )
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
@@ -127,7 +128,7 @@ class _Cutter:
         scenes = deviation[(white == 0) & ~blank]
         if len(scenes):
             # A dark frame holds only faint noise, which would be amplified to a scene's contrast.
-            blank |= (white == 1) & (deviation < 0.1 * np.median(scenes)) & (self.seen[0] >= 0)
+            blank |= (white == 1) & (deviation < 0.1 * middle(scenes)) & (self.seen[0] >= 0)
         return self.unreadable | {
             i: f"{self.name(i)} is blank." for i in np.flatnonzero(blank).tolist()
         }
@@ -192,8 +193,8 @@ def _dataset(cutter: _Cutter, recipe: Recipe, usable: Array) -> Dataset:
         patches=True,
         whitening=scale.whitening,
         fingerprint=f"{cutter.checksum:08x}{zlib.crc32(cutter.places.data):08x}",
-        offset=float(np.median(offset)),
-        unit=float(np.median(unit)) * scale.unit,
+        offset=middle(offset),
+        unit=middle(unit) * scale.unit,
         squash=scale.squash,
         mean=scale.mean,
         # Pictures in small numbers cannot be told from prepared patches.

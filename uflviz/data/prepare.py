@@ -3,10 +3,8 @@
 import warnings
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from uflviz.data import builtin, examples, patches, stacking
-from uflviz.data.contents import AmbiguousData, Contents
+from uflviz.data.contents import AmbiguousData, Contents, middle
 from uflviz.data.dataset import Dataset, Recipe
 from uflviz.data.readers import Source, read
 from uflviz.errors import InputError
@@ -70,7 +68,7 @@ def _needs_cutting(contents: Contents, recipe: Recipe) -> bool:
     if contents.ready or recipe.labelled:
         return False
     sizes = contents.train.sizes()
-    if np.median(sizes.prod(1)) > stacking.MOST_PIXELS:
+    if middle(sizes.prod(1)) > stacking.MOST_PIXELS:
         return True
     return (
         recipe.patch > 0 and contents.train.labels is None and bool((sizes != recipe.patch).any())

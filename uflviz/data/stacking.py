@@ -8,7 +8,15 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
-from uflviz.data.contents import Contents, Part, Picture, checked_range, in_parallel, size_text
+from uflviz.data.contents import (
+    Contents,
+    Part,
+    Picture,
+    checked_range,
+    in_parallel,
+    middle,
+    size_text,
+)
 from uflviz.data.pixels import resized, shrunk
 from uflviz.data.scaling import to_unit
 from uflviz.errors import InputError
@@ -52,7 +60,7 @@ def _shape(contents: Contents, as_is: bool) -> tuple[tuple[int, ...], list[str]]
             f"The pictures in {contents.name} differ in size, so they cannot be used as they are. "
             "Leave out --as-is."
         )
-    size = np.median(sizes, 0) if mixed else sizes[0]
+    size = np.array([middle(sides) for sides in sizes.T])
     if size.prod() > MOST_PIXELS and not (as_is or contents.ready):
         size = size * SHRUNK_SIDE / size.max()
     height, width = (max(1, round(side)) for side in size.tolist())
