@@ -71,3 +71,12 @@ def mosaic(
 def to_bytes(canvas: Array) -> Array:
     """From [-1, 1] to 0..255."""
     return np.asarray(np.rint((np.clip(canvas, -1, 1) + 1) * 127.5), np.uint8)
+
+
+def tinted(canvas: Array, tiles: Array, turns: Array) -> Array:
+    """Colour each tile by its place on the colour wheel, from 0 to 1. NaN leaves it grey."""
+    hues = np.nan_to_num(np.cos(2 * np.pi * (turns[:, None] - np.arange(3) / 3)))
+    washes = np.broadcast_to(hues[:, None, None], (*tiles.shape[:3], 3))
+    grey = canvas.mean(2, keepdims=True) if canvas.ndim == 3 else canvas[:, :, None]
+    # Strongest at mid grey and absent at black, so that the gaps and the contrast stay.
+    return np.asarray(grey + 0.5 * (1 - np.abs(grey)) * Grid.of(tiles).assemble(washes))

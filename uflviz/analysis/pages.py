@@ -21,11 +21,17 @@ class Tiles:
     pictures: Array  # (count, height, width[, 3])
     limits: tuple[float, float] | None = None  # black and white; None stretches each tile
     columns: int | None = None
+    colour_bar: bool = False  # show which values the limits' greys stand for
+    dead: Array | None = None  # stretched tiles to draw flat grey
 
     def canvas(self) -> Array:
-        """In [-1, 1]."""
+        """In [-1, 1]. A single picture has no frame."""
+        canvas = self._framed()
+        return canvas[1:-1, 1:-1] if len(self.pictures) == 1 == (self.columns or 1) else canvas
+
+    def _framed(self) -> Array:
         if self.limits is None:
-            return mosaic(self.pictures, columns=self.columns)
+            return mosaic(self.pictures, columns=self.columns, dead=self.dead)
         black, white = self.limits
         scaled = (self.pictures - np.float32(black)) * (2 / ((white - black) or 1)) - 1
         return Grid.of(scaled, self.columns).assemble(np.clip(scaled, -1, 1))
@@ -36,7 +42,8 @@ class Series:
     label: str  # empty keeps it out of the legend
     x: Array
     y: Array
-    style: Literal["line", "dashed", "points", "bars"] = "line"
+    style: Literal["line", "dashed", "points", "bars", "faint"] = "line"
+    colour: int | None = None  # an index into COLOURS; by default, its place in the chart
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,8 @@ class Chart:
     log_x: bool = False
     log_y: bool = False
     marker: float | None = None  # an x to draw a vertical line at
+    events: Sequence[tuple[float, str]] = ()  # (x, label): where a setting changed
+    y_range: tuple[float, float] | None = None  # by default, that of the series
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from uflviz.analysis.pages import Tiles
+from uflviz.analysis.units import Census
 from uflviz.arrays import Array
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
@@ -14,6 +15,8 @@ from uflviz.models.model import Model
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, model_of
 from uflviz.training.state import State
+
+_SAMPLE = 1500
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Probe:
     noise: bool = False  # start from noise instead
     clamp: Array | None = None  # (pixels,), true where the input is held fixed
     seed: int = 0  # its own randomness, so that looking never changes training
+    unit: int = 0  # the one being inspected
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Scene:
     layout: Layout
     seed: int
     dataset: Dataset | None  # None if a reopened run's data has not been found
+    snapshots: Sequence[State] = ()  # the run's kept states, later ones included
 
     @property
     def settings(self) -> Settings:
@@ -56,6 +61,23 @@ class Scene:
         if self.layout.whitening is not None:
             filters = filters @ self.layout.whitening
         return filters.reshape(len(filters), *(self.model.filter_shape or self.layout.shape))
+
+    @cached_property
+    def census(self) -> Census:
+        return Census.of(self.filters)
+
+    @cached_property
+    def sample(self) -> Array:
+        """The rows of the training set that statistics are taken over."""
+        count = len(self.data.train.x)
+        return np.linspace(0, count - 1, min(count, _SAMPLE)).astype(np.intp)
+
+    @cached_property
+    def activations(self) -> Array:
+        """(sample, units). A unit with a map of responses counts with its strongest."""
+        codes = self.model.encode(self.data.train.x[self.sample])
+        activations: Array = codes.reshape(len(codes), len(self.filters), -1).max(2)
+        return activations
 
     @cached_property
     def limits(self) -> tuple[float, float]:

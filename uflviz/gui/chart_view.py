@@ -1,0 +1,184 @@
+"""A `Chart` drawn by pyqtgraph."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QColor, QFont
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from uflviz.analysis.pages import COLOURS, Chart, Series
+from uflviz.gui import theme
+from uflviz.gui.widgets import column, label, tooltip
+
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+class _Axis(pg.AxisItem):  # type: ignore[misc]
+    def logTickValues(self, low: float, high: float, size: float, linear: Any) -> Any:
+        """Round numbers that do not crowd: decades, or 1, 2, 5 within a narrow span."""
+        if not 0 < high - low < 600:
+            return []
+        if high - low < 0.7:
+            spacing = self.tickSpacing(10**low, 10**high, size)[0][0]
+            multiples = np.arange(math.ceil(10**low / spacing), 10**high / spacing)
+            return [(None, list(np.log10(spacing * multiples)))]
+        stride = math.ceil((high - low) * 28 / max(size, 1))
+        leads = (1, 2, 5) if (high - low) * 60 < size else (1,)
+        decades = range(math.floor(low) // stride * stride, math.ceil(high) + 1, stride)
+        return [(None, [decade + math.log10(lead) for decade in decades for lead in leads])]
+
+    def logTickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        def short(value: float) -> str:
+            if -3.01 < value < 4.5:
+                return f"{10**value:.5g}"
+            lead, power = f"{10**value:.1e}".split("e")
+            return f"{float(lead):g}·10".removeprefix("1·") + str(int(power)).translate(
+                _SUPERSCRIPT
+            )
+
+        return [short(value) for value in values]
+
+
+class ChartView(QWidget):
+    def __init__(self, heading: bool = True) -> None:
+        """Without a heading it shows neither title nor legend: its owner does."""
+        super().__init__()
+        self._title, self._legend = label(role="heading"), label(role="small", wrap=True)
+        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._legend.setTextFormat(Qt.TextFormat.RichText)
+        self._heading = heading
+        axes = {side: _Axis(side, maxTickLength=-3) for side in ("left", "bottom")}
+        self._view = pg.PlotWidget(background=None, axisItems=axes, enableMenu=False)
+        self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._view.setStyleSheet("background: transparent; border: none")
+        self._view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._plot = self._view.getPlotItem()
+        self._plot.hideButtons()
+        self._plot.disableAutoRange()
+        self._plot.setMouseEnabled(False, False)
+        self._plot.layout.setContentsMargins(0, 7, 12, 0)
+        font = QFont(self.font())
+        font.setPixelSize(11)
+        for axis in axes.values():
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(tickFont=font, maxTextLevel=0, maxTickLevel=0)
+            axis.setTickDensity(1.3)
+        self._axes = axes
+        self._curves: list[Any] = []
+        self._lines: list[Any] = []
+        self._form: tuple[object, ...] = ()
+        self._chart: Chart | None = None
+        self.setLayout(column(self._title, self._legend, (self._view, 1), gap=2))
+        self._title.setVisible(heading)
+        self.setMinimumSize(130, 100)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 120)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() is QEvent.Type.StyleChange and getattr(self, "_chart", None):
+            self.show_item(self._chart, self._extent)  # type: ignore[arg-type]
+
+    def show_item(self, chart: Chart, extent: Chart | None = None) -> None:
+        """The axes also leave room for `extent`, so that they hold still while a chart grows."""
+        self._chart, self._extent = chart, extent
+        looks = [(series.label, series.style, series.colour) for series in chart.series]
+        form = (chart.x_label, chart.y_label, chart.log_x, chart.log_y, looks, theme.colours())
+        if form != self._form:
+            self._form = form
+            self._restyle(chart)
+        self._title.setText(chart.title)
+        self.setAccessibleName(chart.title)
+        points = [_visible(series, chart) for series in chart.series]
+        for curve, series, (x, y) in zip(self._curves, chart.series, points, strict=True):
+            if series.style == "bars":
+                base = min((y.min() - 0.3 for _, y in points if len(y)), default=0) * chart.log_y
+                width = 0.85 * (np.diff(np.sort(x)).min() if len(x) > 1 else 1)
+                curve.setOpts(x=x, y0=np.full(len(x), base), y1=y, width=width)
+            else:
+                curve.setData(x, y)
+        self._mark(chart)
+        self._set_range(chart, extent or chart)
+
+    def _set_range(self, chart: Chart, extent: Chart) -> None:
+        points = [_visible(series, chart) for series in (*chart.series, *extent.series)]
+        xs, ys = (np.concatenate([np.empty(0), *(pair[i] for pair in points)]) for i in (0, 1))
+        if not len(xs):
+            return
+        if any(series.style == "bars" for series in chart.series):
+            half = np.ptp(xs) / max(1, len(np.unique(xs)) - 1) / 2
+            xs = np.array([xs.min() - half, xs.max() + half])
+            ys = np.append(ys, ys.min() - 0.3 if chart.log_y else 0)
+        if chart.y_range:
+            ys = np.log10(chart.y_range) if chart.log_y else np.array(chart.y_range)
+        x_span, y_span = ((v.min(), v.max()) if np.ptp(v) else (v[0], v[0] + 1) for v in (xs, ys))
+        self._plot.setRange(xRange=x_span, yRange=y_span, padding=0.03)
+
+    def _restyle(self, chart: Chart) -> None:
+        colours = theme.colours()
+        self._plot.clear()
+        self._lines, self._curves, legend = [], [], []
+        for axis, text, log in (
+            (self._axes["bottom"], chart.x_label, chart.log_x),
+            (self._axes["left"], chart.y_label, chart.log_y),
+        ):
+            axis.logMode, axis.picture = log, None
+            axis.setPen(colours.faint)
+            axis.setTextPen(colours.muted)
+            axis.setLabel(tooltip(text), **{"color": colours.muted, "font-size": "11px"})
+        for index, series in enumerate(chart.series):
+            colour = COLOURS[(index if series.colour is None else series.colour) % len(COLOURS)]
+            self._curves.append(_curve(series, QColor(colour)))
+            self._plot.addItem(self._curves[-1])
+            if series.label:
+                name = tooltip(series.label)[3:-4].replace(" ", "&nbsp;")
+                legend.append(f'<span style="color:{colour}">●</span>&nbsp;{name}')
+        self._legend.setText(" &nbsp; ".join(legend))
+        self._legend.setVisible(self._heading and len(legend) > 1)
+
+    def _mark(self, chart: Chart) -> None:
+        colours = theme.colours()
+        marks = [(x, text, False) for x, text in chart.events]
+        if chart.marker is not None and (chart.marker > 0 or not chart.log_x):
+            marks.append((chart.marker, "", True))
+        while len(self._lines) < len(marks):
+            line = pg.InfiniteLine(label=" ", labelOpts={"color": colours.muted, "position": 0.94})
+            self._plot.addItem(line, ignoreBounds=True)
+            self._lines.append(line)
+        for index, line in enumerate(self._lines):
+            line.setVisible(index < len(marks))
+        for index, (line, (x, text, cursor)) in enumerate(zip(self._lines, marks, strict=False)):
+            style = Qt.PenStyle.SolidLine if cursor else Qt.PenStyle.DashLine
+            line.setPen(colours.text if cursor else colours.faint, style=style)
+            line.setPos(math.log10(x) if chart.log_x else x)
+            if line.label.format != text:
+                line.label.setFormat(text)
+                line.label.setPosition(0.94 - 0.11 * (index % 3))  # so neighbours do not collide
+
+
+def _visible(series: Series, chart: Chart) -> tuple[Any, Any]:
+    """In the axes' units. Logarithms are taken here, since pyqtgraph's skip bars and lines."""
+    x, y = np.asarray(series.x, float), np.asarray(series.y, float)
+    with np.errstate(all="ignore"):
+        x, y = np.log10(x) if chart.log_x else x, np.log10(y) if chart.log_y else y
+    finite = np.isfinite(x) & np.isfinite(y)
+    return x[finite], y[finite]
+
+
+def _curve(series: Series, colour: QColor) -> Any:
+    if series.style == "bars":
+        colour.setAlpha(170)
+        return pg.BarGraphItem(x=[0], y0=[0], y1=[0], width=1, brush=colour, pen=pg.mkPen(None))
+    if series.style == "points":
+        return pg.ScatterPlotItem(size=6, brush=colour, pen=None)
+    if series.style == "faint":
+        colour.setAlpha(80)
+    style = Qt.PenStyle.DashLine if series.style == "dashed" else Qt.PenStyle.SolidLine
+    curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=2, style=style), antialias=True)
+    if series.style != "dashed":
+        curve.setSegmentedLineMode("on")  # five times faster for wide antialiased lines
+    return curve

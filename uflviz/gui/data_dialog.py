@@ -1,0 +1,40 @@
+"""What was understood of the user's data, shown before any training on it."""
+
+from PySide6.QtWidgets import QDialog, QWidget
+
+from uflviz.analysis.pages import Page, Tiles
+from uflviz.data.dataset import Dataset
+from uflviz.gui.page_view import PageView
+from uflviz.gui.widgets import STRETCH, button, column, label, row, scrolling, switch
+
+_SHOWN = 48
+CHANGED_AS_IS = 2  # a result, beside accepted and rejected
+
+
+class DataDialog(QDialog):
+    def __init__(self, parent: QWidget, data: Dataset, as_is: bool) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Your data")
+        shape = (-1, *data.layout.shape)
+        samples = [
+            Tiles("As the model will see them", data.train.x[:_SHOWN].reshape(shape), None, 8)
+        ]
+        if data.raw_sample is not None:
+            raw = data.raw_sample[:_SHOWN].reshape(shape)
+            samples.insert(0, Tiles("As read", raw, (float(raw.min()), float(raw.max())), 8))
+        page = PageView()
+        page.show_page(Page("", [samples]))
+        page.caption.hide()
+        help = "Use every example as it is: no patches, whitening or rescaling."
+        self.as_is = switch("Use as it is", help, lambda: self.done(CHANGED_AS_IS))
+        self.as_is.setChecked(as_is)
+        train = button("Train on this", "Start a new run on this data.", self.accept, "primary")
+        train.setDefault(True)
+        cancel = button("Cancel", "Keep the present run.", self.reject)
+        self.notes = label("\n".join(data.notes), "muted", wrap=True)
+        notes = scrolling(column(self.notes, STRETCH))
+        notes.setFixedHeight(84)
+        title = label(data.layout.description, "strong", wrap=True)
+        buttons = row(self.as_is, STRETCH, cancel, train)
+        self.setLayout(column(title, notes, (page, 1), buttons, gap=10, margin=18))
+        self.resize(720, 500)

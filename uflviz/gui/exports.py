@@ -1,0 +1,89 @@
+"""What leaves the window: files, and the clipboard."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from uflviz.analysis.pages import Page, Table
+from uflviz.gui.dialogs import ask_to_save
+from uflviz.gui.session import Session
+from uflviz.gui.worker import Job
+from uflviz.runs.figures import export_page
+from uflviz.runs.reproduce import as_command, as_python
+
+_RUN_KINDS = {
+    ".jpg": "Mosaic as JPEG",
+    ".png": "Mosaic as PNG",
+    ".gif": "The mosaic's development",
+    ".svg": "Curves",
+    ".csv": "Metrics",
+    ".mat": "Weights for MATLAB or Octave",
+}
+
+
+class Exports(QObject):
+    """Each export is of the moment that was on screen when it was asked for."""
+
+    def __init__(self, window: QWidget, session: Session) -> None:
+        super().__init__(window)
+        self._window, self._session = window, session
+        self._jobs: list[Job] = []
+
+    def export(self, name: str = "weights.jpg") -> None:
+        self._ask(name, _RUN_KINDS, self._session.moment().export)
+
+    def save_run(self) -> None:
+        self._ask("run.npz", {".npz": "A run, to open again"}, self._session.run.copy().save)
+
+    def export_page(self, page: Page, name: str) -> None:
+        kinds = {".svg": "Picture with real text", ".png": "Picture"}
+        if any(isinstance(item, Table) for items in page.rows for item in items):
+            kinds = {".csv": "Table", **kinds}
+        self._ask(name + next(iter(kinds)), kinds, lambda path: export_page(page, path))
+
+    def copy_picture(self, widget: QWidget) -> None:
+        QGuiApplication.clipboard().setPixmap(widget.grab())
+        self._session.said.emit("Copied the panel to the clipboard.", "note")
+
+    def copy_python(self) -> None:
+        self._copy_text(as_python(self._session.moment()))
+
+    def copy_command(self) -> None:
+        run = self._session.moment()
+        if not run.history.events:
+            self._copy_text(as_command(run))
+            return
+        kinds = {".npz": "The steered run, for the command to replay"}
+        self._ask("run.npz", kinds, run.save, lambda path: self._copy_text(as_command(run, path)))
+
+    def _copy_text(self, text: str) -> None:
+        QGuiApplication.clipboard().setText(text)
+        self._session.said.emit("Copied to the clipboard.", "note")
+
+    def _ask(
+        self,
+        name: str,
+        kinds: dict[str, str],
+        write: Callable[[Path], object],
+        then: Callable[[Path], object] | None = None,
+    ) -> None:
+        def chosen(path: Path) -> None:
+            done = then or (lambda path: self._session.said.emit(f"Saved {path}", "note"))
+            self._idle_job().ask(lambda: write(path), lambda _: done(path))
+
+        ask_to_save(self._window, name, kinds, chosen)
+
+    def _idle_job(self) -> Job:
+        """A job drops requests that queue behind each other, and no export may be dropped."""
+        if all(job.busy for job in self._jobs):
+            self._jobs.append(self._session.job(self, awaited=True))
+        return next(job for job in self._jobs if not job.busy)
+
+    def finish(self) -> None:
+        """Before the window closes: let files that are being written be completed."""
+        for job in self._jobs:
+            if job.worker:
+                job.worker.wait()

@@ -1,0 +1,128 @@
+"""The centre of the screen: the mosaic of filters, or of the training examples."""
+
+from dataclasses import dataclass
+
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QSizePolicy
+
+from uflviz.analysis.mosaic import Grid, mosaic
+from uflviz.analysis.units import dead_units, filter_norms
+from uflviz.arrays import Array
+from uflviz.gui.mosaic_view import MosaicView
+from uflviz.gui.panel import Panel
+from uflviz.gui.picture import image_of
+from uflviz.gui.session import Session
+from uflviz.gui.widgets import action, choice, column, frame, label, offer, row, switch, tool
+from uflviz.training.arrangement import ORDERS, Arrangement, arranged_mosaic
+from uflviz.training.experiment import Capability
+from uflviz.training.scene import Probe, Scene
+
+PATCHES_SHOWN = 200
+
+
+@dataclass(frozen=True)
+class Drawn:
+    image: QImage
+    grid: Grid
+    order: Array | None = None
+    norms: Array | None = None
+    dead: Array | None = None
+
+
+def draw_filters(scene: Scene, arrangement: Arrangement) -> Drawn:
+    canvas, order = arranged_mosaic(scene, arrangement)
+    filters = scene.filters
+    return Drawn(
+        image_of(canvas), Grid.of(filters), order, filter_norms(filters), dead_units(filters)
+    )
+
+
+def _draw_examples(scene: Scene) -> Drawn:
+    tiles = scene.examples(Probe(), PATCHES_SHOWN).reshape(-1, *scene.layout.shape)
+    return Drawn(image_of(mosaic(tiles)), Grid.of(tiles))
+
+
+class FiltersPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.view = MosaicView("Filters", "A tile a unit. Arrow keys move, and Enter inspects.")
+        self.view.hovered.connect(self._describe)
+        self.view.chosen.connect(self._choose)
+        self._job = session.job(self)
+        self.drawn: Drawn | None = None
+        self._hint = label(role="small")
+        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.patches = switch(
+            "Training examples",
+            "Show 200 of the examples that the filters learn from.",
+            self.refresh,
+        )
+        self.order = choice("Order", "Sort the tiles. It changes no filter.", self.refresh)
+        self.shared = switch(
+            "One scale",
+            "Draw all tiles on one grey scale, so that weak units look weak.",
+            self.refresh,
+        )
+        self.tint = switch("Tint by orientation", "Colour each edge by its angle.", self.refresh)
+        self._options = frame(
+            row(label("Order", "muted"), self.order, self.shared, self.tint, None, gap=12)
+        )
+        self._options.hide()
+        arrange = action(self, "Arrange", "Sort, scale or tint the tiles.", self._toggle_options)
+        arrange.setCheckable(True)
+        self.footer = frame(
+            row((self._hint, 1), self.patches, tool(arrange, "tune-variant", "quiet"))
+        )
+        self.setLayout(column((self.view, 1), self._options, self.footer, gap=4))
+        self.setFocusProxy(self.view)
+
+    def rebuild(self) -> None:
+        self._job.cancel()
+        edges = self.session.run.learns_edges
+        offer(
+            self.order, [name for name, needs_edges in ORDERS.items() if edges or not needs_edges]
+        )
+        self.tint.setVisible(edges)
+        self.tint.setChecked(edges and self.tint.isChecked())
+        self.patches.setChecked(False)
+        self._describe(-1)
+
+    def refresh(self) -> None:
+        session, scene = self.session, self.session.scene
+        self.patches.setEnabled(scene.dataset is not None)
+        if self.patches.isChecked():
+            self.view.groups = None
+            self._job.ask(lambda: _draw_examples(scene), self._show)
+            return
+        grouped = Capability.HAS_GROUPS in session.run.experiment.capabilities
+        self.view.groups = getattr(scene.model, "groups") if grouped else None  # noqa: B009
+        order = self.order.currentText()
+        arrangement = Arrangement(order, not self.shared.isChecked(), self.tint.isChecked())
+        unhurried = arrangement.is_costly and session.training
+        self._job.ask(lambda: draw_filters(scene, arrangement), self._show, unhurried)
+
+    def _show(self, drawn: Drawn) -> None:
+        self.drawn = drawn
+        self.view.show_tiles(drawn.image, drawn.grid, drawn.order)
+        self._describe(-1 if self.view.place is None else self.view.order[self.view.place])
+
+    def _describe(self, unit: int) -> None:
+        drawn = self.drawn
+        if drawn and drawn.norms is None:
+            text = f"Example {unit + 1}" if unit >= 0 else "What the model sees, after preparation."
+        elif drawn and drawn.norms is not None and drawn.dead is not None and unit >= 0:
+            health = ", dead" if drawn.dead[unit] else ""
+            text = f"Unit {unit + 1}: norm {drawn.norms[unit]:.3g}{health}. Click to inspect it."
+        else:
+            text = "Each tile is the pattern that one unit responds to."
+        self._hint.setText(text)
+
+    def _choose(self, index: int) -> None:
+        if self.patches.isChecked():
+            self.session.example = index
+        else:
+            self.session.unit = index
+            self.session.wants_tab.emit("Unit")
+
+    def _toggle_options(self) -> None:
+        self._options.setVisible(not self._options.isVisible())

@@ -1,0 +1,151 @@
+"""A `Page` of findings on screen: its mosaics, charts and tables, and its caption."""
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
+
+from uflviz.analysis.mosaic import Grid
+from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
+from uflviz.gui.chart_view import ChartView
+from uflviz.gui.picture import Picture, image_of
+from uflviz.gui.widgets import column, empty, frame, label, row
+
+_Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class TilesView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._title, self.picture = label(role="heading", wrap=True), Picture(top=True)
+        self._title.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom)
+        self._ends = label(role="small"), label(role="small")
+        ramp = frame()
+        ramp.setFixedHeight(6)
+        ramp.setStyleSheet("background: qlineargradient(x2: 1, stop: 0 black, stop: 1 white)")
+        self._bar = frame(row(self._ends[0], (ramp, 1), self._ends[1], gap=4))
+        self._bar.hide()
+        self.setLayout(column(self._title, (self.picture, 1), self._bar, gap=4))
+
+    def show_item(self, tiles: Tiles) -> None:
+        self._title.setText(tiles.title)
+        self.picture.setAccessibleName(tiles.title)
+        self._bar.setVisible(tiles.colour_bar)
+        for end, limit in zip(self._ends, tiles.limits or (), strict=False):
+            end.setText(f"{limit:.2g}")
+        self.picture.set_image(image_of(tiles.canvas()))
+
+
+class _Cells(QAbstractTableModel):
+    table = Table("", (), ())
+
+    def rowCount(self, parent: _Index = _ROOT) -> int:
+        return len(self.table.rows)
+
+    def columnCount(self, parent: _Index = _ROOT) -> int:
+        return len(self.table.header)
+
+    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        if role == Qt.ItemDataRole.TextAlignmentRole and index.column():
+            return _RIGHT
+        shown = role == Qt.ItemDataRole.DisplayRole
+        return self.table.rows[index.row()][index.column()] if shown else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return _RIGHT if section else Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+        shown = role == Qt.ItemDataRole.DisplayRole and orientation is Qt.Orientation.Horizontal
+        return self.table.header[section] if shown else None
+
+
+class TableView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._title, self._cells, self._view = label(role="heading"), _Cells(self), QTableView()
+        self._view.setModel(self._cells)
+        self._view.setShowGrid(False)
+        self._view.setWordWrap(False)
+        self._view.setTabKeyNavigation(False)
+        self._view.verticalHeader().hide()
+        self._view.verticalHeader().setDefaultSectionSize(22)
+        self._view.horizontalHeader().setResizeContentsPrecision(12)
+        self._view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self._view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setLayout(column(self._title, (self._view, 1), gap=4))
+
+    def show_item(self, table: Table) -> None:
+        self._title.setText(table.title)
+        self._view.setAccessibleName(table.title)
+        self._cells.beginResetModel()
+        self._cells.table = table
+        self._cells.endResetModel()
+
+
+_VIEWS: dict[type, type[TilesView | ChartView | TableView]] = {
+    Tiles: TilesView,
+    Chart: ChartView,
+    Table: TableView,
+}
+
+
+class PageView(QWidget):
+    """Keeps its widgets while pages keep their arrangement, so that frames change in place."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.page = Page("")
+        self.caption = label(wrap=True)
+        self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.caption.setMinimumHeight(36)
+        self.caption.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._rows = column(gap=10)
+        self._views: list[TilesView | ChartView | TableView] = []
+        self.setLayout(column((self._rows, 1), self.caption))
+
+    def show_page(self, page: Page, last: Page | None = None) -> None:
+        """Charts take their range from the same charts in the `last` frame of a walk."""
+        if _arrangement(page) != _arrangement(self.page):
+            self._arrange(page)
+        self.page = page
+        self.caption.setText(page.caption)
+        finals = {_axes(item): item for item in _items(last or page) if isinstance(item, Chart)}
+        for view, item in zip(self._views, _items(page), strict=True):
+            if isinstance(view, ChartView) and isinstance(item, Chart):
+                view.show_item(item, finals.get(_axes(item)) if last else None)
+            else:
+                view.show_item(item)  # type: ignore[arg-type]
+
+    def _arrange(self, page: Page) -> None:
+        empty(self._rows)
+        self._views = []
+        for items in page.rows:
+            views = [_VIEWS[type(item)]() for item in items]
+            for view in views:
+                view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            widths = list(map(_width, items))
+            # Rows of pictures alone need no more height than their width lets them fill.
+            pictures = all(isinstance(item, Tiles) for item in items)
+            height = min(10, round(3200 / sum(widths)) + 2) if pictures else 10
+            self._rows.addLayout(row(*zip(views, widths, strict=True), gap=12), height)
+            self._views += views
+
+
+def _items(page: Page) -> list[Item]:
+    return [item for items in page.rows for item in items]
+
+
+def _axes(chart: Chart) -> tuple[str, str]:
+    return chart.x_label, chart.y_label
+
+
+def _arrangement(page: Page) -> list[list[tuple[type, int]]]:
+    return [[(type(item), _width(item)) for item in items] for items in page.rows]
+
+
+def _width(item: Item) -> int:
+    """Its share of a row, where a square picture has 100."""
+    if isinstance(item, Tiles):
+        grid = Grid.of(item.pictures, item.columns)
+        aspect = grid.columns * (grid.tile[1] + 1) / (grid.rows * (grid.tile[0] + 1))
+        return round(100 * min(max(aspect, 0.6), 12))
+    return 170 if isinstance(item, Chart) else 60 * len(item.header) + 40

@@ -1,0 +1,78 @@
+"""Training at a pace that can be watched: what the training thread does."""
+
+import queue
+import time
+from collections.abc import Callable
+
+from uflviz import progress
+from uflviz.runs.recent import Keeper
+from uflviz.runs.run import Run
+from uflviz.training.state import State
+
+_SLOW_START = 16  # the first 1/17 of a budget gets half of the time
+
+
+class Player:
+    """Only its thread changes the run. The GUI sends orders, and reads the run's history."""
+
+    def __init__(self, run: Run, playing: bool, pace: float) -> None:
+        self.run = run
+        self.playing = playing
+        self.pace = pace  # seconds to spread a whole run over; 0 is full speed
+        self._orders: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._keeper = Keeper(run)
+        self._due = 0.0
+
+    def order(self, work: Callable[[], object] = lambda: None) -> None:
+        """Have `work` done between two steps. Any order cuts short the wait for the next."""
+        self._orders.put(work)
+
+    def hold(self) -> None:
+        """Leave the first state on screen for a moment, so that the starting noise is seen."""
+        self._due = time.perf_counter() + self.pace / 20
+
+    def step(self) -> None:
+        """For the training thread."""
+        began = time.perf_counter()
+        before, state = self.run.state, self.run.step()
+        self._keeper.tick()
+        self._due = began + self._seconds_for(before, state)
+        if self.run.finished:
+            self.playing = False
+
+    def steps(self) -> list[State]:
+        """Runs until cancelled. It hands over no states: the history has them."""
+        try:
+            self.run.load_data()
+            while True:
+                self._obey(max(0.0, self._due - time.perf_counter()) if self.playing else None)
+                progress.check()
+                if self.playing:
+                    self.step()
+        finally:
+            self.playing = False
+            with progress.watching(progress.Watcher()):  # being cancelled must not stop the save
+                self._keeper.close()
+
+    def _obey(self, patience: float | None) -> None:
+        try:
+            self._orders.get(timeout=patience)()
+            while True:
+                self._orders.get_nowait()()
+        except queue.Empty:
+            pass
+
+    def _seconds_for(self, before: State, state: State) -> float:
+        """How long to show a state: longest at the start of a budget, where most changes."""
+        pace = self.pace / len(self.run.stages)
+        if state.iteration == 0:
+            return pace / 20
+        if state.budget.start:
+            pace /= 2  # the answer to a slider should not keep the user waiting
+        end = state.budget_used
+        start = before.budget_used if before.budget == state.budget and not before.stop else 0.0
+        return pace * (_shown_by(end) - _shown_by(start))
+
+
+def _shown_by(budget_used: float) -> float:
+    return (1 + _SLOW_START) * budget_used / (1 + _SLOW_START * budget_used)

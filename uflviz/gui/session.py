@@ -1,0 +1,211 @@
+"""The run in the window, and which moment of it is shown. Panels read this and nothing else."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from uflviz.data.prepare import Origin
+from uflviz.errors import plain_message
+from uflviz.gui.player import Player
+from uflviz.gui.worker import Job, Worker
+from uflviz.runs import api
+from uflviz.runs.run import Run
+from uflviz.training.scene import Scene
+from uflviz.training.settings import Settings
+
+DEFAULT_PACE = 8.0
+_FRAME_MS = 28  # a little over 30 frames a second
+
+
+class Session(QObject):
+    opened = Signal()  # another run is on screen
+    moved = Signal()  # another moment of it, or another unit or example
+    ticked = Signal()  # every frame
+    said = Signal(str, str)  # a message for the user, and its role: "note" or "error"
+    steered = Signal(str, object)  # a live setting, and its new value
+    wants_tab = Signal(str)
+    kept = Signal()  # a run has been put away, and may be among the recent ones
+    failed = Signal(Exception)
+
+    run: Run  # these two exist once `opened` has been emitted
+    scene: Scene
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.is_open = False
+        self.unit = 0
+        self.example = 0
+        self.past: int | None = None  # the step shown, if not the newest
+        self.stage: int | None = None  # the stage shown, if not the moment's own
+        self.pace = DEFAULT_PACE
+        self._replaying = False
+        self._player: Player | None = None
+        self._worker: Worker | None = None
+        self._shown: tuple[object, ...] = ()
+        self.awaited: list[Job] = []
+        self._loading = self.job(self, awaited=True)
+        self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._frames.timeout.connect(self._tick)
+        self._frames.start()  # it also lets Python see Ctrl-C
+
+    def job(self, owner: QObject, awaited: bool = False) -> Job:
+        """A job whose errors reach the user. An `awaited` one shows its progress and Cancel."""
+        job = Job(owner)
+        if awaited:
+            self.awaited.append(job)
+        job.failed.connect(self.failed)
+        return job
+
+    def complain(self, error: Exception) -> None:
+        self.said.emit(plain_message(error), "error")
+
+    # Which run
+
+    def load(self, make: Callable[[], Run], then: Callable[[Run], object] | None = None) -> None:
+        """Make a run off the GUI thread, and open it. If that fails, the present one stays."""
+
+        def begun() -> Run:
+            run = make()
+            if not run.history.snapshots:
+                run.step()
+            return run
+
+        self._loading.cancel()
+        self._loading.ask(begun, then or self.open)
+
+    def restart(self, settings: Settings, seed: int, preset: str, origin: Origin) -> None:
+        experiment = self.run.experiment
+        self.load(lambda: api.new_run(experiment, preset, settings, seed, origin))
+
+    def open(self, run: Run, playing: bool | None = None) -> None:
+        """A new run plays; a saved one, or one with imported weights, opens paused."""
+        if not run.history.snapshots:
+            self.load(lambda: run, lambda begun: self.open(begun, playing))
+            return
+        self.close()
+        if playing is None:
+            playing = run.dataset is not None and run.given is None and not run.finished
+        self.run, self.scene, self.is_open = run, run.scene(), True
+        self.past = self.stage = None
+        self.unit = self.example = 0
+        self._player, self._shown = Player(run, playing, self.pace), ()
+        self._player.hold()
+        self._drive()
+        self.said.emit("", "note")
+        self.opened.emit()
+        self._tick()
+
+    def close(self) -> None:
+        """Stop training, without waiting: the thread keeps the run among the recent ones."""
+        self._loading.cancel()
+        if self._worker and self._player:
+            self._worker.cancelled.set()
+            self._player.order()
+        self._worker, self.is_open, self._replaying = None, False, False
+
+    def _drive(self) -> Player:
+        """The player, with a thread: after an error, that means a new one."""
+        assert self._player is not None
+        if self._worker is None:
+            self._worker = Worker(self, self._player.steps)
+            self._worker.finished.connect(self._retire)
+            self._worker.start()
+        return self._player
+
+    def _retire(self) -> None:
+        worker = self.sender()
+        assert isinstance(worker, Worker)
+        if worker is self._worker:
+            self._worker = None
+        worker.wait()
+        worker.deleteLater()
+        self.kept.emit()
+        if worker.error:
+            self.failed.emit(worker.error)
+
+    # Playing and steering
+
+    @property
+    def training(self) -> bool:
+        return self.is_open and self._player is not None and self._player.playing
+
+    @property
+    def playing(self) -> bool:
+        return self.training or self._replaying
+
+    def set_playing(self, playing: bool) -> None:
+        """In the past, playing shows the way back to the present."""
+        assert self._player is not None
+        self._replaying = playing and self.past is not None
+        self._player.playing = playing and not self._replaying
+        if self._player.playing:
+            self._drive().order()
+
+    def set_pace(self, seconds: float) -> None:
+        self.pace = seconds
+        if self._player:
+            self._player.pace = seconds
+            self._player.order()
+
+    def step(self) -> None:
+        self.set_playing(False)
+        if self.past is None:
+            self._drive().order(self._drive().step)
+        else:
+            self._show_next()
+
+    def steer(self, name: str, value: object) -> None:
+        """It wakes a finished run, and in the past it starts a branch."""
+        run, past, player = self.run, self.past, self._drive()
+
+        def change() -> None:
+            if past is not None:
+                run.rewind(past)
+            asleep = past is not None or run.finished
+            run.steer(**{name: value})
+            if asleep and not run.finished:
+                player.playing = True
+
+        self.past, self.stage, self._replaying = None, None, False
+        player.order(change)
+        self.steered.emit(name, value)
+
+    def switch_branch(self, index: int) -> None:
+        self.past = self.stage = None
+        self.set_playing(False)
+        run = self.run
+        self._drive().order(lambda: run.switch(index))
+
+    # Which moment
+
+    def scrub(self, step: int) -> None:
+        self.set_playing(False)
+        self.past, self.stage = (None if step >= self.run.state.step else step), None
+
+    def _show_next(self) -> None:
+        later = [kept.step for kept in self.run.history.snapshots if kept.step > (self.past or 0)]
+        self.past = later[0] if len(later) > 1 else None
+        self._replaying &= self.past is not None
+
+    def moment(self) -> Run:
+        """A copy of the run that ends at what is on screen, to hand to another thread."""
+        run = self.run.copy()
+        if self.past is not None:
+            run.rewind(self.past)
+        return run
+
+    def _tick(self) -> None:
+        if self.is_open:
+            if self._replaying:
+                self._show_next()
+            run = self.run
+            state = run.state if self.past is None else run.history.snapshot_at(self.past)
+            view = (self.stage, self.unit, self.example, run.dataset is None, self.training)
+            if not self._shown or state is not self._shown[0] or view != self._shown[1:]:
+                self._shown = (state, *view)
+                if self.stage is not None and self.stage < state.stage:
+                    state = replace(state, weights=state.weights[: self.stage + 1])
+                self.scene = run.scene(state)
+                self.moved.emit()
+        self.ticked.emit()

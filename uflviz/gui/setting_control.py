@@ -1,0 +1,90 @@
+"""The control of one setting, made from its declaration."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
+
+from uflviz.errors import InputError
+from uflviz.gui.slider import Slider, notches
+from uflviz.gui.widgets import STRETCH, choice, column, described, label, row, switch
+from uflviz.training.kinds import Choice, Count, Linear, Log, Switch, show
+from uflviz.training.settings import Setting
+
+
+class SettingControl(QWidget):
+    changed = Signal(str, object)  # by the user: the setting's name and its new, valid value
+    refused = Signal(Exception)
+    entered = Signal()
+
+    def __init__(self, setting: Setting[Any]) -> None:
+        super().__init__()
+        self.setting, self.value = setting, setting.default
+        self.slider: Slider | None = None
+        self.editor = self._editor()
+        words = setting.name.replace("-", " ")
+        name = label(f"{setting.symbol}  {words}".strip())
+        described(self, words, setting.help)
+        layout = column(row(name, STRETCH, self.editor, gap=4), gap=0)
+        if setting.live and isinstance(setting.kind, Linear | Log | Count):
+            self._notches = notches(setting.kind, setting.default)
+            self.slider = slider = described(Slider(), f"{words} slider", setting.help)
+            slider.setMaximum(len(self._notches) - 1)
+            slider.marks = [(self._notches.index(setting.default), None)]
+            slider.actionTriggered.connect(
+                lambda: self._take(self._notches[slider.sliderPosition()])
+            )
+            layout.addWidget(slider)
+        self.setLayout(layout)
+        self.setFocusProxy(self.slider or self.editor)
+        self.show_value(self.value)
+
+    def _editor(self) -> QComboBox | QCheckBox | QLineEdit:
+        name, kind, help = self.setting.name, self.setting.kind, self.setting.help
+        if isinstance(kind, Choice):
+            box: QComboBox = choice(
+                name, help, lambda: self._take(box.currentText()), *kind.options
+            )
+            return box
+        if isinstance(kind, Switch):
+            tick: QCheckBox = switch("", help, lambda: self._take(tick.isChecked()))
+            return described(tick, name, help)
+        default = show(self.setting.default)
+        text = described(QLineEdit(), name, f"{help}\nTakes {kind.allowed}; default {default}.")
+        text.setAlignment(Qt.AlignmentFlag.AlignRight)
+        text.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        text.setStyleSheet("min-width: 4.4em; max-width: 4.4em")
+        text.editingFinished.connect(self.commit)
+        text.returnPressed.connect(lambda: self.entered.emit() if self.commit() else None)
+        return text
+
+    def commit(self) -> bool:
+        """Take what has been typed; say whether it was valid."""
+        if not (isinstance(self.editor, QLineEdit) and self.editor.isModified()):
+            return True
+        self.editor.setModified(False)
+        return self._take(self.editor.text())
+
+    def _take(self, given: object) -> bool:
+        try:
+            value = self.setting.parse(given)
+        except InputError as error:
+            self.show_value(self.value)
+            self.refused.emit(error)
+            return False
+        if value != self.value:
+            self.show_value(value)
+            self.changed.emit(self.setting.name, value)
+        return True
+
+    def show_value(self, value: Any) -> None:
+        self.value = value
+        if isinstance(self.editor, QComboBox):
+            self.editor.setCurrentText(value)
+        elif isinstance(self.editor, QCheckBox):
+            self.editor.setChecked(value)
+        else:
+            self.editor.setText(show(value))
+        if self.slider is not None and not self.slider.isSliderDown():
+            gaps = [abs(notch - value) for notch in self._notches]
+            self.slider.setValue(gaps.index(min(gaps)))

@@ -1,0 +1,101 @@
+"""The left column: the data, the live settings, and those that need a restart."""
+
+import secrets
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from uflviz.gui.panel import Panel
+from uflviz.gui.session import Session
+from uflviz.gui.setting_control import SettingControl
+from uflviz.gui.widgets import STRETCH, button, column, empty, frame, label, row, scrolling
+from uflviz.runs.api import SEED
+from uflviz.training.settings import Settings
+
+
+class SettingsPanel(Panel):
+    def __init__(self, session: Session, data_button: QWidget) -> None:
+        super().__init__(session)
+        self.controls: dict[str, SettingControl] = {}
+        self._description = label(role="muted", wrap=True)
+        self._live, self._fixed = column(gap=6), column(gap=4)
+        self._apply = button(
+            "Restart with these", "Train anew with these settings.", self.restart, "primary"
+        )
+        heading = row(label("Data", "heading"), STRETCH, data_button)
+        self.extras = (
+            frame(column(heading, self._description, frame(role="rule"))),
+            frame(column(frame(role="rule"), label("Needs a restart", "heading"), self._fixed)),
+        )
+        parts = (self.extras[0], label("Live", "heading"), self._live, self.extras[1], STRETCH)
+        self._footer = frame(column(self._apply, margin=10))
+        self.setLayout(column(scrolling(column(*parts, margin=12)), self._footer, gap=0))
+        self.setProperty("role", "card")
+        self._followed: tuple[object, ...] = ()
+        session.steered.connect(lambda name, value: self.controls[name].show_value(value))
+
+    def rebuild(self) -> None:
+        run = self.session.run
+        declared = [*run.settings.declared.values(), SEED]
+        # A restart keeps the controls, and with them the keyboard's focus.
+        if declared != [control.setting for control in self.controls.values()]:
+            empty(self._live)
+            empty(self._fixed)
+            self.controls = {setting.name: SettingControl(setting) for setting in declared}
+            for control in self.controls.values():
+                (self._live if control.setting.live else self._fixed).addWidget(control)
+                control.changed.connect(self._changed)
+                control.refused.connect(self.session.complain)
+                if not control.setting.live:
+                    control.entered.connect(self._restart_if_changed)
+        for name, value in {**run.settings.values, SEED.name: run.seed}.items():
+            self.controls[name].show_value(value)
+        self._description.setText(run.layout.description)
+        self._followed = (run.history, None)
+        self._show_relevant()
+
+    def refresh(self) -> None:
+        """Live controls lead the run, but follow it to another moment or branch."""
+        session = self.session
+        history, past = self._followed
+        if history is not session.run.history or past != session.past:
+            self._followed = (session.run.history, session.past)
+            settings = session.run.settings if session.past is None else session.scene.settings
+            for name, control in self.controls.items():
+                held = control.slider is not None and control.slider.isSliderDown()
+                if control.setting.live and not held:
+                    control.show_value(settings.values[name])
+            self._show_relevant()
+
+    def restart(self, new_seed: bool = False) -> None:
+        if all(control.commit() for control in self.controls.values()):
+            run = self.session.run
+            seed = secrets.randbelow(100_000) if new_seed else self.controls[SEED.name].value
+            self.session.restart(self.wanted(), seed, run.preset, run.origin)
+
+    def wanted(self) -> Settings:
+        settings = self.session.run.settings
+        return settings.changed({name: self.controls[name].value for name in settings.values})
+
+    def focus_live(self) -> None:
+        for control in self.controls.values():
+            if control.setting.live and control.isVisible():
+                control.setFocus()
+                return
+
+    def _restart_if_changed(self) -> None:
+        if self._footer.isVisible():
+            self.restart()
+
+    def _changed(self, name: str, value: Any) -> None:
+        if self.controls[name].setting.live:
+            self.session.steer(name, value)
+        self._show_relevant()
+
+    def _show_relevant(self) -> None:
+        run, wanted = self.session.run, self.wanted()
+        in_use = {SEED.name, *(setting.name for setting in wanted.in_use())}
+        for name, control in self.controls.items():
+            control.setVisible(name in in_use)
+        pending = any(not wanted.declared[name].live for name in wanted.changes_from(run.settings))
+        self._footer.setVisible(pending or self.controls[SEED.name].value != run.seed)

@@ -1,0 +1,212 @@
+"""A grid of runs over one or two settings, filling in as they finish."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QSizePolicy
+
+from uflviz.analysis.mosaic import mosaic
+from uflviz.analysis.units import dead_units
+from uflviz.errors import InputError
+from uflviz.gui.dialogs import ask_to_open
+from uflviz.gui.panel import Panel
+from uflviz.gui.picture import Picture, image_of
+from uflviz.gui.session import Session
+from uflviz.gui.widgets import (
+    button,
+    choice,
+    column,
+    described,
+    empty,
+    label,
+    offer,
+    row,
+    tooltip,
+)
+from uflviz.runs import api
+from uflviz.runs.sweep import CellResult, Sweep
+from uflviz.runs.sweep_values import copy_sweep, suggested_values
+from uflviz.training.kinds import show
+
+_NONE = "(none)"
+_MOST_VALUES = 10
+
+
+class _Cell(QPushButton):
+    def __init__(self, name: str) -> None:
+        super().__init__(autoDefault=True)
+        self.setEnabled(False)
+        described(self, name, f"{name}. Click to open it as a live run.")
+        self.result: CellResult | None = None
+        self.picture, self.value = Picture(), label(role="small")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setLayout(row((self.picture, 1), self.value, gap=4, margin=4))
+
+
+class SweepPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.job, self._saving = session.job(self, awaited=True), session.job(self, awaited=True)
+        self.cells: list[_Cell] = []
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._offered: object = None
+        self.axes = []
+        for index, name in enumerate(("Rows", "Columns")):
+            setting = choice(
+                name, f"The setting that the {name.lower()} vary.", partial(self._suggest, index)
+            )
+            values = described(
+                QLineEdit(), f"Values of the {name.lower()}", "Values with spaces between them."
+            )
+            values.returnPressed.connect(self.start)
+            self.axes.append((setting, values))
+        self.shade_by = choice("Shade by", "The result that shades the cells.", self._shade)
+        run = button(
+            "Sweep",
+            "Train a run for each cell, with the other settings as they are.",
+            self.start,
+            "primary",
+        )
+        self._keep = button(
+            "Save…", "Copy the sweep's runs, table and picture to a folder.", self._ask_to_keep
+        )
+        self._keep.setEnabled(False)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(4)
+        self._hint = label(
+            "Choose the values and press Sweep. Each cell is a whole run.", "muted", wrap=True
+        )
+        top = row(
+            *(part for setting, values in self.axes for part in (setting, (values, 1))), run, gap=6
+        )
+        foot = row((self._hint, 1), label("Shade by", "muted"), self.shade_by, self._keep)
+        self._body = column((self._grid, 1))
+        self.setLayout(column(top, (self._body, 1), foot))
+
+    def rebuild(self) -> None:
+        run = self.session.run
+        if self._offered != (run.experiment.name, run.preset):
+            self._offered = (run.experiment.name, run.preset)
+            names = [each.name for each in sorted(run.settings.in_use(), key=lambda s: not s.live)]
+            for index, (setting, _) in enumerate(self.axes):
+                offer(setting, [*names, api.SEED.name] + [_NONE] * index)
+                setting.setCurrentIndex(index)
+                self._suggest(index)
+
+    def _suggest(self, index: int) -> None:
+        setting, values = self.axes[index]
+        declared = {**self.session.run.settings.declared, api.SEED.name: api.SEED}
+        chosen = declared.get(setting.currentText())
+        values.setText(" ".join(map(show, suggested_values(chosen))) if chosen else "")
+
+    def start(self) -> None:
+        try:
+            sweep = self._sweep()
+        except InputError as error:
+            self.session.complain(error)
+            return
+        self.job.cancel()
+        self._lay_out(sweep)
+        self._folder = folder = tempfile.TemporaryDirectory(
+            prefix="uflviz-", ignore_cleanup_errors=True
+        )
+        self.destroyed.connect(folder.cleanup)
+        self.job.stream(lambda: _drawn(sweep, Path(folder.name)), self._fill)
+
+    def _sweep(self) -> Sweep:
+        run = self.session.run
+        chosen = [(s.currentText(), v.text()) for s, v in self.axes if s.currentText() != _NONE]
+        grid = {name: [word.strip(",;") for word in text.split()] for name, text in chosen}
+        if len(grid) < len(chosen):
+            raise InputError("The rows and the columns must vary different settings.")
+        if max(map(len, grid.values())) > _MOST_VALUES:
+            raise InputError(
+                f"{_MOST_VALUES} values each way fit the window. `uflviz sweep` takes more."
+            )
+        return Sweep(run.experiment, run.preset, run.settings, run.seed, run.origin, grid)
+
+    def _lay_out(self, sweep: Sweep) -> None:
+        empty(self._body)
+        self._grid = grid = QGridLayout()
+        grid.setSpacing(4)
+        self._body.addLayout(grid, 1)
+        *rows, columns = (
+            [f"{name} {show(v)}" for v in values] for name, values in sweep.grid.items()
+        )
+        for index, text in enumerate(columns, 1):
+            grid.addWidget(label(text, "heading"), 0, index, Qt.AlignmentFlag.AlignCenter)
+            grid.setColumnStretch(index, 1)
+        for index, text in enumerate(rows[0] if rows else [""], 1):
+            grid.addWidget(label(text, "heading"), index, 0)
+            grid.setRowStretch(index, 1)
+        self.cells = [
+            _Cell(", ".join(f"{k} {show(v)}" for k, v in cell.items())) for cell in sweep.cells
+        ]
+        for index, cell in enumerate(self.cells):
+            grid.addWidget(cell, 1 + index // len(columns), 1 + index % len(columns))
+            cell.clicked.connect(partial(self._open, cell))
+        self._hint.setText(
+            "A stronger shade is a higher value. Click a cell to open it as a live run."
+        )
+
+    def _fill(self, drawn: tuple[CellResult, QImage]) -> None:
+        result, image = drawn
+        cell = self.cells[result.index]
+        cell.result = result
+        cell.picture.set_image(image)
+        cell.setEnabled(result.filters is not None)
+        if result.error:
+            cell.setToolTip(tooltip(result.error))
+        if result.results:
+            offer(self.shade_by, [name.replace("_", " ") for name in result.results])
+        self._keep.setEnabled(True)
+        self._shade()
+
+    def _shade(self) -> None:
+        metric = self.shade_by.currentText().replace(" ", "_")
+        done = [(cell, cell.result) for cell in self.cells if cell.result]
+        values = np.array([np.nan if r.error else r.results.get(metric, np.nan) for _, r in done])
+        known = np.unique(values[np.isfinite(values)])
+        for (cell, result), value in zip(done, values, strict=True):
+            # By rank, so that one wild cell does not wash out the rest.
+            share = (
+                np.searchsorted(known, value) / max(1, len(known) - 1) if np.isfinite(value) else 0
+            )
+            sheet = f"QPushButton {{ background: rgba(15, 139, 216, {round(110 * share)}) }}"
+            if sheet != cell.styleSheet():
+                cell.setStyleSheet(sheet)
+            cell.value.setText("failed" if result.error else f"{value:.4g}".replace("nan", ""))
+
+    def _open(self, cell: _Cell) -> None:
+        if result := cell.result:
+            self.session.load(lambda: api.load(result.folder / "run.npz"))
+            self.session.wants_tab.emit("Filters")
+
+    def _ask_to_keep(self) -> None:
+        def keep(place: Path) -> None:
+            assert self._folder is not None
+            source = Path(self._folder.name)
+            self._saving.ask(
+                lambda: copy_sweep(source, place),
+                lambda made: self.session.said.emit(f"Saved {made}", "note"),
+            )
+
+        ask_to_open(self, "Choose where the sweep's folder goes", keep, folder=True)
+
+
+def _drawn(sweep: Sweep, folder: Path) -> Iterator[tuple[CellResult, QImage]]:
+    with closing(sweep.run(folder)) as results:
+        for result in results:
+            filters = result.filters
+            yield (
+                result,
+                QImage()
+                if filters is None
+                else image_of(mosaic(filters, dead=dead_units(filters))),
+            )

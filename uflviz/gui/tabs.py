@@ -1,0 +1,111 @@
+"""The centre's tabs. Each is built when first shown, and offered by what the experiment can do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QStackedLayout, QTabBar, QWidget
+
+from uflviz.analysis.pages import Page
+from uflviz.gui.analysis_panel import AnalysisPanel
+from uflviz.gui.classify_panel import ClassifyPanel
+from uflviz.gui.compare_panel import ComparePanel
+from uflviz.gui.explain_panel import ExplainPanel
+from uflviz.gui.filters_panel import FiltersPanel
+from uflviz.gui.session import Session
+from uflviz.gui.stepper import Stepper
+from uflviz.gui.sweep_panel import SweepPanel
+from uflviz.gui.widgets import action, column, described
+from uflviz.runs.run import Run
+from uflviz.runs.views import UNIT, views_of
+from uflviz.training.experiment import Capability
+
+
+@dataclass(frozen=True)
+class Tab:
+    title: str
+    build: Callable[[Session], QWidget]
+    suits: Callable[[Run], bool] = lambda run: True
+    on_request: bool = False  # absent until asked for, so that the first screen stays calm
+    wide: bool = False  # takes the room of the right column too
+
+
+def _classifies(run: Run) -> bool:
+    return Capability.CLASSIFIES in run.experiment.capabilities and run.layout.classes is not None
+
+
+TABS = (
+    Tab("Filters", FiltersPanel),
+    Tab("Step through", Stepper, lambda run: bool(run.experiment.walks)),
+    Tab("Classify", ClassifyPanel, _classifies),
+    Tab(
+        "Analysis",
+        lambda s: AnalysisPanel(
+            s, lambda run: [v for v in views_of(run.experiment) if v is not UNIT]
+        ),
+    ),
+    Tab("Explain", ExplainPanel, lambda run: run.experiment.explanation is not None),
+    Tab("Unit", lambda session: AnalysisPanel(session, lambda run: [UNIT]), on_request=True),
+    Tab("Compare", ComparePanel, on_request=True, wide=True),
+    Tab("Sweep", SweepPanel, on_request=True, wide=True),
+)
+
+
+class Tabs(QFrame):
+    changed = Signal()
+    lit = Signal(object)
+    export = Signal(Page, str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.bar = described(QTabBar(expanding=False), "Panels", "Ctrl and a number opens a panel.")
+        self.panels: dict[str, QWidget] = {}
+        self._stack = QStackedLayout()
+        for index, tab in enumerate(TABS):
+            self.bar.addTab(tab.title)
+            self.bar.setTabVisible(index, not tab.on_request)
+            action(self, tab.title, "", lambda t=tab: self.show_tab(t.title), f"Ctrl+{index + 1}")  # type: ignore[misc]
+        self.bar.currentChanged.connect(self._switch)
+        self.setLayout(column(self.bar, (self._stack, 1)))
+        self._switch()
+        filters = self.panels["Filters"]
+        assert isinstance(filters, FiltersPanel)
+        self.extras = (self.bar, filters.footer)
+        session.opened.connect(self._offer)
+        session.wants_tab.connect(self.show_tab)
+
+    @property
+    def current(self) -> Tab:
+        return TABS[self.bar.currentIndex()]
+
+    def show_tab(self, title: str) -> None:
+        index = [tab.title for tab in TABS].index(title)
+        if TABS[index].suits(self._session.run):
+            self.bar.setTabVisible(index, True)
+            self.bar.setCurrentIndex(index)
+            self.panels[title].setFocus()
+
+    def contrast(self, run: Run) -> None:
+        self.show_tab("Compare")
+        comparison = self.panels["Compare"]
+        assert isinstance(comparison, ComparePanel)
+        comparison.contrast(run)
+
+    def _offer(self) -> None:
+        if not self.current.suits(self._session.run):
+            self.bar.setCurrentIndex(0)
+        for index, tab in enumerate(TABS):
+            if not tab.on_request:
+                self.bar.setTabVisible(index, tab.suits(self._session.run))
+
+    def _switch(self) -> None:
+        tab = self.current
+        if tab.title not in self.panels:
+            self.panels[tab.title] = panel = tab.build(self._session)
+            self._stack.addWidget(panel)
+            for name in ("lit", "export", "contrast"):
+                if signal := getattr(panel, name, None):
+                    signal.connect(getattr(self, name))
+        self.changed.emit()
+        self._stack.setCurrentWidget(self.panels[tab.title])

@@ -1,0 +1,42 @@
+"""One line under the centre: what the filters amount to, and a button that follows the advice."""
+
+from uflviz.gui.panel import Panel
+from uflviz.gui.session import Session
+from uflviz.gui.widgets import button, label, row
+from uflviz.runs.verdict import Verdict, judge
+from uflviz.training.kinds import show
+
+
+class VerdictLine(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._job = session.job(self)
+        self.verdict = Verdict("")
+        self.text = label(wrap=True)
+        self.text.setMinimumHeight(30)
+        self.mend = button("", "Change the setting as the verdict advises.", self._follow_advice)
+        self.mend.setAccessibleName("Follow the advice")
+        self.setLayout(row((self.text, 1), self.mend))
+
+    def rebuild(self) -> None:
+        self._job.cancel()
+        self._show(Verdict(""))
+
+    def refresh(self) -> None:
+        run, scene = self.session.run, self.session.scene
+        self._job.ask(lambda: judge(run, scene), self._show, unhurried=self.session.training)
+
+    def _show(self, verdict: Verdict) -> None:
+        self.verdict = verdict
+        self.text.setText(verdict.text)
+        changes = (f"{name} to {show(value)}" for name, value in verdict.advice.items())
+        self.mend.setText(f"Set {', '.join(changes)}")
+        self.mend.setVisible(bool(verdict.advice))
+
+    def _follow_advice(self) -> None:
+        session, run, advice = self.session, self.session.run, self.verdict.advice
+        if all(run.settings.declared[name].live for name in advice):
+            for name, value in advice.items():
+                session.steer(name, value)
+        else:
+            session.restart(run.settings.changed(advice), run.seed, run.preset, run.origin)

@@ -1,0 +1,184 @@
+"""Makers of plain controls, so that each has its tooltip, accessible name and keyboard route."""
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+import qtawesome
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QIcon, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from uflviz.gui.theme import INK
+
+W = TypeVar("W", bound=QWidget)
+B = TypeVar("B", bound=QBoxLayout)
+
+GAP = 8
+STRETCH = None  # among the parts of a row or column: empty room that grows
+Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None  # a pair gives a stretch factor
+
+
+def arrow_move(event: QKeyEvent) -> tuple[int, int] | None:
+    """The (x, y) that an arrow key points along."""
+    key = Qt.Key
+    moves = {
+        key.Key_Left: (-1, 0),
+        key.Key_Right: (1, 0),
+        key.Key_Up: (0, -1),
+        key.Key_Down: (0, 1),
+    }
+    return moves.get(key(event.key()))
+
+
+def tooltip(text: str) -> str:
+    """Escaped, so that it stays text, and marked up, so that it wraps."""
+    return f"<p>{html.escape(text)}</p>".replace("\n", "<br>")
+
+
+def described(widget: W, name: str, help: str) -> W:
+    widget.setAccessibleName(name)
+    widget.setAccessibleDescription(help)
+    widget.setToolTip(tooltip(help))
+    return widget
+
+
+def with_role(widget: W, role: str) -> W:
+    """Choose one of the looks in theme.qss."""
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
+    return widget
+
+
+def icon(name: str, on_fill: bool = False) -> QIcon:
+    found: QIcon = qtawesome.icon(f"mdi6.{name}", color="white" if on_fill else INK)
+    return found
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("role", role)
+    return made
+
+
+def button(text: str, help: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
+    made = described(QPushButton(text.replace("&", "&&")), text, help)
+    made.setProperty("role", role)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, Space must still play and pause
+    made.setAutoDefault(True)  # lets Enter press it
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def action(
+    owner: QWidget, text: str, help: str, triggered: Callable[[], object], keys: str = ""
+) -> QAction:
+    """Its keys work wherever the focus is, while `owner` is on screen."""
+    made = QAction(text, owner)
+    made.setShortcut(QKeySequence(keys))
+    shown = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    made.setToolTip(tooltip(f"{help} ({shown})" if keys else help))
+    made.triggered.connect(lambda: triggered())
+    owner.addAction(made)
+    return made
+
+
+def tool(does: QAction, icon_name: str, role: str = "", text: bool = False) -> QToolButton:
+    made = QToolButton()
+    made.setIconSize(QSize(18, 18))
+    does.setIcon(icon(icon_name, role == "primary"))
+    made.setDefaultAction(does)
+    made.setAccessibleName(does.text())
+    made.setProperty("role", role)
+    if text:
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return made
+
+
+def switch(text: str, help: str, toggled: Callable[[], object]) -> QCheckBox:
+    made = described(QCheckBox(text), text, help)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(lambda: toggled())
+    return made
+
+
+def choice(name: str, help: str, chosen: Callable[[], object], *options: str) -> QComboBox:
+    """`chosen` hears the user only, never the program."""
+    made = described(QComboBox(), name, help)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    made.setMaxVisibleItems(16)
+    made.addItems(options)
+    made.activated.connect(lambda: chosen())
+    return made
+
+
+def offer(box: QComboBox, options: list[str]) -> None:
+    """Give a choice new options, and keep what was chosen if it is among them."""
+    if options != [box.itemText(index) for index in range(box.count())]:
+        chosen = box.currentText()
+        box.clear()
+        box.addItems(options)
+        box.setCurrentText(chosen)
+
+
+def _filled(layout: B, parts: tuple[Part, ...], gap: int, margin: int) -> B:
+    layout.setSpacing(gap)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        item, stretch = part if isinstance(part, tuple) else (part, 0)
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, stretch)
+        else:
+            layout.addWidget(item, stretch)
+    return layout
+
+
+def row(*parts: Part, gap: int = GAP, margin: int = 0) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, gap, margin)
+
+
+def column(*parts: Part, gap: int = GAP, margin: int = 0) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, gap, margin)
+
+
+def frame(layout: QLayout | None = None, role: str = "") -> QFrame:
+    made = QFrame()
+    made.setProperty("role", role)
+    if layout is not None:
+        made.setLayout(layout)
+    return made
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(frame(layout))
+    return area
+
+
+def empty(layout: QLayout) -> None:
+    """Delete all that a layout holds."""
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif (inner := item.layout()) is not None:
+            empty(inner)
+            inner.deleteLater()

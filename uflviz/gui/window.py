@@ -1,0 +1,228 @@
+"""The main window: the gallery or a run, the menus, drops, and a clean end."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import (
+    QAction,
+    QCloseEvent,
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QKeyEvent,
+)
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QMenu, QStackedLayout, QToolButton
+
+from uflviz.gui import theme
+from uflviz.gui.analysis_panel import AnalysisPanel
+from uflviz.gui.exports import Exports
+from uflviz.gui.gallery import Gallery
+from uflviz.gui.imports import Imports
+from uflviz.gui.panel import Panel
+from uflviz.gui.session import Session
+from uflviz.gui.status import Banner, ProgressLine
+from uflviz.gui.widgets import action, column, frame, tool
+from uflviz.gui.workbench import Workbench
+from uflviz.gui.worker import stop_workers
+
+_PRESENTATION_TYPE = 1.6
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAcceptDrops(True)
+        QApplication.setStyle("Fusion")
+        self.session = session = Session(self)
+        self.imports, self.exports = Imports(self, session), Exports(self, session)
+        self._declare_actions()
+        self.dark.setChecked(theme.system_is_dark())
+        theme.apply(self, self.dark.isChecked())
+
+        data = [self.open_file, self.open_folder]
+        self.gallery = Gallery(
+            session,
+            self._menu(
+                "Open",
+                "folder-open-outline",
+                data,
+                "Your own data, a saved run, or weights.",
+                text=True,
+            ),
+            tool(self.dark, "theme-light-dark"),
+        )
+        self.gallery.opened.connect(self.imports.take)
+        self.workbench = Workbench(
+            session,
+            back=tool(self.back, "chevron-left", "quiet", text=True),
+            data=self._menu(
+                "Change",
+                "folder-open-outline",
+                [*data, self.bundled],
+                "Train on other data.",
+                "quiet",
+                True,
+            ),
+            export=tool(self.export, "tray-arrow-down", text=True),
+            menu=self._menu(
+                "More", "dots-horizontal", self._more, "Saving, comparing, sweeps and more."
+            ),
+        )
+        self.workbench.tabs.export.connect(self.exports.export_page)
+        self._screens = QStackedLayout()
+        self._screens.addWidget(self.gallery)
+        self._screens.addWidget(self.workbench)
+        self.banner, self.progress = Banner(session), ProgressLine(session)
+        self.setCentralWidget(
+            frame(column((self._screens, 1), self.banner, self.progress, margin=12))
+        )
+        session.opened.connect(self._show_run)
+        self._show_gallery()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 720)))
+
+    def _declare_actions(self) -> None:
+        imports, exports, show_tab = self.imports, self.exports, self.session.wants_tab.emit
+        self.open_file = action(
+            self, "Open a file…", "Data, a saved run, or weights.", imports.ask, "Ctrl+O"
+        )
+        self.open_folder = action(
+            self,
+            "Open a folder…",
+            "A folder of pictures.",
+            lambda: imports.ask(True),
+            "Ctrl+Shift+O",
+        )
+        self.dark = action(self, "Dark", "Switch between light and dark.", self._restyle, "Ctrl+D")
+        action(self, "Quit", "", self.close, "Ctrl+Q")
+        self._run_actions: list[QAction] = []
+
+        def on_run(text: str, help: str, does: Callable[[], object], keys: str = "") -> QAction:
+            self._run_actions.append(action(self, text, help, does, keys))
+            return self._run_actions[-1]
+
+        self.bundled = on_run("Use the bundled data", "", imports.use_bundled)
+        self.back = on_run("Experiments", "Back to the gallery.", self._show_gallery, "Alt+Left")
+        self.export = on_run(
+            "Export weights.jpg", "Write the mosaic, or other results.", exports.export, "Ctrl+E"
+        )
+        self.present = on_run("Present", "", self._restyle, "F5")
+        self._more = [
+            on_run("Save the run…", "", exports.save_run, "Ctrl+S"),
+            on_run(
+                "Export an animation…", "", lambda: exports.export("weights.gif"), "Ctrl+Shift+E"
+            ),
+            on_run(
+                "Copy the panel",
+                "",
+                lambda: exports.copy_picture(self.workbench.tabs),
+                "Ctrl+Shift+C",
+            ),
+            on_run("Copy as command", "", exports.copy_command),
+            on_run("Copy as Python", "", exports.copy_python),
+            None,
+            on_run("Check the gradient", "", self._check_gradient, "Ctrl+G"),
+            on_run("Compare runs", "", lambda: show_tab("Compare")),
+            on_run("Sweep settings", "", lambda: show_tab("Sweep")),
+            None,
+            on_run(
+                "Go to the live sliders", "", lambda: self.workbench.settings.focus_live(), "Ctrl+L"
+            ),
+            on_run(
+                "Go to the timeline",
+                "",
+                lambda: self.workbench.timeline.slider.setFocus(),
+                "Ctrl+T",
+            ),
+            self.present,
+            self.dark,
+        ]
+        for switch in (self.dark, self.present):
+            switch.setCheckable(True)
+
+    def _menu(
+        self,
+        name: str,
+        icon: str,
+        items: Sequence[QAction | None],
+        help: str,
+        role: str = "",
+        text: bool = False,
+    ) -> QToolButton:
+        menu = QMenu(self)
+        for item in items:
+            menu.addAction(item) if item else menu.addSeparator()
+        button = tool(action(menu, name, help, lambda: None), icon, role, text)
+        menu.removeAction(button.defaultAction())
+        button.setMenu(menu)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return button
+
+    def _show_run(self) -> None:
+        if self._screens.currentWidget() is self.gallery:
+            self.workbench.tabs.show_tab("Filters")
+            self._screens.setCurrentWidget(self.workbench)
+            self.workbench.tabs.panels["Filters"].setFocus()
+        self.setWindowTitle(f"{self.session.run.experiment.title} – uflviz")
+        for each in self._run_actions:
+            each.setEnabled(True)
+
+    def _show_gallery(self) -> None:
+        if self.present.isChecked():
+            self.present.trigger()
+        self.session.close()
+        self.session.said.emit("", "note")
+        self._screens.setCurrentWidget(self.gallery)
+        self.setWindowTitle("uflviz")
+        for each in self._run_actions:
+            each.setEnabled(False)
+
+    def _restyle(self) -> None:
+        presenting = self.present.isChecked()
+        theme.apply(self, self.dark.isChecked(), _PRESENTATION_TYPE if presenting else 1)
+        if self.session.is_open:
+            self.workbench.present(presenting)
+
+    def _check_gradient(self) -> None:
+        self.workbench.tabs.show_tab("Analysis")
+        analysis = self.workbench.tabs.panels["Analysis"]
+        assert isinstance(analysis, AnalysisPanel)
+        analysis.choose("gradient")
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        widget = self.childAt(event.pos())
+        while widget and not isinstance(widget, Panel):
+            widget = widget.parentWidget()
+        if panel := widget:
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction("Copy this panel", lambda: self.exports.copy_picture(panel))
+            menu.popup(event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Space is no shortcut, because a focused button or switch must get it first."""
+        if event.key() == Qt.Key.Key_Space and self.session.is_open:
+            self.workbench.transport.play.trigger()
+        elif event.key() == Qt.Key.Key_Escape and self.present.isChecked():
+            self.present.trigger()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if len(paths) == 1:
+            self.imports.take(paths[0])
+        else:
+            self.session.said.emit("Drop one file, or the folder that holds them all.", "error")
+
+    def quit(self) -> None:
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        self.close()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.exports.finish()
+        self.session.close()
+        stop_workers(self)

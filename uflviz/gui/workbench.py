@@ -1,0 +1,74 @@
+"""The screen of one run: settings, the centre's tabs, curves, and the timeline."""
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from uflviz.gui.curves_panel import CurvesPanel
+from uflviz.gui.glance_panel import GlancePanel
+from uflviz.gui.session import Session
+from uflviz.gui.settings_panel import SettingsPanel
+from uflviz.gui.stage_strip import StageStrip
+from uflviz.gui.tabs import Tabs
+from uflviz.gui.timeline import Timeline
+from uflviz.gui.transport import Transport
+from uflviz.gui.verdict_line import VerdictLine
+from uflviz.gui.widgets import STRETCH, choice, column, frame, label, offer, row, tooltip
+
+
+class Workbench(QFrame):
+    def __init__(
+        self, session: Session, back: QWidget, data: QWidget, export: QWidget, menu: QWidget
+    ) -> None:
+        super().__init__()
+        self._session = session
+        self._title = label(role="title")
+        self.preset = choice(
+            "Preset", "Start again from another set of settings.", self._use_preset
+        )
+        self.settings = SettingsPanel(session, data)
+        self.transport = Transport(session, self.settings)
+        self.tabs, self.stages = Tabs(session), StageStrip(session)
+        self.curves, self.glance = CurvesPanel(session), GlancePanel(session)
+        self.verdict, self.timeline = VerdictLine(session), Timeline(session)
+        self.tabs.changed.connect(self._arrange)
+        self.tabs.lit.connect(self.glance.light)
+        self.glance.mosaic.chosen.connect(lambda: self.tabs.show_tab("Unit"))
+        self._presenting = False
+
+        header = row(back, self._title, self.preset, STRETCH, self.transport, STRETCH, export, menu)
+        centre = frame(column((self.tabs, 1), self.verdict, gap=2, margin=12), "card")
+        self._right = frame(column((self.curves, 3), (self.glance, 2), gap=10))
+        self._right.setFixedWidth(330)
+        body = row(self.settings, (column(self.stages, (centre, 1)), 1), self._right, gap=10)
+        self.setLayout(column(header, (body, 1), self.timeline, gap=10))
+        self._header_extras = (back, self.preset, export)
+        session.opened.connect(self._follow)
+
+    def present(self, presenting: bool) -> None:
+        """For a projector: only the mosaic, the live sliders and the verdict."""
+        self._presenting = presenting
+        if presenting:
+            self.tabs.show_tab("Filters")
+        for extra in (*self._header_extras, *self.settings.extras, *self.tabs.extras):
+            extra.setVisible(not presenting)
+        self._arrange()
+
+    def _follow(self) -> None:
+        run = self._session.run
+        self._title.setText(run.experiment.title)
+        offer(self.preset, [preset.name for preset in run.experiment.presets])
+        self.preset.setCurrentText(run.preset)
+        self.preset.setToolTip(tooltip(f"Preset: {run.experiment.preset(run.preset).summary}"))
+        self.stages.setVisible(len(run.stages) > 1)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        tab = self.tabs.current
+        self.settings.setFixedWidth(340 if self._presenting else 244)
+        self._right.setVisible(not self._presenting and not tab.wide)
+        self.verdict.setVisible(tab.title == "Filters")
+        self.glance.set_mode(mosaic=tab.title != "Filters", marks_unit=tab.title == "Unit")
+
+    def _use_preset(self) -> None:
+        run, preset = self._session.run, self.preset.currentText()
+        self.preset.setCurrentText(run.preset)  # until the new run has really opened
+        self._session.restart(run.experiment.defaults(preset), run.seed, preset, run.origin)

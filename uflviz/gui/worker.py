@@ -1,0 +1,133 @@
+"""Work off the GUI thread: one QThread that drives any generator, and jobs built on it."""
+
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QThread, QTimer, Signal
+
+from uflviz.errors import Cancelled, UflvizError
+from uflviz.progress import Watcher, check, watching
+
+T = TypeVar("T")
+
+_STACK_BYTES = 16 << 20  # OpenBLAS overruns the 512 KB that macOS gives a thread
+
+
+class Worker(QThread):
+    """Nothing is signalled for each item, which would flood the GUI: it polls `items`."""
+
+    def __init__(self, parent: QObject, generate: Callable[[], Iterable[Any]]) -> None:
+        super().__init__(parent)
+        self.setStackSize(_STACK_BYTES)
+        self._generate = generate
+        self.items: list[Any] = []
+        self.error: Exception | None = None
+        self.progress: tuple[str, float] | None = None
+        self.cancelled = threading.Event()
+
+    def run(self) -> None:
+        try:
+            with watching(Watcher(self._note_progress, self.cancelled.is_set)):
+                for item in self._generate():
+                    self.items.append(item)
+                    check()
+        except Cancelled:
+            pass
+        except Exception as error:  # anything that escaped would be lost in this thread
+            if not isinstance(error, UflvizError | MemoryError):
+                traceback.print_exc()
+            self.error = error
+
+    def _note_progress(self, doing: str, fraction: float) -> None:
+        self.progress = doing, fraction
+
+
+def stop_workers(owner: QObject) -> None:
+    """Destroying a running QThread aborts the process, so wait for each."""
+    for job in owner.findChildren(Job):
+        job.cancel()
+    workers = owner.findChildren(Worker)
+    for worker in workers:
+        worker.cancelled.set()
+    for worker in workers:
+        worker.wait()
+
+
+class Job(QObject):
+    """A place for one piece of work at a time. The newest request waits; older ones are dropped."""
+
+    failed = Signal(Exception)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.worker: Worker | None = None
+        self._waiting: tuple[Callable[[], Iterable[Any]], Callable[[Any], object]] | None = None
+        self._receive: Callable[[Any], object] = print
+        self._began = self._took = self._ended = 0.0
+        self._poll = QTimer(self, interval=30)
+        self._poll.timeout.connect(self._deliver)
+        self._delay = QTimer(self, singleShot=True)
+        self._delay.timeout.connect(self._start)
+        self._unhurried = False
+
+    @property
+    def busy(self) -> bool:
+        return self.worker is not None or self._waiting is not None
+
+    @property
+    def seconds(self) -> float:
+        """How long the present work has run."""
+        return time.perf_counter() - self._began if self.worker else 0.0
+
+    def ask(
+        self, work: Callable[[], T], receive: Callable[[T], object], unhurried: bool = False
+    ) -> None:
+        """`unhurried` work rests between requests, and leaves the cores to training."""
+        self.stream(lambda: [work()], receive, unhurried)
+
+    def stream(
+        self,
+        generate: Callable[[], Iterable[T]],
+        receive: Callable[[T], object],
+        unhurried: bool = False,
+    ) -> None:
+        self._waiting, self._unhurried = (generate, receive), unhurried
+        self._start()
+
+    def cancel(self) -> None:
+        """Nothing more is delivered. It does not wait for the thread."""
+        self._waiting = None
+        if self.worker:
+            self.worker.cancelled.set()
+
+    def _start(self) -> None:
+        if self.worker or not self._waiting:
+            return
+        rest = self._ended + max(0.25, 8 * self._took) - time.perf_counter()
+        if self._unhurried and rest > 0:
+            self._delay.start(int(1000 * rest) + 1)
+            return
+        (generate, self._receive), self._waiting = self._waiting, None
+        self.worker, self._began = Worker(self, generate), time.perf_counter()
+        self.worker.finished.connect(self._finish)
+        self.worker.start()
+        self._poll.start()
+
+    def _deliver(self) -> None:
+        while (worker := self.worker) and worker.items and not worker.cancelled.is_set():
+            self._receive(worker.items.pop(0))
+
+    def _finish(self) -> None:
+        self._deliver()
+        self._poll.stop()
+        worker, self._took, self._ended = self.worker, self.seconds, time.perf_counter()
+        assert worker is not None
+        self.worker = None
+        worker.wait()
+        worker.deleteLater()
+        if worker.error and not worker.cancelled.is_set():
+            self.failed.emit(worker.error)
+        self._start()

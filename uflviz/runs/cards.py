@@ -1,0 +1,19 @@
+"""The picture on an experiment's card in the gallery."""
+
+from uflviz.analysis.mosaic import mosaic
+from uflviz.analysis.units import dead_units
+from uflviz.arrays import Array
+from uflviz.runs import api
+from uflviz.training.experiment import Experiment
+
+_WIDTH = 230  # pixels of a card, which shows whole tiles enlarged to about this
+
+
+def card_canvas(experiment: Experiment) -> Array:
+    """Train the default preset, and lay out the first of its filters to fill a card."""
+    filters = api.train(experiment.name).filters
+    side = filters.shape[2] + 1
+    zoom = max(1, round(30 / side))
+    columns = min(-(-_WIDTH // (zoom * side)), max(1, round(1.2 * len(filters) ** 0.5)))
+    whole_rows = min(len(filters) // columns, 7) * columns
+    return mosaic(filters[:whole_rows], columns=columns, dead=dead_units(filters)[:whole_rows])

@@ -1,0 +1,86 @@
+"""What the filters amount to, in words, and what to change if they are poor."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from uflviz.analysis.units import dead_units
+from uflviz.optim.stop import Stop
+from uflviz.runs.curves import stage_rows
+from uflviz.runs.run import Run
+from uflviz.training.scene import Scene
+from uflviz.training.settings import Setting
+
+_MANY_DEAD = 0.2  # of the units
+_FEW_EDGES = 0.5
+_STILL_FALLING = 0.01  # of the cost, over the last tenth of the steps
+
+
+@dataclass(frozen=True)
+class Verdict:
+    text: str
+    advice: Mapping[str, Any] = field(default_factory=dict)  # settings that should mend the run
+
+
+def judge(run: Run, scene: Scene) -> Verdict:
+    """From measurements of one moment. Advice waits until training has ended."""
+    state, filters = scene.state, scene.filters
+    if state.notice:
+        return Verdict(state.notice)
+    units, dead = len(filters), int(dead_units(filters).sum())
+    edges = int(scene.census.edges.sum()) if run.learns_edges else None
+    found = _tally(units, dead, edges, scene)
+    if not state.finished:
+        return Verdict(found)
+
+    if dead > _MANY_DEAD * units and (
+        culprit := _furthest(run.experiment.kills, scene, above=True)
+    ):
+        text = f"{_count(dead)} dead: {culprit.name} is too high."
+        return Verdict(text, {culprit.name: culprit.default})
+    unformed = edges is not None and edges < _FEW_EDGES * units
+    if unformed and (weak := _furthest(run.experiment.sparsifies, scene, above=False)):
+        text = f"The filters are noise: there is no pressure to be sparse, so raise {weak.name}."
+        return Verdict(text, {weak.name: weak.default})
+    budget = scene.settings.declared.get("iterations")
+    if budget and state.stop is Stop.BUDGET and _still_falling(run, scene):
+        more = max(budget.default, 2 * scene.settings[budget])
+        return Verdict(f"{found} Still improving: give it more iterations.", {budget.name: more})
+    return Verdict(found)
+
+
+def _count(units: int) -> str:
+    return "1 unit is" if units == 1 else f"{units:,} units are"
+
+
+def _tally(units: int, dead: int, edges: int | None, scene: Scene) -> str:
+    if edges is not None:
+        text = f"{edges:,} of {units:,} units are edge detectors."
+        return f"{text} {_count(dead)} dead." if dead else text
+    text = f"{units - dead:,} of {units:,} units are alive."
+    accuracy = scene.state.results[-1].get("test_accuracy") if scene.state.results else None
+    return (
+        text if accuracy is None else f"{text} {accuracy:.1%} of the test set is classified right."
+    )
+
+
+def _furthest(settings: Sequence[Setting[Any]], scene: Scene, above: bool) -> Setting[Any] | None:
+    """Of the settings, the one most above (or below) its preset's value, if any is."""
+    names = {setting.name for setting in settings}
+    ratios = [
+        ((scene.settings[own] / own.default) * (1 if above else -1), own)
+        for own in scene.settings.in_use()
+        if own.name in names and own.default
+    ]
+    ratio, furthest = max(ratios, key=lambda pair: pair[0], default=(0, None))
+    return furthest if ratio > (1 if above else -1) else None
+
+
+def _still_falling(run: Run, scene: Scene) -> bool:
+    state, term = scene.state, scene.stages[scene.state.stage].terms[:1]
+    metric = "cost" if "cost" in state.metrics or not term else term[0].metric
+    rows = [row for row in stage_rows(run.history, state.stage) if row.step <= state.step]
+    values = [row.metrics[metric] for row in rows if metric in row.metrics]
+    tenth = max(1, len(values) // 10)
+    last, before = sum(values[-tenth:]), sum(values[-2 * tenth : -tenth])
+    return len(values) < 2 or before - last > _STILL_FALLING * abs(last)

@@ -1,0 +1,93 @@
+"""The units as a population: what they cover, how sparse they are, and a table of them."""
+
+import numpy as np
+
+from uflviz.analysis.pages import Chart, Item, Page, Series, Table
+from uflviz.analysis.population import DUPLICATE, sparseness, twins
+from uflviz.analysis.units import dead_units, filter_norms
+from uflviz.arrays import Array
+from uflviz.training.scene import Probe, Scene
+
+
+def histogram(label: str, values: Array, span: tuple[float, float], bins: int = 20) -> Series:
+    counts, edges = np.histogram(values, bins, span)
+    return Series(label, (edges[1:] + edges[:-1]) / 2, counts, "bars")
+
+
+def population_page(scene: Scene, probe: Probe) -> Page:
+    alive, activations = ~dead_units(scene.filters), scene.activations
+    lifetime, population = sparseness(activations, 0)[alive], sparseness(activations, 1)
+    duplicates = int((_twins(scene)[1][alive] >= DUPLICATE).sum())
+    rows: list[list[Item]] = [
+        [
+            Chart("Lifetime sparseness", "sparseness", "units", [histogram("", lifetime, (0, 1))]),
+            Chart(
+                "Population sparseness",
+                "sparseness",
+                "examples",
+                [histogram("", population, (0, 1))],
+            ),
+        ]
+    ]
+    if scene.layout.patches:
+        rows.insert(0, _coverage(scene))
+    typical = lifetime.mean() if alive.any() else 0
+    caption = (
+        f"Sparseness runs from 0 (even responses) to 1: {typical:.2f} "
+        f"over a unit's lifetime, {population.mean():.2f} across units. {len(alive) - alive.sum()} "
+        f"dead; {duplicates} with a duplicate (correlation {DUPLICATE} or more)."
+    )
+    return Page(caption, rows)
+
+
+def _coverage(scene: Scene) -> list[Item]:
+    gabors, edges = scene.census.gabors, scene.census.edges
+    f = gabors.frequency[edges]
+    places = Series("", np.degrees(gabors.orientation[edges]), f, "points")
+    shapes = Series("", f * gabors.sigma_across[edges], f * gabors.sigma_along[edges], "points")
+    return [
+        Chart(
+            "What the edges cover", "orientation (degrees from upright)", "cycles a pixel", [places]
+        ),
+        Chart("Gabor shapes, after Ringach (2002)", "width (cycles)", "length (cycles)", [shapes]),
+    ]
+
+
+def units_page(scene: Scene, probe: Probe) -> Page:
+    dead, (twin, likeness) = dead_units(scene.filters), _twins(scene)
+    state = np.where(dead, "dead", "alive")
+    numbers = {
+        "norm": filter_norms(scene.filters),
+        "activity": np.abs(scene.activations).mean(0),
+        "sparseness": sparseness(scene.activations, 0),
+        "likeness": likeness,
+    }
+    if scene.layout.patches:
+        gabors, state = scene.census.gabors, np.where(scene.census.edges, "edge", state)
+        numbers |= {
+            "Gabor fit": gabors.explained,
+            "orientation": np.degrees(gabors.orientation),
+            "frequency": gabors.frequency,
+            "width": gabors.sigma_across,
+            "length": gabors.sigma_along,
+            "x": gabors.x,
+            "y": gabors.y,
+        }
+    rows = [
+        (
+            str(i + 1),
+            str(state[i]),
+            str(twin[i] + 1),
+            *(f"{column[i]:.4g}" for column in numbers.values()),
+        )
+        for i in range(len(dead))
+    ]
+    caption = (
+        "Activity is the mean size of a unit's response. Its twin is the unit most like it, and "
+        "likeness their correlation. Angles are in degrees and lengths in pixels."
+    )
+    return Page(caption, [[Table("Units", ("unit", "state", "twin", *numbers), rows)]])
+
+
+def _twins(scene: Scene) -> tuple[Array, Array]:
+    return twins(scene.filters, signed_codes=bool(scene.activations.min() < 0))
