@@ -3,6 +3,7 @@
 import gzip
 import pickle
 import struct
+import zipfile
 
 import h5py
 import imagecodecs
@@ -184,11 +185,9 @@ def test_a_file_cut_short_gives_our_error_or_all_its_examples(tmp_path, name, ca
     assert capfd.readouterr().err == ""
 
 
-def huge_npz(path):
-    import zipfile
-
-    with zipfile.ZipFile(path, "w") as archive, archive.open("x.npy", "w") as file:
-        header = {"descr": "<f8", "fortran_order": False, "shape": (10**9, 28, 28)}
+def write_zip(path, member, shape):
+    with zipfile.ZipFile(path, "w") as archive, archive.open(member, "w") as file:
+        header = {"descr": "<f8", "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(file, header)
 
 
@@ -204,6 +203,8 @@ REFUSED = {
     "words.png": (text(b"some notes"), "is not a PNG"),
     "words.npy": (text(b"some notes"), "is not a .npy"),
     "words.mat": (text(b"some notes " * 30), "is not a .mat"),
+    "zipped.mat": (text(gzip.compress(b"# Created by Octave")), "gzipped"),
+    "sheet.xlsx": (lambda path: write_zip(path, "sheet1.xml", (1,)), "as CSV"),
     "notes.docx": (text(b"some notes"), "no kind"),
     "pickle.npy": (text(pickle.dumps([1])), "never loaded"),
     "objects.npy": (lambda path: np.save(path, np.array([{}])), "never loaded"),
@@ -218,7 +219,7 @@ REFUSED = {
     "oblong.npy": (lambda path: np.save(path, noise(1000, 30)), "square number"),
     "blank.npy": (lambda path: np.save(path, np.ones((5, 20, 20))), "blank"),
     "nothing.mat": (lambda path: savemat(path, {"rate": 3, "title": "a"}), "rate, title"),
-    "huge.npz": (huge_npz, "would need"),
+    "huge.npz": (lambda path: write_zip(path, "x.npy", (10**9, 28, 28)), "would need"),
     "huge.pgm": (text(b"P5 100000 100000 255 "), "178 megapixels"),
     "huge-ubyte": (text(struct.pack(">4I", 0x803, 10**9, 28, 28)), "cut short"),
     "labels-idx1-ubyte": (lambda path: write_idx(path, noise(9)), "labels only"),

@@ -51,6 +51,10 @@ def read_npz(path: Path, chosen: str | None = None) -> dict[str, Array]:
                     size += prod(shape) * dtype.itemsize
                 elif chosen in (None, member.removesuffix(".npy")):
                     raise _pickled(f"{member.removesuffix('.npy')} in {path.name}")
+        if not members:
+            raise InputError(
+                f"{path.name} holds no arrays. Unpack an archive, and save a spreadsheet as CSV."
+            )
         require_room(path.name, size)
         arrays: dict[str, Array] = {}
         for member in members:

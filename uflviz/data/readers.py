@@ -55,6 +55,8 @@ def _read_path(path: Path, variable: str | None) -> Contents:
         return from_variables(read_mat(path), name, "F", variable)
     if kind in TABLES or (kind == "gz" and Path(path.stem).suffix.lower()[1:] in TABLES):
         return read_csv(path, variable)
+    if kind == "gz" and {".mat", ".npy", ".tar", ".pkl"} & set(path.suffixes):
+        raise InputError(f"{name} is gzipped. Unpack it, or save it as .npz or with save -v7.")
     if kind in ("idx", "gz") or "ubyte" in name:
         return read_idx(path)
     raise InputError(
