@@ -5,18 +5,20 @@ from dataclasses import replace
 from uflviz.training import coding_exercise as exercise
 from uflviz.training.batches import BATCH
 from uflviz.training.coding import LAMBDA, recipe
+from uflviz.training.coding_views import VIEWS
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, ITERATIONS, PATCH
 from uflviz.training.dictionary import SIGMA, UnitDictionary
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.kinds import Choice, Log
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage
+from uflviz.training.synthesis_walks import WALKS
 
 PENALTY = Setting(
     "penalty",
     Choice(("l1", "cauchy")),
     "l1",
-    "What a code costs. l1 sets most codes to exactly 0; cauchy only shrinks them. Both find edges.",
+    "What a code costs. l1 sets most to exactly 0; cauchy only shrinks them. Both find edges.",
 )
 # The exercise's lambda is on another scale, so its penalty comes only with its preset.
 SMOOTHED = replace(
@@ -25,6 +27,8 @@ SMOOTHED = replace(
     default="smoothed-l1",
     help="The exercise's penalty, √(s² + ε), on bases of free length. Other presets have others.",
 )
+
+QUICK = {"iterations": 150, "examples": 50_000}
 
 
 def stages(settings: Settings) -> list[Stage]:
@@ -66,4 +70,59 @@ EXPERIMENT = Experiment(
     recipe=recipe,
     stages=stages,
     capabilities=frozenset({Capability.RECONSTRUCTS, Capability.LEARNS_EDGES}),
+    views=VIEWS,
+    walks=WALKS,
+    explanation=Explanation(
+        idea="Each patch is written as a weighted sum of bases. There are more bases than pixels, "
+        "so many sums would do, and a penalty on the weights, the codes, picks one that uses few. "
+        "Learning alternates: solve for a batch's codes, then move the bases to fit better. Read "
+        "as probability, the error is Gaussian noise and the penalty is a prior that is peaked at "
+        "0 and has heavy tails.",
+        look_for="Noise turns into small oriented edges at every place, angle and scale, like the "
+        "receptive fields of the visual cortex. Raise λ: each patch gets fewer bases, so the edges "
+        "grow longer. There is no encoder; a new patch's codes have to be solved for.",
+        source="Olshausen and Field, Nature 381 (1996); the UFLDL tutorial's sparse coding "
+        "exercise.",
+    ),
+    lessons=(
+        Lesson(
+            "What does a higher λ buy, and at what price?",
+            "At λ = 1 a patch uses under a third as many bases as at 0.2, and much more of it is "
+            "left unexplained.",
+            {"lambda": 1, **QUICK},
+            lambda seen, usual: (
+                seen["bases_a_patch"] < usual["bases_a_patch"] / 3
+                and seen["variance_explained"] < usual["variance_explained"] - 0.2
+            ),
+            contrast=QUICK,
+        ),
+        Lesson(
+            "Does the scale of the Cauchy penalty matter?",
+            "At σ = 3 the codes sit on the parabola at its bottom, which favours no direction: "
+            "under half of the bases become edges, against over 90% at σ = 0.1.",
+            {"sigma": 3, **QUICK},
+            lambda seen, usual: (
+                seen["edge_detectors"] < 0.5 * seen["units"]
+                and usual["edge_detectors"] > 0.9 * usual["units"]
+            ),
+            preset="cauchy",
+            contrast=QUICK,
+            slow=True,
+        ),
+        Lesson(
+            "What if the corner of |s| is rounded off?",
+            "At ε = 1 the penalty is a parabola to most codes. A patch uses over twice as many "
+            "bases, and under half of them become edges.",
+            {"epsilon": 1, "iterations": 100},
+            lambda seen, usual: (
+                seen["bases_a_patch"] > 2 * usual["bases_a_patch"]
+                and seen["edge_detectors"] < 0.5 * seen["units"] < usual["edge_detectors"]
+            ),
+            preset="exercise",
+            contrast={"iterations": 100},
+            slow=True,
+        ),
+    ),
+    kills=(LAMBDA, exercise.GAMMA),
+    sparsifies=(LAMBDA,),
 )

@@ -70,6 +70,11 @@ class Components(Synthesis):
         kept = self.variances[: self.k]
         return kept / (kept + self.epsilon)
 
+    @property
+    def output_variance(self) -> float:
+        """Of a unit's output, on average."""
+        return float(np.mean(self.variances[: self.k]))
+
     def offset(self, x: Array) -> Array:
         means: Array = x.mean(1, keepdims=True)
         return means
@@ -114,6 +119,10 @@ class Components(Synthesis):
 
 class ZcaFilters(Components):
     """Its outputs are the whitened pixels, so it has a unit for each."""
+
+    @property
+    def output_variance(self) -> float:
+        return float(self.whitened_variances.sum()) / len(self.U)
 
     def filters(self) -> Array:
         return self.zca_matrix()

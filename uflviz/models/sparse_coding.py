@@ -27,7 +27,7 @@ class Dictionary(Synthesis):
 
     @property
     def effort(self) -> int:
-        rounds = 12 if isinstance(self.prior, Smooth) else 3
+        rounds = 10 if isinstance(self.prior, Smooth) else 3
         return 2 * rounds * ROUND * self.A.size
 
     def filters(self) -> Array:

@@ -7,6 +7,8 @@ import numpy as np
 from uflviz.arrays import Array
 from uflviz.models.model import Model
 
+ACTIVE_SHARE = 0.01  # a patch draws on a basis if that adds this much of the patch's norm
+
 
 class Synthesis(Model):
     """x is about offset(x) + coefficients(x) A."""

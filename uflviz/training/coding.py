@@ -9,6 +9,7 @@ from uflviz.data.dataset import Dataset, Layout, Recipe
 from uflviz.memory import require_memory
 from uflviz.models.priors import Prior
 from uflviz.models.sparse_coding import Dictionary, code_cost
+from uflviz.models.synthesis import ACTIVE_SHARE
 from uflviz.optim.curvature import thin
 from uflviz.training.batches import BATCH
 from uflviz.training.common_settings import EXAMPLES, PATCH
@@ -26,7 +27,6 @@ LAMBDA = Setting(
     live=True,
 )
 SILENT = "At this λ every code is zero, so the bases are kept as they were. Lower λ to go on."
-ACTIVE_SHARE = 0.01  # a basis is in use if it adds this much of its patch's norm
 _JUDGED = 1000  # about how many patches the results are measured on
 
 

@@ -36,7 +36,7 @@ _CAUCHY = Term(
 
 # Time is counted in batches of this size, so that smaller ones take smaller steps.
 _FULL_BATCH = 512
-_RATE, _MOMENTUM = 0.6, 0.7
+_RATE, _MOMENTUM = 0.25, 0.7
 _COOLING = 30  # the rate has halved after this time
 _REHEATED = 10.0  # a changed penalty turns the clock back to here
 _TAIL = 4  # the bases shown are averaged over about the last 1 / _TAIL of the time
