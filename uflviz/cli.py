@@ -97,7 +97,8 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     export.add_argument("file", type=_path, metavar="FILE", help=".jpg .png .gif .svg .csv or .mat")
     report.add_argument("view", nargs="?", metavar="VIEW", help="without it, the list is shown")
     report.add_argument("--out", type=_path, metavar="FILE", help=".svg, .png, or .csv for tables")
-    report.add_argument("--example", type=int, default=0, metavar="N", help="the one to look at")
+    for flag in ("--example", "--unit"):
+        report.add_argument(flag, type=int, default=1, metavar="N", help="which, counting from 1")
     for sub in (train, sweep):
         sub.add_argument("--out", type=_path, required=True, metavar="DIR", help="for the results")
     for sub in (window, train, sweep):

@@ -78,7 +78,7 @@ def train(arguments: Namespace) -> int:
         return INTERRUPTED
     for view, name in pictures.items():
         print()
-        _report(run, view, 0, out / name)
+        _report(run, view, out / name)
     print(f"The results are in {out}.")
     return 0
 
@@ -163,7 +163,7 @@ def report(arguments: Namespace) -> int:
         _claim_file(arguments.out, arguments.force)
     run = _load(arguments.run, arguments)
     if arguments.view is not None:
-        _report(run, arguments.view, arguments.example, arguments.out)
+        _report(run, arguments.view, arguments.out, arguments.example - 1, arguments.unit - 1)
         return 0
     views = views_of(run.experiment)
     width = max((len(view.name) for view in views), default=0)
@@ -172,9 +172,9 @@ def report(arguments: Namespace) -> int:
     return 0
 
 
-def _report(run: Run, view: str, example: int, out: Path | None) -> None:
+def _report(run: Run, view: str, out: Path | None, example: int = 0, unit: int = 0) -> None:
     with progress_bar():
-        page = run.report(view, example)
+        page = run.report(view, example, unit)
     print(page.text())
     if out:
         export_page(page, out)

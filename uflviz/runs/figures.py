@@ -47,7 +47,8 @@ def draw_page(page: Page, file: BinaryIO, format: str) -> None:
     ]
     heights = [max(map(_height, row)) for row in rows] + [_LINE * (len(caption) + 1)]
     with drawing_with({"svg.fonttype": "none"}):
-        figure = Figure((width, sum(heights)), dpi=150, layout="constrained")
+        figure = Figure((width, sum(heights)), dpi=150)
+        figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.1)
         *bands, foot = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
         foot.text(0.5, 0.5, _plain("\n".join(caption)), ha="center", va="center")
         for band, row in zip(bands, rows, strict=True):

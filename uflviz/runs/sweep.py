@@ -29,7 +29,7 @@ from uflviz.training.settings import Settings, flag_name
 __all__ = ["CellResult", "Sweep"]
 
 MOST_CELLS = 1000
-_SNAPSHOT_BYTES = 4e6  # in a cell's run.npz, of which there are many
+_SNAPSHOTS, _SNAPSHOT_BYTES = 30, 4e6  # in a cell's run.npz, of which there are many
 _POLL = 0.02  # seconds
 
 DataKey = tuple[Recipe, int]  # cells with the same one train on the same examples
@@ -183,7 +183,7 @@ def _train_cell(
         if not run.history.snapshots:
             raise
         failure = plain_message(error)
-    run.history.thin(_SNAPSHOT_BYTES)
+    run.history.thin(_SNAPSHOT_BYTES, _SNAPSHOTS)
     contents = {}
     for file_name, write in writers(run.results(), failure).items():
         write(run, file := io.BytesIO())

@@ -1,0 +1,141 @@
+"""Weights in: a student's theta, or W1 and its fellows."""
+
+import numpy as np
+import pytest
+from run_checks import assert_same_path, pictures
+from scipy.io import loadmat, savemat
+from small_runs import small_run
+
+import uflviz
+from uflviz.data.prepare import Origin
+from uflviz.runs import api
+from uflviz.runs.weights import UnknownSizes
+
+AUTOENCODER = "sparse-autoencoder"
+PHOTOS = Origin(pictures())
+
+
+def trained_looking(hidden, side, seed=0):
+    """Upright filters, and a network with row-major pixels whose decoder resembles them."""
+    rng = np.random.default_rng(seed)
+    W1 = rng.normal(size=(hidden, side * side)).astype(np.float32)
+    W2 = (W1.T + rng.normal(size=W1.T.shape)).astype(np.float32)
+    b1, b2 = (rng.normal(size=size).astype(np.float32) for size in W1.shape)
+    return {"W1": W1, "W2": W2, "b1": b1, "b2": b2}
+
+
+def in_matlab(net):
+    side = round(len(net["b2"]) ** 0.5)
+    order = np.arange(side * side).reshape(side, side).T.ravel()
+    return net | {"W1": net["W1"][:, order], "W2": net["W2"][order], "b2": net["b2"][order]}
+
+
+def packed(net, order="F"):
+    return np.concatenate([array.ravel(order) for array in net.values()])
+
+
+SAVERS = {
+    "opttheta.mat": lambda net: {"opttheta": packed(in_matlab(net)), "theta": packed(net) * 0},
+    "theta.mat": lambda net: {"theta": packed(in_matlab(net))[:, None]},
+    "named.mat": in_matlab,
+    "named.npz": lambda net: net,
+    "transposed.npz": lambda net: net | {"W1": net["W1"].T, "W2": net["W2"].T},
+    "exercise packing.npz": lambda net: {"theta": packed(in_matlab(net))},
+    "numpy packing.npz": lambda net: {"theta": packed(net, "C")},
+}
+
+
+def save(path, variables):
+    savemat(path, variables) if path.suffix == ".mat" else np.savez(path, **variables)
+    return path
+
+
+@pytest.mark.parametrize("name", SAVERS)
+@pytest.mark.parametrize(("hidden", "side"), [(25, 8), (7, 6), (1, 8)])
+def test_weights_arrive_upright(tmp_path, name, hidden, side):
+    if hidden == 1 and name == "numpy packing.npz":
+        hidden = 3  # with one unit the two packings are the same numbers
+    net = trained_looking(hidden, side)
+    path = save(tmp_path / name, SAVERS[name](net))
+    assert api.identify(path) == "weights"
+    run = api.import_weights(path, PHOTOS)
+    np.testing.assert_equal(dict(run.step().weights[0]), net)
+    assert run.filters.shape == (hidden, side, side)
+
+
+def test_swapped_sizes_are_told_apart(tmp_path):
+    """64 units on 5 × 5 pack to the same length as the exercise's 25 on 8 × 8."""
+    path = save(tmp_path / "a.mat", {"opttheta": packed(in_matlab(trained_looking(64, 5)))})
+    assert api.import_weights(path, PHOTOS).step().weights[0]["W1"].shape == (64, 25)
+
+
+def test_it_asks_when_the_sizes_are_open(tmp_path):
+    path = save(
+        tmp_path / "a.mat", {"theta": np.random.default_rng(0).normal(size=2 * 16 * 36 + 52)}
+    )
+    with pytest.raises(UnknownSizes, match="--hidden") as asked:
+        api.import_weights(path, PHOTOS)
+    assert {16, 36} <= set(asked.value.choices)
+    assert api.import_weights(path, PHOTOS, hidden=16).layout.shape == (6, 6)
+    ready = Origin(np.random.default_rng(0).random((500, 16)))
+    assert api.import_weights(path, ready).settings.values["hidden"] == 36
+
+
+def test_digit_weights_get_the_digits(tmp_path):
+    path = save(tmp_path / "a.mat", {"optTheta": packed(in_matlab(trained_looking(5, 28)))})
+    assert uflviz.start(AUTOENCODER, start=path, examples=100).preset == "digits"
+
+
+def test_our_own_export_comes_back_with_its_cost_and_trains_on(tmp_path):
+    run = small_run(AUTOENCODER, data=pictures(), seed=3, beta=2, lambda_=2e-5).train()
+    run.export(tmp_path / "a.mat")
+    assert "patches" in loadmat(tmp_path / "a.mat")
+    shown = uflviz.train(AUTOENCODER, start=tmp_path / "a.mat", iterations=0)
+    assert np.array_equal(shown.filters, run.filters)
+    assert dict(shown.state.metrics) == pytest.approx(dict(run.state.metrics), rel=1e-5)
+    further = uflviz.train(AUTOENCODER, start=tmp_path / "a.mat", iterations=4)
+    assert further.results()["cost"] < run.results()["cost"]
+    further.save(tmp_path / "run.npz")
+    assert_same_path(uflviz.train(AUTOENCODER, replay=tmp_path / "run.npz"), further)
+
+
+NET = trained_looking(25, 8)
+
+
+@pytest.mark.parametrize(
+    ("variables", "options", "cause"),
+    [
+        ({"theta": np.ones(3288)}, {}, "3,288 numbers"),
+        ({"theta": packed(NET)}, {"hidden": 30}, "30 units"),
+        ({"theta": packed(NET)}, {"patch": 9}, "9 × 9"),
+        ({"theta": packed(NET) * np.nan}, {}, "NaN"),
+        ({"theta": packed(NET) * 1j}, {}, "complex"),
+        ({"theta": "text"}, {}, "text"),
+        ({"W1": NET["W1"], "b1": NET["b1"]}, {}, "lacks W2, b2"),
+        (NET | {"b1": np.ones(3)}, {}, "call for"),
+        (NET, {"hidden": 3}, "25 hidden units"),
+    ],
+)
+def test_bad_weights_are_refused_with_the_cause(tmp_path, variables, options, cause):
+    with pytest.raises(uflviz.InputError, match=cause):
+        uflviz.start(
+            AUTOENCODER, start=save(tmp_path / "a.mat", variables), data=pictures(), **options
+        )
+
+
+@pytest.mark.parametrize("name", ["a.mat", "a.npz"])
+def test_weights_cut_short_give_our_error(tmp_path, name):
+    path = save(tmp_path / name, NET)
+    whole = path.read_bytes()
+    for end in np.random.default_rng(0).integers(len(whole), size=30):
+        path.write_bytes(whole[:end])
+        with pytest.raises(uflviz.InputError):
+            uflviz.start(AUTOENCODER, start=path, data=pictures())
+
+
+def test_runs_and_data_are_not_taken_for_weights(tmp_path):
+    small_run(AUTOENCODER, data=pictures()).train().save(tmp_path / "saved.npz")
+    np.save(tmp_path / "a.npy", pictures())
+    save(tmp_path / "a.mat", {"IMAGES": pictures()})
+    kinds = [api.identify(tmp_path / name) for name in ("saved.npz", "a.npy", "a.mat", ".")]
+    assert kinds == ["run", "data", "data", "data"]
