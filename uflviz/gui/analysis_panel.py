@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Signal
-
 from uflviz.analysis.pages import Page
 from uflviz.errors import InputError
 from uflviz.gui.page_view import PageView
@@ -16,8 +14,6 @@ from uflviz.training.scene import Probe
 
 
 class AnalysisPanel(Panel):
-    export = Signal(Page, str)  # with a name for the file
-
     def __init__(self, session: Session, views_of: Callable[[Run], Sequence[View]]) -> None:
         super().__init__(session)
         self._views_of = views_of
@@ -33,7 +29,7 @@ class AnalysisPanel(Panel):
             self,
             "Save this page",
             help,
-            lambda: self.export.emit(self.page.page, self._chosen().name),
+            lambda: session.wants_export.emit(self.page.page, self._chosen().name),
         )
         top = row(self.view, self.compute, STRETCH, tool(save, "tray-arrow-down", "quiet"))
         self.setLayout(column(top, (self.page, 1), gap=6))

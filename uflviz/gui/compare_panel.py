@@ -5,8 +5,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Signal
-
 from uflviz.analysis.pages import Page
 from uflviz.errors import InputError
 from uflviz.gui.dialogs import ask_to_open
@@ -22,8 +20,6 @@ _EMPTY = "Pin this run, change a setting and restart: the two then stand side by
 
 
 class ComparePanel(Panel):
-    export = Signal(Page, str)
-
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.pinned: list[Run] = []
@@ -45,7 +41,7 @@ class ComparePanel(Panel):
             self,
             "Save this page",
             "Write this page to a file.",
-            lambda: self.export.emit(self.page.page, "comparison"),
+            lambda: session.wants_export.emit(self.page.page, "comparison"),
         )
         tools = (tool(another, "shuffle-variant", "quiet"), tool(save, "tray-arrow-down", "quiet"))
         self.setLayout(

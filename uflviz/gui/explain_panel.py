@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QLabel, QLayout
 
@@ -18,8 +18,6 @@ from uflviz.training.experiment import Lesson
 
 
 class ExplainPanel(Panel):
-    contrast = Signal(Run)
-
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._content = column()
@@ -85,7 +83,7 @@ class ExplainPanel(Panel):
             self.session.open(runs[0])
             self.session.wants_tab.emit("Filters")
             if runs[1:]:
-                self.contrast.emit(runs[1])
+                self.session.wants_contrast.emit(runs[1])
             self.session.said.emit(f"{lesson.question} {lesson.expect}", "note")
 
         self._loading.ask(lambda: lesson_runs(experiment, lesson), begin)

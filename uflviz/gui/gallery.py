@@ -117,4 +117,5 @@ class Gallery(QFrame):
             reopen.setStyleSheet("text-align: left; font-size: 12px")
             reopen.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             self.recent.addWidget(reopen, 1)
-        self.recent.addStretch(_RECENT_SHOWN - min(len(runs), _RECENT_SHOWN))
+        if 0 < len(runs) < _RECENT_SHOWN:
+            self.recent.addStretch(_RECENT_SHOWN - len(runs))

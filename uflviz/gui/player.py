@@ -19,13 +19,19 @@ class Player:
         self.run = run
         self.playing = playing
         self.pace = pace  # seconds to spread a whole run over; 0 is full speed
-        self._orders: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._orders: queue.Queue[Callable[[], object]] = queue.Queue()
         self._keeper = Keeper(run)
         self._due = 0.0
+        if run.dataset is None:
+            self.order(run.load_data)
 
     def order(self, work: Callable[[], object] = lambda: None) -> None:
         """Have `work` done between two steps. Any order cuts short the wait for the next."""
         self._orders.put(work)
+
+    @property
+    def has_orders(self) -> bool:
+        return self._orders.unfinished_tasks > 0
 
     def hold(self) -> None:
         """Leave the first state on screen for a moment, so that the starting noise is seen."""
@@ -43,7 +49,6 @@ class Player:
     def steps(self) -> list[State]:
         """Runs until cancelled. It hands over no states: the history has them."""
         try:
-            self.run.load_data()
             while True:
                 self._obey(max(0.0, self._due - time.perf_counter()) if self.playing else None)
                 progress.check()
@@ -56,9 +61,12 @@ class Player:
 
     def _obey(self, patience: float | None) -> None:
         try:
-            self._orders.get(timeout=patience)()
             while True:
-                self._orders.get_nowait()()
+                work, patience = self._orders.get(timeout=patience), 0
+                try:
+                    work()
+                finally:
+                    self._orders.task_done()
         except queue.Empty:
             pass
 

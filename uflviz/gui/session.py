@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from uflviz.analysis.pages import Page
 from uflviz.data.prepare import Origin
 from uflviz.errors import plain_message
 from uflviz.gui.player import Player
@@ -25,6 +26,9 @@ class Session(QObject):
     said = Signal(str, str)  # a message for the user, and its role: "note" or "error"
     steered = Signal(str, object)  # a live setting, and its new value
     wants_tab = Signal(str)
+    wants_contrast = Signal(Run)  # to stand beside the run on screen
+    wants_export = Signal(Page, str)  # with a name for the file
+    lit = Signal(object)  # how much to light each unit, or None
     kept = Signal()  # a run has been put away, and may be among the recent ones
     failed = Signal(Exception)
 
@@ -129,6 +133,11 @@ class Session(QObject):
     @property
     def training(self) -> bool:
         return self.is_open and self._player is not None and self._player.playing
+
+    @property
+    def busy(self) -> bool:
+        """Whether the training thread has anything left to do."""
+        return self.training or bool(self._worker and self._player and self._player.has_orders)
 
     @property
     def playing(self) -> bool:

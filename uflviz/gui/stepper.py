@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QWidget
 
@@ -39,8 +39,6 @@ _AHEAD = 40  # frames made beyond the one shown while training runs, since they 
 
 
 class Stepper(Panel):
-    lit = Signal(object)
-
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.frames: list[Page] = []
@@ -158,7 +156,7 @@ class Stepper(Panel):
         if self.frames:
             self.index = min(max(index, 0), len(self.frames) - 1)
             self.page.show_page(self.frames[self.index], self.frames[-1])
-            self.lit.emit(self.frames[self.index].lit)
+            self.session.lit.emit(self.frames[self.index].lit)
             self._show_count()
 
     def _show_count(self) -> None:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QStackedLayout, QTabBar, QWidget
 
-from uflviz.analysis.pages import Page
 from uflviz.gui.analysis_panel import AnalysisPanel
 from uflviz.gui.classify_panel import ClassifyPanel
 from uflviz.gui.compare_panel import ComparePanel
@@ -53,8 +52,6 @@ TABS = (
 
 class Tabs(QFrame):
     changed = Signal()
-    lit = Signal(object)
-    export = Signal(Page, str)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -74,6 +71,7 @@ class Tabs(QFrame):
         self.extras = (self.bar, filters.footer)
         session.opened.connect(self._offer)
         session.wants_tab.connect(self.show_tab)
+        session.wants_contrast.connect(self._contrast)
 
     @property
     def current(self) -> Tab:
@@ -86,7 +84,7 @@ class Tabs(QFrame):
             self.bar.setCurrentIndex(index)
             self.panels[title].setFocus()
 
-    def contrast(self, run: Run) -> None:
+    def _contrast(self, run: Run) -> None:
         self.show_tab("Compare")
         comparison = self.panels["Compare"]
         assert isinstance(comparison, ComparePanel)
@@ -104,8 +102,5 @@ class Tabs(QFrame):
         if tab.title not in self.panels:
             self.panels[tab.title] = panel = tab.build(self._session)
             self._stack.addWidget(panel)
-            for name in ("lit", "export", "contrast"):
-                if signal := getattr(panel, name, None):
-                    signal.connect(getattr(self, name))
         self.changed.emit()
         self._stack.setCurrentWidget(self.panels[tab.title])

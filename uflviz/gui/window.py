@@ -69,7 +69,7 @@ class Window(QMainWindow):
                 "More", "dots-horizontal", self._more, "Saving, comparing, sweeps and more."
             ),
         )
-        self.workbench.tabs.export.connect(self.exports.export_page)
+        session.wants_export.connect(self.exports.export_page)
         self._screens = QStackedLayout()
         self._screens.addWidget(self.gallery)
         self._screens.addWidget(self.workbench)
@@ -107,6 +107,7 @@ class Window(QMainWindow):
             "Export weights.jpg", "Write the mosaic, or other results.", exports.export, "Ctrl+E"
         )
         self.present = on_run("Present", "", self._restyle, "F5")
+        self.check_gradient = on_run("Check the gradient", "", self._check_gradient, "Ctrl+G")
         self._more = [
             on_run("Save the run…", "", exports.save_run, "Ctrl+S"),
             on_run(
@@ -121,7 +122,7 @@ class Window(QMainWindow):
             on_run("Copy as command", "", exports.copy_command),
             on_run("Copy as Python", "", exports.copy_python),
             None,
-            on_run("Check the gradient", "", self._check_gradient, "Ctrl+G"),
+            self.check_gradient,
             on_run("Compare runs", "", lambda: show_tab("Compare")),
             on_run("Sweep settings", "", lambda: show_tab("Sweep")),
             None,

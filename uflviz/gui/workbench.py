@@ -30,7 +30,7 @@ class Workbench(QFrame):
         self.curves, self.glance = CurvesPanel(session), GlancePanel(session)
         self.verdict, self.timeline = VerdictLine(session), Timeline(session)
         self.tabs.changed.connect(self._arrange)
-        self.tabs.lit.connect(self.glance.light)
+        session.lit.connect(self.glance.light)
         self.glance.mosaic.chosen.connect(lambda: self.tabs.show_tab("Unit"))
         self._presenting = False
 

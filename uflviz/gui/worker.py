@@ -48,6 +48,7 @@ class Worker(QThread):
 def stop_workers(owner: QObject) -> None:
     """Destroying a running QThread aborts the process, so wait for each."""
     for job in owner.findChildren(Job):
+        job.closed = True
         job.cancel()
     workers = owner.findChildren(Worker)
     for worker in workers:
@@ -63,6 +64,7 @@ class Job(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        self.closed = False  # once the window has closed, nothing would wait for new work
         self.worker: Worker | None = None
         self._waiting: tuple[Callable[[], Iterable[Any]], Callable[[Any], object]] | None = None
         self._receive: Callable[[Any], object] = print
@@ -104,7 +106,7 @@ class Job(QObject):
             self.worker.cancelled.set()
 
     def _start(self) -> None:
-        if self.worker or not self._waiting:
+        if self.closed or self.worker or not self._waiting:
             return
         rest = self._ended + max(0.25, 8 * self._took) - time.perf_counter()
         if self._unhurried and rest > 0:

@@ -122,11 +122,12 @@ def _iterate(
 
     def along(step: float) -> Trial[Iterate]:
         point = evaluate(here.theta + step * d)
-        tried.append(Trial(step, point.cost.total, float(point.gradient @ d), point))
-        return tried[-1]
+        trial = Trial(step, point.cost.total, float(point.gradient @ d), point)
+        finite.append(trial.finite)
+        return trial
 
     while True:
-        tried: deque[Trial[Iterate]] = deque(maxlen=1)
+        finite: list[bool] = []
         d = memory.direction(here.gradient, H0)
         slope = float(here.gradient @ d)
         if slope < -resolution:
@@ -140,7 +141,7 @@ def _iterate(
         if not memory.added:
             break
         memory.added = 0  # the pairs may mislead: try once more without them
-    if not math.isfinite(slope) or (tried and not tried[-1].finite):
+    if not (math.isfinite(slope) and all(finite)):
         return replace(here, stop=Stop.NOT_FINITE)
     # A promised gain that is lost in rounding means a minimum; a larger one, a wrong gradient.
     return replace(here, stop=Stop.CONVERGED if -slope <= 100 * resolution else Stop.NO_PROGRESS)
