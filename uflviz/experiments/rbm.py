@@ -54,7 +54,7 @@ def stages(settings: Settings) -> list[Stage]:
     return [rbm, RbmClassifier(hidden, rbm.randomness)]
 
 
-_TINY = {"hidden": 10, "examples": 3000, "iterations": 1000}
+_TINY = {"hidden": 12, "momentum": 0, "examples": 3000, "iterations": 1000}
 _SHORT = {"hidden": 100, "iterations": 300}
 
 EXPERIMENT = Experiment(
@@ -63,8 +63,8 @@ EXPERIMENT = Experiment(
     summary="A network dreams up digits, and learns from how its dreams differ from the data.",
     order=70,
     settings=(
-        RATE,
-        MOMENTUM,
+        RATE.at(0.05),
+        MOMENTUM.at(0.5),  # at 0.9, persistent chains and the weights chase each other in circles
         DECAY,
         K,
         CLASSIFIER_RATE,
@@ -78,7 +78,7 @@ EXPERIMENT = Experiment(
     ),
     presets=(
         Preset("digits", "256 units on MNIST, by CD-1"),
-        Preset("persistent", "The same by persistent CD", (PERSISTENT.at(True), RATE.at(0.005))),
+        Preset("persistent", "The same by persistent CD", (PERSISTENT.at(True),)),
         Preset("small", "10 units, so few that the likelihood is exact and live", (HIDDEN.at(10),)),
         Preset(
             "course",
@@ -86,6 +86,8 @@ EXPERIMENT = Experiment(
             (
                 RULES.at("course"),
                 HIDDEN.at(300),
+                RATE.at(0.02),
+                MOMENTUM.at(0.9),
                 DECAY.at(0.0),
                 CLASSIFIER_RATE.at(0.005),
                 ITERATIONS.at(1000),

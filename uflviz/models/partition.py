@@ -14,7 +14,7 @@ _BLOCK_NUMBERS = 50_000  # few enough to stay in the cache
 
 def enumeration_size(rbm: Rbm) -> int:
     """How many terms `log_partition` adds up."""
-    return max(rbm.W.shape) << min(rbm.W.shape)
+    return int(max(rbm.W.shape) << min(rbm.W.shape))
 
 
 def log_sum_exp(a: Array) -> float:

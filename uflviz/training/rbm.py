@@ -59,15 +59,15 @@ PERSISTENT = Setting(
     "persistent",
     Switch(),
     False,
-    "Keep the Gibbs chains between updates. The filters get broader, and the likelihood higher.",
+    "Keep the Gibbs chains between updates. It gives more strokes, and a higher likelihood.",
 )
 
 _STEP_WORK = 1.2e9  # rows times weights times Gibbs steps: about 60 ms
 _LIVE_TERMS = 1e6  # a partition function of this many terms takes about as long as a step
 _FINAL_TERMS = 6e7
-_WILD = 12.0  # one such weight decides its unit alone; trained weights stay under half of it
+_WILD = 12.0  # one such weight decides its unit alone; those learned from MNIST stay under 5
 _SATURATED = (
-    "Most units are saturated: they are always on or always off, whatever the input. "
+    "Most units are saturated: their weights are huge, or they no longer respond to the input. "
     "Lower the rate or the momentum, and they will start again."
 )
 _BLOWN_UP = (
@@ -101,7 +101,7 @@ class RbmStage(Stage):
         Term("log_likelihood", "log-likelihood (exact, for small models)"),
     )
     # CD's gradient is bounded, so weights that have blown up are large rather than infinite.
-    blown_up = 100.0
+    blown_up = 40.0  # where a sigmoid is flat even in float64
 
     def __init__(
         self,
@@ -127,8 +127,10 @@ class RbmStage(Stage):
         controls = self.controls
         return Rule(
             replace(self.contrast, k=_read(settings, controls.k)),
-            *(_read(settings, c) for c in (controls.rate, controls.momentum, controls.decay)),
-            persistent=_read(settings, controls.persistent),
+            _read(settings, controls.rate),
+            _read(settings, controls.momentum),
+            _read(settings, controls.decay),
+            _read(settings, controls.persistent),
         )
 
     def validate(self, data: Dataset, settings: Settings) -> None:
@@ -164,7 +166,7 @@ class RbmStage(Stage):
         if enumeration_size(rbm) <= _LIVE_TERMS:
             v = task.once("binary glance", lambda: binarised(_some(task, 1000)))
             metrics["log_likelihood"] = log_likelihood(rbm, v, log_partition(rbm))
-        return metrics, _SATURATED * bool(_stuck(h).mean() > 0.5)
+        return metrics, _SATURATED * bool((_stuck(h) | _wild(rbm.W)).mean() > 0.5)
 
     def steps(self, task: Task) -> Iterator[Update]:
         rule, source = self.rule(task.settings), self.randomness
@@ -186,7 +188,9 @@ class RbmStage(Stage):
     def revive(self, task: Task) -> Weights:
         """Units that are stuck, wild or dead start again; if most are, so does the whole model."""
         rbm, fresh = Rbm.of(task.weights), self.initial(task)
-        ruined = _stuck(rbm.encode(_some(task, 500))) | (np.abs(rbm.W).max(1) > _WILD)
+        ruined, stuck = _wild(rbm.W), _stuck(rbm.encode(_some(task, 500)))
+        if stuck.mean() > 0.1:  # a healthy model has a few, which serve it as biases
+            ruined |= stuck
         if ruined.mean() > 0.25:
             return fresh
         ruined |= dead_units(rbm.W)
@@ -214,7 +218,7 @@ class RbmStage(Stage):
         shapes = {"W": (4, 6), "b": (6,), "c": (4,)}
         weights = {name: rng.normal(0, 0.3, shape) for name, shape in shapes.items()}
         decay = self.rule(settings).decay
-        title = "exact likelihood of a tiny RBM"
+        title = "exact likelihood of a tiny model"
         return [Problem(title, lambda at: likelihood_cost(Rbm.of(at), v, decay), weights, 1e-8)]
 
 
@@ -229,6 +233,11 @@ def _some(task: Task, count: int) -> Array:
     """At random, since evenly spaced rows of a set that cycles through its classes hold one."""
     rows: Array = task.x[np.random.default_rng(0).permutation(len(task.x))[:count]]
     return rows
+
+
+def _wild(W: Array) -> Array:
+    wild: Array = (W.max(1) > _WILD) | (W.min(1) < -_WILD)
+    return wild
 
 
 def _stuck(h: Array) -> Array:

@@ -1,6 +1,7 @@
 """An RBM's pages of findings: its scores, its likelihood, and the best rate for its classifier."""
 
 import collections
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +22,7 @@ from uflviz.training.stage import Task
 _SPLITS = ("training", "validation", "test")
 _MOST_ROWS = 10_000  # of a split, for its likelihood
 _EXACT_TERMS = 1e9  # a few seconds, as annealing is
-_ANNEALING_WORK = 1.5e9  # weights times temperatures
+_ANNEALING_WORK = 1e9  # weights times temperatures
 _FEW_CHAINS = 10
 _RATES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 _WIDEST = (1e-6, 1e3)  # the search goes no further, even if the loss is still falling
@@ -52,7 +53,7 @@ def likelihood(scene: Scene, probe: Probe) -> Page:
     else:
         steps = int(np.clip(_ANNEALING_WORK // rbm.W.size, 1000, 10_000))
         annealing = anneal(rbm, base, steps, seed=probe.seed)
-        log_Z, bar = annealing.log_partition, f" ± {3 * annealing.error:.2f}"
+        log_Z, bar = annealing.log_partition, _bar(annealing)
         method, extras = _annealing_words(annealing, steps), [_annealing_items(annealing, scene)]
     pixels_alone = Rbm(np.zeros((0, len(base))), base, np.zeros(0))
     rows = []
@@ -68,9 +69,14 @@ def likelihood(scene: Scene, probe: Probe) -> Page:
     return Page(caption, [[table], *extras])
 
 
+def _bar(annealing: Annealing) -> str:
+    """Three standard errors, rounded up."""
+    return f" ± {math.ceil(300 * annealing.error) / 100:.2f}"
+
+
 def _annealing_words(annealing: Annealing, steps: int) -> str:
     words = (
-        f"log Z = {annealing.log_partition:.2f} ± {3 * annealing.error:.2f} (three standard "
+        f"log Z = {annealing.log_partition:.2f}{_bar(annealing)} (three standard "
         f"errors), by annealed importance sampling: {len(annealing.ends)} chains, {steps:,} "
         "temperatures."
     )

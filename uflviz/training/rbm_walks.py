@@ -1,10 +1,10 @@
 """Stepping through an RBM: its Gibbs chain, and the two phases of contrastive divergence."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from uflviz.analysis.mosaic import Grid
 from uflviz.analysis.pages import Chart, Item, Page, Series, Tiles
 from uflviz.arrays import Array
 from uflviz.models.rbm import Rbm, bernoulli
@@ -62,7 +62,7 @@ class _Chain:
     def page(self, caption: str, hidden: str, visible: str, shown: Array) -> Page:
         pictures = [
             self._tile("Start", self.start),
-            Tiles(hidden, _as_square(self.h[0]), (0.0, 1.0)),
+            Tiles(hidden, _as_picture(self.h[0]), (0.0, 1.0)),
             self._tile(visible, shown),
         ]
         charts = [
@@ -79,9 +79,9 @@ class _Chain:
         return Tiles(title, picture, (0.0, 1.0))
 
 
-def _as_square(units: Array) -> Array:
+def _as_picture(units: Array) -> Array:
     """One picture, a pixel a unit, in the order of the mosaic."""
-    columns = math.ceil(math.sqrt(len(units)))
+    columns = Grid.of(units[:, None, None]).columns
     return np.pad(units, (0, -len(units) % columns)).reshape(1, -1, columns)
 
 
