@@ -67,7 +67,8 @@ def assert_finite(page):
 def test_the_seed_decides_the_result(trained):
     name, preset = trained.experiment.name, trained.preset
     assert same_weights(small_run(name, preset).train().state, trained.state)
-    assert not same_weights(small_run(name, preset, seed=1).train().state, trained.state)
+    fixed = (name, preset) == ("rbm", "course")  # the course brings its own random numbers
+    assert same_weights(small_run(name, preset, seed=1).train().state, trained.state) == fixed
 
 
 def test_states_never_change(unstarted):

@@ -116,8 +116,9 @@ class Trainer:
         ]
         if not (concerned or new_budget or state.finished):
             return state
-        if concerned and concerned[0] < state.stage and state.stage not in concerned:
-            state = replace(state, weights=state.weights[: concerned[0] + 1], carry={})
+        unread = [name for name in live if not self._stages[state.stage].reads(name)]
+        if earlier := [i for i in concerned if any(map(self._stages[i].reads, unread))]:
+            state = replace(state, weights=state.weights[: earlier[0] + 1], carry={})
         stage = self._stages[state.stage]
         carry = {} if state.stop is Stop.NOT_FINITE else state.carry
         budget = range(state.iteration, state.iteration + stage.iterations(settings))
