@@ -164,6 +164,16 @@ def test_a_failing_stage_leaves_the_finished_ones_saved(command, altered, error,
     assert uflviz.load("out/run.npz").state.stop
 
 
+def test_a_notice_is_printed_once(command, altered):
+    class Talkative(SparseAutoencoder):
+        def steps(self, task):
+            for index, update in enumerate(super().steps(task)):
+                yield replace(update, notice=f"{index} units are odd." if index < 3 else "")
+
+    altered(stages=lambda settings: [Talkative(4)])
+    assert command(f"train {SMALL} --out out").count("units are odd") == 1
+
+
 def test_open_hands_the_window_a_run(command, monkeypatch):
     opened = []
     window = types.SimpleNamespace(launch=lambda run: opened.append(run) or 0)

@@ -111,6 +111,8 @@ def test_a_silent_scheduler_gives_one_message(tmp_path, monkeypatch):
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(uflviz.InputError, match="No Dask scheduler answers"):
             list(sweep_of(GRID).run(tmp_path / "out", f"tcp://127.0.0.1:{ours.getsockname()[1]}"))
+    with pytest.raises(uflviz.InputError, match="HOST:8786"):
+        list(sweep_of(GRID).run(tmp_path / "out", "tcp://127.0.0.1:port"))
     assert not (tmp_path / "out").exists()
 
 

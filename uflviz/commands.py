@@ -1,5 +1,6 @@
 """What each command does with its arguments. Each gives the exit status."""
 
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from uflviz.runs.files import by_suffix
 from uflviz.runs.outputs import claim_folder, write_checkpoint, write_outputs
 from uflviz.runs.run import Run
 from uflviz.runs.views import find_view, views_of
-from uflviz.terminal import gentle_interrupts, progress_bar
+from uflviz.terminal import gentle_interrupts, progress_bar, say
 from uflviz.training.state import Metrics
 
 INTERRUPTED = 130
@@ -85,24 +86,29 @@ def train(arguments: Namespace) -> int:
 
 def _train(run: Run, out: Path, until: int | None, interrupted: Callable[[], bool]) -> str:
     """Train with checkpoints. Gives what went wrong, if anything did."""
-    checkpoints, said = Checkpoints(lambda: write_checkpoint(run, out)), {""}
+    checkpoints, said = Checkpoints(lambda: write_checkpoint(run, out)), set[str]()
     with closing(checkpoints), progress_bar() as show:
         try:
             with progress.watching(progress.Watcher(show, interrupted)):
                 for state in run.steps(until):
                     checkpoints.tick()
                     show(run.stages[state.stage].name, state.budget_used)
-                    # A notice that comes and goes is of no use here; one that ends a stage is.
-                    notice = state.notice if state.stop and not state.finished else ""
-                    problem = plain_message(checkpoints.error) if checkpoints.error else ""
-                    for line in {notice, problem and f"No checkpoint: {problem}"} - said:
-                        print(f"\r{line}", file=sys.stderr)
-                        said.add(line)
+                    if state.notice and not state.finished:  # the last comes with the results
+                        _say_once(state.notice, said)
+                    if problem := checkpoints.error:
+                        _say_once(f"No checkpoint. {plain_message(problem)}", said)
         except Cancelled:
             pass
         except Exception as error:
             return f"Training failed. {plain_message(error).removesuffix('.')}."
     return ""
+
+
+def _say_once(line: str, said: set[str]) -> None:
+    """A notice may come with every step, with other numbers in it."""
+    if (kind := re.sub(r"\d+", "", line)) not in said:
+        said.add(kind)
+        say(line)
 
 
 def _write(run: Run, out: Path, failure: str) -> Metrics:
@@ -181,6 +187,8 @@ def _report(run: Run, view: str, out: Path | None, example: int = 0, unit: int =
 
 
 def sweep(arguments: Namespace) -> int:
+    import logging
+
     from uflviz.runs.sweep import Sweep
 
     experiment = experiments.find(arguments.target)
@@ -189,6 +197,8 @@ def sweep(arguments: Namespace) -> int:
     plan = Sweep(
         experiment, arguments.preset, settings, _seed(arguments), origin, _grid(arguments.grid)
     )
+    if arguments.scheduler:
+        logging.disable(logging.ERROR)  # Dask logs tracebacks of what we report in a sentence
     cells = []
     with gentle_interrupts() as interrupted, progress_bar() as show:
         try:
@@ -196,7 +206,7 @@ def sweep(arguments: Namespace) -> int:
                 for cell in plan.run(arguments.out, arguments.scheduler, arguments.force):
                     cells.append(cell)
         except Cancelled:
-            print(f"\r{len(cells)} of {len(plan.cells)} cells are done. Run it again for the rest.")
+            say(f"{len(cells)} of {len(plan.cells)} cells are done. Run it again for the rest.")
             return INTERRUPTED
     failed = [cell for cell in cells if cell.error]
     for cell in failed:

@@ -30,6 +30,13 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
             yield show
 
 
+def say(line: str) -> None:
+    """Print above the bar, if there is one."""
+    from tqdm import tqdm
+
+    tqdm.write(line)
+
+
 @contextmanager
 def gentle_interrupts() -> Iterator[threading.Event]:
     """The first Ctrl-C or request to terminate only sets the event. A second acts as usual."""

@@ -12,7 +12,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
-from uflviz.errors import InputError
+from uflviz.errors import InputError, TrainingError
 from uflviz.optim.blocks import thread_count
 
 TIMEOUT = 5  # seconds for a scheduler to answer, and then to have a worker
@@ -95,6 +95,9 @@ class Cluster:
                 "A scheduler needs Dask, which is not installed. Install uflviz[cluster]."
             ) from None
         try:
+            distributed.comm.get_address_host_port(
+                address
+            )  # a client would hang on a malformed one
             self._client = distributed.Client(address, timeout=TIMEOUT, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(
@@ -113,9 +116,11 @@ class Cluster:
         import dask.config
 
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            return self._client.submit(pickle.loads, pickle.dumps(data), pure=False)
+            return self.submit(pickle.loads, pickle.dumps(data))
 
     def submit(self, work: Callable[..., object], *arguments: object) -> Job:
+        if self._client.status not in ("running", "connecting"):
+            raise TrainingError("The scheduler was lost. Run the sweep again for the other cells.")
         job: Job = self._client.submit(work, *arguments, pure=False)
         return job
 

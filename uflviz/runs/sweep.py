@@ -6,7 +6,7 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -196,6 +196,8 @@ def _collected(job: Job, index: int, store: SweepFolder) -> CellResult:
         contents = job.result()
     except BrokenExecutor:
         return store.add_failure(index, "Its process ended, perhaps for want of memory.")
+    except CancelledError:
+        return store.add_failure(index, "The cluster dropped it, or was lost.")
     except Exception as error:
         return store.add_failure(index, plain_message(error))
     return store.add(index, contents)
