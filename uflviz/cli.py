@@ -12,11 +12,13 @@ from typing import Any, NoReturn
 from uflviz import commands, experiments
 from uflviz.errors import Cancelled, InputError, UflvizError, plain_message
 from uflviz.runs import api
+from uflviz.training.arrangement import ORDERS
 from uflviz.training.experiment import Experiment
 from uflviz.training.kinds import Count, Switch, show
 from uflviz.training.settings import Setting
 
 _UNTIL = Setting("until", Count(0, 10**12), 0, "stop after this step, as if paused there")
+_AT = Setting("at", _UNTIL.kind, 0, "rewind the saved run to its last kept state up to this step")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -87,18 +89,35 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     export = command("export", commands.export, "Write a saved run in another format.")
     report = command("report", commands.report, "List a saved run's findings, or show one.")
     sweep = command("sweep", commands.sweep, "Train a run for each cell of a grid of settings.")
+    compare = command("compare", commands.compare, "Set saved runs, or the methods, side by side.")
+    explain = command("explain", commands.explain, "Say what an experiment shows, or do a lesson.")
 
     window.add_argument("target", metavar="EXPERIMENT|RUN.npz")
-    for sub in (train, check, sweep):
+    for sub in (train, check, sweep, explain):
         sub.add_argument("target", metavar="EXPERIMENT", help="see `uflviz list`")
     for sub in (export, report):
         sub.add_argument("run", type=Path, metavar="RUN.npz")
         sub.add_argument("--data", type=_path, metavar="PATH", help="where the run's data is now")
     export.add_argument("file", type=_path, metavar="FILE", help=".jpg .png .gif .svg .csv or .mat")
+    export.add_argument("--order", choices=ORDERS, default="unit", help="of the mosaic's tiles")
+    export.add_argument("--one-scale", action="store_true", help="for all the mosaic's tiles")
+    export.add_argument("--tint", action="store_true", help="colour each edge by its orientation")
+    compare.add_argument(
+        "runs",
+        nargs="*",
+        type=_path,
+        metavar="RUN.npz",
+        help="two to four; with none, the methods are trained",
+    )
+    compare.add_argument("--data", type=_path, metavar="PATH", help="pictures for the methods")
+    explain.add_argument("--lesson", type=int, metavar="N", help="train it, and show what came out")
+    for sub in (window, train, export, report):
+        sub.add_argument("--at", type=_AT.parse, metavar="STEP", help=_AT.help)
     report.add_argument("view", nargs="?", metavar="VIEW", help="without it, the list is shown")
-    report.add_argument("--out", type=_path, metavar="FILE", help=".svg, .png, or .csv for tables")
-    for flag in ("--example", "--unit"):
-        report.add_argument(flag, type=int, default=1, metavar="N", help="which, counting from 1")
+    for sub in (report, compare, explain):
+        sub.add_argument("--out", type=_path, metavar="FILE", help=".svg, .png, or .csv for tables")
+    for sub, flag in ((report, "--example"), (report, "--unit"), (compare, "--example")):
+        sub.add_argument(flag, type=int, default=1, metavar="N", help="which, counting from 1")
     for sub in (train, sweep):
         sub.add_argument("--out", type=_path, required=True, metavar="DIR", help="for the results")
     for sub in (window, train, sweep):
@@ -116,7 +135,7 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     train.add_argument("--report", **repeated, metavar="VIEW", help="then print it, and draw it")
     sweep.add_argument("--grid", **repeated, required=True, metavar="NAME=A,B", help="repeatable")
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster to train on")
-    for sub in (train, sweep, export, report):
+    for sub in (train, sweep, export, report, compare, explain):
         sub.add_argument("--force", action="store_true", help="replace files that exist")
     for sub in (window, train, check, sweep):
         _add_settings(sub, named)

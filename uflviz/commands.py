@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from uflviz import experiments, progress
+from uflviz.analysis.pages import Page
 from uflviz.errors import Cancelled, InputError, TrainingError, plain_message
 from uflviz.optim.stop import Stop
 from uflviz.runs import api
@@ -131,8 +132,7 @@ def _describe_data(run: Run) -> None:
 def _describe_results(run: Run, results: Metrics) -> None:
     state = run.state
     print(f"Stopped after {state.step} steps and {state.seconds:.2f} s: {run.stop_reason}.")
-    if state.notice:
-        print(state.notice)
+    print(run.verdict().text)
     for name, value in results.items():
         print(f"{name.replace('_', ' ')}: {_number(value)}")
         for term in run.stages[state.stage].terms if name == "cost" else ():
@@ -157,33 +157,63 @@ def check(arguments: Namespace) -> int:
 def export(arguments: Namespace) -> int:
     _claim_file(arguments.file, arguments.force)
     with progress_bar():
-        _load(arguments.run, arguments).export(arguments.file)
+        run = _load(arguments.run, arguments)
+        run.export(arguments.file, arguments.order, not arguments.one_scale, arguments.tint)
     return 0
 
 
 def report(arguments: Namespace) -> int:
-    if arguments.out:
-        if arguments.view is None:
-            raise InputError("Name the report to write. `uflviz report RUN.npz` lists them.")
-        by_suffix(PAGE_WRITERS, arguments.out)
-        _claim_file(arguments.out, arguments.force)
+    if arguments.out and arguments.view is None:
+        raise InputError("Name the report to write. `uflviz report RUN.npz` lists them.")
+    _claim_page(arguments)
     run = _load(arguments.run, arguments)
     if arguments.view is not None:
         _report(run, arguments.view, arguments.out, arguments.example - 1, arguments.unit - 1)
         return 0
     views = views_of(run.experiment)
-    width = max((len(view.name) for view in views), default=0)
-    lines = [f"{view.name:<{width}}  {view.title}" for view in views]
-    print("\n".join(lines) or f"{run.experiment.name} has no reports.")
+    width = max(len(view.name) for view in views)
+    print("\n".join(f"{view.name:<{width}}  {view.title}" for view in views))
     return 0
 
 
 def _report(run: Run, view: str, out: Path | None, example: int = 0, unit: int = 0) -> None:
+    _show_page(lambda: run.report(view, example, unit), out)
+
+
+def _show_page(make: Callable[[], Page], out: Path | None) -> None:
     with progress_bar():
-        page = run.report(view, example, unit)
+        page = make()
     print(page.text())
     if out:
         export_page(page, out)
+
+
+def compare(arguments: Namespace) -> int:
+    _claim_page(arguments)
+    if not arguments.runs:
+        _show_page(lambda: api.compare_methods(arguments.data), arguments.out)
+    elif arguments.data:
+        raise InputError("--data goes with the comparison of methods, not with saved runs.")
+    else:
+        _show_page(lambda: api.compare(arguments.runs, arguments.example - 1), arguments.out)
+    return 0
+
+
+def explain(arguments: Namespace) -> int:
+    _claim_page(arguments)
+    if arguments.lesson is not None:
+        _show_page(lambda: api.lesson(arguments.target, arguments.lesson - 1), arguments.out)
+    elif arguments.out:
+        raise InputError("--out draws a lesson's result, so name one with --lesson N.")
+    else:
+        print(api.explain(arguments.target))
+    return 0
+
+
+def _claim_page(arguments: Namespace) -> None:
+    if arguments.out:
+        by_suffix(PAGE_WRITERS, arguments.out)
+        _claim_file(arguments.out, arguments.force)
 
 
 def sweep(arguments: Namespace) -> int:
@@ -238,6 +268,10 @@ def _seed(arguments: Namespace) -> int:
 def _start(arguments: Namespace) -> Run:
     names = ("preset", "seed", "data", "as_is", "variable", "start", "replay")
     options = {name: getattr(arguments, name) for name in names}
+    if arguments.at is not None:
+        if arguments.start is None:
+            raise InputError("--at rewinds a saved run, so name one with --start.")
+        options["start"] = _load(arguments.start, arguments)
     return api.start(arguments.target, **options, **_settings(arguments))
 
 
@@ -245,6 +279,8 @@ def _load(path: Path, arguments: Namespace) -> Run:
     run = api.load(path)
     if arguments.data is not None:
         run.relocate(arguments.data, arguments.variable)
+    if arguments.at is not None:
+        run.rewind(arguments.at)
     return run
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from uflviz.analysis.units import dead_units
 from uflviz.arrays import Array
 
 
@@ -66,6 +67,11 @@ def mosaic(
     if dead is not None:
         tiles[dead] = 0
     return Grid.of(tiles, columns).assemble(tiles)
+
+
+def filter_mosaic(filters: Array, *, per_tile: bool = True, columns: int | None = None) -> Array:
+    """A dead unit is not stretched into false noise."""
+    return mosaic(filters, per_tile=per_tile, columns=columns, dead=dead_units(filters))
 
 
 def to_bytes(canvas: Array) -> Array:

@@ -53,4 +53,5 @@ EXPERIMENT = Experiment(
             contrast={"epsilon": 0.1},
         ),
     ),
+    contender={"hidden": 25},  # as many as the autoencoder has units
 )

@@ -13,7 +13,7 @@ INPUTS = Setting(
     "inputs",
     Choice(("whitened", "unwhitened", "colour", "digits")),
     "whitened",
-    "Whitened patches give edges, unwhitened ones blurs, colour opponent colours, digits strokes.",
+    "Whitened patches give fine edges, unwhitened coarse ones, colour adds hues, digits strokes.",
 )
 
 
@@ -94,11 +94,14 @@ EXPERIMENT = Experiment(
         ),
         Lesson(
             "Why whiten?",
-            "In raw photos, slow changes of brightness hold most of the variance, and the units "
-            "spend themselves on those. Whitening evens out the scales, so that fine edges count.",
+            "In raw photos, slow changes of brightness hold most of the variance, so the filters "
+            "are broad and blurred. Whitening evens out the scales, and fine edges count too.",
             {"inputs": "unwhitened"},
-            lambda seen, white: seen["edge_detectors"] < white["edge_detectors"],
+            lambda seen, white: seen["smoothness"] > white["smoothness"] + 0.1,
             contrast={},
         ),
     ),
+    kills=(LAMBDA, BETA),
+    sparsifies=(BETA,),
+    contender={},
 )

@@ -125,4 +125,5 @@ EXPERIMENT = Experiment(
     ),
     kills=(LAMBDA, exercise.GAMMA),
     sparsifies=(LAMBDA,),
+    contender={"iterations": 300},
 )

@@ -109,6 +109,8 @@ class ChartView(QWidget):
         xs, ys = (np.concatenate([np.empty(0), *(pair[i] for pair in points)]) for i in (0, 1))
         if not len(xs):
             return
+        reached = max((x.max() for x, _ in points[: len(chart.series)] if len(x)), default=0)
+        xs = np.minimum(xs, 8 * 4 ** math.ceil(math.log(max(reached / 8, 1), 4)))  # grows by leaps
         if any(series.style == "bars" for series in chart.series):
             half = np.ptp(xs) / max(1, len(np.unique(xs)) - 1) / 2
             xs = np.array([xs.min() - half, xs.max() + half])

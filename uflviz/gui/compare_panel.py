@@ -1,7 +1,6 @@
 """Two to four pinned runs side by side, live or saved."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,8 +12,8 @@ from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
 from uflviz.gui.widgets import STRETCH, action, button, column, empty, icon, row, tool
 from uflviz.runs import api
-from uflviz.runs.compare import MOST_RUNS, check_comparable, compare, compare_methods
-from uflviz.runs.run import DataMissing, Run
+from uflviz.runs.comparison import MOST_RUNS, check_comparable, compare, compare_methods
+from uflviz.runs.run import Run
 
 _EMPTY = "Pin this run, change a setting and restart: the two then stand side by side."
 
@@ -74,9 +73,7 @@ class ComparePanel(Panel):
     def run_methods(self) -> None:
         run = self.session.run
         patch = run.layout.shape[0] if run.layout.patches else 8
-        self._loading.ask(
-            lambda: compare_methods(run.origin, run.seed, patch)[0], self._show_methods
-        )
+        self._loading.ask(lambda: compare_methods(run.origin, run.seed, patch), self._show_methods)
 
     def _show_methods(self, page: Page) -> None:
         self.job.cancel()
@@ -128,6 +125,5 @@ class ComparePanel(Panel):
 
 
 def _with_data(run: Run) -> Run:
-    with suppress(DataMissing):  # its filters and curves can still be compared
-        run.load_data()
+    run.find_data()
     return run

@@ -10,8 +10,8 @@ from uflviz.analysis.pages import COLOURS
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
 from uflviz.gui.widgets import STRETCH, button, column, empty, frame, label, row, scrolling
+from uflviz.runs.api import lesson_runs
 from uflviz.runs.curves import curve_groups
-from uflviz.runs.lessons import lesson_runs
 from uflviz.runs.run import Run
 from uflviz.runs.typeset import typeset
 from uflviz.training.experiment import Lesson

@@ -8,11 +8,13 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from uflviz.analysis.pages import Page, Table
+from uflviz.errors import InputError
 from uflviz.gui.dialogs import ask_to_save
 from uflviz.gui.session import Session
 from uflviz.gui.worker import Job
+from uflviz.runs.export import export
 from uflviz.runs.figures import export_page
-from uflviz.runs.reproduce import as_command, as_python
+from uflviz.runs.reproduce import as_command, as_python, needs_replay
 
 _RUN_KINDS = {
     ".jpg": "Mosaic as JPEG",
@@ -33,7 +35,8 @@ class Exports(QObject):
         self._jobs: list[Job] = []
 
     def export(self, name: str = "weights.jpg") -> None:
-        self._ask(name, _RUN_KINDS, self._session.moment().export)
+        run, arrangement = self._session.moment(), self._session.arrangement
+        self._ask(name, _RUN_KINDS, lambda path: export(run, path, arrangement))
 
     def save_run(self) -> None:
         self._ask("run.npz", {".npz": "A run, to open again"}, self._session.run.copy().save)
@@ -49,19 +52,25 @@ class Exports(QObject):
         self._session.said.emit("Copied the panel to the clipboard.", "note")
 
     def copy_python(self) -> None:
-        self._copy_text(as_python(self._session.moment()))
+        self._copy_text(lambda: as_python(self._session.moment()))
 
     def copy_command(self) -> None:
         run = self._session.moment()
-        if not run.history.events:
-            self._copy_text(as_command(run))
+        if not needs_replay(run):
+            self._copy_text(lambda: as_command(run))
             return
         kinds = {".npz": "The steered run, for the command to replay"}
-        self._ask("run.npz", kinds, run.save, lambda path: self._copy_text(as_command(run, path)))
+        self._ask(
+            "run.npz", kinds, run.save, lambda path: self._copy_text(lambda: as_command(run, path))
+        )
 
-    def _copy_text(self, text: str) -> None:
-        QGuiApplication.clipboard().setText(text)
-        self._session.said.emit("Copied to the clipboard.", "note")
+    def _copy_text(self, write: Callable[[], str]) -> None:
+        try:
+            QGuiApplication.clipboard().setText(write())
+        except InputError as error:
+            self._session.complain(error)
+        else:
+            self._session.said.emit("Copied to the clipboard.", "note")
 
     def _ask(
         self,

@@ -98,6 +98,7 @@ class FiltersPanel(Panel):
         self.view.groups = getattr(scene.model, "groups") if grouped else None  # noqa: B009
         order = self.order.currentText()
         arrangement = Arrangement(order, not self.shared.isChecked(), self.tint.isChecked())
+        session.arrangement = arrangement
         unhurried = arrangement.is_costly and session.training
         self._job.ask(lambda: draw_filters(scene, arrangement), self._show, unhurried)
 

@@ -11,7 +11,7 @@ from uflviz.gui.page_view import TilesView
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
 from uflviz.gui.widgets import column, frame, label
-from uflviz.training.arrangement import Arrangement
+from uflviz.training.arrangement import PLAIN
 from uflviz.training.experiment import Capability
 from uflviz.training.scene import Probe, Scene
 
@@ -51,7 +51,7 @@ class GlancePanel(Panel):
         session, scene = self.session, self.session.scene
         if self._pages.currentIndex():
             self.mosaic.selected = session.unit if self._marks_unit else None
-            self._job.ask(lambda: draw_filters(scene, Arrangement()), self._show_mosaic)
+            self._job.ask(lambda: draw_filters(scene, PLAIN), self._show_mosaic)
         elif scene.dataset is None:
             self.pairs.show_item(
                 Tiles("The data is not loaded", np.zeros((_PAIRS, 4, 4)), None, _PAIRS)

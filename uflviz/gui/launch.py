@@ -36,6 +36,8 @@ def launch(run: Run | None) -> int:
     signal.signal(signal.SIGTERM, lambda *_: QTimer.singleShot(0, window.quit))
     application.aboutToQuit.connect(window.close)
     if run:
+        if not run.history.snapshots:
+            run.step()  # here and now, or the gallery would flash by
         window.session.open(run)
     window.show()
     gc.freeze()  # so that later collections skip all that start-up made

@@ -40,10 +40,11 @@ class Player:
     def step(self) -> None:
         """For the training thread."""
         began = time.perf_counter()
+        replaying = self.run.script is not None
         before, state = self.run.state, self.run.step()
         self._keeper.tick()
         self._due = began + self._seconds_for(before, state)
-        if self.run.finished:
+        if self.run.finished or (replaying and self.run.script is None):
             self.playing = False
 
     def steps(self) -> list[State]:

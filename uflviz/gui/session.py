@@ -12,6 +12,7 @@ from uflviz.gui.player import Player
 from uflviz.gui.worker import Job, Worker
 from uflviz.runs import api
 from uflviz.runs.run import Run
+from uflviz.training.arrangement import PLAIN
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Settings
 
@@ -42,6 +43,7 @@ class Session(QObject):
         self.example = 0
         self.past: int | None = None  # the step shown, if not the newest
         self.stage: int | None = None  # the stage shown, if not the moment's own
+        self.arrangement = PLAIN  # of the mosaic
         self.pace = DEFAULT_PACE
         self._replaying = False
         self._player: Player | None = None
@@ -148,7 +150,7 @@ class Session(QObject):
         assert self._player is not None
         self._replaying = playing and self.past is not None
         self._player.playing = playing and not self._replaying
-        if self._player.playing:
+        if self._player.playing or self._worker:
             self._drive().order()
 
     def set_pace(self, seconds: float) -> None:
@@ -202,6 +204,8 @@ class Session(QObject):
         run = self.run.copy()
         if self.past is not None:
             run.rewind(self.past)
+        if self.stage is not None and self.stage < run.state.stage:
+            run.rewind(run.history.of_stage(self.stage)[-1].step)
         return run
 
     def _tick(self) -> None:

@@ -23,7 +23,7 @@ class SettingControl(QWidget):
         self.slider: Slider | None = None
         self.editor = self._editor()
         words = setting.name.replace("-", " ")
-        name = label(f"{setting.symbol}  {words}".strip())
+        name = label(words if setting.symbol in ("", words) else f"{setting.symbol}  {words}")
         described(self, words, setting.help)
         layout = column(row(name, STRETCH, self.editor, gap=4), gap=0)
         if setting.live and isinstance(setting.kind, Linear | Log | Count):

@@ -11,8 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QSizePolicy
 
-from uflviz.analysis.mosaic import mosaic
-from uflviz.analysis.units import dead_units
+from uflviz.analysis.mosaic import filter_mosaic
 from uflviz.errors import InputError
 from uflviz.gui.dialogs import ask_to_open
 from uflviz.gui.panel import Panel
@@ -206,7 +205,5 @@ def _drawn(sweep: Sweep, folder: Path) -> Iterator[tuple[CellResult, QImage]]:
             filters = result.filters
             yield (
                 result,
-                QImage()
-                if filters is None
-                else image_of(mosaic(filters, dead=dead_units(filters))),
+                QImage() if filters is None else image_of(filter_mosaic(filters)),
             )

@@ -61,7 +61,7 @@ class Tabs(QFrame):
         self._stack = QStackedLayout()
         for index, tab in enumerate(TABS):
             self.bar.addTab(tab.title)
-            self.bar.setTabVisible(index, not tab.on_request)
+            self._set_offered(index, not tab.on_request)
             action(self, tab.title, "", lambda t=tab: self.show_tab(t.title), f"Ctrl+{index + 1}")  # type: ignore[misc]
         self.bar.currentChanged.connect(self._switch)
         self.setLayout(column(self.bar, (self._stack, 1)))
@@ -80,7 +80,7 @@ class Tabs(QFrame):
     def show_tab(self, title: str) -> None:
         index = [tab.title for tab in TABS].index(title)
         if TABS[index].suits(self._session.run):
-            self.bar.setTabVisible(index, True)
+            self._set_offered(index, True)
             self.bar.setCurrentIndex(index)
             self.panels[title].setFocus()
 
@@ -95,7 +95,12 @@ class Tabs(QFrame):
             self.bar.setCurrentIndex(0)
         for index, tab in enumerate(TABS):
             if not tab.on_request:
-                self.bar.setTabVisible(index, tab.suits(self._session.run))
+                self._set_offered(index, tab.suits(self._session.run))
+
+    def _set_offered(self, index: int, offered: bool) -> None:
+        # Qt forgets that the bar needs laying out if a later call changes nothing.
+        if offered != self.bar.isTabVisible(index):
+            self.bar.setTabVisible(index, offered)
 
     def _switch(self) -> None:
         tab = self.current

@@ -24,7 +24,11 @@ class VerdictLine(Panel):
 
     def refresh(self) -> None:
         run, scene = self.session.run, self.session.scene
-        self._job.ask(lambda: judge(run, scene), self._show, unhurried=self.session.training)
+        self._job.ask(
+            lambda: judge(run.experiment, run.history, scene),
+            self._show,
+            unhurried=self.session.training,
+        )
 
     def _show(self, verdict: Verdict) -> None:
         self.verdict = verdict
@@ -39,4 +43,6 @@ class VerdictLine(Panel):
             for name, value in advice.items():
                 session.steer(name, value)
         else:
-            session.restart(run.settings.changed(advice), run.seed, run.preset, run.origin)
+            moment = session.moment()
+            moment.resume(**advice)
+            session.open(moment, playing=True)

@@ -10,12 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uflviz import experiments
+from uflviz.analysis.pages import Page
 from uflviz.data.prepare import Origin, prepare
 from uflviz.errors import InputError
+from uflviz.runs import comparison, lessons
 from uflviz.runs.history import History
 from uflviz.runs.run import Run, Script
 from uflviz.runs.storage import read
-from uflviz.training.experiment import Experiment
+from uflviz.training.common_settings import PATCH
+from uflviz.training.experiment import Experiment, Lesson
 from uflviz.training.kinds import Count, show
 from uflviz.training.settings import Setting, Settings, flag_name
 
@@ -180,3 +183,42 @@ def sweep(
     values = found.defaults(preset).changed(settings)
     plan = Sweep(found, preset, values, SEED.parse(seed), origin_of(data, as_is, variable), grid)
     return sorted(plan.run(Path(out), scheduler), key=lambda result: result.index)
+
+
+def compare(runs: Sequence[Run | File], example: int = 0) -> Page:
+    """Two to four runs, or their files, side by side."""
+    opened = [run if isinstance(run, Run) else load(run) for run in runs]
+    for run in opened:
+        run.find_data()
+    return comparison.compare(opened, example)
+
+
+def compare_methods(data: Data | None = None, seed: int = SEED.default, patch: int = 8) -> Page:
+    """Train the classic methods on the same whitened patches, and tabulate them."""
+    return comparison.compare_methods(origin_of(data, False), SEED.parse(seed), PATCH.parse(patch))
+
+
+def explain(experiment: str) -> str:
+    """The idea, the formula, what to look for, and the lessons."""
+    return lessons.explanation_text(experiments.find(experiment))
+
+
+def lesson_runs(experiment: Experiment, lesson: Lesson) -> list[Run]:
+    """The lesson's run and, if it has one, its contrast, each at its first state."""
+    changes = [lesson.settings] + ([] if lesson.contrast is None else [lesson.contrast])
+    defaults = experiment.defaults(lesson.preset)
+    runs = [
+        new_run(experiment, lesson.preset, defaults.changed(own), SEED.default, Origin())
+        for own in changes
+    ]
+    for run in runs:
+        run.step()
+    return runs
+
+
+def lesson(experiment: str, index: int) -> Page:
+    """Train one of an experiment's lessons, counting from 0, and show what came out."""
+    found = experiments.find(experiment)
+    if index not in range(len(found.lessons)):
+        raise InputError(f"{experiment} has only {len(found.lessons)} lessons.")
+    return lessons.outcome(found.lessons[index], lesson_runs(found, found.lessons[index]))

@@ -1,7 +1,6 @@
 """The picture on an experiment's card in the gallery."""
 
-from uflviz.analysis.mosaic import mosaic
-from uflviz.analysis.units import dead_units
+from uflviz.analysis.mosaic import filter_mosaic
 from uflviz.arrays import Array
 from uflviz.runs import api
 from uflviz.training.experiment import Experiment
@@ -16,4 +15,4 @@ def card_canvas(experiment: Experiment) -> Array:
     zoom = max(1, round(30 / side))
     columns = min(-(-_WIDTH // (zoom * side)), max(1, round(1.2 * len(filters) ** 0.5)))
     whole_rows = min(len(filters) // columns, 7) * columns
-    return mosaic(filters[:whole_rows], columns=columns, dead=dead_units(filters)[:whole_rows])
+    return filter_mosaic(filters[:whole_rows], columns=columns)

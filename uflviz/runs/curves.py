@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from uflviz.analysis.pages import Chart, Series
-from uflviz.runs.history import History, Row
+from uflviz.runs.history import Row
 from uflviz.runs.run import Run
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Term
@@ -27,10 +27,10 @@ def curve_groups(terms: Sequence[Term]) -> list[list[Term]]:
 
 def curve_chart(run: Run, stage: int, terms: Sequence[Term], cursor: int | None = None) -> Chart:
     """The terms of one stage, with its events marked and the paths left behind drawn faint."""
-    rows = stage_rows(run.history, stage)
+    rows = run.history.of_stage(stage)
     series = [curve(rows, term, colour) for colour, term in enumerate(terms)]
     for branch in run.branches[-4:]:
-        old = curve(stage_rows(branch, stage), terms[0], 0)
+        old = curve(branch.of_stage(stage), terms[0], 0)
         series.append(Series("", old.x, old.y, "faint", 0))
     log_y, y_range = _scale(series[: len(terms)])
     steps = range(rows[0].step, rows[-1].step + 1) if rows else range(0)
@@ -39,10 +39,6 @@ def curve_chart(run: Run, stage: int, terms: Sequence[Term], cursor: int | None 
     title = f"{run.stages[stage].name}: {terms[0].label}"
     marker = cursor if cursor in steps else None
     return Chart(title, "step", terms[0].label, series, False, log_y, marker, marks, y_range)
-
-
-def stage_rows(history: History, stage: int) -> list[Row]:
-    return [row for row in history.rows if row.stage == stage]
 
 
 def curve(rows: list[Row], term: Term, colour: int) -> Series:

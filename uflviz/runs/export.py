@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from uflviz import progress
-from uflviz.analysis.mosaic import mosaic, to_bytes
+from uflviz.analysis.mosaic import filter_mosaic, to_bytes
 from uflviz.analysis.pages import Page
-from uflviz.analysis.units import dead_units
 from uflviz.arrays import Array
 from uflviz.runs.curves import curve_chart, curve_groups
 from uflviz.runs.figures import draw_page
@@ -16,11 +16,13 @@ from uflviz.runs.files import by_suffix, csv_bytes, replacing
 from uflviz.runs.history import thinned
 from uflviz.runs.matlab import write_mat
 from uflviz.runs.run import Run
+from uflviz.training.arrangement import PLAIN, Arrangement, arranged_mosaic
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _SIDE = 720  # pixels that a mosaic is enlarged to, at least
+_MOSAICS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
 _FILM_SIDE = 400
 _FRAMES = 80
 _FILM_MS, _LAST_FRAME_MS = 6000, 2000
@@ -28,9 +30,13 @@ _FILM_MS, _LAST_FRAME_MS = 6000, 2000
 
 def picture(filters: Array, side: int) -> "Image":
     """The mosaic as on screen, enlarged by whole pixels to at least this side."""
+    return _enlarged(filter_mosaic(filters), side)
+
+
+def _enlarged(canvas: Array, side: int) -> "Image":
     from PIL import Image
 
-    pixels = to_bytes(mosaic(filters, dead=dead_units(filters)))
+    pixels = to_bytes(canvas)
     zoom = -(-side // max(pixels.shape[:2]))
     return Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1))
 
@@ -42,12 +48,9 @@ def thumbnail(filters: Array, side: int) -> "Image":
     return small
 
 
-def _write_jpeg(run: Run, file: BinaryIO) -> None:
-    picture(run.filters, _SIDE).save(file, "JPEG", quality=97, subsampling=0)
-
-
-def _write_png(run: Run, file: BinaryIO) -> None:
-    picture(run.filters, _SIDE).save(file, "PNG")
+def _write_mosaic(run: Run, file: BinaryIO, format: str, arrangement: Arrangement = PLAIN) -> None:
+    image = _enlarged(arranged_mosaic(run.scene(), arrangement)[0], _SIDE)
+    image.save(file, format, quality=97, subsampling=0)  # PNG ignores these
 
 
 def _write_gif(run: Run, file: BinaryIO) -> None:
@@ -87,9 +90,7 @@ def curves(run: Run) -> Page:
 
 
 WRITERS: dict[str, Callable[[Run, BinaryIO], None]] = {
-    ".jpg": _write_jpeg,
-    ".jpeg": _write_jpeg,
-    ".png": _write_png,
+    **{suffix: partial(_write_mosaic, format=format) for suffix, format in _MOSAICS.items()},
     ".gif": _write_gif,
     ".svg": lambda run, file: draw_page(curves(run), file, "svg"),
     ".csv": _write_metrics,
@@ -97,9 +98,13 @@ WRITERS: dict[str, Callable[[Run, BinaryIO], None]] = {
 }
 
 
-def export(run: Run, path: Path) -> None:
+def export(run: Run, path: Path, arrangement: Arrangement = PLAIN) -> None:
     """Safe while another thread trains the run."""
     write, present = by_suffix(WRITERS, path), run.copy()
     present.scene()  # refuses a run that has not begun
+    if format := _MOSAICS.get(path.suffix.lower()):
+        write = partial(_write_mosaic, format=format, arrangement=arrangement)
+        if arrangement.order == "activity":
+            present.load_data()
     with replacing(path) as file:
         write(present, file)

@@ -23,7 +23,9 @@ _MOST_TABLE_ROWS = 40
 _drawing = threading.Lock()  # matplotlib's settings belong to the whole process
 
 
-def export_page(page: Page, path: Path) -> None:
+def export_page(page: Page, path: str | Path) -> None:
+    """Draw a page to .svg or .png, or write its tables to .csv."""
+    path = Path(path)
     write = by_suffix(PAGE_WRITERS, path)
     with replacing(path) as file:
         write(page, file)
@@ -136,7 +138,12 @@ def _mark_events(axes: "Axes", chart: Chart) -> None:
 
 
 def _draw_tiles(axes: "Axes", tiles: Tiles) -> None:
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import Normalize
+
     axes.imshow(to_bytes(tiles.canvas()), cmap="gray", vmin=0, vmax=255, interpolation="nearest")
+    if tiles.colour_bar and tiles.limits:
+        axes.figure.colorbar(ScalarMappable(Normalize(*tiles.limits), "gray"), ax=axes, shrink=0.8)
     axes.set_axis_off()
 
 

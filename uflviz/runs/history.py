@@ -52,6 +52,9 @@ class History:
         snapshots = self.snapshots
         return snapshots[max(0, bisect.bisect(snapshots, step, key=lambda kept: kept.step) - 1)]
 
+    def of_stage(self, stage: int) -> list[Row]:
+        return [row for row in self.rows if row.stage == stage]
+
     def copy(self) -> "History":
         return self.until(self.snapshots[-1]) if self.snapshots else History()
 

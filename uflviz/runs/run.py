@@ -18,8 +18,10 @@ from uflviz.data.prepare import Origin, Source, prepare
 from uflviz.errors import InputError, TrainingError
 from uflviz.optim.stop import Stop
 from uflviz.runs.history import BRANCH_BOUND, History
+from uflviz.runs.verdict import Verdict, judge
 from uflviz.runs.views import find_view
-from uflviz.training.experiment import Capability, Experiment
+from uflviz.training.arrangement import Arrangement
+from uflviz.training.experiment import Experiment
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Settings
 from uflviz.training.state import Event, State
@@ -80,6 +82,11 @@ class Run:
                     f"This run's data has moved or changed. {error} {remedy}"
                 ) from None
         return self.dataset
+
+    def find_data(self) -> None:
+        """Load the data if it is at hand. Much can be shown from the weights alone."""
+        with suppress(DataMissing):
+            self.load_data()
 
     def relocate(self, data: str | os.PathLike[str] | Source, variable: str | None = None) -> None:
         """Take the data from a new place. Raises InputError if it is not the same data."""
@@ -202,7 +209,7 @@ class Run:
 
     @property
     def learns_edges(self) -> bool:
-        return self.layout.patches and Capability.LEARNS_EDGES in self.experiment.capabilities
+        return self.experiment.learns_edges(self.layout)
 
     def results(self) -> dict[str, float]:
         """The stages' final figures, and the count of dead units and of edge detectors."""
@@ -238,13 +245,16 @@ class Run:
     def report(self, view: str, example: int = 0, unit: int = 0) -> Page:
         """One of the experiment's pages of findings, by name."""
         found = find_view(self.experiment, view)
-        with suppress(DataMissing):  # many views need only the weights
-            self.load_data()
+        self.find_data()
         try:
             return found.page(self.scene(), Probe(example, unit=unit))
         except InputError:
             self.load_data()  # if the data is what it lacked, this says what to do
             raise
+
+    def verdict(self) -> Verdict:
+        """What the filters amount to, and the settings that should mend them if they are poor."""
+        return judge(self.experiment, self.history, self.scene())
 
     # Files
 
@@ -253,8 +263,14 @@ class Run:
 
         save(self, Path(path))
 
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Write what the suffix names, such as `weights.jpg`."""
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        order: str = "unit",
+        per_tile: bool = True,
+        tint: bool = False,
+    ) -> None:
+        """Write what the suffix names, such as `weights.jpg`. The options arrange a mosaic."""
         from uflviz.runs.export import export
 
-        export(self, Path(path))
+        export(self, Path(path), Arrangement(order, per_tile, tint))

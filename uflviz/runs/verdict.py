@@ -6,8 +6,8 @@ from typing import Any
 
 from uflviz.analysis.units import dead_units
 from uflviz.optim.stop import Stop
-from uflviz.runs.curves import stage_rows
-from uflviz.runs.run import Run
+from uflviz.runs.history import History
+from uflviz.training.experiment import Experiment
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Setting
 
@@ -22,28 +22,26 @@ class Verdict:
     advice: Mapping[str, Any] = field(default_factory=dict)  # settings that should mend the run
 
 
-def judge(run: Run, scene: Scene) -> Verdict:
+def judge(experiment: Experiment, history: History, scene: Scene) -> Verdict:
     """From measurements of one moment. Advice waits until training has ended."""
     state, filters = scene.state, scene.filters
     if state.notice:
         return Verdict(state.notice)
     units, dead = len(filters), int(dead_units(filters).sum())
-    edges = int(scene.census.edges.sum()) if run.learns_edges else None
+    edges = int(scene.census.edges.sum()) if experiment.learns_edges(scene.layout) else None
     found = _tally(units, dead, edges, scene)
     if not state.finished:
         return Verdict(found)
 
-    if dead > _MANY_DEAD * units and (
-        culprit := _furthest(run.experiment.kills, scene, above=True)
-    ):
+    if dead > _MANY_DEAD * units and (culprit := _furthest(experiment.kills, scene, above=True)):
         text = f"{_count(dead)} dead: {culprit.name} is too high."
         return Verdict(text, {culprit.name: culprit.default})
     unformed = edges is not None and edges < _FEW_EDGES * units
-    if unformed and (weak := _furthest(run.experiment.sparsifies, scene, above=False)):
+    if unformed and (weak := _furthest(experiment.sparsifies, scene, above=False)):
         text = f"The filters are noise: there is no pressure to be sparse, so raise {weak.name}."
         return Verdict(text, {weak.name: weak.default})
     budget = scene.settings.declared.get("iterations")
-    if budget and state.stop is Stop.BUDGET and _still_falling(run, scene):
+    if budget and state.stop is Stop.BUDGET and _still_falling(history, scene):
         more = max(budget.default, 2 * scene.settings[budget])
         return Verdict(f"{found} Still improving: give it more iterations.", {budget.name: more})
     return Verdict(found)
@@ -76,10 +74,10 @@ def _furthest(settings: Sequence[Setting[Any]], scene: Scene, above: bool) -> Se
     return furthest if ratio > (1 if above else -1) else None
 
 
-def _still_falling(run: Run, scene: Scene) -> bool:
+def _still_falling(history: History, scene: Scene) -> bool:
     state, term = scene.state, scene.stages[scene.state.stage].terms[:1]
     metric = "cost" if "cost" in state.metrics or not term else term[0].metric
-    rows = [row for row in stage_rows(run.history, state.stage) if row.step <= state.step]
+    rows = [row for row in history.of_stage(state.stage) if row.step <= state.step]
     values = [row.metrics[metric] for row in rows if metric in row.metrics]
     tenth = max(1, len(values) // 10)
     last, before = sum(values[-tenth:]), sum(values[-2 * tenth : -tenth])

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from uflviz.analysis.mosaic import mosaic, tinted
-from uflviz.analysis.units import dead_units
+from uflviz.analysis.mosaic import filter_mosaic, tinted
 from uflviz.arrays import Array
 from uflviz.errors import InputError
 from uflviz.training.scene import Scene
@@ -25,11 +24,13 @@ class Arrangement:
         return self.tint or self.order != "unit"
 
 
+PLAIN = Arrangement()
+
+
 def arranged_mosaic(scene: Scene, arrangement: Arrangement) -> tuple[Array, Array]:
     """The canvas, and the unit at each place."""
     filters, order = scene.filters, _order(scene, arrangement.order)
-    dead = dead_units(filters)[order]
-    canvas = mosaic(filters[order], per_tile=arrangement.per_tile, dead=dead)
+    canvas = filter_mosaic(filters[order], per_tile=arrangement.per_tile)
     if arrangement.tint:
         census = scene.census
         turns = np.where(census.edges, census.gabors.orientation / np.pi, np.nan)

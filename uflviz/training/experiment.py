@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from uflviz.analysis.pages import Page
-from uflviz.data.dataset import Recipe
+from uflviz.data.dataset import Layout, Recipe
 from uflviz.errors import InputError
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Setting, Settings
@@ -97,6 +97,9 @@ class Experiment:
                 return preset
         known = ", ".join(preset.name for preset in self.presets)
         raise InputError(f"{self.name} has no preset {name}. Its presets are: {known}.")
+
+    def learns_edges(self, layout: Layout) -> bool:
+        return layout.patches and Capability.LEARNS_EDGES in self.capabilities
 
     def defaults(self, preset: str | None = None) -> Settings:
         return Settings.defaults([*self.settings, *self.preset(preset).overrides])

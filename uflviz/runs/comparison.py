@@ -15,7 +15,7 @@ from uflviz.data.dataset import Dataset, Recipe, Split
 from uflviz.data.prepare import Origin, prepare
 from uflviz.data.whitening import VARIANCE
 from uflviz.errors import InputError
-from uflviz.runs.curves import curve, curve_groups, stage_rows
+from uflviz.runs.curves import curve, curve_groups
 from uflviz.runs.run import IN_MEMORY, Run
 from uflviz.training.experiment import Capability
 from uflviz.training.kinds import show
@@ -32,7 +32,7 @@ def compare(runs: Sequence[Run], example: int = 0) -> Page:
         raise InputError(f"A comparison takes two to {MOST_RUNS} runs, not {len(runs)}.")
     for run in runs:
         check_comparable(runs[0], run)
-    mosaics = [_mosaic(letter, run) for letter, run in zip(_LETTERS, runs, strict=False)]
+    mosaics = lettered_mosaics(runs)
     details: list[Item] = [*_reconstructions(runs, example), *_curves(runs), _differences(runs)]
     sources = {run.layout.description for run in runs}
     caption = (
@@ -50,9 +50,17 @@ def check_comparable(first: Run, other: Run) -> None:
         )
 
 
-def _mosaic(letter: str, run: Run) -> Tiles:
-    filters = run.filters
-    return Tiles(f"{letter}: {run.experiment.title}", filters, dead=dead_units(filters))
+def lettered_mosaics(runs: Sequence[Run]) -> list[Tiles]:
+    return [
+        Tiles(f"{letter}: {run.experiment.title}", run.filters, dead=dead_units(run.filters))
+        for letter, run in zip(_LETTERS, runs, strict=False)
+    ]
+
+
+def train_with_progress(run: Run) -> Run:
+    for state in run.steps():
+        progress.report(f"Training: {run.stages[state.stage].name}", state.budget_used)
+    return run
 
 
 def _reconstructions(runs: Sequence[Run], example: int) -> list[Tiles]:
@@ -98,9 +106,7 @@ def _curves(runs: Sequence[Run]) -> list[Chart]:
     ]
     for key in (key for own in leads for key in own):
         series = [
-            replace(
-                curve(stage_rows(run.history, own[key]), key[0], colour), label=_LETTERS[colour]
-            )
+            replace(curve(run.history.of_stage(own[key]), key[0], colour), label=_LETTERS[colour])
             for colour, (run, own) in enumerate(zip(runs, leads, strict=True))
             if key in own
         ]
@@ -128,7 +134,7 @@ def _differences(runs: Sequence[Run]) -> Table:
     return Table("What differs", ("", *_LETTERS[: len(runs)]), differing)
 
 
-def compare_methods(origin: Origin, seed: int = 0, patch: int = 8) -> tuple[Page, list[Run]]:
+def compare_methods(origin: Origin, seed: int = 0, patch: int = 8) -> Page:
     """Train every contender on the same whitened patches, and judge them on held-out ones."""
     recipe = Recipe("photos", "squash", patch, _TRAINING + _HELD_OUT, whiten=True)
     data = prepare(origin, recipe, seed)
@@ -155,17 +161,15 @@ def compare_methods(origin: Origin, seed: int = 0, patch: int = 8) -> tuple[Page
             )
             for stage in run.stages:
                 stage.validate(own, settings)
-            for state in run.steps():
-                progress.report(f"Training: {experiment.title}", state.budget_used)
-            runs.append(run)
+            runs.append(train_with_progress(run))
             rows.append(_scores(run, x[:held]))
     header = ("method", "units", "error", "sparseness", "edges", "µs to encode")
     caption = (
         f"On {held:,} held-out patches. Error is the share of their variance that is left, "
         "sparseness runs from 0 to 1 across units, and the time is for one patch."
     )
-    mosaics = [_mosaic(letter, run) for letter, run in zip(_LETTERS, runs, strict=False)]
-    return Page(caption, [mosaics, [Table("The methods on the same patches", header, rows)]]), runs
+    mosaics = lettered_mosaics(runs)
+    return Page(caption, [mosaics, [Table("The methods on the same patches", header, rows)]])
 
 
 def _scores(run: Run, x: Array) -> Sequence[str]:
