@@ -56,7 +56,7 @@ def our_seconds(run, updates):
     return (run.state.seconds - before.seconds) / (run.state.iteration - before.iteration)
 
 
-def race(job, hidden, batch, updates=150, rounds=5, **options):
+def race(job, hidden, batch, updates=80, rounds=9, **options):
     settings = {"rate": RATE, "momentum": MOMENTUM, "lambda": DECAY, "examples": 12_000}
     run = uflviz.start("rbm", hidden=hidden, batch=batch, **settings, **options)
     start, x = run.step().weights[0], torch.tensor(run.dataset.train.x)

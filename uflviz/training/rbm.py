@@ -180,7 +180,7 @@ class RbmStage(Stage):
                 progress.check()
                 learner.update(task.x, rows, partial(source.sampler, task, iteration))
             weights, carry = learner.snapshot()
-            if not -self.blown_up < weights["W"].min() <= weights["W"].max() < self.blown_up:
+            if not all(max(w.max(), -w.min()) < self.blown_up for w in weights.values()):
                 yield Update(task.weights, {}, notice=_BLOWN_UP, stop=Stop.NOT_FINITE)
             metrics, notice = self._glance(task, Rbm.of(weights))
             yield Update(weights, metrics, carry, len(span), notice)
