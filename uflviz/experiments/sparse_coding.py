@@ -112,11 +112,11 @@ EXPERIMENT = Experiment(
         Lesson(
             "What if the corner of |s| is rounded off?",
             "At ε = 1 the penalty is a parabola to most codes. A patch uses over twice as many "
-            "bases, and under half of them become edges.",
+            "bases, and a third fewer of them become edges.",
             {"epsilon": 1, "iterations": 100},
             lambda seen, usual: (
                 seen["bases_a_patch"] > 2 * usual["bases_a_patch"]
-                and seen["edge_detectors"] < 0.5 * seen["units"] < usual["edge_detectors"]
+                and seen["edge_detectors"] < 2 / 3 * usual["edge_detectors"]
             ),
             preset="exercise",
             contrast={"iterations": 100},

@@ -6,7 +6,7 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
-from uflviz.models.priors import L1, Prior, Smooth
+from uflviz.models.priors import L1, Cauchy, Prior, Smooth
 from uflviz.optim.blocks import split_rows
 
 ROUND = 25  # iterations between tests of convergence
@@ -22,7 +22,7 @@ def code_blocks(count: int, A: Array) -> list[slice]:
 
 
 class Solver(ABC):
-    """Improves a guess, which has a row a patch and may start as zeros."""
+    """Improves a guess, which has a row a patch."""
 
     A: Array
     prior: Prior
@@ -31,13 +31,17 @@ class Solver(ABC):
     def improve(self, x: Array, guess: Array, steps: int) -> Array:
         """Change the guess in place, and return the codes that it stands for."""
 
+    def first_guess(self, x: Array) -> Array:
+        return np.zeros((len(x), len(self.A)), x.dtype)
+
     def rough(self, x: Array, steps: int) -> Array:
-        return self.improve(x, np.zeros((len(x), len(self.A)), x.dtype), steps)
+        return self.improve(x, self.first_guess(x), steps)
 
     def converged(self, x: Array) -> Array:
         """Each patch leaves the work once its codes are optimal."""
         A, rows = self.A, np.arange(len(x))
-        codes, guess = np.zeros((2, len(x), len(A)), x.dtype)
+        guess = self.first_guess(x)
+        codes = np.empty_like(guess)
         allowed = _TOLERANCE * np.linalg.norm(x, axis=1) * np.linalg.norm(A, axis=1).max()
         for _ in range(_MOST_ROUNDS):
             if not len(rows):
@@ -97,21 +101,22 @@ class ConjugateGradients(Solver):
         self._transposed, self._diagonal = np.ascontiguousarray(A.T), np.vecdot(A, A) + _TINY
 
     def _dot(self, a: Array, b: Array) -> Array:
-        dots: Array = np.vdot(a, b) if self._plain else np.vecdot(a, b)[:, None]
+        dots: Array = np.vecdot(a.ravel(), b.ravel()) if self._plain else np.vecdot(a, b)[:, None]
         return dots
 
     def improve(self, x: Array, guess: Array, steps: int) -> Array:
         S, dot = guess, self._dot
         r = x - S @ self.A
         d, g, last, scratch = np.zeros((4, *S.shape), S.dtype)
-        last_size: Array = np.array(np.inf, S.dtype)
+        last_size: Array = np.ones((), S.dtype)
         for _ in range(steps):
             w = self.prior.stiffness(S)
             np.matmul(r, self._transposed, out=g)
             g -= np.multiply(w, S, out=scratch)  # minus the gradient
             z = g if self._plain else np.divide(g, w + self._diagonal, out=scratch)
             size = dot(z, g)
-            d *= np.maximum(size - dot(z, last), 0) / last_size  # Polak and Ribière's rule
+            # Polak and Ribière's rule, capped because at the optimum it divides noise by noise.
+            d *= np.clip(size - dot(z, last), 0, 2 * last_size) / last_size
             d += z
             change = d @ self.A
             w *= d
@@ -123,8 +128,21 @@ class ConjugateGradients(Solver):
         return S
 
 
+class FromL1(ConjugateGradients):
+    """The Cauchy cost has many minima. Rough L1 codes lead to far lower ones than zeros do."""
+
+    def __init__(self, A: Array, prior: Cauchy) -> None:
+        super().__init__(A, prior)
+        self._convex = Splitting(A, L1(prior.weight**0.5), prior.weight**0.5)
+
+    def first_guess(self, x: Array) -> Array:
+        return self._convex.rough(x, 6)
+
+
 def solver_for(A: Array, prior: Prior, x: Array) -> Solver:
     """A solver that suits the penalty, and patches like x."""
+    if isinstance(prior, Cauchy):
+        return FromL1(A, prior)
     if isinstance(prior, Smooth):
         return ConjugateGradients(A, prior)
     assert isinstance(prior, L1)

@@ -87,13 +87,13 @@ def exercise_cost(A: Array, S: Array, x: Array, prior: Pooled, gamma: float) -> 
     return Cost(exercise_terms(dict(half.terms), A, gamma), gradient)
 
 
-def exercise_start(A: Array, x: Array) -> Array:
-    """Each code as if its basis were alone.
+def exercise_start(A: Array, x: Array, scale: float) -> Array:
+    """Each code as if its basis were alone, times `scale`.
 
     This overshoots, most for short bases, and a short solve does not undo it all. That keeps
     every basis in use: an exact solve reaches a lower cost by letting half of them die.
     """
-    S: Array = x @ (A.T / (np.vecdot(A, A) + 1e-12))
+    S: Array = x @ (scale * A.T / (np.vecdot(A, A) + 1e-12))
     return S
 
 

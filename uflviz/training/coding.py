@@ -4,9 +4,10 @@ from abc import abstractmethod
 
 import numpy as np
 
-from uflviz.arrays import Weights
+from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout, Recipe
 from uflviz.memory import require_memory
+from uflviz.models.penalties import squared_norm
 from uflviz.models.priors import Prior
 from uflviz.models.sparse_coding import Dictionary, code_cost
 from uflviz.models.synthesis import ACTIVE_SHARE
@@ -26,8 +27,16 @@ LAMBDA = Setting(
     symbol="λ",
     live=True,
 )
-SILENT = "At this λ every code is zero, so the bases are kept as they were. Lower λ to go on."
+SILENT = "At this λ every code is zero or nearly so, and the bases stand still. Lower λ to go on."
 _JUDGED = 1000  # about how many patches the results are measured on
+
+
+def is_silent(error: float, x: Array) -> bool:
+    """Whether codes with this mean |x - s A|^2 / 2 explain too little of x to learn from.
+
+    A smooth penalty never makes a code exactly zero.
+    """
+    return 2 * len(x) * error >= 0.999 * float(squared_norm(x))
 
 
 def recipe(settings: Settings) -> Recipe:
@@ -67,7 +76,7 @@ class Coding(Stage):
         shares = np.abs(S) * np.linalg.norm(model.A, axis=1)
         active = shares > ACTIVE_SHARE * np.linalg.norm(x, axis=1, keepdims=True)
         error = code_cost(model.A, S, x, model.prior).terms["error"]
-        energy = float(np.square(x, dtype=np.float64).sum()) / (2 * len(x))
+        energy = float(squared_norm(x)) / (2 * len(x))
         return {
             "bases_a_patch": float(active.sum(1).mean()),
             "variance_explained": 1 - error / energy if energy else 1.0,

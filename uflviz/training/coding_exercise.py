@@ -19,6 +19,7 @@ from uflviz.models.sparse_coding import (
     exercise_prior,
     exercise_start,
     exercise_terms,
+    unit_rows,
 )
 from uflviz.optim.blocks import sum_blocks
 from uflviz.optim.cost import Cost
@@ -34,7 +35,7 @@ from uflviz.training.state import Metrics
 # The exercise's lambda is that of a batch of this size. Another batch keeps the same model.
 EXERCISE_BATCH = 2000
 
-LAMBDA = replace(coding.LAMBDA, kind=Log(1e-6, 1e-2), default=5e-5)
+LAMBDA = replace(coding.LAMBDA, kind=Log(1e-6, 3e-3), default=5e-5)
 GAMMA = Setting(
     "gamma",
     Log(1e-4, 1.0),
@@ -47,18 +48,24 @@ EPSILON = Setting(
     "epsilon",
     Log(1e-7, 1.0),
     1e-5,
-    "Rounds off the corner of |s|. Above the codes' own size, sparsity and the edges are lost.",
+    "Rounds off the corner of |s|. Above the codes' own size, sparsity and the edges fade.",
     symbol="ε",
     live=True,
 )
 SETTINGS = (LAMBDA, EXAMPLES.at(20_000), BATCH.at(EXERCISE_BATCH), ITERATIONS.at(200))
 
+_SHORTEST = 0.25  # of a revived basis; healthy ones are about twice as long
 _ERROR = Term("error", "error", "⟨‖As − x‖²⟩", r"\frac{1}{m}\|AS - X\|^2")
 _DECAY = Term("weight_decay", "weight decay", "γ ‖A‖²", r"\gamma \|A\|^2")
-_FADING = (
-    "At this λ and γ every code falls to zero and every basis would die, so the last living "
-    "bases are kept. Lower λ or γ to go on."
-)
+_FADING = "At this λ and γ the codes fall to zero, and nothing is learned. Lower λ or γ to go on."
+
+
+def _start_scale(settings: Settings) -> float:
+    """The exercise's start overshoots. Under a harsher penalty than the exercise's own, a short
+    solve could not undo all of that, and the bases would turn to noise."""
+    harshness = settings[LAMBDA] * settings[GAMMA] / (LAMBDA.default * GAMMA.default)
+    sharpness = max(1.0, EPSILON.default / settings[EPSILON]) ** 0.5
+    return 1 / max(1.0, harshness * sharpness)
 
 
 class CodingExercise(coding.Coding):
@@ -88,10 +95,12 @@ class CodingExercise(coding.Coding):
         return {"A": task.rng("start").random((self.hidden, task.x.shape[1]), np.float32)}
 
     def revive(self, task: Task) -> Weights:
-        """A basis at zero gets no codes, and so stays at zero."""
+        """A short basis makes its codes dear, and so only gets shorter."""
         A = task.weights["A"]
         fresh = task.rng("revive", task.iteration).standard_normal(A.shape, np.float32)
-        return {"A": np.where(dead_units(A)[:, None], fresh * (np.abs(A).max() / 4 + 0.01), A)}
+        dead, norms = dead_units(A)[:, None], np.linalg.norm(A, axis=1, keepdims=True)
+        lengths = np.maximum(norms, max(_SHORTEST, norms.max() / 4))
+        return {"A": unit_rows(np.where(dead, fresh, A)) * lengths}
 
     def measure(self, task: Task) -> Metrics:
         x = task.x[next(batch_rows(task, task.settings[BATCH]))]
@@ -99,19 +108,24 @@ class CodingExercise(coding.Coding):
 
     def steps(self, task: Task) -> Iterator[Update]:
         A = task.weights["A"]
+        # What a patch pays for codes that are all zero, which is not 0 because of epsilon.
+        idle = 2 * self.prior(task.settings).terms(np.zeros((1, len(A)), A.dtype)).sum()
         for rows in batch_rows(task, task.settings[BATCH]):
-            best, metrics = self._alternate(A, task.x[rows], task.settings)
-            fading = dead_units(best).all()
+            x = task.x[rows]
+            best, metrics = self._alternate(A, x, task.settings)
+            fading = dead_units(best).all() or coding.is_silent(metrics["error"] / 2, x)
             A = A if fading else best
-            yield Update({"A": A}, metrics, notice=_FADING if fading else "")
+            futile = coding.is_silent((metrics["error"] + metrics["sparsity"] - idle) / 2, x)
+            yield Update({"A": A}, metrics, notice=_FADING if fading or futile else "")
 
     def _alternate(self, A: Array, x: Array, settings: Settings) -> tuple[Array, Metrics]:
         """The next bases, and the cost of these ones with the batch's codes."""
         prior, gamma, m = self.prior(settings), settings[GAMMA], len(x)
         solver = ConjugateGradients(A, prior, plain=True)
+        start = _start_scale(settings)
 
         def sums(rows: slice) -> Weights:
-            S = solver.improve(x[rows], exercise_start(A, x[rows]), self.code_steps)
+            S = solver.improve(x[rows], exercise_start(A, x[rows], start), self.code_steps)
             terms = coding_terms(x[rows] - S @ A, S, prior)
             return {"SS": S.T @ S, "SX": S.T @ x[rows], **{k: np.array(terms[k]) for k in terms}}
 

@@ -13,7 +13,7 @@ from uflviz.models.sparse_coding import code_cost, coding_terms, unit_rows
 from uflviz.optim.blocks import sum_blocks
 from uflviz.optim.gradient_check import Problem
 from uflviz.training.batches import BATCH, batch_rows
-from uflviz.training.coding import LAMBDA, SILENT, Coding
+from uflviz.training.coding import LAMBDA, SILENT, Coding, is_silent
 from uflviz.training.kinds import Log
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Task, Term, Update
@@ -42,7 +42,8 @@ _REHEATED = 10.0  # a changed penalty turns the clock back to here
 _TAIL = 4  # the bases shown are averaged over about the last 1 / _TAIL of the time
 _MEMORY = 5  # of each basis's load
 _UNUSED = 1e-3  # of the mean load
-_STEPS = {"l1": 6, "smooth": 12}
+# Rough codes point the bases as well as exact ones do.
+SPLITTING_STEPS, _GRADIENT_STEPS = 6, 8
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class _Learner:
     velocity: Array
     load: Array  # for each basis, the running mean of s times the penalty's slope
     terms: Array  # the error and the penalty, averaged as the bases are
-    time: Array
+    time: Array  # spent learning
     penalty: Array  # the settings that all this was gathered under
 
 
@@ -80,21 +81,22 @@ class UnitDictionary(Coding):
         prior, A = self.prior(task.settings), task.weights["A"]
         learner, fresh = _resumed(task)
         for rows in batch_rows(task, task.settings[BATCH]):
-            means, residual = _batch_means(learner.scout, task.x[rows], prior)
+            x = task.x[rows]
+            means, residual = _batch_means(learner.scout, x, prior)
             pace = min(1.0, len(rows) / _FULL_BATCH)
             share = _TAIL * pace / (float(learner.time) + _TAIL * pace)
-            terms, used = np.array([means["error"], means["sparsity"]]), means["load"].any()
-            if used:
+            terms = np.array([means["error"], means["sparsity"]])
+            silent = is_silent(terms[0], x)
+            if not silent:
                 learner = _descend(learner, means["pull"], means["load"], pace)
                 A = unit_rows(A + share * (learner.scout - A))
                 learner, A = _replace_unused(learner, A, residual)
+            elif not learner.time:
+                learner = _scouting_patches(learner, x)
             if not fresh:
                 terms = learner.terms + share * (terms - learner.terms)
-            learner, fresh = (
-                replace(learner, terms=terms, time=np.array(learner.time + pace)),
-                False,
-            )
-            yield Update({"A": A}, _metrics(terms), vars(learner), notice="" if used else SILENT)
+            learner, fresh = replace(learner, terms=terms), False
+            yield Update({"A": A}, _metrics(terms), vars(learner), notice=SILENT if silent else "")
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
         prior, x = self.prior(settings), rng.standard_normal((5, 9))
@@ -123,7 +125,7 @@ def _resumed(task: Task) -> tuple[_Learner, bool]:
 def _batch_means(A: Array, x: Array, prior: Prior) -> tuple[Weights, Array]:
     """What a batch says about the bases, and what its codes leave unexplained."""
     solver, residual = solver_for(A, prior, x), np.empty_like(x)
-    steps = _STEPS["smooth" if isinstance(prior, Smooth) else "l1"]
+    steps = _GRADIENT_STEPS if isinstance(prior, Smooth) else SPLITTING_STEPS
 
     def sums(rows: slice) -> Weights:
         S = solver.rough(x[rows], steps)
@@ -147,9 +149,10 @@ def _descend(learner: _Learner, pull: Array, load: Array, pace: float) -> _Learn
     turn = pull - np.vecdot(pull, A)[:, None] * A
     turn /= (load + 0.1 * load.mean() + 1e-30).astype(A.dtype)[:, None]
     turn += _MOMENTUM * learner.velocity
+    turn += 1e-20  # or an idle basis's velocity would decay into denormal numbers
     rate = _RATE * pace / (1 + float(learner.time) / _COOLING)
-    turn += 1e-20  # an idle basis's velocity would decay into denormal numbers
-    return replace(learner, scout=unit_rows(A + rate * turn), velocity=turn, load=load)
+    scout, time = unit_rows(A + rate * turn), np.array(learner.time + pace)
+    return replace(learner, scout=scout, velocity=turn, load=load, time=time)
 
 
 def _replace_unused(learner: _Learner, A: Array, residual: Array) -> tuple[_Learner, Array]:
@@ -157,9 +160,21 @@ def _replace_unused(learner: _Learner, A: Array, residual: Array) -> tuple[_Lear
     unused = np.flatnonzero(learner.load < _UNUSED * learner.load.mean())
     if not len(unused):
         return learner, A
-    errors = np.vecdot(residual, residual)
-    worst = np.argsort(-errors)[: min(len(unused), np.count_nonzero(errors > 1e-20))]
+    worst = _largest(residual, len(unused))
     unused = unused[: len(worst)]
-    A[unused] = learner.scout[unused] = unit_rows(residual[worst])
+    A[unused] = learner.scout[unused] = worst
     learner.velocity[unused], learner.load[unused] = 0, learner.load.mean()
     return learner, A
+
+
+def _scouting_patches(learner: _Learner, x: Array) -> _Learner:
+    """Noise may fit no patch well enough to be used, at a lambda that real bases could pay."""
+    scout, strongest = learner.scout.copy(), _largest(x, len(learner.scout))
+    scout[: len(strongest)] = strongest
+    return replace(learner, scout=scout)
+
+
+def _largest(rows: Array, count: int) -> Array:
+    """At most `count` of the longest rows that are not zero, at unit norm."""
+    sizes = np.vecdot(rows, rows)
+    return unit_rows(rows[np.argsort(-sizes)[: min(count, np.count_nonzero(sizes > 1e-20))]])

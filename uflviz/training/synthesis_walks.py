@@ -69,9 +69,9 @@ def patch_frames(scene: Scene, probe: Probe) -> Iterator[Page]:
     for used, (unit, code) in enumerate(zip(units[:large], codes, strict=False), 1):
         basis = model.A[unit]
         yield page(
-            f"Adding basis {unit} times {code:+.3g}, share {used} of {large}, takes the error "
+            f"Adding basis {unit + 1} times {code:+.3g}, share {used} of {large}, takes the error "
             f"from {errors[used - 1]:.1f}% to {errors[used]:.1f}%.",
-            tile(f"{code:+.3g} × basis {unit}", basis, reach=float(np.abs(basis).max())),
+            tile(f"{code:+.3g} × basis {unit + 1}", basis, reach=float(np.abs(basis).max())),
             used,
         )
     if len(parts) > large:
