@@ -12,10 +12,10 @@ WIDE = 4.0  # times `uniform_weights`: Glorot and Bengio's start for sigmoid uni
 def sigmoid(z: Array) -> Array:
     """In place."""
     np.negative(z, out=z)
-    np.minimum(z, _SATURATED, out=z)
+    z.clip(-_SATURATED, _SATURATED, out=z)
     np.exp(z, out=z)
     z += 1
-    return np.reciprocal(z, out=z)
+    return np.divide(1, z, out=z)  # twice as fast as np.reciprocal
 
 
 def affine(x: Array, W: Array, b: Array) -> Array:
