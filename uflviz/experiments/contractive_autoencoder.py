@@ -7,7 +7,7 @@ from uflviz.training.common_settings import EXAMPLES, HIDDEN, PATCH
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import optimiser_settings
 
-_BRIEF = {"hidden": 100, "examples": 10_000, "iterations": 1500}
+_BRIEF = {"hidden": 196, "iterations": 2000}
 
 EXPERIMENT = Experiment(
     name="contractive-autoencoder",
@@ -19,7 +19,7 @@ EXPERIMENT = Experiment(
         HIDDEN.at(256),
         PATCH.at(0),
         EXAMPLES.at(60_000),
-        *optimiser_settings("adam", adam_rate=1e-2, sgd_rate=0.05, batches=4000, iterations=200),
+        *optimiser_settings("sgd", adam_rate=2e-2, sgd_rate=0.2, batches=6000, iterations=200),
     ),
     presets=(Preset("digits", "256 tied units on MNIST"),),
     recipe=lambda settings: Recipe("digits", "unit", settings[PATCH], settings[EXAMPLES]),
@@ -53,7 +53,7 @@ EXPERIMENT = Experiment(
             "How does a unit stop listening?",
             "By saturating: where a sigmoid is flat, its row of the Jacobian vanishes. A heavy "
             "penalty leaves many more units at 0 or 1.",
-            _BRIEF | {"contraction": 3},
+            _BRIEF | {"contraction": 1},
             lambda seen, free: seen["saturated"] > free["saturated"] + 0.2,
             contrast=_BRIEF | {"contraction": 0},
             slow=True,

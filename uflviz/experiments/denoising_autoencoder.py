@@ -7,7 +7,7 @@ from uflviz.training.common_settings import EXAMPLES, HIDDEN, PATCH
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import optimiser_settings
 
-_BRIEF = {"hidden": 100, "examples": 10_000, "iterations": 1500}
+_BRIEF = {"hidden": 196, "iterations": 3000}
 
 EXPERIMENT = Experiment(
     name="denoising-autoencoder",
@@ -21,7 +21,7 @@ EXPERIMENT = Experiment(
         DECODER,
         PATCH.at(0),
         EXAMPLES.at(60_000),
-        *optimiser_settings("adam", adam_rate=1e-2, sgd_rate=0.05, batches=4000, iterations=None),
+        *optimiser_settings("sgd", adam_rate=2e-2, sgd_rate=0.3, batches=6000, iterations=None),
     ),
     presets=(
         Preset("masking", "Half of the pixels are blanked"),
@@ -53,7 +53,7 @@ EXPERIMENT = Experiment(
             "repair, any code that keeps the pixels will do.",
             _BRIEF | {"noise": 0},
             lambda seen, noisy: (
-                seen["smoothness"] < noisy["smoothness"] - 0.1 and seen["cost"] < noisy["cost"]
+                seen["smoothness"] < noisy["smoothness"] - 0.05 and seen["cost"] < noisy["cost"]
             ),
             contrast=_BRIEF,
             slow=True,

@@ -134,8 +134,8 @@ EXPERIMENT = Experiment(
         idea="Each layer first learns, without labels, to encode the layer below. A softmax "
         "classifier is then trained on the top layer's features, and at last backpropagation "
         "fine-tunes all the layers together for the labels.",
-        look_for="Strokes in the first layer, and larger parts of digits in the second. "
-        "Fine-tuning hardly changes the pictures, yet it removes four errors in five.",
+        look_for="Strokes in the first layer, and whole digits in the second. "
+        "Fine-tuning makes the strokes grainy, and removes four errors in five.",
         source="The UFLDL tutorial's exercises Self-Taught Learning and Implement Deep Networks "
         "for Digit Classification; Palm's DeepLearnToolbox.",
     ),

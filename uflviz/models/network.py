@@ -19,7 +19,8 @@ from uflviz.optim.cost import Cost
 from uflviz.optim.curvature import Spread
 from uflviz.optim.lbfgs import Solve
 
-_DAMPING = 10.0
+# Against the first layer's steps. Sparse activations vary far less than pixels do.
+_DEEP_GAIN, _OUTPUT_GAIN = 16.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -66,27 +67,36 @@ class Stack(Model):
         return {**arrays, "theta": column_major(*arrays.values())}
 
 
-@dataclass(frozen=True, kw_only=True)
-class SigmoidClassifier(Classifier):
-    """DeepLearnToolbox's output layer. Its probabilities are its outputs, scaled to sum to 1."""
+@dataclass(frozen=True)
+class Network(Classifier):
+    """A stack and its classifier, trained together. The units shown are the first layer's.
 
-    c: Array  # the outputs' biases
+    Fine-tuning saturates the deeper units, and a linear picture of them is then only noise.
+    """
+
+    c: Array | None = None  # the biases of sigmoid outputs, if those replace the softmax
+
+    def filters(self) -> Array:
+        return Stack.within(self).encoders[0][0]
+
+    def encode(self, x: Array) -> Array:
+        return Stack(Stack.within(self).encoders[:1]).encode(x)
 
     def scores(self, x: Array) -> Array:
-        log_outputs: Array = np.log(sigmoid(super().scores(x) + self.c))
-        return log_outputs
+        """Sigmoid outputs become probabilities by being scaled to add up to 1."""
+        z = super().scores(x)
+        return z if self.c is None else np.log(sigmoid(z + self.c))
 
     def arrays(self) -> Weights:
-        return {**super().arrays(), "c": self.c}
+        return {**super().arrays(), **({} if self.c is None else {"c": self.c})}
 
     def matlab(self, order: Array) -> Weights:
-        return {**super().matlab(order), "c": self.c[:, None]}
+        return {**super().matlab(order), **({} if self.c is None else {"c": self.c[:, None]})}
 
 
 def classifier_of(weights: Weights) -> Classifier:
     T, stack = weights["T"], Stack.of(weights)
-    below = stack if stack.encoders else None
-    return SigmoidClassifier(T, below, c=weights["c"]) if "c" in weights else Classifier(T, below)
+    return Network(T, stack, weights.get("c")) if stack.encoders else Classifier(T)
 
 
 def network_cost(
@@ -132,24 +142,26 @@ def _squared_error(z: Array, labels: Array) -> tuple[Array, Array]:
     return squared_norm(residual) / 2, through_sigmoid(residual, y)
 
 
-def network_inverse_hessian(weights: Weights, x: Array, inputs: Spread, decay: float) -> Solve:
-    """A Gauss-Newton estimate for each layer, from a few rows x and the spread of all of them."""
-    T, stack = weights["T"], Stack.of(weights)
-    H = stack.layers(x)
-    spreads = [inputs, *map(Spread.of, H)]
-    p = np.exp(log_softmax([x, *H][-1] @ T.T))
-    curvature = p * (1 - p)
-    top = spreads[-1].inverse_without_bias(curvature.mean(0) / 2, decay, 0.1)
-    layers, above = {}, T
-    for i in reversed(range(len(H))):
-        curvature = (curvature @ np.square(above)) * np.square(H[i] * (1 - H[i]))
-        layers[i + 1] = spreads[i].inverse(curvature.mean(0), 0.0, _DAMPING)
-        above = stack.encoders[i][0]
+def softmax_inverse_hessian(T: Array, x: Array, inputs: Spread, decay: float) -> Solve:
+    """A Gauss-Newton estimate, from a few rows x and the spread of all of them."""
+    p = np.exp(log_softmax(x @ T.T))
+    solve = inputs.inverse_without_bias((p * (1 - p)).mean(0) / 2, decay, 0.1)
+    return lambda g: {"T": solve(g["T"])}
+
+
+def fine_tuning_scales(weights: Weights, x: Array) -> Solve:
+    """Steps as if each layer's inputs were centred, longer in the deeper layers.
+
+    Whitening the inputs too would lower the cost sooner, but by memorising the examples.
+    """
+    means = [inputs.mean(0) for inputs in (x, *Stack.of(weights).layers(x)[:-1])]
 
     def solve(g: Weights) -> Weights:
-        step = {**g, "T": top(g["T"])}
-        for i, layer in layers.items():
-            step[f"W{i}"], step[f"b{i}"] = layer(g[f"W{i}"], g[f"b{i}"])
+        step = {name: _OUTPUT_GAIN * g[name] for name in ("T", "c") if name in g}
+        for i, mean in enumerate(means, 1):
+            gain, db = 1.0 if i == 1 else _DEEP_GAIN, g[f"b{i}"]
+            step[f"W{i}"] = gain * (g[f"W{i}"] - db[:, None] * mean)
+            step[f"b{i}"] = gain * db - step[f"W{i}"] @ mean
         return step
 
     return solve

@@ -9,7 +9,7 @@ from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
 from uflviz.models import noise
-from uflviz.models.autoencoder import Autoencoder, denoising_cost
+from uflviz.models.autoencoder import Autoencoder, denoising_cost, with_settled_biases
 from uflviz.models.contractive import contractive_cost, jacobian_norm, saturated_share
 from uflviz.models.dense import WIDE, stuck_units, uniform_weights
 from uflviz.models.model import Model
@@ -46,11 +46,13 @@ DECODER = Setting(
 CONTRACTION = Setting(
     "contraction",
     Log(1e-3, 10.0, zero=True),
-    0.1,
-    "The weight of the Jacobian's squared norm. More makes the filters smoother and fewer.",
+    0.5,
+    "The weight of the Jacobian's squared norm. More makes the filters clean strokes.",
     symbol="λ",
     live=True,
 )
+
+_FIRST_ACTIVATION = 0.1
 
 SQUARED_ERROR = Term("error", "error", "½ ⟨‖y − x‖²⟩", r"\frac{1}{2m}\sum_i \|y_i - x_i\|^2")
 CROSS_ENTROPY = Term(
@@ -87,7 +89,15 @@ class DenseAutoencoder(Descent):
             )
 
     def initial(self, task: Task) -> Weights:
-        return self._random_weights(task.rng("start"), task.x.shape[1], self.hidden)
+        return self._start(task, task.rng("start"))
+
+    def _start(self, task: Task, rng: np.random.Generator) -> Weights:
+        """Tied outputs start at the mean, or some units would be spent as their biases."""
+        weights = self._random_weights(rng, task.x.shape[1], self.hidden)
+        if not self.tied:
+            return weights
+        settled = with_settled_biases(self.net(weights), thin(task.x, GLANCE), _FIRST_ACTIVATION)
+        return {**weights, "b1": settled.b1, "b2": settled.b2}
 
     def _random_weights(self, rng: np.random.Generator, visible: int, hidden: int) -> Weights:
         shapes = {"W1": (hidden, visible)} | ({} if self.tied else {"W2": (visible, hidden)})
@@ -105,12 +115,18 @@ class DenseAutoencoder(Descent):
         """A unit with zero weights, or that is saturated, has no gradient to recover by."""
         stuck = stuck_units(self.net(task.weights).encode(thin(task.x, GLANCE)))
         dead = dead_units(task.weights["W1"]) | stuck
-        rng = task.rng("revive", task.iteration)
-        fresh = self._random_weights(rng, task.x.shape[1], self.hidden)
+        fresh = self._start(task, task.rng("revive", task.iteration))
         if stuck.mean() > 0.5:  # then the others have blown up too
             return fresh
         chosen = {"W1": dead[:, None], "W2": dead, "b1": dead, "b2": np.array(False)}
         return {name: np.where(chosen[name], fresh[name], task.weights[name]) for name in fresh}
+
+    def results(self, task: Task) -> Metrics:
+        results = dict(self.gauges(task.weights, task))
+        if task.below is None:  # only then are the filters pictures
+            filters = task.weights["W1"].reshape(-1, *task.data.layout.shape)
+            results["smoothness"] = smoothness(filters)
+        return results
 
     def model(
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
@@ -138,9 +154,6 @@ class DenoisingAutoencoder(DenseAutoencoder):
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
         return denoising_cost(self.net(weights), *batch)
 
-    def results(self, task: Task) -> Metrics:
-        return _smoothness(task)
-
 
 class ContractiveAutoencoder(DenseAutoencoder):
     name = "contractive autoencoder"
@@ -163,13 +176,3 @@ class ContractiveAutoencoder(DenseAutoencoder):
     def gauges(self, weights: Weights, task: Task) -> Metrics:
         h = self.net(weights).encode(thin(task.x, 100))
         return {"jacobian_norm": jacobian_norm(weights["W1"], h), "saturated": saturated_share(h)}
-
-    def results(self, task: Task) -> Metrics:
-        return {**self.gauges(task.weights, task), **_smoothness(task)}
-
-
-def _smoothness(task: Task) -> Metrics:
-    """Only the filters of a first layer are pictures."""
-    if task.below is not None:
-        return {}
-    return {"smoothness": smoothness(task.weights["W1"].reshape(-1, *task.data.layout.shape))}

@@ -25,10 +25,11 @@ _WORTH_GROWING = 2e8  # examples times weights, below which a full evaluation is
 
 
 class Descent(Stage):
-    """Say what the cost is, and get SGD, Adam, or L-BFGS on a sample that grows if the set is large."""
+    """Say what the cost is, and get SGD, Adam, or L-BFGS on a growing sample of a large set."""
 
     tolerance = 1e-7
     sample_tolerance = 1e-3  # any slower fall of the cost would only fit the sample's noise
+    large_tolerance = 0.0  # a looser one for a set so large that its sample grows
     rate = RATE
 
     @abstractmethod
@@ -60,7 +61,7 @@ class Descent(Stage):
         return None
 
     def head_start(self, task: Task) -> Weights:
-        """Where the optimiser sets out from, if a closed form gives better than the task's weights."""
+        """Where to set out from, if a closed form gives better than the task's weights."""
         return task.weights
 
     def measure(self, task: Task) -> Metrics:
@@ -93,6 +94,7 @@ class Descent(Stage):
     def _lbfgs_steps(self, task: Task) -> Iterator[Update]:
         weights, iteration, size = self.head_start(task), task.iteration, _sample_size(task)
         preconditioner = self.preconditioner(task)
+        tolerance = max(self.tolerance, self.large_tolerance * _worth_growing(task, len(task.x)))
         while True:
             whole, left = size == len(task.x), task.budget.stop - iteration
             points = lbfgs(
@@ -100,7 +102,7 @@ class Descent(Stage):
                 weights,
                 left if whole else left // 3,  # so that the last iterations see every example
                 preconditioner=preconditioner,
-                tolerance=self.tolerance if whole else self.sample_tolerance,
+                tolerance=tolerance if whole else self.sample_tolerance,
             )
             for point in points:
                 weights, iteration = point.weights, iteration + 1
@@ -125,8 +127,12 @@ def in_batches(settings: Settings) -> bool:
 def _sample_size(task: Task) -> int:
     if "sample" in task.carry:
         return int(task.carry["sample"])
-    size, weights = len(task.x), sum(array.size for array in task.weights.values())
-    if task.budget:
-        while size * weights > _WORTH_GROWING and size >= _GROWTH * _SMALLEST_SAMPLE:
-            size = -(-size // _GROWTH)
+    size = len(task.x)
+    while task.budget and _worth_growing(task, size):
+        size = -(-size // _GROWTH)
     return size
+
+
+def _worth_growing(task: Task, size: int) -> bool:
+    weights = sum(array.size for array in task.weights.values())
+    return size * weights > _WORTH_GROWING and size >= _GROWTH * _SMALLEST_SAMPLE

@@ -18,6 +18,8 @@ from uflviz.training.sparse_autoencoder import SparseAutoencoder
 from uflviz.training.stage import Stage
 from uflviz.training.supervised import Softmax
 
+_TOLERANCES = (1e-4, 1e-3)  # the features stop improving long before the cost has converged
+
 
 class _BeforeFineTuning(Stage):
     def iterations(self, settings: Settings) -> int:
@@ -50,8 +52,7 @@ class _Layer(_BeforeFineTuning):
 
 class SparseLayer(_Layer, SparseAutoencoder):
     steered_by = ("rate", "beta", "rho", "lambda")
-    # Features stop improving long before the cost has converged.
-    tolerance = 1e-3
+    tolerance, large_tolerance = _TOLERANCES
 
 
 class DenoisingLayer(_Layer, DenoisingAutoencoder):
@@ -60,7 +61,7 @@ class DenoisingLayer(_Layer, DenoisingAutoencoder):
 
 class ContractiveLayer(_Layer, ContractiveAutoencoder):
     steered_by = ("rate", "contraction")
-    tolerance = 1e-3
+    tolerance, large_tolerance = _TOLERANCES
 
 
 class RbmLayer(_Layer, RbmStage):

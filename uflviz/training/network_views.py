@@ -7,7 +7,7 @@ import numpy as np
 from uflviz.analysis.confusion import Confusion
 from uflviz.analysis.pages import Chart, Page, Series, Table, Tiles
 from uflviz.arrays import Array
-from uflviz.models.network import Stack
+from uflviz.models.network import Network, Stack
 from uflviz.models.softmax import Classifier
 from uflviz.training.autoencoder_views import activations_chart, signed_tiles
 from uflviz.training.experiment import View, Walk
@@ -110,13 +110,14 @@ def _class_by_class(scene: Scene, probe: Probe) -> Iterator[Page]:
 def _layer_by_layer(scene: Scene, probe: Probe) -> Iterator[Page]:
     x, model = scene.input(probe), scene.model
     H, pictures = [h[0] for h in model.layers(x)], _layer_pictures(scene)
+    shown = 0 if isinstance(model, Network) else len(H) - 1  # the layer in the mosaic
     unknown = np.zeros(class_count(scene.data, scene.settings))
 
     def frame(caption: str, layer: int, h: Array, ranked_by: Array, p: Array = unknown) -> Page:
         chosen = np.resize(np.argsort(-ranked_by, kind="stable"), 9)
         units = Tiles("Leading units", pictures[layer][chosen] * h.any())
         charts = [activations_chart(f"Layer {layer + 1}", h), _probability_chart(p)]
-        lit = h if layer == len(H) - 1 else np.zeros_like(H[-1])
+        lit = h if layer == shown else np.zeros_like(H[shown])
         return Page(caption, [[scene.tiles("Input", x), units], charts], lit)
 
     yield frame("The input, before any layer has seen it.", 0, 0 * H[0], H[0])

@@ -30,6 +30,9 @@ RHO = Setting(
 )
 
 _KEPT = 0.99  # of the running mean activation, at each mini-batch
+# The running mean lags by a hundred batches and momentum by ten more, which sets the activations
+# swinging until the filters are noise. Mixing in this much of the present batch damps the swing.
+_LEAD = 0.2
 
 
 class SparseAutoencoder(DenseAutoencoder):
@@ -52,7 +55,7 @@ class SparseAutoencoder(DenseAutoencoder):
         def running(p: Array) -> Array:
             """It starts at the first batch's mean: from zero, it would push the wrong way."""
             carry["p"] = _KEPT * carry.get("p", p) + (1 - _KEPT) * p
-            return carry["p"]
+            return (1 - _LEAD) * carry["p"] + _LEAD * p
 
         return sparse_cost(self.net(weights), batch[0], *_penalties(settings), running)
 

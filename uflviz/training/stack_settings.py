@@ -15,7 +15,7 @@ HIDDEN = Setting(
     "hidden",
     PerLayer(Count(1, 20_000)),
     (200, 200),
-    "The units of each layer, from the pixels up. The filters shown are those of the top layer.",
+    "The units of each layer, from the pixels up. Deeper units stand for larger shapes.",
 )
 PRETRAINING = Setting(
     "pretraining",
@@ -33,7 +33,7 @@ FINE_TUNING = Setting(
     "fine-tuning",
     Switch(),
     True,
-    "Finish by training all layers together on the labels. It changes the filters only a little.",
+    "Finish by training all layers together on the labels. It adds grain to the filters.",
 ).only_when(PRETRAINING, True)
 OUTPUT = Setting(
     "output",
@@ -70,12 +70,16 @@ def _usual_optimiser(given: Mapping[str, Any]) -> str:
     return "lbfgs" if given[LAYERS.name] == "sparse" else "adam"
 
 
-def _usual_classifier_rate(given: Mapping[str, Any]) -> float:
-    return 0.1 if given[OPTIMISER.name] == "sgd" else 3e-3
-
-
 def _usual_rate(given: Mapping[str, Any]) -> float:
-    return 0.3 if given[LAYERS.name] == "rbm" else _usual_classifier_rate(given)
+    if given[LAYERS.name] == "rbm":
+        return 0.3
+    return (
+        0.1 if given[OPTIMISER.name] == "sgd" else 3e-3 if given[LAYERS.name] == "sparse" else 1e-2
+    )
+
+
+def _usual_classifier_rate(given: Mapping[str, Any]) -> float:
+    return 0.3 if given[OPTIMISER.name] == "sgd" else 1e-2
 
 
 def _usual_iterations(given: Mapping[str, Any]) -> int:
@@ -87,6 +91,7 @@ RATE = replace(minibatch.RATE, usual=_usual_rate).only_when(PRETRAINING, True)
 CLASSIFIER_RATE = replace(
     minibatch.RATE,
     name="classifier-rate",
+    default=1e-2,
     help="The size of each update that uses labels. A large one wipes out the pre-trained filters.",
     usual=_usual_classifier_rate,
 )

@@ -1,5 +1,6 @@
 """The stages that learn from labels: softmax regression, and fine-tuning of a whole network."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -11,7 +12,13 @@ from uflviz.data.dataset import Dataset, Layout
 from uflviz.memory import require_memory
 from uflviz.models.dense import WIDE, stuck_units, uniform_weights
 from uflviz.models.model import Model
-from uflviz.models.network import Stack, classifier_of, network_cost, network_inverse_hessian
+from uflviz.models.network import (
+    Stack,
+    classifier_of,
+    fine_tuning_scales,
+    network_cost,
+    softmax_inverse_hessian,
+)
 from uflviz.models.noise import corrupt, dropout_mask
 from uflviz.models.softmax import Classifier
 from uflviz.optim.cost import Cost
@@ -91,8 +98,8 @@ class Softmax(Descent):
 
     def preconditioner(self, task: Task) -> Preconditioner:
         x, spread = thin(task.x, GLANCE), task.once("spread", lambda: Spread.of(task.x))
-        return lambda weights: network_inverse_hessian(
-            weights, x, spread, task.settings[self.decay]
+        return lambda weights: softmax_inverse_hessian(
+            weights["T"], x, spread, task.settings[self.decay]
         )
 
     def results(self, task: Task) -> Metrics:
@@ -127,7 +134,7 @@ def _raw_pixel_accuracy(data: Dataset, decay: float) -> float:
         lambda at: network_cost(at, x, labels, decay),
         weights,
         100,
-        preconditioner=lambda at: network_inverse_hessian(at, thin(x, GLANCE), spread, decay),
+        preconditioner=lambda at: softmax_inverse_hessian(at["T"], thin(x, GLANCE), spread, decay),
         tolerance=1e-4,
     ):
         weights = point.weights
@@ -138,8 +145,9 @@ class FineTuning(Softmax):
     """Every layer and the classifier together. What no earlier stage has learned starts random."""
 
     name = "fine-tuning"
-    tolerance = 2e-3
-    sample_tolerance = 1e-2
+    tolerance = 1e-4
+    large_tolerance = 5e-3
+    sample_tolerance = math.inf  # a sample is soon memorised, so each is left at the first chance
 
     def __init__(
         self,
@@ -175,6 +183,9 @@ class FineTuning(Softmax):
         )
         output = {"T": T, "c": c} if self.sigmoid_output else {"T": T}
         return {**Stack(tuple(encoders)).arrays(), **output}
+
+    def preconditioner(self, task: Task) -> Preconditioner:
+        return lambda weights: fine_tuning_scales(weights, thin(task.x, GLANCE))
 
     def perturbed(self, batch: Batch, settings: Settings, rng: np.random.Generator) -> Batch:
         return self._with_noise(batch, self.hidden, settings, rng)
