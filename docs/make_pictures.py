@@ -1,22 +1,101 @@
-"""Make the gallery's cards with the product: `python docs/make_pictures.py`."""
+"""Make the gallery's cards, the README's animation and the manual's pictures with the product.
 
+    python docs/make_pictures.py [cards] [screens]
+
+The screens need a display, or Xvfb.
+"""
+
+import os
 import sys
+import tempfile
 from pathlib import Path
 
 from PIL import Image
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
 
+import uflviz
 from uflviz import experiments
 from uflviz.analysis.mosaic import to_bytes
+from uflviz.gui.window import Window
+from uflviz.gui.worker import Job
 from uflviz.runs.cards import card_canvas
 
-ROOT = Path(__file__).parents[1]
+DOCS = Path(__file__).parent
 
 
-def make_cards(names):
-    for name in names:
-        canvas = card_canvas(experiments.find(name))
-        Image.fromarray(to_bytes(canvas)).save(ROOT / f"resources/cards/{name}.png", optimize=True)
+def make_cards():
+    for experiment in experiments.every():
+        card = Image.fromarray(to_bytes(card_canvas(experiment)))
+        card.save(DOCS.parent / f"resources/cards/{experiment.name}.png", optimize=True)
+
+
+def grab(window):
+    """The window, once it has nothing left to do."""
+    calm = 0
+    while calm < 3:
+        loop = QEventLoop()
+        QTimer.singleShot(40, loop.quit)
+        loop.exec()
+        busy = window.session.busy or any(job.busy for job in window.findChildren(Job))
+        calm = 0 if busy else calm + 1
+    return Image.fromqpixmap(window.grab()).convert("RGB")
+
+
+def animation(window):
+    """The first exercise: edges form, die under a large lambda, and return."""
+    session, frames = window.session, []
+
+    def film(*strides):
+        for stride in strides:
+            for _ in range(stride):
+                if not session.run.finished:
+                    session.run.step()  # safe here, since the window's own thread is paused
+            frames.append(grab(window))
+
+    session.open(uflviz.start("sparse-autoencoder"), playing=False)
+    frames.append(grab(window))
+    film(*[1] * 12, 2, 2, 3, 3, 4, 6, 10, 20, 400, 0, 0, 0)
+    for value, strides in (
+        (1e-3, (2, 4, 8)),
+        (0.02, (2, 4, 30, 0)),
+        (1e-4, (1, 2, 2, 3, 4, 6, 12, 400)),
+    ):
+        session.run.steer(lambda_=value)
+        session.steered.emit("lambda", value)
+        film(*strides)
+    durations = [220] * (len(frames) - 1) + [2500]
+    path = DOCS / "pictures/window.gif"
+    frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations, loop=0)
+
+
+def make_screens():
+    application = QApplication([])
+    window = Window()
+    window.resize(1280, 720)
+    window.show()
+    session, tabs = window.session, window.workbench.tabs
+    session.set_pace(0)
+
+    def save(name):
+        grab(window).quantize(256, dither=0).save(DOCS / f"pictures/{name}.png", optimize=True)
+
+    save("gallery")
+    animation(window)
+    tabs.show_tab("Unit")
+    save("unit")
+    window.dark.trigger()
+    session.open(uflviz.train("rbm"))
+    tabs.show_tab("Step through")
+    grab(window)
+    tabs.panels["Step through"].go(7)
+    save("stepper")
+    window.close()
+    application.quit()
 
 
 if __name__ == "__main__":
-    make_cards(sys.argv[1:] or experiments.names())
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["UFLVIZ_HOME"] = home  # keeps the user's recent runs out of the pictures
+        for part in sys.argv[1:] or ("cards", "screens"):
+            {"cards": make_cards, "screens": make_screens}[part]()

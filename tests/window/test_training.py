@@ -178,3 +178,16 @@ def test_ctrl_c_while_training_ends_cleanly():
     _, complaint = process.communicate(timeout=60)
     assert process.returncode == 0
     assert "Traceback" not in complaint
+
+
+def test_another_optimiser_brings_its_own_defaults_and_a_restart_keeps_the_data(ui):
+    ui.click(ui.window.gallery.cards["sparse-autoencoder"])
+    ui.settle()
+    first, controls = ui.run, ui.bench.settings.controls
+    ui.choose(controls["optimiser"].editor, "sgd")
+    usual = first.experiment.defaults().changed({"optimiser": "sgd"})
+    assert ui.bench.settings.wanted() == usual
+    ui.type_into("iterations", "3")
+    ui.settle()
+    assert ui.run.state.iteration == 3
+    assert ui.run.dataset is first.dataset

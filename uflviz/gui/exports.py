@@ -49,7 +49,7 @@ class Exports(QObject):
 
     def copy_picture(self, widget: QWidget) -> None:
         QGuiApplication.clipboard().setPixmap(widget.grab())
-        self._session.said.emit("Copied the panel to the clipboard.", "note")
+        self._session.said.emit("Copied the panel to the clipboard.", "done")
 
     def copy_python(self) -> None:
         self._copy_text(lambda: as_python(self._session.moment()))
@@ -70,7 +70,7 @@ class Exports(QObject):
         except InputError as error:
             self._session.complain(error)
         else:
-            self._session.said.emit("Copied to the clipboard.", "note")
+            self._session.said.emit("Copied to the clipboard.", "done")
 
     def _ask(
         self,
@@ -80,7 +80,7 @@ class Exports(QObject):
         then: Callable[[Path], object] | None = None,
     ) -> None:
         def chosen(path: Path) -> None:
-            done = then or (lambda path: self._session.said.emit(f"Saved {path}", "note"))
+            done = then or (lambda path: self._session.said.emit(f"Saved {path}", "done"))
             self._idle_job().ask(lambda: write(path), lambda _: done(path))
 
         ask_to_save(self._window, name, kinds, chosen)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from uflviz import experiments
 from uflviz.data.contents import AmbiguousData
-from uflviz.data.prepare import Origin
+from uflviz.data.prepare import Origin, Source
 from uflviz.gui.data_dialog import CHANGED_AS_IS, DataDialog
 from uflviz.gui.dialogs import ask_to_choose, ask_to_open, present
 from uflviz.gui.session import Session
@@ -32,7 +32,7 @@ class Imports(QObject):
     def take(self, path: Path) -> None:
         """Whatever fails here, the run on screen stays as it was."""
         self._path = path
-        takers = {"run": self._take_run, "weights": self._take_weights, "data": self._take_data}
+        takers = {"run": self._take_run, "weights": self._take_weights, "data": self.take_data}
         self._job.ask(lambda: api.identify(path), lambda kind: takers[kind](path))
 
     def use_bundled(self) -> None:
@@ -46,13 +46,13 @@ class Imports(QObject):
         origin = self._session.run.origin if self._session.is_open else Origin()
         self._session.load(lambda: api.import_weights(path, origin, hidden))
 
-    def _take_data(self, path: Path) -> None:
+    def take_data(self, source: Source) -> None:
         session = self._session
         if session.is_open and session.run.dataset is None:
             moment = session.run.copy()
-            session.load(lambda: _relocated(moment, path), lambda run: session.open(run, False))
+            session.load(lambda: _relocated(moment, source), lambda run: session.open(run, False))
         else:
-            self._preview(Origin(path))
+            self._preview(Origin(source))
 
     def _preview(self, origin: Origin) -> None:
         session = self._session
@@ -97,6 +97,6 @@ class Imports(QObject):
             self._session.complain(error)
 
 
-def _relocated(run: Run, path: Path) -> Run:
-    run.relocate(path)
+def _relocated(run: Run, source: Source) -> Run:
+    run.relocate(source)
     return run

@@ -24,7 +24,7 @@ class Session(QObject):
     opened = Signal()  # another run is on screen
     moved = Signal()  # another moment of it, or another unit or example
     ticked = Signal()  # every frame
-    said = Signal(str, str)  # a message for the user, and its role: "note" or "error"
+    said = Signal(str, str)  # a message, and its kind: "error", "note", or "done", which fades
     steered = Signal(str, object)  # a live setting, and its new value
     wants_tab = Signal(str)
     wants_contrast = Signal(Run)  # to stand beside the run on screen
@@ -81,8 +81,8 @@ class Session(QObject):
         self._loading.ask(begun, then or self.open)
 
     def restart(self, settings: Settings, seed: int, preset: str, origin: Origin) -> None:
-        experiment = self.run.experiment
-        self.load(lambda: api.new_run(experiment, preset, settings, seed, origin))
+        run = self.run
+        self.load(lambda: api.new_run(run.experiment, preset, settings, seed, origin, after=run))
 
     def open(self, run: Run, playing: bool | None = None) -> None:
         """A new run plays; a saved one, or one with imported weights, opens paused."""

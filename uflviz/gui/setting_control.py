@@ -31,9 +31,7 @@ class SettingControl(QWidget):
             self.slider = slider = described(Slider(), f"{words} slider", setting.help)
             slider.setMaximum(len(self._notches) - 1)
             slider.marks = [(self._notches.index(setting.default), None)]
-            slider.actionTriggered.connect(
-                lambda: self._take(self._notches[slider.sliderPosition()])
-            )
+            slider.actionTriggered.connect(lambda: self._slid(slider))
             layout.addWidget(slider)
         self.setLayout(layout)
         self.setFocusProxy(self.slider or self.editor)
@@ -57,6 +55,12 @@ class SettingControl(QWidget):
         text.editingFinished.connect(self.commit)
         text.returnPressed.connect(lambda: self.entered.emit() if self.commit() else None)
         return text
+
+    def _slid(self, slider: Slider) -> None:
+        """A drag catches at the default, which is otherwise two pixels wide."""
+        position, (default, _) = slider.sliderPosition(), slider.marks[0]
+        near = abs(slider.x_of(position) - slider.x_of(default)) <= 4
+        self._take(self._notches[default if near and slider.isSliderDown() else position])
 
     def commit(self) -> bool:
         """Take what has been typed; say whether it was valid."""

@@ -14,6 +14,8 @@ from uflviz.training.settings import Settings
 
 
 class SettingsPanel(Panel):
+    _draft: Settings  # what the controls showed before the change in hand
+
     def __init__(self, session: Session, data_button: QWidget) -> None:
         super().__init__(session)
         self.controls: dict[str, SettingControl] = {}
@@ -90,10 +92,16 @@ class SettingsPanel(Panel):
     def _changed(self, name: str, value: Any) -> None:
         if self.controls[name].setting.live:
             self.session.steer(name, value)
+        elif name != SEED.name:  # some defaults follow it, as a rate follows the optimiser
+            for follower, new in (
+                self._draft.changed({name: value}).changes_from(self._draft).items()
+            ):
+                self.controls[follower].show_value(new)
         self._show_relevant()
 
     def _show_relevant(self) -> None:
         run, wanted = self.session.run, self.wanted()
+        self._draft = wanted
         in_use = {SEED.name, *(setting.name for setting in wanted.in_use())}
         for name, control in self.controls.items():
             control.setVisible(name in in_use)

@@ -1,11 +1,13 @@
 """Messages for the user, and the progress of whatever they are waiting for."""
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from uflviz.gui.session import Session
 from uflviz.gui.widgets import action, button, label, row, tool, with_role
 from uflviz.gui.worker import Job
 
+_DONE_MS = 5000
 _PATIENCE = 0.3  # seconds of work before its progress is shown
 
 
@@ -19,11 +21,16 @@ class Banner(QFrame):
         layout.insertSpacing(0, 10)
         self.setLayout(layout)
         self.hide()
+        self._expiry = QTimer(self, singleShot=True, interval=_DONE_MS)
+        self._expiry.timeout.connect(self.hide)
         session.said.connect(self._show)
 
     def _show(self, text: str, role: str) -> None:
         self.text.setText(text)
-        with_role(self, role).setVisible(bool(text))
+        with_role(self, "error" if role == "error" else "note").setVisible(bool(text))
+        self._expiry.stop()
+        if role == "done":
+            self._expiry.start()
 
 
 class ProgressLine(QFrame):

@@ -193,7 +193,7 @@ class SweepPanel(Panel):
             source = Path(self._folder.name)
             self._saving.ask(
                 lambda: copy_sweep(source, place),
-                lambda made: self.session.said.emit(f"Saved {made}", "note"),
+                lambda made: self.session.said.emit(f"Saved {made}", "done"),
             )
 
         ask_to_open(self, "Choose where the sweep's folder goes", keep, folder=True)

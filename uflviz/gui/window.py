@@ -215,8 +215,8 @@ class Window(QMainWindow):
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         if len(paths) == 1:
             self.imports.take(paths[0])
-        else:
-            self.session.said.emit("Drop one file, or the folder that holds them all.", "error")
+        elif paths:
+            self.imports.take_data(paths)
 
     def quit(self) -> None:
         for dialog in self.findChildren(QDialog):

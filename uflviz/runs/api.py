@@ -39,15 +39,29 @@ SEED = Setting(
 
 
 def new_run(
-    experiment: Experiment, preset: str | None, settings: Settings, seed: int, origin: Origin
+    experiment: Experiment,
+    preset: str | None,
+    settings: Settings,
+    seed: int,
+    origin: Origin,
+    after: Run | None = None,
 ) -> Run:
-    """Check the settings, read the data and check the two together. Trains nothing."""
-    stages = experiment.stages(settings)
-    dataset = prepare(origin, experiment.recipe(settings), seed)
+    """Check the settings, read the data and check the two together. Trains nothing.
+
+    If it comes `after` a run with the same examples, they are not read again.
+    """
+    stages, recipe = experiment.stages(settings), experiment.recipe(settings)
+    same = (
+        after
+        and after.origin is origin
+        and (after.seed, after.experiment.recipe(after.settings)) == (seed, recipe)
+    )
+    dataset = after.dataset if after and same and after.dataset else prepare(origin, recipe, seed)
     for stage in stages:
         stage.validate(dataset, settings)
     preset = experiment.preset(preset).name
-    if isinstance(origin.source, Path):  # the working folder may change before the run is saved
+    # The working folder may change before the run is saved.
+    if isinstance(origin.source, Path) and not origin.source.is_absolute():
         origin = replace(origin, source=origin.source.absolute())
     return Run(experiment, preset, settings, seed, origin, dataset.layout, dataset)
 

@@ -81,6 +81,8 @@ def _scale(series: list[Series]) -> tuple[bool, tuple[float, float] | None]:
     if len(lead) < 2 or lead.min() <= 0:
         return False, None
     top, low = float(lead[skip:].max()), min(float(s.y[skip:].min(initial=np.inf)) for s in series)
+    # So can a moment in the middle of a drag.
+    top = min(top, 1.3 * max(lead[skip], lead[-1], float(np.quantile(lead[skip:], 0.93))))
     if top > 20 * lead.min():
         return True, (max(low, 1e-3 * float(lead.min())), top)
     return False, (min(low, 0.0) if len(series) > 1 else low, top * (1 + 0.1 * skip))

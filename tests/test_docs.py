@@ -1,0 +1,45 @@
+"""The manual's tables are up to date, and its examples run."""
+
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def test_the_table_of_settings_is_up_to_date():
+    page = runpy.run_path(ROOT / "docs/make_settings.py")["settings_page"]()
+    assert (ROOT / "docs/settings.md").read_text("utf-8") == page, "run docs/make_settings.py"
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_readmes_python_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)[1], names)
+    assert names["codes"].shape == (10_000, 25)
+    assert (tmp_path / "weights.jpg").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs symbolic links")
+def test_one_file_adds_an_experiment(tmp_path):
+    shutil.copytree(ROOT / "uflviz", tmp_path / "uflviz")
+    for name in ("resources", "tests", "pyproject.toml"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    shutil.copy(ROOT / "docs/k_sparse_autoencoder.py", tmp_path / "uflviz/experiments")
+    files = ["tests/test_every_experiment.py", "tests/window/test_training.py"]
+    command = [sys.executable, "-m", "pytest", "-q", "-k", "k-sparse", *files]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout
+    assert int(re.search(r"(\d+) passed", done.stdout)[1]) >= 10
