@@ -108,7 +108,9 @@ def test_neither_resuming_nor_threads_change_a_bit(persistent, monkeypatch, tmp_
         assert resumed.results() == whole.results()
 
 
-@pytest.mark.parametrize("wild", [{"rate": 30}, {"rate": 500}, {"rate": 1e8}, {"lambda": 1e4}], ids=str)
+@pytest.mark.parametrize(
+    "wild", [{"rate": 30}, {"rate": 500}, {"rate": 1e8}, {"lambda": 1e4}], ids=str
+)
 def test_a_blow_up_is_said_and_dragging_back_recovers(trained, wild):
     run = trained.copy()
     run.steer(**wild)
