@@ -10,7 +10,7 @@ import uflviz
 from uflviz.analysis.topography import neighbour_agreement
 from uflviz.analysis.units import Census
 from uflviz.errors import InputError
-from uflviz.models.codes import ConjugateGradients
+from uflviz.models.codes import ConjugateGradients, solver_for
 from uflviz.models.priors import L1, Cauchy, Pooled, torus_groups
 from uflviz.models.sparse_coding import (
     Dictionary,
@@ -118,6 +118,13 @@ def test_planted_bases_are_found_at_any_scale(scale):
     bases = run.filters.reshape(30, 16)
     np.testing.assert_allclose(np.linalg.norm(bases, axis=1), 1, atol=1e-5)
     assert np.abs(planted @ bases.T).max(1).min() > 0.97
+
+
+def test_six_steps_nearly_solve_a_crowded_dictionary():
+    A, x = problem(200, 16, 50)
+    prior = L1(0.2)
+    rough, exact = solver_for(A, prior, x).rough(x, 6), Dictionary(A, prior).encode(x)
+    assert code_cost(A, rough, x, prior).total < 1.15 * code_cost(A, exact, x, prior).total
 
 
 def test_unused_bases_are_replaced():

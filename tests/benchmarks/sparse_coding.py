@@ -34,7 +34,7 @@ def race(patch, hidden, seeds):
         seconds, bases = timed(lambda: spams.trainDL(x.copy().T, **their))  # noqa: B023
         goal = objective(bases.T, held_out)
         # Judged afterwards, so that SPAMS's idle threads do not spin while ours train.
-        states = [run.step() for _ in range(201)][5::5]
+        states = [run.step() for _ in range(121)][5::5]
         good = (s for s in states if objective(s.weights[0]["A"], held_out) <= goal)
         reached = next(good, None)
         ours.append(reached.seconds if reached else math.inf)
@@ -51,6 +51,7 @@ def race(patch, hidden, seeds):
 def job_dictionary():
     yield race(8, 121, 3)
     yield race(11, 170, 1)
+    yield race(7, 200, 1)
 
 
 def job_dictionary_large():

@@ -17,8 +17,8 @@ EXPERIMENT = Experiment(
         Preset("exercise", "the components of 10,000 unwhitened patches of 12 × 12"),
         Preset(
             "zca",
-            "the filters that whiten those patches: a centre and its surround",
-            (OUTPUTS.at("zca"),),
+            "the filters that whiten 8 × 8 patches: a centre and its surround",
+            (OUTPUTS.at("zca"), PATCH.at(8)),
         ),
     ),
     recipe=lambda settings: Recipe("photos", "centred", settings[PATCH], settings[EXAMPLES]),
@@ -46,7 +46,7 @@ EXPERIMENT = Experiment(
         Lesson(
             "What does ε do to whitening?",
             "With ε tiny, every component is lifted to a variance near 1, the noisy ones too, and "
-            "each ZCA filter shrinks to a dot. At 0.1 most stay faint, and the filters are broad.",
+            "the dark ring round each filter's dot deepens. At 0.1 most components stay faint.",
             {"epsilon": 1e-5},
             lambda seen, usual: seen["whitened_variance"] > 0.95 > 0.5 > usual["whitened_variance"],
             preset="zca",

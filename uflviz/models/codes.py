@@ -1,6 +1,7 @@
 """Solving for the codes S that minimise |x - S A|^2 / 2 plus a penalty. A has a basis a row."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from uflviz.models.priors import L1, Cauchy, Prior, Smooth
 from uflviz.optim.blocks import split_rows
 
 ROUND = 25  # iterations between tests of convergence
+ROOM = 5  # arrays that conjugate gradients work in
 _MOST_ROUNDS = 200
 _TOLERANCE = 1e-4  # of the pull that the whole patch could exert on a code
 _RELAXATION = 1.6
@@ -18,7 +20,7 @@ _TINY = 1e-30
 
 def code_blocks(count: int, A: Array) -> list[slice]:
     """A solver passes over its arrays many times, so its blocks are smaller than others."""
-    return split_rows(count, 4 * sum(A.shape))
+    return split_rows(count, 2 * sum(A.shape))
 
 
 class Solver(ABC):
@@ -63,7 +65,8 @@ class Splitting(Solver):
     def __init__(self, A: Array, prior: L1, size: float) -> None:
         """`size` is a typical pixel's magnitude. A threshold near it converges fastest."""
         self.A, self.prior = A, prior
-        rho = float(np.clip(1.3 * prior.weight / (size + _TINY), 1e-3, 1e3))
+        crowding = max(1.0, len(A) / (2 * A.shape[1]))  # more bases each get less of a patch
+        rho = float(np.clip(1.3 * crowding * prior.weight / (size + _TINY), 1e-3, 1e3))
         self._threshold = prior.weight / rho
         # Two forms of the same matrix; the smaller inverse is the cheaper.
         wide = len(A) > A.shape[1]
@@ -100,23 +103,25 @@ class ConjugateGradients(Solver):
         self.A, self.prior, self._plain = A, prior, plain
         self._transposed, self._diagonal = np.ascontiguousarray(A.T), np.vecdot(A, A) + _TINY
 
-    def _dot(self, a: Array, b: Array) -> Array:
-        dots: Array = np.vecdot(a.ravel(), b.ravel()) if self._plain else np.vecdot(a, b)[:, None]
-        return dots
+    def _dot(self, a: Array, b: Array) -> Any:
+        """A number for each problem. Unlike vecdot, vdot lets the other threads run."""
+        return np.vdot(a, b) if self._plain else np.vecdot(a, b)[:, None]
 
-    def improve(self, x: Array, guess: Array, steps: int) -> Array:
+    def improve(self, x: Array, guess: Array, steps: int, room: Array | None = None) -> Array:
+        """`room` is (ROOM, *guess.shape) to reuse: fresh memory slows a short solve by a tenth."""
         S, dot = guess, self._dot
         r = x - S @ self.A
-        d, g, last, scratch = np.zeros((4, *S.shape), S.dtype)
-        last_size: Array = np.ones((), S.dtype)
+        d, last, g, w, scratch = np.empty((ROOM, *S.shape), S.dtype) if room is None else room
+        d[:] = last[:] = 0
+        last_size = 1.0
         for _ in range(steps):
-            w = self.prior.stiffness(S)
+            self.prior.stiffness(S, out=w)
             np.matmul(r, self._transposed, out=g)
             g -= np.multiply(w, S, out=scratch)  # minus the gradient
             z = g if self._plain else np.divide(g, w + self._diagonal, out=scratch)
             size = dot(z, g)
             # Polak and Ribière's rule, capped because at the optimum it divides noise by noise.
-            d *= np.clip(size - dot(z, last), 0, 2 * last_size) / last_size
+            d *= np.minimum(np.maximum(size - dot(z, last), 0), 2 * last_size) / last_size
             d += z
             change = d @ self.A
             w *= d

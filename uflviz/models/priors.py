@@ -35,7 +35,7 @@ class L1(Prior):
         return self.weight * np.abs(S)
 
     def slope(self, S: Array) -> Array:
-        slope: Array = np.copysign(self.weight, S) * (S != 0)
+        slope: Array = self.weight * np.sign(S)
         return slope
 
     def imbalance(self, S: Array, pull: Array) -> Array:
@@ -48,7 +48,7 @@ class Smooth(Prior):
     """A concave function of the squared codes, so a parabola that touches it lies above it."""
 
     @abstractmethod
-    def stiffness(self, S: Array) -> Array:
+    def stiffness(self, S: Array, out: Array | None = None) -> Array:
         """The curvature of that parabola, for each code."""
 
     def slope(self, S: Array) -> Array:
@@ -67,8 +67,8 @@ class Cauchy(Smooth):
         terms: Array = self.weight * np.log1p(np.square(S / self.sigma))
         return terms
 
-    def stiffness(self, S: Array) -> Array:
-        w: Array = np.square(S)
+    def stiffness(self, S: Array, out: Array | None = None) -> Array:
+        w: Array = np.square(S, out=out)
         w += self.sigma**2
         return np.divide(2 * self.weight, w, out=w)
 
@@ -81,18 +81,22 @@ class Pooled(Smooth):
     epsilon: float
     V: Array | None = None  # (groups, units)
 
-    def _roots(self, S: Array) -> Array:
-        R: Array = np.square(S) if self.V is None else np.square(S) @ self.V.T
+    def _roots(self, S: Array, out: Array | None = None) -> Array:
+        R: Array = np.square(S, out=out)
+        if self.V is not None:
+            R = R @ self.V.T
         R += self.epsilon
         return np.sqrt(R, out=R)
 
     def terms(self, S: Array) -> Array:
-        return self.weight * self._roots(S)
+        R = self._roots(S)
+        R *= self.weight
+        return R
 
-    def stiffness(self, S: Array) -> Array:
-        w = self._roots(S)
+    def stiffness(self, S: Array, out: Array | None = None) -> Array:
+        w = self._roots(S, out)
         np.divide(self.weight, w, out=w)
-        return w if self.V is None else w @ self.V
+        return w if self.V is None else np.matmul(w, self.V, out=out)
 
 
 def torus_groups(side: int, width: int) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.models.codes import ROUND, code_blocks, solver_for
+from uflviz.models.dense import column_sums
 from uflviz.models.penalties import squared_norm
 from uflviz.models.priors import Pooled, Prior, Smooth
 from uflviz.models.synthesis import Synthesis
@@ -59,7 +60,7 @@ def unit_rows(A: Array) -> Array:
 
 def coding_terms(residual: Array, S: Array, prior: Prior) -> dict[str, float]:
     """|x - S A|^2 / 2 and the penalty, summed over the patches."""
-    penalty = prior.terms(S).sum(dtype=np.float64)
+    penalty = column_sums(prior.terms(S)).sum(dtype=np.float64)
     return {"error": float(squared_norm(residual)) / 2, "sparsity": float(penalty)}
 
 

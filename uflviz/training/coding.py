@@ -56,8 +56,8 @@ class Coding(Stage):
         examples, pixels = data.train.x.shape
         batch, k = min(examples, settings[BATCH]), self.hidden
         job = f"Learning {k:,} bases of {pixels:,} pixels in batches of {batch:,}"
-        size = 4 * (30 * k * pixels + 2 * batch * pixels) + self._square_bytes(pixels)
-        require_memory(size, job, "Use fewer bases or smaller patches.")
+        size = 4 * (30 * k * pixels + batch * (2 * pixels + 8 * k)) + self._square_bytes(pixels)
+        require_memory(size, job, "Use fewer bases, or smaller patches or batches.")
 
     def _square_bytes(self, pixels: int) -> int:
         """Of the matrices that it inverts."""

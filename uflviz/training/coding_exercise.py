@@ -10,7 +10,7 @@ from uflviz.analysis.topography import neighbour_agreement
 from uflviz.analysis.units import Census, dead_units
 from uflviz.arrays import Array, Weights
 from uflviz.errors import InputError
-from uflviz.models.codes import ConjugateGradients, code_blocks
+from uflviz.models.codes import ROOM, ConjugateGradients, code_blocks
 from uflviz.models.priors import Pooled, torus_groups
 from uflviz.models.sparse_coding import (
     best_bases,
@@ -104,28 +104,34 @@ class CodingExercise(coding.Coding):
 
     def measure(self, task: Task) -> Metrics:
         x = task.x[next(batch_rows(task, task.settings[BATCH]))]
-        return self._alternate(task.weights["A"], x, task.settings)[1]
+        return self._alternate(task.weights["A"], x, task.settings, self._room(task))[1]
 
     def steps(self, task: Task) -> Iterator[Update]:
-        A = task.weights["A"]
+        A, room = task.weights["A"], self._room(task)
         # What a patch pays for codes that are all zero, which is not 0 because of epsilon.
         idle = 2 * self.prior(task.settings).terms(np.zeros((1, len(A)), A.dtype)).sum()
         for rows in batch_rows(task, task.settings[BATCH]):
             x = task.x[rows]
-            best, metrics = self._alternate(A, x, task.settings)
+            best, metrics = self._alternate(A, x, task.settings, room)
             fading = dead_units(best).all() or coding.is_silent(metrics["error"] / 2, x)
             A = A if fading else best
             futile = coding.is_silent((metrics["error"] + metrics["sparsity"] - idle) / 2, x)
             yield Update({"A": A}, metrics, notice=_FADING if fading or futile else "")
 
-    def _alternate(self, A: Array, x: Array, settings: Settings) -> tuple[Array, Metrics]:
+    def _room(self, task: Task) -> Array:
+        return np.empty((ROOM, min(len(task.x), task.settings[BATCH]), self.hidden), task.x.dtype)
+
+    def _alternate(
+        self, A: Array, x: Array, settings: Settings, room: Array
+    ) -> tuple[Array, Metrics]:
         """The next bases, and the cost of these ones with the batch's codes."""
         prior, gamma, m = self.prior(settings), settings[GAMMA], len(x)
         solver = ConjugateGradients(A, prior, plain=True)
         start = _start_scale(settings)
 
         def sums(rows: slice) -> Weights:
-            S = solver.improve(x[rows], exercise_start(A, x[rows], start), self.code_steps)
+            S = exercise_start(A, x[rows], start)
+            solver.improve(x[rows], S, self.code_steps, room[:, rows])
             terms = coding_terms(x[rows] - S @ A, S, prior)
             return {"SS": S.T @ S, "SX": S.T @ x[rows], **{k: np.array(terms[k]) for k in terms}}
 
