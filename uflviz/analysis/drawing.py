@@ -25,7 +25,7 @@ def centre_like_mnist(drawing: Array, shape: tuple[int, ...]) -> Array:
         int
     )
     picture = Image.fromarray(ink.astype(np.float32))
-    ink = np.maximum(picture.resize((size[1], size[0]), Image.Resampling.HAMMING), 0)
+    ink = np.asarray(picture.resize((size[1], size[0]), Image.Resampling.HAMMING))
     centre = (np.indices(ink.shape) * ink).sum((1, 2)) / ink.sum()
     top, left = np.clip(np.rint(frame // 2 - centre), 0, frame - size).astype(int)
     place = example[top : top + size[0], left : left + size[1]]

@@ -181,7 +181,7 @@ class FineTuning(Softmax):
             (spread * uniform_weights(rng, outputs, inputs), np.zeros(outputs, np.float32))
             for inputs, outputs in pairwise(sizes)
         )
-        output = {"T": T, "c": c} if self.sigmoid_output else {"T": T}
+        output: Weights = {"T": T, "c": c} if self.sigmoid_output else {"T": T}
         return {**Stack(tuple(encoders)).arrays(), **output}
 
     def preconditioner(self, task: Task) -> Preconditioner:

@@ -1,0 +1,91 @@
+"""The autoencoder family and the stack, beside PyTorch."""
+
+import functools
+import itertools
+import statistics
+
+import torch
+import torch_batches
+import torch_lbfgs
+from harness import Result, timed
+
+import uflviz
+
+
+def tensors(run):
+    train, test = run.dataset.train, run.dataset.test
+    return [torch.from_numpy(array.copy()) for array in (train.x, train.y, test.x, test.y)]
+
+
+def epoch(name, peer, flops_of_example, repeats=3):
+    """One pass through MNIST with the default preset. The two take turns, so both meet any load."""
+    ours, peers = [], []
+    batches = 60_000 // uflviz.start(name).settings.values["batch"]
+    for seed in range(repeats):
+        run = uflviz.start(name, seed=seed, iterations=batches)
+        x, settings = tensors(run)[0], run.settings.values
+        peer(x, settings | {"iterations": 10})  # warms it up
+        peers.append(timed(functools.partial(peer, x, settings))[0])
+        ours.append(run.train().state.seconds)
+    note = f"{settings['hidden']} units, {settings['optimiser']}, batches of {settings['batch']}"
+    medians = map(statistics.median, (ours, peers))
+    return Result(f"`{name}`, an epoch", *medians, 60_000 * flops_of_example(settings), note)
+
+
+def five_products(settings):
+    return 5 * 2 * 784 * settings["hidden"]
+
+
+def job_denoising():
+    yield epoch("denoising-autoencoder", torch_batches.tied_autoencoder, five_products)
+
+
+def job_contractive():
+    yield epoch("contractive-autoencoder", torch_batches.tied_autoencoder, five_products)
+
+
+def job_convolutional():
+    yield epoch(
+        "convolutional-autoencoder",
+        lambda x, settings: torch_batches.convolutional_autoencoder(x.view(-1, 28, 28), settings),
+        lambda s: 5 * 2 * (29 - s["kernel"]) ** 2 * s["kernel"] ** 2 * s["hidden"],
+        repeats=1,
+    )
+
+
+def stack_flops(run):
+    """Of one evaluation an iteration, which leaves out any extra ones of the line search."""
+    first, second, top = 784 * 200, 200 * 200, 200 * 10
+    products = (5 * first, 5 * second, 2 * top, 2 * first + 3 * second + 3 * top)
+    rows, batch = run.history.rows, run.settings.values["batch"]
+    return sum(
+        2 * products[row.stage] * row.metrics.get("sample", batch) * iterations
+        for before, row in itertools.pairwise(rows)
+        if (iterations := row.iteration - before.iteration) > 0
+    )
+
+
+def accuracies(run):
+    results = run.results()
+    return "{test_accuracy_before_fine_tuning:.2%}, then {test_accuracy:.2%}".format(**results)
+
+
+def job_stack_quick():
+    run = uflviz.train("stacked-autoencoder", preset="quick")
+    torch.manual_seed(0)
+    seconds, accuracy = torch_batches.stack(*tensors(run), run.settings.values)
+    note = f"{accuracies(run)}; PyTorch ends at {accuracy:.2%}"
+    yield Result("stack, `quick`", run.state.seconds, seconds, stack_flops(run), note)
+
+
+def job_stack():
+    run = uflviz.train("stacked-autoencoder")
+    yield Result("stack, `exercise`", run.state.seconds, None, stack_flops(run), accuracies(run))
+
+
+def job_stack_long():
+    run = uflviz.train("stacked-autoencoder")
+    torch.manual_seed(0)
+    (_, before), (seconds, after) = torch_lbfgs.stack(*tensors(run))
+    note = f"{accuracies(run)}; PyTorch {before:.2%}, then {after:.2%}"
+    yield Result("stack, `exercise`", run.state.seconds, seconds, stack_flops(run), note)
