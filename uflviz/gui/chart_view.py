@@ -117,7 +117,7 @@ class ChartView(QWidget):
             ys = np.append(ys, ys.min() - 0.3 if chart.log_y else 0)
         if chart.y_range:
             ys = np.log10(chart.y_range) if chart.log_y else np.array(chart.y_range)
-        x_span, y_span = ((v.min(), v.max()) if np.ptp(v) else (v[0], v[0] + 1) for v in (xs, ys))
+        x_span, y_span = (_span(values) for values in (xs, ys))
         self._plot.setRange(xRange=x_span, yRange=y_span, padding=0.03)
 
     def _restyle(self, chart: Chart) -> None:
@@ -160,6 +160,11 @@ class ChartView(QWidget):
             if line.label.format != text:
                 line.label.setFormat(text)
                 line.label.setPosition(0.94 - 0.11 * (index % 3))  # so neighbours do not collide
+
+
+def _span(values: Any) -> tuple[float, float]:
+    room = 0 if np.ptp(values) else abs(values[0]) / 10 or 1
+    return values.min() - room * bool(values[0]), values.max() + room
 
 
 def _visible(series: Series, chart: Chart) -> tuple[Any, Any]:

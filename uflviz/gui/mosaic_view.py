@@ -10,6 +10,8 @@ from uflviz.arrays import Array
 from uflviz.gui.picture import Picture
 from uflviz.gui.widgets import arrow_move, described
 
+_AMBER, _SHADE = (255, 176, 0, 110), (0, 0, 0, 150)
+
 
 class MosaicView(Picture):
     hovered = Signal(int)  # a unit, or -1
@@ -39,9 +41,11 @@ class MosaicView(Picture):
 
     def paint_over(self, painter: QPainter) -> None:
         if self.lit is not None and len(self.lit) == self.grid.count:
-            self._paint_light(painter, self.lit[self.order])
+            lit = np.clip(self.lit[self.order], 0, 1)[:, None]
+            self._veil(painter, lit * _AMBER + (1 - lit) * _SHADE)
         if self.place is not None and self.groups is not None:
             shared = (self.groups[:, self.order[self.place]] @ self.groups)[self.order]
+            self._veil(painter, (shared == 0)[:, None] * np.array(_SHADE))
             for place in np.flatnonzero(shared):
                 self._outline(painter, int(place), COLOURS[1], shared[place] / shared.max())
         if self.selected is not None:
@@ -50,11 +54,11 @@ class MosaicView(Picture):
         if self.place is not None:
             self._outline(painter, self.place, COLOURS[5])
 
-    def _paint_light(self, painter: QPainter, lit: Array) -> None:
-        """One stretched pixel a tile: amber where a unit is active, and shade where it is not."""
-        grid, lit = self.grid, np.clip(lit, 0, 1)[:, None]
+    def _veil(self, painter: QPainter, colours: Array) -> None:
+        """Lay a colour over each tile, as one stretched pixel."""
+        grid = self.grid
         veil = np.zeros((grid.rows * grid.columns, 4), np.uint8)
-        veil[: grid.count] = lit * [255, 176, 0, 110] + (1 - lit) * [0, 0, 0, 150]
+        veil[: grid.count] = colours
         image = QImage(veil.data, grid.columns, grid.rows, QImage.Format.Format_RGBA8888)
         painter.drawImage(
             self.area(0.5, 0.5, self.image.width() - 1, self.image.height() - 1), image

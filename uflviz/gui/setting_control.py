@@ -22,7 +22,7 @@ class SettingControl(QWidget):
         self.setting, self.value = setting, setting.default
         self.slider: Slider | None = None
         self.editor = self._editor()
-        words = setting.name.replace("-", " ")
+        words = setting.label or setting.name.replace("-", " ")
         name = label(words if setting.symbol in ("", words) else f"{setting.symbol}  {words}")
         described(self, words, setting.help)
         layout = column(row(name, STRETCH, self.editor, gap=4), gap=0)
@@ -88,7 +88,9 @@ class SettingControl(QWidget):
         elif isinstance(self.editor, QCheckBox):
             self.editor.setChecked(value)
         else:
-            self.editor.setText(show(value))
+            kind = self.setting.kind
+            word = kind.zero if isinstance(kind, Count) and value == 0 else ""
+            self.editor.setText(word or show(value))
         if self.slider is not None and not self.slider.isSliderDown():
             gaps = [abs(notch - value) for notch in self._notches]
             self.slider.setValue(gaps.index(min(gaps)))

@@ -77,12 +77,13 @@ def _scale(series: list[Series]) -> tuple[bool, tuple[float, float] | None]:
     """Whether the axis is logarithmic, and the range that shows the work of training."""
     # The random start can cost a hundred times the first step, and would flatten the rest.
     lead = series[0].y
-    skip = int(len(lead) > 2 and lead[0] > 3 * lead[1] > 0)
     if len(lead) < 2 or lead.min() <= 0:
         return False, None
+    early = lead[: min(4, len(lead) - 1)]
+    skip = int(np.argmax(early <= 3 * early[-1]))
     top, low = float(lead[skip:].max()), min(float(s.y[skip:].min(initial=np.inf)) for s in series)
     # So can a moment in the middle of a drag.
     top = min(top, 1.3 * max(lead[skip], lead[-1], float(np.quantile(lead[skip:], 0.93))))
     if top > 20 * lead.min():
         return True, (max(low, 1e-3 * float(lead.min())), top)
-    return False, (min(low, 0.0) if len(series) > 1 else low, top * (1 + 0.1 * skip))
+    return False, (min(low, 0.0) if len(series) > 1 else low, 1.1 * top if skip else top)

@@ -1,6 +1,7 @@
 """Values to offer for a sweep, and keeping one that was made in a temporary folder."""
 
 import itertools
+import math
 import shutil
 from pathlib import Path
 from typing import Any
@@ -15,13 +16,10 @@ def suggested_values(setting: Setting[Any]) -> list[Any]:
     kind, default = setting.kind, setting.default
     values: list[Any]
     if isinstance(kind, Log):
-        # A range of many decades is crossed in decades, and a narrower one in half-decades.
-        stride = 1 if kind.high / kind.low > 1e5 else 0.5
-        around = (
-            float(f"{(default or kind.low) * 10 ** (k * stride):.1g}") for k in (-2, -1, 1, 2)
-        )
+        middle = round(2 * math.log10(default or kind.low))  # on the ladder 1, 3, 10, 30
+        around = (float(f"{10 ** ((middle + k) / 2):.1g}") for k in (-2, -1, 1, 2))
         values = [default, *(min(max(value, kind.low), kind.high) for value in around)]
-        if kind.zero and stride < 1:
+        if kind.zero and values[1] <= 30 * kind.low:  # near the slider's end, which is 0
             values[1] = 0.0
     elif isinstance(kind, Linear):
         values = [round(kind.low + (kind.high - kind.low) * k / 4, 6) for k in range(5)]

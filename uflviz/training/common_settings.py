@@ -8,7 +8,7 @@ HIDDEN = Setting(
 )
 PATCH = Setting(
     "patch",
-    Count(0, 128),
+    Count(0, 128, zero="whole"),
     8,
     "The side of the patches cut from the pictures, and so of the filters. 0 uses them whole.",
 )

@@ -60,13 +60,15 @@ class Count:
     low: int
     high: int
     slider_high: int | None = None  # where the slider of a live setting ends, if before `high`
+    zero: str = ""  # a word for 0, where that stands for something such as "all"
 
     @property
     def allowed(self) -> str:
-        return f"a whole number from {self.low:,} to {self.high:,}"
+        word = f", where 0 is {self.zero}" if self.zero else ""
+        return f"a whole number from {self.low:,} to {self.high:,}{word}"
 
     def parse(self, value: Any) -> int:
-        number = float(value)
+        number = 0.0 if self.zero and str(value) == self.zero else float(value)
         _require(self.low <= number <= self.high and number == math.floor(number))
         return int(number)
 

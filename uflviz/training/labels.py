@@ -12,13 +12,13 @@ from uflviz.training.settings import Setting, Settings
 
 ALL_EXAMPLES = Setting(
     "examples",
-    Count(0, 10_000_000),
+    Count(0, 10_000_000, zero="all"),
     0,
     "The most training examples to use; 0 is all of them. Few give noisy filters.",
 )
 LABELS = Setting(
     "labels",
-    Count(0, 10_000_000),
+    Count(0, 10_000_000, zero="all"),
     0,
     "How many examples keep their label, evenly from the classes; 0 is all. Few are memorised.",
 )

@@ -25,10 +25,11 @@ from uflviz.training.state import Metrics
 KEPT = 0.99
 COMPONENTS = Setting(
     "hidden",
-    Count(0, 1_000_000, slider_high=144),
+    Count(0, 1_000_000, slider_high=144, zero="auto"),
     0,
     "How many components to keep, the coarsest first. 0 keeps enough for 99% of the variance.",
     symbol="k",
+    label="components",
     live=True,
 )
 EPSILON = Setting(

@@ -20,6 +20,7 @@ class Setting(Generic[T]):
     live: bool = False  # acts on the running model; the others need a restart
     when: tuple[tuple[str, tuple[object, ...]], ...] = ()  # other settings' values that it needs
     usual: Callable[[Mapping[str, Any]], T] | None = None  # a default that follows earlier settings
+    label: str = ""  # for the window, if the flag's name would mislead there
 
     def at(self, default: T) -> "Setting[T]":
         """The same setting with another default."""
