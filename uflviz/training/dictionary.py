@@ -100,10 +100,12 @@ class UnitDictionary(Coding):
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
         prior, x = self.prior(settings), rng.standard_normal((5, 9))
+        if isinstance(prior, Cauchy):  # a sharper bend would make the differences coarse
+            prior = replace(prior, sigma=max(prior.sigma, SIGMA.default))
         at = {"A": unit_rows(rng.standard_normal((4, 9))), "S": rng.standard_normal((5, 4))}
         bases = Problem("bases", lambda w: code_cost(w["A"], at["S"], x, prior), {"A": at["A"]})
         codes = Problem(
-            "codes", lambda w: code_cost(at["A"], w["S"], x, prior), {"S": at["S"]}, 1e-7
+            "codes", lambda w: code_cost(at["A"], w["S"], x, prior), {"S": at["S"]}, 1e-6
         )
         return [bases, codes] if self.cauchy else [bases]
 

@@ -57,7 +57,7 @@ def patch_frames(scene: Scene, probe: Probe) -> Iterator[Page]:
         lit[units[: min(used, large)]] = 0.4
         lit[units[:large][used - 1 : used]] = 1
         pictures = [tile("Patch", x, level), added, tile("Sum so far", sums[used] + level, level)]
-        chart = _error_chart("bases", np.arange(len(sums)), errors, used)
+        chart = _error_chart("bases", np.arange(large + 1), errors[: large + 1], min(used, large))
         return Page(
             caption, [pictures, [tile("Residual", start - sums[used]), chart]], _lit(scene, lit)
         )
