@@ -4,10 +4,11 @@ import functools
 import itertools
 import statistics
 
+import numpy as np
 import torch
 import torch_batches
 import torch_lbfgs
-from harness import Result, timed
+from harness import Result, median_seconds, timed
 
 import uflviz
 
@@ -36,8 +37,23 @@ def five_products(settings):
     return 5 * 2 * 784 * settings["hidden"]
 
 
+def products_alone(name):
+    """The five products of each update of an epoch, and nothing else, on BLAS's own threads."""
+    settings = uflviz.experiments.find(name).defaults().values
+    x, W = (np.ones((settings[rows], 784), np.float32) for rows in ("batch", "hidden"))
+
+    def update():
+        h = x @ W.T
+        y = h @ W
+        return (y @ W.T).T @ x, h.T @ y
+
+    seconds = median_seconds(update, 300) * 60_000 / len(x)
+    return Result(f"`{name}`, its products alone", seconds, None, 60_000 * five_products(settings))
+
+
 def job_denoising():
     yield epoch("denoising-autoencoder", torch_batches.tied_autoencoder, five_products)
+    yield products_alone("denoising-autoencoder")
 
 
 def job_contractive():
@@ -71,11 +87,15 @@ def accuracies(run):
 
 
 def job_stack_quick():
+    """Ten epochs a stage: beside a usual recipe for Adam, and beside our own settings."""
     run = uflviz.train("stacked-autoencoder", preset="quick")
-    torch.manual_seed(0)
-    seconds, accuracy = torch_batches.stack(*tensors(run), run.settings.values)
-    note = f"{accuracies(run)}; PyTorch ends at {accuracy:.2%}"
-    yield Result("stack, `quick`", run.state.seconds, seconds, stack_flops(run), note)
+    usual = {"batch": 250, "iterations": 2400, "rate": 3e-3, "classifier-rate": 3e-3}
+    usual |= {"classifier-lambda": 3e-3, "fine-noise": 0}
+    for title, changes in (("batches of 250 at rate 0.003", usual), ("our settings", {})):
+        torch.manual_seed(0)
+        seconds, accuracy = torch_batches.stack(*tensors(run), run.settings.values | changes)
+        note = f"{accuracies(run)}; PyTorch with {title} ends at {accuracy:.2%}"
+        yield Result("stack, `quick`", run.state.seconds, seconds, stack_flops(run), note)
 
 
 def job_stack():

@@ -109,6 +109,10 @@ def stack(x, y, x_test, y_test, settings):
 
     descend(cost, [T], [features, y], settings, "classifier-rate")
     everything = [T, *(p for pair in encoders for p in pair)]
-    descend(lambda rows, y: cost(top(rows), y), everything, [x, y], settings, "classifier-rate")
+
+    def fine_cost(rows, labels):
+        return cost(top(masked(rows, settings["fine-noise"])), labels)
+
+    descend(fine_cost, everything, [x, y], settings, "classifier-rate")
     seconds = time.perf_counter() - began
     return seconds, float(((top(x_test) @ T.T).argmax(1) == y_test).float().mean())

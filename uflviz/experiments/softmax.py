@@ -44,10 +44,10 @@ EXPERIMENT = Experiment(
         ),
         Lesson(
             "What if there are only a hundred labels?",
-            "Every one of them is learned, and a quarter of the test digits are still wrong: "
+            "Every one of them is learned, and nearly a third of the test digits are wrong: "
             "7,840 weights can memorise a hundred examples.",
             {"labels": 100, "examples": 5000},
-            lambda seen, _: seen["training_accuracy"] == 1 and 0.7 < seen["test_accuracy"] < 0.8,
+            lambda seen, _: seen["training_accuracy"] == 1 and 0.65 < seen["test_accuracy"] < 0.75,
         ),
     ),
 )

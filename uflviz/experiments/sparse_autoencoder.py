@@ -1,5 +1,7 @@
 """The first UFLDL exercise: a sparse autoencoder finds edges in photos and strokes in digits."""
 
+from typing import Any
+
 from uflviz.data.dataset import Recipe
 from uflviz.training.autoencoder_views import RECONSTRUCTIONS, UNIT_BY_UNIT
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, LAMBDA, PATCH
@@ -15,8 +17,13 @@ INPUTS = Setting(
     "whitened",
     "Whitened patches give fine edges, unwhitened coarse ones, colour adds hues, digits strokes.",
 )
-# Digits and colour patches have far more variance than the exercise's, and need smaller rates.
-_STEEPER = optimiser_settings("lbfgs", adam_rate=5e-3, sgd_rate=0.1, batches=5000, iterations=400)
+
+
+def _steeper(iterations: int) -> tuple[Setting[Any], ...]:
+    """Digits and colours vary far more than the exercise's patches, and need smaller rates."""
+    return optimiser_settings(
+        "lbfgs", adam_rate=5e-3, sgd_rate=0.1, batches=5000, iterations=iterations
+    )
 
 
 def recipe(settings: Settings) -> Recipe:
@@ -59,7 +66,7 @@ EXPERIMENT = Experiment(
                 HIDDEN.at(196),
                 RHO.at(0.1),
                 LAMBDA.at(3e-3),
-                *_STEEPER,
+                *_steeper(400),
             ),
         ),
         Preset(
@@ -69,10 +76,10 @@ EXPERIMENT = Experiment(
                 INPUTS.at("colour"),
                 HIDDEN.at(400),
                 RHO.at(0.035),
-                LAMBDA.at(3e-3),
+                LAMBDA.at(1e-3),  # the exercise's 0.003 flattens half the filters on our photos
                 BETA.at(5.0),
                 EXAMPLES.at(20_000),
-                *_STEEPER,
+                *_steeper(150),
             ),
         ),
     ),

@@ -45,7 +45,7 @@ _TOOLBOX = (
     stack.BATCH.at(100),
     stack.ITERATIONS.at(600),
 )
-_FEW_LABELS = {"labels": 300, "examples": 10_000, "hidden": (200,), "classifier-lambda": 1e-4}
+_FEW_LABELS = {"labels": 500, "examples": 10_000}
 _FROZEN = {"fine-tuning": False, "examples": 10_000}
 
 EXPERIMENT = Experiment(
@@ -89,8 +89,12 @@ EXPERIMENT = Experiment(
             "The same network by Adam, ten epochs a stage",
             (
                 stack.OPTIMISER.at("adam"),
-                stack.ITERATIONS.at(2400),
-                replace(stack.CLASSIFIER_LAMBDA, live=False),
+                stack.BATCH.at(750),
+                stack.ITERATIONS.at(800),
+                stack.RATE.at(6e-3),
+                stack.CLASSIFIER_RATE.at(2e-2),
+                replace(stack.CLASSIFIER_LAMBDA, default=1e-4, live=False),
+                FINE_NOISE.at(0.2),
             ),
         ),
         Preset(
@@ -142,7 +146,7 @@ EXPERIMENT = Experiment(
     lessons=(
         Lesson(
             "What is pre-training for?",
-            "With 300 labels and no pre-training, the network memorises them. Pre-training on "
+            "With 500 labels and no pre-training, the network memorises them. Pre-training on "
             "unlabelled digits first gains several points on the test set.",
             _FEW_LABELS | {"pretraining": False},
             lambda seen, pretrained: seen["test_accuracy"] < pretrained["test_accuracy"] - 0.02,

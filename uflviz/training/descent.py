@@ -19,6 +19,7 @@ from uflviz.training.state import Metrics
 Batch = tuple[Array, ...]  # arrays with a row an example: the inputs, then any labels
 
 GLANCE = 600  # rows that are enough to estimate means and curvatures
+_FEWEST_ITERATIONS = 20  # before a cost can be good enough, so that a new setting is felt
 _GROWTH = 3
 _SMALLEST_SAMPLE = 1000
 _WORTH_GROWING = 2e8  # examples times weights, below which a full evaluation is cheap anyway
@@ -48,6 +49,10 @@ class Descent(Stage):
     ) -> Cost:
         """The cost of a mini-batch, which may keep running means in `carry`."""
         return self.cost(weights, batch, settings)
+
+    def good_enough(self, cost: Cost) -> bool:
+        """Whether L-BFGS should stop here, although the cost is still falling."""
+        return False
 
     def gauges(self, weights: Weights, task: Task) -> Metrics:
         """Cheap metrics that are no part of the cost."""
@@ -104,12 +109,14 @@ class Descent(Stage):
                 preconditioner=preconditioner,
                 tolerance=tolerance if whole else self.sample_tolerance,
             )
-            for point in points:
+            for count, point in enumerate(points, 1):
                 weights, iteration = point.weights, iteration + 1
                 final = whole or point.stop in (Stop.CANCELLED, Stop.NOT_FINITE)
                 metrics = {**point.cost.metrics, "sample": size}
                 carry = {"sample": np.array(size)}
-                yield Update(weights, metrics, carry, stop=point.stop if final else None)
+                enough = count >= _FEWEST_ITERATIONS and self.good_enough(point.cost)
+                stop = point.stop or (Stop.CONVERGED if enough else None)
+                yield Update(weights, metrics, carry, stop=stop if final else None)
             size = min(len(task.x), _GROWTH * size)
 
     def _objective(self, task: Task, size: int) -> Objective:

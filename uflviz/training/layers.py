@@ -55,6 +55,14 @@ class SparseLayer(_Layer, SparseAutoencoder):
     tolerance, large_tolerance = _TOLERANCES
 
 
+class DeepSparseLayer(SparseLayer):
+    """Each layer's features vary less than the last's, and from the third the full decay kills."""
+
+    def penalties(self, settings: Settings) -> tuple[float, float, float]:
+        decay, rho, beta = super().penalties(settings)
+        return decay / 10, rho, beta
+
+
 class DenoisingLayer(_Layer, DenoisingAutoencoder):
     steered_by = ("rate", "noise")
 
@@ -78,7 +86,7 @@ def layer_stage(depth: int, units: int, settings: Settings) -> Stage:
         )
     stage: Stage
     if kind == "sparse":
-        stage = SparseLayer(units)
+        stage = SparseLayer(units) if depth <= 2 else DeepSparseLayer(units)
     elif kind == "denoising":
         stage = DenoisingLayer(units, settings[stack.DECODER] == "tied")
     elif kind == "contractive":

@@ -51,6 +51,7 @@ BatchCost = Callable[[Weights, Array, np.random.Generator, dict[str, Array]], Co
 _STEP_WORK = 5e9  # operations in a step: a few hundredths of a second
 _FEWEST_STEPS = 50
 _PIECE = 80_000  # numbers that are updated at a time, so that they stay in the cache
+_WORTH_SHARING = 600_000  # fewer weights update faster in one core's cache than on two cores
 
 
 def optimiser_settings(
@@ -118,7 +119,7 @@ def _optimiser(
             rows = slice(len(w) * part // parts, len(w) * (part + 1) // parts)
             pieces.append((name, rows, [array[rows] for array in (w, *held)]))
     halves = [slice(0, None, 2), slice(1, None, 2)]
-    shares = halves if len(pieces) > len(weights) else [slice(None)]
+    shares = halves if sum(w.size for w in weights.values()) > _WORTH_SHARING else [slice(None)]
 
     def descend(gradient: Weights, rate: float) -> None:
         count[...] += 1

@@ -47,7 +47,7 @@ class SparseAutoencoder(DenseAutoencoder):
         self.hidden, self.linear = hidden, linear
 
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
-        return sparse_cost(self.net(weights), batch[0], *_penalties(settings))
+        return sparse_cost(self.net(weights), batch[0], *self.penalties(settings))
 
     def running_cost(
         self, weights: Weights, batch: Batch, settings: Settings, carry: dict[str, Array]
@@ -57,12 +57,12 @@ class SparseAutoencoder(DenseAutoencoder):
             carry["p"] = _KEPT * carry.get("p", p) + (1 - _KEPT) * p
             return (1 - _LEAD) * carry["p"] + _LEAD * p
 
-        return sparse_cost(self.net(weights), batch[0], *_penalties(settings), running)
+        return sparse_cost(self.net(weights), batch[0], *self.penalties(settings), running)
 
     def preconditioner(self, task: Task) -> Preconditioner:
         x, spread = thin(task.x, GLANCE), task.once("spread", lambda: Spread.of(task.x))
         return lambda weights: sparse_inverse_hessian(
-            self.net(weights), x, spread, *_penalties(task.settings)
+            self.net(weights), x, spread, *self.penalties(task.settings)
         )
 
     def head_start(self, task: Task) -> Weights:
@@ -71,6 +71,5 @@ class SparseAutoencoder(DenseAutoencoder):
         before, after = (self.cost(at, (x,), task.settings).total for at in (weights, settled))
         return settled if after < before / 2 else weights
 
-
-def _penalties(settings: Settings) -> tuple[float, float, float]:
-    return settings[LAMBDA], settings[RHO], settings[BETA]
+    def penalties(self, settings: Settings) -> tuple[float, float, float]:
+        return settings[LAMBDA], settings[RHO], settings[BETA]

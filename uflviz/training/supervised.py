@@ -1,7 +1,8 @@
 """The stages that learn from labels: softmax regression, and fine-tuning of a whole network."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -33,7 +34,7 @@ from uflviz.training.kinds import Linear
 from uflviz.training.labels import SELF_TAUGHT, check_labels, class_count, labelled
 from uflviz.training.minibatch import BATCHED, OPTIMISER, RATE
 from uflviz.training.settings import Setting, Settings
-from uflviz.training.stage import Task, Term
+from uflviz.training.stage import Task, Term, Update
 from uflviz.training.state import Metrics
 
 DROPOUT = Setting(
@@ -53,6 +54,10 @@ _LOSS = Term("loss", "cross-entropy", "−⟨log P(label)⟩", r"-\frac{1}{m}\su
 _SQUARED_LOSS = Term("loss", "error", "½ ⟨‖y − t‖²⟩", r"\frac{1}{2m}\sum_i \|y_i - t_i\|^2")
 _DECAY = Term("weight_decay", "weight decay", "½ λ ‖T‖²", r"\frac{\lambda}{2}\|T\|^2")
 _ACCURACY = Term("accuracy", "accuracy on some training examples")
+_RESTARTED = (
+    "Pre-training left a layer that ignores its input, so fine-tuning began that layer, and those "
+    "above it, from random weights. A lighter penalty would keep it alive."
+)
 
 
 class Softmax(Descent):
@@ -124,6 +129,15 @@ class Softmax(Descent):
         return (rng.uniform(0, 1, (5, 4)), np.arange(5) % 3), {"T": rng.normal(0, 0.3, (3, 4))}
 
 
+def _still_useful(task: Task) -> Weights:
+    """The earlier stages' weights, below any dead layer: no gradient would get through that."""
+    stack = Stack.within(task.below)
+    for depth, h in enumerate(stack.layers(thin(task.x, GLANCE))):
+        if h.std(0).max() < 0.01:
+            return Stack(stack.encoders[:depth]).arrays()
+    return task.below.arrays() if task.below else {}
+
+
 def _raw_pixel_accuracy(data: Dataset, decay: float) -> float:
     """What the same classifier reaches without any features."""
     x, labels = data.train.x, data.train.y
@@ -145,8 +159,6 @@ class FineTuning(Softmax):
     """Every layer and the classifier together. What no earlier stage has learned starts random."""
 
     name = "fine-tuning"
-    tolerance = 1e-4
-    large_tolerance = 5e-3
     sample_tolerance = math.inf  # a sample is soon memorised, so each is left at the first chance
 
     def __init__(
@@ -172,14 +184,23 @@ class FineTuning(Softmax):
 
     def initial(self, task: Task) -> Weights:
         sizes = [task.x.shape[1], *self.hidden, class_count(task.data, task.settings)]
-        learned = task.below.arrays() if task.below else {}
-        return {**self._random_weights(task.rng("start"), sizes), **learned}
+        return {**self._random_weights(task.rng("start"), sizes), **_still_useful(task)}
+
+    def steps(self, task: Task) -> Iterator[Update]:
+        lost = task.below is not None and len(_still_useful(task)) < len(task.below.arrays())
+        for update in super().steps(task):
+            yield replace(update, notice=_RESTARTED * lost)
+
+    def good_enough(self, cost: Cost) -> bool:
+        """Once the labels are learned, the decay of T only drives the units into saturation."""
+        return cost.terms["loss"] < 0.01
 
     def _random_weights(self, rng: np.random.Generator, sizes: Sequence[int]) -> dict[str, Array]:
-        spread = WIDE if self.sigmoid_output else 1.0
+        """Above the first layer the start is wide, or no signal would get through a deep stack."""
+        spreads = [WIDE if self.sigmoid_output else 1.0, *[WIDE] * len(sizes[2:])]
         *encoders, (T, c) = (
             (spread * uniform_weights(rng, outputs, inputs), np.zeros(outputs, np.float32))
-            for inputs, outputs in pairwise(sizes)
+            for spread, (inputs, outputs) in zip(spreads, pairwise(sizes), strict=True)
         )
         output: Weights = {"T": T, "c": c} if self.sigmoid_output else {"T": T}
         return {**Stack(tuple(encoders)).arrays(), **output}
@@ -195,7 +216,10 @@ class FineTuning(Softmax):
     ) -> Batch:
         (x, labels), share = batch, settings[DROPOUT]
         masks = [dropout_mask((len(x), units), share, rng) for units in hidden if share]
-        return corrupt(x, settings[CORRUPTION], settings[FINE_NOISE], rng), labels, *masks
+        kind, level = settings[CORRUPTION], settings[FINE_NOISE]
+        if level and kind == "masking":  # scaled up, so that clean examples are no brighter
+            return x * dropout_mask(x.shape, level, rng), labels, *masks
+        return corrupt(x, kind, level, rng), labels, *masks
 
     def revive(self, task: Task) -> Weights:
         """Units that are dead, or stuck at 0 or 1, go back to where fine-tuning began."""
@@ -213,8 +237,10 @@ class FineTuning(Softmax):
         data = labelled(task.data, task.settings)
         scores = split_scores(classifier_of(task.weights), data)
         if data.test is not None and data.test.y is not None:
-            before = classifier_of(self.initial(task)).loss_and_accuracy(data.test.x, data.test.y)
-            scores["test_accuracy_before_fine_tuning"] = before[1]
+            below = task.below
+            before = below if isinstance(below, Classifier) else classifier_of(self.initial(task))
+            _, accuracy = before.loss_and_accuracy(data.test.x, data.test.y)
+            scores["test_accuracy_before_fine_tuning"] = accuracy
         return scores
 
     def model(
