@@ -49,7 +49,7 @@ SCHEDULE = Setting(
 BatchCost = Callable[[Weights, Array, np.random.Generator, dict[str, Array]], Cost]
 
 _STEP_WORK = 5e9  # operations in a step: a few hundredths of a second
-_FEWEST_STEPS = 50
+_FEWEST_STEPS, _MANY_STEPS = 50, 1000  # a short run gets shorter steps, and a long one longer
 _PIECE = 80_000  # numbers that are updated at a time, so that they stay in the cache
 _WORTH_SHARING = 600_000  # fewer weights update faster in one core's cache than on two cores
 
@@ -88,7 +88,9 @@ def minibatch_steps(task: Task, cost_of: BatchCost, rate: float, work: float) ->
     batches = batch_rows(task, settings[BATCH])
     # An update has its own cost too: that of Python, and of the passes over the weights.
     update_work = 2e7 + work * (min(settings[BATCH], len(task.x)) + 40)
-    span = max(1, min(int(_STEP_WORK / update_work), len(budget) // _FEWEST_STEPS))
+    span = int(_STEP_WORK / update_work)
+    span = max(span, min(4 * span, len(budget) // _MANY_STEPS))
+    span = max(1, min(span, len(budget) // _FEWEST_STEPS))
     for first in range(task.iteration, budget.stop, span):
         iterations, rng = range(first, min(first + span, budget.stop)), task.rng("noise", first)
         metrics: dict[str, float] = {}

@@ -216,10 +216,7 @@ class FineTuning(Softmax):
     ) -> Batch:
         (x, labels), share = batch, settings[DROPOUT]
         masks = [dropout_mask((len(x), units), share, rng) for units in hidden if share]
-        kind, level = settings[CORRUPTION], settings[FINE_NOISE]
-        if level and kind == "masking":  # scaled up, so that clean examples are no brighter
-            return x * dropout_mask(x.shape, level, rng), labels, *masks
-        return corrupt(x, kind, level, rng), labels, *masks
+        return corrupt(x, settings[CORRUPTION], settings[FINE_NOISE], rng), labels, *masks
 
     def revive(self, task: Task) -> Weights:
         """Units that are dead, or stuck at 0 or 1, go back to where fine-tuning began."""
