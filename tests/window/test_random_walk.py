@@ -33,8 +33,8 @@ def test_no_order_of_actions_raises_hangs_or_leaks(ui, tmp_path, capfd):
         # Not the settings' own choices, or the presets: their full-size runs would be slow.
         boxes = [box for box in visible(QComboBox) if bench.tabs.isAncestorOf(box)]
         for box in rng.sample([*boxes, bench.curves.group, bench.timeline.branches], 1):
-            if not (text := box.itemText(rng.randrange(box.count()))).startswith("Log-lik"):
-                ui.choose(box, text)
+            if box.count():
+                ui.choose(box, box.itemText(rng.randrange(box.count())))
 
     def poke():
         centre = bench.tabs.panels["Filters"].view
@@ -42,7 +42,8 @@ def test_no_order_of_actions_raises_hangs_or_leaks(ui, tmp_path, capfd):
         ui.qtbot.keyClick(bench.tabs.panels[bench.tabs.current.title], rng.choice(KEYS))
 
     def stage():
-        ui.click(rng.choice(bench.stages.buttons or [bench.timeline]))
+        if bench.stages.isVisible():
+            ui.click(rng.choice(bench.stages.buttons))
 
     def export():
         window.export.trigger()

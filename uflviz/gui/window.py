@@ -79,6 +79,7 @@ class Window(QMainWindow):
         )
         session.opened.connect(self._show_run)
         self._show_gallery()
+        self.setMinimumSize(960, 560)  # or a long message could make the window grow
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 720)))
 
     def _declare_actions(self) -> None:
