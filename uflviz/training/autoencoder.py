@@ -18,6 +18,7 @@ from uflviz.optim.curvature import thin
 from uflviz.optim.gradient_check import Problem
 from uflviz.training.descent import GLANCE, Batch, Descent
 from uflviz.training.kinds import Choice, Linear, Log
+from uflviz.training.minibatch import OPTIMISER
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Task, Term
 from uflviz.training.state import Metrics
@@ -172,6 +173,11 @@ class ContractiveAutoencoder(DenseAutoencoder):
 
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
         return contractive_cost(self.net(weights), batch[0], settings[CONTRACTION])
+
+    def step_size(self, settings: Settings) -> float:
+        """A heavy penalty steepens the cost, and SGD at the same rate would blow up."""
+        steepness = max(1.0, settings[CONTRACTION]) if settings[OPTIMISER] == "sgd" else 1.0
+        return super().step_size(settings) / steepness
 
     def gauges(self, weights: Weights, task: Task) -> Metrics:
         h = self.net(weights).encode(thin(task.x, 100))

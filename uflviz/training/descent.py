@@ -58,6 +58,9 @@ class Descent(Stage):
         """Cheap metrics that are no part of the cost."""
         return {}
 
+    def step_size(self, settings: Settings) -> float:
+        return settings[self.rate]
+
     def work(self, task: Task) -> float:
         """About how many operations an example takes."""
         return 6 * sum(array.size for array in task.weights.values())
@@ -94,7 +97,7 @@ class Descent(Stage):
             batch = self.perturbed(tuple(array[rows] for array in arrays), settings, rng)
             return self.running_cost(weights, batch, settings, carry)
 
-        return minibatch_steps(task, cost_of, settings[self.rate], self.work(task))
+        return minibatch_steps(task, cost_of, self.step_size(settings), self.work(task))
 
     def _lbfgs_steps(self, task: Task) -> Iterator[Update]:
         weights, iteration, size = self.head_start(task), task.iteration, _sample_size(task)

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from uflviz.analysis.units import dead_units
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.memory import require_memory
@@ -219,16 +218,12 @@ class FineTuning(Softmax):
         return corrupt(x, settings[CORRUPTION], settings[FINE_NOISE], rng), labels, *masks
 
     def revive(self, task: Task) -> Weights:
-        """Units that are dead, or stuck at 0 or 1, go back to where fine-tuning began."""
-        start, weights = self.initial(task), dict(task.weights)
-        for i in range(1, len(self.hidden) + 1):
-            h = Stack.of(weights).layers(thin(task.x, GLANCE))[i - 1]
-            lost = dead_units(weights[f"W{i}"]) | stuck_units(h)
-            if lost.mean() > 0.5:
-                return start
-            weights[f"W{i}"] = np.where(lost[:, None], start[f"W{i}"], weights[f"W{i}"])
-            weights[f"b{i}"] = np.where(lost, start[f"b{i}"], weights[f"b{i}"])
-        return weights
+        """A network that a wild rate has ruined goes back to where fine-tuning began."""
+        start, batch = self.initial(task), tuple(thin(a, GLANCE) for a in self.batch(task))
+        then, now = (self.cost(at, batch, task.settings) for at in (start, task.weights))
+        stuck = stuck_units(classifier_of(task.weights).encode(batch[0]))
+        ruined = now.terms["loss"] > then.terms["loss"] or stuck.mean() > 0.5
+        return start if ruined else task.weights
 
     def results(self, task: Task) -> Metrics:
         data = labelled(task.data, task.settings)
