@@ -19,6 +19,7 @@ import uflviz
 from uflviz import cli, experiments
 from uflviz.analysis.pages import Page, Table
 from uflviz.runs.outputs import FILES
+from uflviz.terminal import gentle_interrupts
 from uflviz.training.experiment import View
 from uflviz.training.sparse_autoencoder import SparseAutoencoder
 
@@ -172,6 +173,51 @@ def test_a_notice_is_printed_once(command, altered):
 
     altered(stages=lambda settings: [Talkative(4)])
     assert command(f"train {SMALL} --out out").count("units are odd") == 1
+
+
+def test_a_notice_that_lasts_to_the_end_is_printed_once(command):
+    line = "train sparse-coding --data p.npy --hidden 4 --examples 50 --iterations 3 --lambda 99"
+    assert command(f"{line} --out out").count("every code is zero") == 1
+
+
+def test_a_unit_or_example_that_does_not_exist_is_refused(command):
+    command(f"train {SMALL} --out out")
+    for choice in ("--unit 0", "--unit 5", "--example 201"):
+        assert "There is no such" in command(f"report out unit {choice}", 2)
+
+
+def test_python_reads_paths_as_the_command_line_does(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    run = uflviz.train("pca", data="~/p.npy", patch=4, examples=50)
+    for name in ("~/a.npz", "~draft.npz"):
+        run.save(name)
+        assert np.array_equal(uflviz.load(name).filters, run.filters)
+    with pytest.raises(uflviz.InputError, match="empty"):
+        uflviz.start("pca", data="")
+
+
+def test_a_flag_without_effect_is_named(command):
+    assert "--rate has no effect" in command(f"train {SMALL} --rate 5 --out out")
+
+
+def test_training_goes_on_when_nobody_reads_its_output(monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        assert cli.main(f"train {SMALL} --out out".split()) == 0
+    assert summary()["steps"] == 5
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+@pytest.mark.parametrize(("before", "asked"), [(signal.SIG_DFL, True), (signal.SIG_IGN, False)])
+def test_closing_the_terminal_interrupts_gently_unless_under_nohup(before, asked):
+    usual = signal.signal(signal.SIGHUP, before)
+    with gentle_interrupts() as interrupted:
+        signal.raise_signal(signal.SIGHUP)
+        signal.raise_signal(signal.SIGHUP)
+    assert (interrupted.is_set(), signal.signal(signal.SIGHUP, usual)) == (asked, before)
 
 
 def test_open_hands_the_window_a_run(command, monkeypatch):

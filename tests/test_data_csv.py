@@ -76,6 +76,16 @@ def test_labels_stay_the_users_own_text(read, names):
     assert dataset.layout.classes[dataset.train.y].tolist() == labels
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("title", ["label", "espèce"])
+def test_each_of_excels_encodings_reads_alike(read, encoding, title):
+    labels = ["chat", "chien"] * 14 + ["chat", "€té"]
+    rows = [[label, *row] for label, row in zip(labels, PIXELS, strict=True)]
+    dataset = read(table([[title, *TITLES], *rows], "\t", "\r\n").encode(encoding), title)
+    np.testing.assert_array_equal(dataset.train.x, X)
+    assert dataset.layout.classes[dataset.train.y].tolist() == labels
+
+
 def test_an_unclear_label_column_is_asked_for(read):
     text = table([*row[:-1], str(i % 4)] for i, row in enumerate(ROWS))
     with pytest.raises(AmbiguousData) as caught:
@@ -104,9 +114,8 @@ def spoiled(cell, column=3):
         (table(CLEAN[:1]), "no examples"),
         (table(row[:7] for row in PIXELS), "7 values in a row"),
         (table([["1,234", "987", "2,001", "12"]] * 3, ";"), "thousands"),
-        (("é\n" + table(CLEAN)).encode("cp1252"), "CSV UTF-8"),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_a_fault_is_named_with_its_line(read, text, message):
     with pytest.raises(InputError, match=message):

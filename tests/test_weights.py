@@ -99,6 +99,19 @@ def test_our_own_export_comes_back_with_its_cost_and_trains_on(tmp_path):
     assert_same_path(uflviz.train(AUTOENCODER, replay=tmp_path / "run.npz"), further)
 
 
+@pytest.mark.parametrize(
+    ("preset", "shape"),
+    [("colour", (100, 8, 8, 3)), ("colour", (300, 8, 8, 3)), ("digits", (9, 4, 6))],
+)
+def test_an_export_of_any_shape_comes_back(tmp_path, preset, shape):
+    x = np.random.default_rng(0).random(shape)
+    run = small_run(AUTOENCODER, preset, data=x).train()
+    run.export(tmp_path / "a.mat")
+    shown = uflviz.train(AUTOENCODER, preset=preset, start=tmp_path / "a.mat", iterations=0)
+    np.testing.assert_array_equal(shown.dataset.train.x, run.dataset.train.x)
+    np.testing.assert_allclose(shown.filters, run.filters, atol=1e-6)
+
+
 NET = trained_looking(25, 8)
 
 
@@ -111,6 +124,7 @@ NET = trained_looking(25, 8)
         ({"theta": packed(NET) * np.nan}, {}, "NaN"),
         ({"theta": packed(NET) * 1j}, {}, "complex"),
         ({"theta": "text"}, {}, "text"),
+        ({"theta": packed(NET), "experiment": "softmax", "T": 1}, {}, "classifier"),
         ({"W1": NET["W1"], "b1": NET["b1"]}, {}, "lacks W2, b2"),
         (NET | {"b1": np.ones(3)}, {}, "call for"),
         (NET, {"hidden": 3}, "25 hidden units"),

@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -12,6 +11,8 @@ from typing import Any, NoReturn
 from uflviz import commands, experiments
 from uflviz.errors import Cancelled, InputError, UflvizError, plain_message
 from uflviz.runs import api
+from uflviz.runs.files import as_path
+from uflviz.terminal import discard_output
 from uflviz.training.arrangement import ORDERS
 from uflviz.training.experiment import Experiment
 from uflviz.training.kinds import Count, Switch, show
@@ -33,12 +34,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = _parse(words)
         status = int(arguments.command(arguments))
-        sys.stdout.flush()
+        print(end="", flush=True)
         return status
     except (KeyboardInterrupt, Cancelled):
         return commands.INTERRUPTED
     except BrokenPipeError:  # the reader, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
         return 1
     except (UflvizError, MemoryError, OSError) as error:
         print(f"uflviz: {plain_message(error)}", file=sys.stderr)
@@ -96,7 +97,7 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     for sub in (train, check, sweep, explain):
         sub.add_argument("target", metavar="EXPERIMENT", help="see `uflviz list`")
     for sub in (export, report):
-        sub.add_argument("run", type=Path, metavar="RUN.npz")
+        sub.add_argument("run", type=_path, metavar="RUN.npz")
         sub.add_argument("--data", type=_path, metavar="PATH", help="where the run's data is now")
     export.add_argument("file", type=_path, metavar="FILE", help=".jpg .png .gif .svg .csv or .mat")
     export.add_argument("--order", choices=ORDERS, default="unit", help="of the mosaic's tiles")
@@ -143,10 +144,10 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
 
 
 def _path(text: str) -> Path:
-    """An unset shell variable must not stand for the working folder."""
-    if not text:
-        raise argparse.ArgumentTypeError("the path is empty")
-    return Path(text).expanduser()
+    try:
+        return as_path(text)
+    except InputError:
+        raise argparse.ArgumentTypeError("the path is empty") from None
 
 
 def _add_settings(parser: argparse.ArgumentParser, experiment: Experiment | None) -> None:

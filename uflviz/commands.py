@@ -66,15 +66,18 @@ def train(arguments: Namespace) -> int:
     with progress_bar():
         run = _start(arguments)
     _describe_data(run)
+    said, in_use = set[str](), {setting.name for setting in run.settings.in_use()}
+    for name in sorted(_settings(arguments).keys() - in_use):
+        say(f"--{name} has no effect with these settings.")
     with gentle_interrupts() as interrupted:
-        failure = _train(run, out, arguments.until, interrupted.is_set)
+        failure = _train(run, out, arguments.until, interrupted.is_set, said)
         if not run.history.snapshots:
             raise TrainingError(failure) if failure else Cancelled("Cancelled.")
         results = _write(run, out, failure)
     if failure or run.stop_reason is Stop.NOT_FINITE:
         problem = failure or run.state.notice
         raise TrainingError(f"{problem} The run is saved in {out}, up to step {run.state.step}.")
-    _describe_results(run, results)
+    _describe_results(run, results, said)
     if interrupted.is_set():
         print(f"The results so far are in {out}. Go on with --start {out / 'run.npz'}.")
         return INTERRUPTED
@@ -85,9 +88,11 @@ def train(arguments: Namespace) -> int:
     return 0
 
 
-def _train(run: Run, out: Path, until: int | None, interrupted: Callable[[], bool]) -> str:
+def _train(
+    run: Run, out: Path, until: int | None, interrupted: Callable[[], bool], said: set[str]
+) -> str:
     """Train with checkpoints. Gives what went wrong, if anything did."""
-    checkpoints, said = Checkpoints(lambda: write_checkpoint(run, out)), set[str]()
+    checkpoints = Checkpoints(lambda: write_checkpoint(run, out))
     with closing(checkpoints), progress_bar() as show:
         try:
             with progress.watching(progress.Watcher(show, interrupted)):
@@ -123,16 +128,16 @@ def _write(run: Run, out: Path, failure: str) -> Metrics:
 
 def _describe_data(run: Run) -> None:
     notes = run.load_data().notes
-    print(f"Data: {run.layout.description}.", flush=True)
+    say(f"Data: {run.layout.description}.")
     if notes:
         more = f" ({len(notes) - 3} more notes)" if len(notes) > 3 else ""
-        print(f"      {' '.join(notes[:3])}{more}", flush=True)
+        say(f"      {' '.join(notes[:3])}{more}")
 
 
-def _describe_results(run: Run, results: Metrics) -> None:
+def _describe_results(run: Run, results: Metrics, said: set[str]) -> None:
     state = run.state
-    print(f"Stopped after {state.step} steps and {state.seconds:.2f} s: {run.stop_reason}.")
-    print(run.verdict().text)
+    say(f"Stopped after {state.step} steps and {state.seconds:.2f} s: {run.stop_reason}.")
+    _say_once(run.verdict().text, said)
     for name, value in results.items():
         print(f"{name.replace('_', ' ')}: {_number(value)}")
         for term in run.stages[state.stage].terms if name == "cost" else ():

@@ -1,5 +1,6 @@
 """What a headless command shows while it works, and how it is interrupted."""
 
+import os
 import signal
 import sys
 import threading
@@ -31,15 +32,26 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 
 
 def say(line: str) -> None:
-    """Print above the bar, if there is one."""
+    """Print above the bar, if there is one. Work goes on even if nobody is reading."""
     from tqdm import tqdm
 
-    tqdm.write(line)
+    try:
+        with tqdm.external_write_mode():
+            print(line, flush=True)
+    except OSError:
+        discard_output()
+
+
+def discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager
 def gentle_interrupts() -> Iterator[threading.Event]:
-    """The first Ctrl-C or request to terminate only sets the event. A second acts as usual."""
+    """The first Ctrl-C or request to terminate only sets the event. A second acts as usual.
+
+    Closing the terminal sets it too, however often that is signalled, unless under `nohup`.
+    """
     asked = threading.Event()
 
     def restore() -> None:
@@ -51,7 +63,12 @@ def gentle_interrupts() -> Iterator[threading.Event]:
         restore()
 
     usual = {number: signal.signal(number, ask) for number in (signal.SIGINT, signal.SIGTERM)}
+    hangs_up = sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL
+    if hangs_up:
+        signal.signal(signal.SIGHUP, lambda *_: asked.set())
     try:
         yield asked
     finally:
         restore()
+        if hangs_up:
+            signal.signal(signal.SIGHUP, signal.SIG_DFL)

@@ -12,6 +12,7 @@ from uflviz.data.pixels import shrunk
 from uflviz.errors import InputError
 
 Order = Literal["C", "F"]  # NumPy's conventions, or MATLAB's
+LARGEST_PATCH = 64 * 64  # values; a longer side of a matrix more likely counts the examples
 
 
 def arranged(value: Any, name: str, order: Order, count: int = 0) -> tuple[Images, bool]:
@@ -34,9 +35,9 @@ def arranged(value: Any, name: str, order: Order, count: int = 0) -> tuple[Image
     return upright(rows, order), True
 
 
-def upright(rows: Array, order: Order) -> Array:
-    """Rows as square pictures, or as strips one pixel high if their length makes no square."""
-    shape = square_shape(rows.shape[1]) or (1, rows.shape[1])
+def upright(rows: Array, order: Order, shape: tuple[int, ...] = ()) -> Array:
+    """Rows as pictures: of that shape, or else square, or else strips one pixel high."""
+    shape = shape or square_shape(rows.shape[1]) or (1, rows.shape[1])
     if order == "C":
         return rows.reshape(len(rows), *shape)
     return rows.reshape(len(rows), *shape[::-1]).transpose(0, *range(len(shape), 0, -1))
@@ -59,7 +60,7 @@ def _pixel_axis(matrix: Array, name: str, order: Order, count: int) -> int:
     def doubt(axis: int) -> tuple[bool, bool, int]:
         # A grey square comes before a colour one, unless it is too large to be a patch.
         values = matrix.shape[axis]
-        return values > 64 * 64, isqrt(values) ** 2 != values, values
+        return values > LARGEST_PATCH, isqrt(values) ** 2 != values, values
 
     square = [axis for axis in axes if square_shape(matrix.shape[axis])]
     if not square and not count:
@@ -67,26 +68,57 @@ def _pixel_axis(matrix: Array, name: str, order: Order, count: int) -> int:
             f"{name} is a {size_text(matrix.shape)} matrix, and neither side is a square number "
             "of pixels. Save it as a stack of pictures."
         )
-    return min(square or axes, key=doubt)
+    axis = min(square or axes, key=doubt)
+    if len(square) == 2 and matrix.shape[1 - axis] <= LARGEST_PATCH:
+        # A hundred digits are not 784 patches of 10 × 10: only pixels resemble their neighbours.
+        smooth = [_smoothness(rows, order) for rows in (matrix.T, matrix)]
+        if smooth[1 - axis] > max(0.3, 3 * smooth[axis]):
+            return 1 - axis
+    return axis
+
+
+def _smoothness(rows: Array, order: Order) -> float:
+    """How alike neighbouring pixels are, both down and across, if these rows are pictures."""
+    return min(_likeness(upright(_residue(rows[:256]), order), (1, 2)))
 
 
 def _is_picture(matrix: Array) -> bool:
     """Neighbouring rows and neighbouring columns are alike in a picture, but not among patches."""
     if max(matrix.shape) > 4 * min(matrix.shape) or min(matrix.shape) < 16:
         return False
-    if not any(isqrt(side) ** 2 == side for side in matrix.shape):
+    if not any(map(square_shape, matrix.shape)):
         return True
-    x = np.nan_to_num(matrix[:512, :512].astype(np.float64), posinf=0, neginf=0)
+    # Pictures are often 300 or 768 a side, so colour patches need the clearer sign.
+    grey = any(isqrt(side) ** 2 == side for side in matrix.shape)
+    return min(_likeness(_residue(matrix[:512, :512]), (0, 1))) > (0.5 if grey else 0.15)
+
+
+def _residue(matrix: Array) -> Array:
+    """Less what whole rows and whole columns share."""
+    x: Array = np.nan_to_num(matrix.astype(np.float64), posinf=0, neginf=0)
+    x /= np.abs(x).max() or 1
     x -= x.mean(0)
     x -= x.mean(1, keepdims=True)
-    return bool(min((x[1:] * x[:-1]).mean(), (x[:, 1:] * x[:, :-1]).mean()) > 0.5 * x.var())
+    return x
+
+
+def _likeness(x: Array, axes: tuple[int, int]) -> list[float]:
+    """The correlation of neighbours along each of the axes."""
+    along = (np.moveaxis(x, axis, 0) for axis in axes)
+    return [float((y[1:] * y[:-1]).mean() / (x.var() + 1e-24)) for y in along]
+
+
+def _photo_sides(height: int, width: int) -> bool:
+    """(500, 5, 3) is many small pictures, and not one long colour picture."""
+    short, long = sorted((height, width))
+    return short >= 32 or (short > 4 and long <= 4 * short)
 
 
 def _stack(array: Array, name: str, order: Order, count: int) -> Array:
     first, second, third, last = *array.shape[:3], array.shape[-1]
     if array.ndim == 3:
         is_photo = order == "C" or array.dtype == np.uint8  # MATLAB's imread gives uint8
-        if not count and is_photo and third in (1, 3, 4) and min(first, second) > 4:
+        if not count and is_photo and third in (1, 3, 4) and _photo_sides(first, second):
             return _channels(array[None], name)
         if order == "F":
             counts_last = not first != second == third

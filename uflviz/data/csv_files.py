@@ -35,14 +35,11 @@ class _Table:
 
 
 def read_csv(path: Path, label: str | None) -> Contents:
-    name, size = path.name, path.stat().st_size
-    require_room(name, 4 * size)
-    with (
-        reading(name, "a CSV file"),
-        unpacked(path) as file,
-        io.TextIOWrapper(file, "utf-8-sig", newline="") as lines,
-    ):
-        try:
+    name = path.name
+    with reading(name, "a CSV file"):
+        file = io.BytesIO(_utf8(path))
+        size = len(file.getvalue())
+        with io.TextIOWrapper(file, "utf-8", newline="") as lines:
             table = _table(lines, name)
             columns = find_columns(table.header, table.sample, label, name)
             _refuse_thousands(table, columns)
@@ -51,10 +48,6 @@ def read_csv(path: Path, label: str | None) -> Contents:
                 progress.report(f"Reading {name}", min(1, file.tell() / size))
                 values.append(_numbers(batch, columns, name))
                 texts += [[str(line), *(cells[i] for i in columns.labels)] for line, cells in batch]
-                if len(values) % 1000 == 0:  # a gzipped file's size says little
-                    require_room(name, 2 * sum(own.nbytes for own in values))
-        except UnicodeDecodeError:
-            raise InputError(f"{name} is not UTF-8 text. Save it as CSV UTF-8.") from None
     rows, labels, notes = _joined(values), None, list(columns.notes)
     if _ends_in_totals(rows):
         rows = rows[:-1]
@@ -72,6 +65,21 @@ def read_csv(path: Path, label: str | None) -> Contents:
             "Put one example in each row, and name a column of labels with --variable NAME."
         )
     return Contents(name, {"train": Part(upright(rows, "C"), labels)}, True, tuple(notes))
+
+
+def _utf8(path: Path) -> bytes:
+    """The unpacked file, which may be in any of the encodings that Excel offers."""
+    from bs4.dammit import UnicodeDammit
+
+    require_room(path.name, 4 * path.stat().st_size)
+    content = io.BytesIO()
+    with unpacked(path) as file:
+        while content.write(file.read(1 << 22)):
+            progress.check()
+            require_room(path.name, 4 * content.tell())  # a gzipped file's size says little
+    # It goes by the byte-order mark and then by this order, where a detector would guess.
+    text = UnicodeDammit(content.getvalue(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    return (text or "").encode()
 
 
 def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """What an experiment asks of its data, and what it gets."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from uflviz.arrays import Array
 from uflviz.data.contents import checked_range, real_array, size_text
-from uflviz.data.scaling import Scale, Scaling, is_raw
+from uflviz.data.scaling import Scale, Scaling, could_be_either, is_raw
 from uflviz.errors import InputError
 
 __all__ = ["Dataset", "Layout", "Recipe", "Scaling", "Split"]
@@ -61,8 +62,12 @@ class Layout:
     def pixels(self) -> int:
         return int(np.prod(self.shape))
 
-    def rows(self, x: ArrayLike) -> Array:
-        """One example or many, flat or upright, raw or prepared, as prepared float32 rows."""
+    def rows(self, x: ArrayLike, find: Callable[[], "Dataset | None"] = lambda: None) -> Array:
+        """One example or many, flat or upright, raw or prepared, as prepared float32 rows.
+
+        Where the values cannot tell which, only rows of the data set that `find` gives are
+        taken as prepared.
+        """
         x = real_array(x, "The input")
         shapes = {self.shape, (*self.shape, 1), (self.pixels,)}
         if shapes.isdisjoint({x.shape, x.shape[1:]}):
@@ -74,7 +79,11 @@ class Layout:
         if not len(x):
             return x.astype(np.float32)
         limits = checked_range(x, "The input")
-        if self.ranges is None or not is_raw(limits, x.dtype.kind != "f", self.ranges):
+        raw = self.ranges is not None and is_raw(limits, x.dtype.kind != "f", self.ranges)
+        if self.ranges is not None and could_be_either(limits, self.ranges):
+            dataset = find()
+            raw = not dataset.holds(x) if dataset else raw or x.dtype != np.float32
+        if not raw:
             return x.astype(np.float32)
         return Scale(self.offset, self.unit, self.squash, self.mean, self.whitening).apply(x)
 
@@ -95,3 +104,13 @@ class Dataset:
     raw_sample: Array | None = None  # the first rows of `train.x`, before preparation
     pictures: tuple[Array, ...] = ()  # a few of the pictures that were cut, prepared and grey
     places: Array | None = None  # for each patch: its index in `pictures` or -1, top, left
+
+    def holds(self, rows: Array) -> bool:
+        """Whether these are prepared examples, judged by the one of most contrast."""
+        row = rows[rows[:SAMPLE].std(1, dtype=np.float64).argmax()].astype(np.float32)
+        peak = row.argmax()
+        for split in filter(None, (self.train, self.validation, self.test)):
+            likely = split.x[split.x[:, peak].astype(np.float32) == row[peak]]
+            if (likely.astype(np.float32) == row).all(1).any():
+                return True
+        return False

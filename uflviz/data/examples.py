@@ -26,6 +26,8 @@ from uflviz.memory import require_memory
 
 def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: bool) -> Dataset:
     parts, notes = stacked(contents, as_is)
+    if not (as_is or bundled):
+        parts = _with_tame_blanks(parts, contents.name)
     shape = parts["train"].images[0].shape
     classes, labels = _classes(parts, contents.name, recipe)
     if as_is:
@@ -48,6 +50,7 @@ def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: b
         raise InputError(f"{contents.name} is blank: every value to train on is {ends[0][0]:g}.")
     scale = Scale()
     if bundled or not as_is:
+        _require_one_unit(dict(zip(parts, ends, strict=True)), contents.name)
         scale = _scale(raw["train"], low, high, recipe, classes is not None)
     splits = {
         name: Split(
@@ -79,6 +82,26 @@ def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: b
     return Dataset(layout, train, splits.get("validation"), splits.get("test"), (*notes,), sample)
 
 
+def _with_tame_blanks(parts: dict[str, Part], name: str) -> dict[str, Part]:
+    """A frame of zeros among values near 30,000 would set the scale, and flatten all the rest."""
+    stacks = {split: np.asarray(part.images) for split, part in parts.items()}
+    ends = []
+    for stack in stacks.values():
+        axes = tuple(range(1, stack.ndim))
+        for block in blocks(len(stack), stack[0].size):
+            ends.append(np.stack([stack[block].min(axes), stack[block].max(axes)], 1))
+    every = np.concatenate(ends, dtype=np.float64)
+    checked_range(every, name)
+    varied = every[every[:, 0] < every[:, 1]]
+    if 2 * len(varied) <= len(every) or np.ptp(every) < 2 * np.ptp(varied):
+        return parts
+    low, high = varied.min(), varied.max()
+    return {
+        split: replace(parts[split], images=stack.clip(*np.array([low, high], stack.dtype)))
+        for split, stack in stacks.items()
+    }
+
+
 def _classes(
     parts: dict[str, Part], name: str, recipe: Recipe
 ) -> tuple[Array | None, dict[str, Array]]:
@@ -96,6 +119,17 @@ def _classes(
                 "A classifier needs at least two."
             )
     return None, {split: np.zeros(len(part.images), np.intp) for split, part in parts.items()}
+
+
+def _require_one_unit(ends: dict[str, tuple[float, float]], name: str) -> None:
+    """One scale serves all parts, and would turn a part in 0..1 black beside one in 0..255."""
+    small = [part for part, (low, high) in ends.items() if 0 <= low < high <= 1]
+    large = [part for part, (low, high) in ends.items() if low >= 0 and 128 <= high <= 255]
+    if small and large:
+        raise InputError(
+            f"In {name} the {small[0]} examples lie in 0..1 and the {large[0]} examples in 0..255. "
+            "Scale them alike."
+        )
 
 
 def _rows(images: Array, indices: Array) -> Array:

@@ -34,5 +34,7 @@ def _flattened(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
     for name, value in struct.items():
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{name}.")
+        elif isinstance(value, list) and value and all(isinstance(row, list) for row in value):
+            yield prefix + name, [cell for row in value for cell in row]  # a table of cells
         else:
             yield prefix + name, value.toarray() if hasattr(value, "toarray") else value

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from uflviz.arrays import Array
 from uflviz.data.axes import arranged
 from uflviz.data.contents import Contents, Part, reading
@@ -24,12 +26,21 @@ TABLES = ("csv", "tsv", "txt")
 def read(source: Source, variable: str | None = None) -> Contents:
     if isinstance(source, Path):
         return _read_path(source, variable)
+    if _is_pair(source):
+        source = dict(zip("xy", source, strict=True))
     if isinstance(source, Mapping):
-        return from_variables(dict(source), "the data", "C", variable)
+        return from_variables({str(k): v for k, v in source.items()}, "the data", "C", variable)
     if isinstance(source, Sequence) and source and all(isinstance(p, Path | str) for p in source):
         pictures = [page for file in map(Path, source) for page in pages(file, file.name)]
         return Contents("the chosen files", {"train": Part(pictures)})
     return _from_array(source, "the data")
+
+
+def _is_pair(source: Any) -> bool:
+    """Examples and their labels, as in `data=(x, y)`."""
+    if not (isinstance(source, tuple) and len(source) == 2):
+        return False
+    return getattr(source[0], "ndim", 0) >= 2 and np.ndim(source[1]) == 1
 
 
 def _from_array(array: Any, name: str) -> Contents:

@@ -14,6 +14,7 @@ from uflviz.memory import require_memory
 Scaling = Literal["squash", "unit", "centred", "zca"]
 ZCA_EPSILON = 0.1
 FAINT = 0.25  # data that spans less of [0, 1] than this is in other units, and is stretched
+_ALIKE = 20  # a faint example may span this much less than all of the data does
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,15 @@ def _deviation(rows: Array, mean: float | None) -> float:
         x -= x.mean(1, keepdims=True) if mean is None else mean
         total += np.einsum("ij,ij->", x, x)
     return sqrt(total / max(1, rows.size - 1))
+
+
+def could_be_either(limits: tuple[float, float], ranges: Array) -> bool:
+    """Whether values with these limits may well be raw, however much they look prepared."""
+    (least, greatest), after = ranges
+    margin = 0.01 * (greatest - least)
+    inside = least - margin <= limits[0] and limits[1] <= greatest + margin
+    alike = greatest - least < _ALIKE * np.ptp(after)
+    return bool(inside and alike and not np.allclose(limits, after, 0, 1e-6))
 
 
 def is_raw(limits: tuple[float, float], integers: bool, ranges: Array) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.axes import Order, arranged
-from uflviz.data.contents import AmbiguousData, Contents, Part, checked_range, real_array
+from uflviz.data.axes import Order, arranged, upright
+from uflviz.data.contents import AmbiguousData, Contents, Images, Part, checked_range, real_array
 from uflviz.errors import InputError
 
 SPLIT_WORDS = {
@@ -39,17 +39,47 @@ def from_variables(
         raise AmbiguousData(f"{name} has no variable {chosen}. It has", candidates or [*variables])
     keys = _examples(candidates, chosen, variables, name)
     parts, ready = {}, False
+    images: Images
     for split, key in keys.items():
         own = [label for label in labels if _split(label) == _split(key) and label != key]
-        y = label_vector(variables[own[0]], f"{own[0]} in {name}", order) if own else None
-        # Hinton's course and the DeepLearnToolbox keep row-major pixels in their .mat files.
         value, own_order = variables[key], order
+        label = _likeliest(own, variables, value)
+        y = label_vector(variables[label], f"{label} in {name}", order) if label else None
+        # Hinton's course and the DeepLearnToolbox keep row-major pixels in their .mat files.
         if order == "F" and re.search(r"\.inputs$|^(train|test)_x$", key) and np.ndim(value) == 2:
             value, own_order = value.T if key.endswith("inputs") else value, "C"
-        images, ready = arranged(value, f"{key} in {name}", own_order, 0 if y is None else len(y))
-        parts[split] = labelled_part(images, y, f"{key} in {name}")
+        place = f"{key} in {name}"
+        if key == "patches" and (exported := _exported(variables, place)) is not None:
+            images, ready = exported, True
+        else:
+            images, ready = arranged(value, place, own_order, 0 if y is None else len(y))
+        parts[split] = labelled_part(images, y, place)
     _require_pairs(parts, keys, labels if chosen is None else [], name)
     return Contents(name, parts, ready, (f"Read {', '.join(keys.values())}.",))
+
+
+def _likeliest(labels: list[str], variables: Mapping[str, Any], examples: Any) -> str | None:
+    """Those of the examples' number, rather than a list of the classes' names."""
+    sides = {len(examples)} if isinstance(examples, list | tuple) else set(np.shape(examples))
+
+    def doubt(key: str) -> tuple[bool, bool]:
+        return "names" in _words(key), sides.isdisjoint(np.shape(variables[key]))
+
+    return min(labels, key=doubt, default=None)
+
+
+def _exported(variables: Mapping[str, Any], name: str) -> Array | None:
+    """The patches of an exercise's workspace or of our own export, which say their size."""
+    patches, size = variables["patches"], np.ravel(variables.get("visibleSize", ()))
+    if not isinstance(patches, np.ndarray) or patches.shape[:1] != tuple(size) or patches.ndim > 2:
+        return None
+    rows = real_array(patches, name).reshape(len(patches), -1).T
+    sides = real_array(variables.get("patchShape", ()), name).ravel().astype(int).tolist()
+    fits = len(sides) > 1 and sides[2:] in ([], [3]) and np.prod(sides) == len(patches)
+    row_major = np.array_equal(variables.get("rowMajor", 0), 1)
+    return (
+        upright(rows, "C" if row_major else "F", tuple(sides) * bool(fits)) if len(rows) else None
+    )
 
 
 def _examples(
@@ -127,9 +157,9 @@ def label_vector(value: Any, name: str, order: Order = "C") -> Array:
     labels = np.asarray(value)
     if labels.dtype.kind in "OSUT":
         texts = labels.ravel().tolist()
-        return np.array(
-            [t.decode(errors="replace") if isinstance(t, bytes) else str(t) for t in texts]
-        )
+        texts = [t.decode(errors="replace") if isinstance(t, bytes) else str(t) for t in texts]
+        # MATLAB pads the rows of a char matrix with spaces.
+        return np.array([text.rstrip(" ") for text in texts] if order == "F" else texts)
     labels = np.atleast_1d(np.squeeze(real_array(labels, name)))
     if not labels.size:
         raise InputError(f"{name} holds no labels.")
@@ -140,6 +170,6 @@ def label_vector(value: Any, name: str, order: Order = "C") -> Array:
                 return np.asarray(labels.argmax(axis))
     if labels.ndim > 1:
         raise InputError(f"{name} must have one label for each example, or be one-hot.")
-    if labels.dtype.kind == "f" and (labels == np.rint(labels)).all():
+    if labels.dtype.kind == "f" and (labels == np.rint(labels)).all() and abs(labels).max() < 1e18:
         return labels.astype(np.int64)
     return labels

@@ -14,6 +14,7 @@ from uflviz.analysis.pages import Page
 from uflviz.data.prepare import Origin, prepare
 from uflviz.errors import InputError
 from uflviz.runs import comparison, lessons
+from uflviz.runs.files import as_path
 from uflviz.runs.history import History
 from uflviz.runs.run import Run, Script
 from uflviz.runs.storage import read
@@ -68,7 +69,7 @@ def new_run(
 
 def origin_of(data: Data | None, as_is: bool, variable: str | None = None) -> Origin:
     if isinstance(data, str | os.PathLike):
-        return Origin(Path(data).expanduser(), as_is, variable)
+        return Origin(as_path(data), as_is, variable)
     if data is None or isinstance(data, Mapping | list | tuple):
         return Origin(data, as_is, variable)
     return Origin(np.asarray(data), as_is, variable)
@@ -96,14 +97,14 @@ def start(
     chosen_seed = SEED.default if seed is None else SEED.parse(seed)
     if start is not None and replay is not None:
         raise InputError("A run cannot both start from a file and replay one. Choose one.")
-    earlier = start or replay
+    earlier = replay if start is None else start
     if earlier is None:
         return new_run(found, preset, values, chosen_seed, origin)
     named = {flag_name(key): values.values[flag_name(key)] for key in settings}
     if not (replay or isinstance(earlier, Run) or identify(earlier) == "run"):
         from uflviz.runs.adoption import adopt
 
-        return adopt(Path(earlier), found, preset, named, chosen_seed, origin)
+        return adopt(as_path(earlier), found, preset, named, chosen_seed, origin)
     run = earlier.copy() if isinstance(earlier, Run) else load(earlier)
     asked = {"experiment": found.name, "preset": preset, "as-is": as_is or None}
     _require_same(run, asked | {"seed": None if seed is None else chosen_seed})
@@ -152,14 +153,14 @@ def train(experiment: str, **options: Any) -> Run:
 
 def load(path: File) -> Run:
     """Open a saved run."""
-    return read(Path(path))
+    return read(as_path(path))
 
 
 def identify(path: File) -> Literal["run", "weights", "data"]:
     """What a file holds, by its list of names. Raises InputError if it is missing or damaged."""
     from uflviz.runs.weights import holds_weights, names_in
 
-    path = Path(path)
+    path = as_path(path)
     if path.is_dir():
         return "run" if (path / "run.npz").is_file() else "data"
     names = names_in(path)
@@ -171,7 +172,7 @@ def import_weights(path: File, origin: Origin, hidden: int | None = None) -> Run
     from uflviz.runs.adoption import adopt
 
     changes = {} if hidden is None else {"hidden": hidden}
-    return adopt(Path(path), None, None, changes, SEED.default, origin)
+    return adopt(as_path(path), None, None, changes, SEED.default, origin)
 
 
 def sweep(
@@ -196,7 +197,7 @@ def sweep(
     found = experiments.find(experiment)
     values = found.defaults(preset).changed(settings)
     plan = Sweep(found, preset, values, SEED.parse(seed), origin_of(data, as_is, variable), grid)
-    return sorted(plan.run(Path(out), scheduler), key=lambda result: result.index)
+    return sorted(plan.run(as_path(out), scheduler), key=lambda result: result.index)
 
 
 def compare(runs: Sequence[Run | File], example: int = 0) -> Page:

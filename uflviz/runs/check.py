@@ -16,7 +16,7 @@ def check_gradients(experiment: Experiment, settings: Settings, seed: int) -> tu
         for problem in stage.gradient_problems(settings, np.random.default_rng(seed))
     }
     if not problems:
-        return Page(f"{experiment.title} follows no gradient, so there is nothing to check."), True
+        return Page("This experiment follows no gradient, so there is nothing to check."), True
     comparisons = [compare_gradients(problem) for problem in problems.values()]
     page = Page("\n".join(map(_verdict, comparisons)), [list(map(_table, comparisons))])
     return page, all(comparison.passed for comparison in comparisons)

@@ -18,6 +18,13 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?([\d,]*\.?\d+(e[+-]?\d+)?%?|inf)", re.IGNORECASE)
 
 
+def as_path(path: str | os.PathLike[str]) -> Path:
+    """An unset variable must not stand for the working folder."""
+    if path == "":
+        raise InputError("The path is empty.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's fails on a name like ~draft)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place only once all is on disk."""

@@ -36,6 +36,7 @@ def write_mat(run: Run, file: BinaryIO) -> None:
         "experiment": run.experiment.name,
         "settings": {name.replace("-", "_"): _double(value) for name, value in values.items()},
         "visibleSize": _double(run.layout.pixels),
+        "patchShape": _double([run.layout.shape]),
         **{
             theirs: _double(values[ours])
             for ours, theirs in EXERCISE_NAMES.items()
@@ -50,6 +51,7 @@ def write_mat(run: Run, file: BinaryIO) -> None:
         variables["classes"] = _double(run.layout.classes)
     # A source that keeps row-major pixels in its weights needs them in its examples too.
     row_major = all(map(np.array_equal, weights.values(), model.matlab(np.sort(order)).values()))
+    variables["rowMajor"] = _double(row_major)
     with suppress(DataMissing):
         variables |= _examples(run, np.sort(order) if row_major else order)
     variables |= {name: _double(array) for name, array in weights.items()}

@@ -17,6 +17,7 @@ from uflviz.data.dataset import Dataset, Layout
 from uflviz.data.prepare import Origin, Source, prepare
 from uflviz.errors import InputError, TrainingError
 from uflviz.optim.stop import Stop
+from uflviz.runs.files import as_path
 from uflviz.runs.history import BRANCH_BOUND, History
 from uflviz.runs.verdict import Verdict, judge
 from uflviz.runs.views import find_view
@@ -83,14 +84,15 @@ class Run:
                 ) from None
         return self.dataset
 
-    def find_data(self) -> None:
+    def find_data(self) -> Dataset | None:
         """Load the data if it is at hand. Much can be shown from the weights alone."""
         with suppress(DataMissing):
             self.load_data()
+        return self.dataset
 
     def relocate(self, data: str | os.PathLike[str] | Source, variable: str | None = None) -> None:
         """Take the data from a new place. Raises InputError if it is not the same data."""
-        source = Path(data).absolute() if isinstance(data, str | os.PathLike) else data
+        source = as_path(data).absolute() if isinstance(data, str | os.PathLike) else data
         origin = replace(self.origin, source=source, variable=variable or self.origin.variable)
         self.dataset, self.origin = self._same_data(origin), origin
 
@@ -176,6 +178,8 @@ class Run:
 
     def switch(self, branch: int) -> None:
         """Swap the present path with one of `branches`."""
+        if branch not in range(-len(self.branches), len(self.branches)):
+            raise InputError(f"There is no branch {branch}. This run has {len(self.branches)}.")
         self.history, self.branches[branch] = self.branches[branch], self.history
         self.settings, self._live, self.script, self.woken = self.state.settings, None, None, False
         for left in self.branches:
@@ -205,7 +209,7 @@ class Run:
     @property
     def filters(self) -> Array:
         """(units, height, width[, 3]), upright and unscaled."""
-        return self.scene().filters
+        return self.scene().filters.copy()
 
     @property
     def learns_edges(self) -> bool:
@@ -224,7 +228,7 @@ class Run:
 
     def encode(self, x: ArrayLike, layer: int | None = None) -> Array:
         """The codes of the examples, in the top hidden layer or in `layer`, counted from 1."""
-        layers = self.scene().model.layers(self.layout.rows(x))
+        layers = self.scene().model.layers(self.layout.rows(x, self.find_data))
         if layer is None:
             return layers[-1]
         if layer not in range(1, len(layers) + 1):
@@ -232,12 +236,13 @@ class Run:
         return layers[int(layer) - 1]
 
     def reconstruct(self, x: ArrayLike) -> Array:
-        """What the model makes of the examples, in their shape."""
-        return self.scene().model.reconstruct(self.layout.rows(x)).reshape(np.shape(x))
+        """What the model makes of the examples: in their shape, and in prepared units."""
+        rows = self.layout.rows(x, self.find_data)
+        return self.scene().model.reconstruct(rows).reshape(np.shape(x))
 
     def predict(self, x: ArrayLike) -> Array:
         """The most probable label of each example, in the user's own labels."""
-        best = self.scene().model.probabilities(self.layout.rows(x)).argmax(1)
+        best = self.scene().model.probabilities(self.layout.rows(x, self.find_data)).argmax(1)
         assert self.layout.classes is not None  # a classifier refuses data without labels
         labels: Array = self.layout.classes[best]
         return labels
@@ -245,7 +250,11 @@ class Run:
     def report(self, view: str, example: int = 0, unit: int = 0) -> Page:
         """One of the experiment's pages of findings, by name."""
         found = find_view(self.experiment, view)
-        self.find_data()
+        dataset, units = self.find_data(), len(self.filters)
+        if unit not in range(units):
+            raise InputError(f"There is no such unit. This run has {units:,}.")
+        if dataset and example not in range(len(dataset.train.x)):
+            raise InputError(f"There is no such example. This run has {len(dataset.train.x):,}.")
         try:
             return found.page(self.scene(), Probe(example, unit=unit))
         except InputError:
@@ -261,7 +270,7 @@ class Run:
     def save(self, path: str | os.PathLike[str]) -> None:
         from uflviz.runs.storage import save
 
-        save(self, Path(path))
+        save(self, as_path(path))
 
     def export(
         self,
@@ -273,4 +282,4 @@ class Run:
         """Write what the suffix names, such as `weights.jpg`. The options arrange a mosaic."""
         from uflviz.runs.export import export
 
-        export(self, Path(path), Arrangement(order, per_tile, tint))
+        export(self, as_path(path), Arrangement(order, per_tile, tint))

@@ -79,6 +79,11 @@ class WeightsFile:
 
     def readings(self, hidden: int | None = None) -> list[Reading]:
         """Those that the file leaves open; never none."""
+        if "experiment" in self.variables and "T" in self.variables:
+            raise InputError(
+                f"{self.name} is the export of a classifier, and holds no decoder. "
+                "Go on from that run's run.npz."
+            )
         # A whole workspace has the trained opttheta beside theta, the random start.
         trained = sorted(name for name in self.variables if name.lower().endswith("opttheta"))
         missing = [name for name in NAMES if name not in self.variables]
