@@ -114,8 +114,9 @@ def spoiled(cell, column=3):
         (table(CLEAN[:1]), "no examples"),
         (table(row[:7] for row in PIXELS), "7 values in a row"),
         (table([["1,234", "987", "2,001", "12"]] * 3, ";"), "thousands"),
+        (("、\n" + table(CLEAN)).encode("shift_jis"), "CSV UTF-8"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_fault_is_named_with_its_line(read, text, message):
     with pytest.raises(InputError, match=message):

@@ -10,6 +10,7 @@ import uflviz
 from uflviz import compare, compare_methods, export_page
 from uflviz.cli import main
 from uflviz.runs import history
+from uflviz.runs.curves import curve_chart
 from uflviz.training.arrangement import Arrangement, arranged_mosaic
 
 QUICK = {"examples": 4000}
@@ -53,12 +54,12 @@ def test_strokes_and_components_are_not_blamed_for_not_being_edges():
 
 def test_the_inspector_shows_the_units_own_things(edges):
     items = titled(edges.report("unit", unit=7))
-    assert np.array_equal(items["Filter 8"].pictures[0], edges.filters[7])
+    assert np.array_equal(items["Unit 8"].pictures[0], edges.filters[7])
     decoder = items["Decoder"].pictures.ravel()
     assert np.corrcoef(decoder, edges.state.weights[0]["W2"][:, 7])[0, 1] > 0.99
     strongest = edges.encode(items["Excited most by"].pictures)[:, 7]
     assert strongest.min() > np.quantile(edges.encode(edges.dataset.train.x)[:, 7], 0.98)
-    life = items[f"Its life, from step 0 to {edges.state.step}"].pictures
+    life = items[f"Its life, from iteration 0 to {edges.state.step}"].pictures
     assert np.corrcoef(life[-1].ravel(), edges.filters[7].ravel())[0, 1] > 0.999
     assert abs(np.corrcoef(life[0].ravel(), edges.filters[7].ravel())[0, 1]) < 0.7
 
@@ -110,7 +111,7 @@ def test_the_methods_differ_as_the_textbook_says():
 
 def test_history_thins_itself_and_keeps_the_early_steps(monkeypatch):
     monkeypatch.setattr(history, "MOST_SNAPSHOTS", 140)
-    run = small_run("sparse-autoencoder", optimiser="adam", iterations=10**7).train(until=500)
+    run = small_run("sparse-coding", iterations=500).train()  # a batch a step
     kept = [state.step for state in run.history.snapshots]
     assert len(kept) <= 140
     assert sum(step < 50 for step in kept) > 2 * sum(200 <= step < 250 for step in kept) > 0
@@ -136,3 +137,13 @@ def test_the_command_line_explains_and_teaches(capsys):
     assert main(["explain", "pca", "--lesson", "1"]) == 0
     assert "variance kept" in capsys.readouterr().out
     assert main(["explain", "pca", "--lesson", "9"]) == 2
+
+
+def test_curves_count_each_stages_own_iterations_after_an_earlier_one_is_woken():
+    run = small_run("rbm").train()
+    run.steer(rate=0.01)
+    run.train()
+    rbm, classifier = (curve_chart(run, i, stage.terms[:1]) for i, stage in enumerate(run.stages))
+    assert rbm.series[0].x.tolist() == list(range(13))
+    assert rbm.events == [(6, "η 0.01")]
+    assert classifier.series[0].x.tolist() == list(range(7))

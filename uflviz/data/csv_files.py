@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,6 +25,9 @@ DELIMITERS = ";\t,| "  # the comma comes late, because it may be a decimal mark
 SAMPLE_LINES, SAMPLE_CHARACTERS = 300, 1_000_000  # from which the table's form is worked out
 CELLS = 20_000  # converted at a time
 Row = tuple[int, list[str]]  # the line's number, and its cells
+
+# The decoder also logs the failure that is reported here; keep that off the terminal.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,10 @@ def _utf8(path: Path) -> bytes:
             progress.check()
             require_room(path.name, 4 * content.tell())  # a gzipped file's size says little
     # It goes by the byte-order mark and then by this order, where a detector would guess.
-    text = UnicodeDammit(content.getvalue(), user_encodings=["utf-8", "cp1252"]).unicode_markup
-    return (text or "").encode()
+    decoded = UnicodeDammit(content.getvalue(), user_encodings=["utf-8", "cp1252"])
+    if decoded.unicode_markup is None or decoded.contains_replacement_characters:
+        raise InputError(f"{path.name} is not text in a known encoding. Save it as CSV UTF-8.")
+    return decoded.unicode_markup.encode()
 
 
 def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
