@@ -120,3 +120,23 @@ def test_copied_commands_reproduce_a_steered_run(ui, tmp_path, monkeypatch):
     assert np.array_equal(
         uflviz.load(f"{words[words.index('--out') + 1]}/run.npz").filters, run.filters
     )
+
+
+def test_the_preview_lets_the_user_choose_the_experiment(ui, pictures):
+    ui.drop(pictures)
+    ui.choose(ui.dialog(DataDialog).plan, "PCA and whitening, zca")
+    ui.settle()
+    ui.dialog(DataDialog).accept()
+    ui.settle()
+    assert (ui.run.experiment.name, ui.run.preset, ui.run.origin.source) == ("pca", "zca", pictures)
+
+
+def test_weights_trained_without_sparsity_are_told_so_and_survive_a_restart(ui, tmp_path):
+    theirs = small_run("sparse-autoencoder", beta=0).train().state.weights[0]
+    np.savez(tmp_path / "buggy.npz", **theirs)
+    ui.drop(tmp_path / "buggy.npz")
+    assert "buggy.npz" in ui.message
+    assert "The sparsity is 9" in ui.bench.verdict.text.text()
+    ui.bench.transport.restart.trigger()
+    ui.settle()
+    assert np.array_equal(ui.run.state.weights[0]["W1"], theirs["W1"])

@@ -82,11 +82,12 @@ def test_a_pinned_run_stands_beside_the_next(ui):
     ui.open()
     panel = ui.tab("Compare")
     panel.pin_current()
+    ui.type_into("beta", "1")
     ui.type_into("hidden", "4")
     ui.settle()
     mosaics, details = panel.page.page.rows
     assert [len(tiles.pictures) for tiles in mosaics] == [9, 4]
-    assert details[-1].rows == [("hidden", "9", "4")]
+    assert details[-1].rows == [("beta", "3", "1"), ("hidden", "9", "4")]
     panel.pin(small_run("rbm").train())
     assert "cannot share an example" in ui.message
 

@@ -1,5 +1,7 @@
 """A restricted Boltzmann machine learns digits without labels; then a classifier reads it."""
 
+from dataclasses import replace
+
 from uflviz.data.dataset import Recipe
 from uflviz.models.rbm import Contrast
 from uflviz.training import rbm_views, rbm_walks
@@ -89,7 +91,8 @@ EXPERIMENT = Experiment(
                 RATE.at(0.02),
                 MOMENTUM.at(0.9),
                 DECAY.at(0.0),
-                CLASSIFIER_RATE.at(0.005),
+                # The assignment's figures are for a classifier trained from its start.
+                replace(CLASSIFIER_RATE, default=0.005, live=False),
                 ITERATIONS.at(1000),
             ),
         ),

@@ -1,6 +1,7 @@
 """The Analysis and Unit tabs: pages of findings about the moment on screen."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from uflviz.analysis.pages import Page
 from uflviz.errors import InputError
@@ -12,6 +13,8 @@ from uflviz.runs.run import Run
 from uflviz.training.experiment import View
 from uflviz.training.scene import Probe
 
+_MEASURING = Page("Measuring…")
+
 
 class AnalysisPanel(Panel):
     def __init__(self, session: Session, views_of: Callable[[Run], Sequence[View]]) -> None:
@@ -19,6 +22,7 @@ class AnalysisPanel(Panel):
         self._views_of = views_of
         self._views: Sequence[View] = ()
         self.job, self._costly_job = session.job(self), session.job(self, awaited=True)
+        self._costly_job.ended.connect(self._note_no_result)
         self.page = PageView()
         self.view = choice("Finding", "What to measure.", self._begin)
         self.compute = button(
@@ -52,9 +56,13 @@ class AnalysisPanel(Panel):
     def _begin(self) -> None:
         self.job.cancel()
         self.compute.setVisible(self._chosen().on_demand)
-        self.page.show_page(Page("Measuring…"))
+        self.page.show_page(_MEASURING)
         self._costly_job.cancel()
         self._measure()
+
+    def _note_no_result(self) -> None:
+        if self._chosen().on_demand and self.page.page is _MEASURING:
+            self.page.show_page(Page("Nothing was measured."))
 
     def refresh(self) -> None:
         if not self._chosen().on_demand:
@@ -66,8 +74,10 @@ class AnalysisPanel(Panel):
 
         def page() -> Page:
             try:
-                return view.page(scene, probe)
+                found = view.page(scene, probe)
             except InputError as reason:  # such as a stage that has not been reached
                 return Page(str(reason))
+            when = f" (Measured at iteration {scene.state.iteration:,}.)" * view.on_demand
+            return replace(found, caption=found.caption + when)
 
         (self._costly_job if view.on_demand else self.job).ask(page, self.page.show_page, unhurried)

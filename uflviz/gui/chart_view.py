@@ -17,6 +17,12 @@ _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]
+    whole = False  # it counts things, so no tick lies between two integers
+
+    def tickSpacing(self, low: float, high: float, size: float) -> Any:
+        levels = super().tickSpacing(low, high, size)
+        return [(math.ceil(gap) if self.whole else gap, offset) for gap, offset in levels]
+
     def logTickValues(self, low: float, high: float, size: float, linear: Any) -> Any:
         """Round numbers that do not crowd: decades, or 1, 2, 5 within a narrow span."""
         if not 0 < high - low < 600:
@@ -25,8 +31,9 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
             spacing = self.tickSpacing(10**low, 10**high, size)[0][0]
             multiples = np.arange(math.ceil(10**low / spacing), 10**high / spacing)
             return [(None, list(np.log10(spacing * multiples)))]
-        stride = math.ceil((high - low) * 28 / max(size, 1))
-        leads = (1, 2, 5) if (high - low) * 60 < size else (1,)
+        room = 22 if self.orientation == "left" else 48  # pixels that a label needs
+        stride = math.ceil((high - low) * room / max(size, 1))
+        leads = (1, 2, 5) if (high - low) * room / 0.3 < size else (1,)
         decades = range(math.floor(low) // stride * stride, math.ceil(high) + 1, stride)
         return [(None, [decade + math.log10(lead) for decade in decades for lead in leads])]
 
@@ -46,8 +53,7 @@ class ChartView(QWidget):
     def __init__(self, heading: bool = True) -> None:
         """Without a heading it shows neither title nor legend: its owner does."""
         super().__init__()
-        self._title, self._legend = label(role="heading"), label(role="small", wrap=True)
-        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._title, self._legend = label(role="heading", wrap=True), label(role="small", wrap=True)
         self._legend.setTextFormat(Qt.TextFormat.RichText)
         self._heading = heading
         axes = {side: _Axis(side, maxTickLength=-3) for side in ("left", "bottom")}
@@ -109,6 +115,7 @@ class ChartView(QWidget):
         xs, ys = (np.concatenate([np.empty(0), *(pair[i] for pair in points)]) for i in (0, 1))
         if not len(xs):
             return
+        self._axes["bottom"].whole = not chart.log_x and not (xs % 1).any()
         reached = max((x.max() for x, _ in points[: len(chart.series)] if len(x)), default=0)
         xs = np.minimum(xs, 8 * 4 ** math.ceil(math.log(max(reached / 8, 1), 4)))  # grows by leaps
         if any(series.style == "bars" for series in chart.series):

@@ -50,8 +50,12 @@ class ClassifyPanel(Panel):
         self._show("Measuring…")
 
     def refresh(self) -> None:
-        scene = self.session.scene
+        scene = self._scene()
         self.job.ask(lambda: _confusion(scene), self._show, unhurried=self.session.training)
+
+    def _scene(self) -> Scene:
+        """With every stage, even while an earlier one's filters are on screen."""
+        return self.session.run.scene(self.session.state)
 
     def _names(self) -> list[str]:
         classes = self.session.scene.layout.classes
@@ -81,7 +85,7 @@ class ClassifyPanel(Panel):
         self.examples.show_item(tiles)
 
     def _read_pad(self) -> None:
-        scene, ink = self.session.scene, self.pad.ink()
+        scene, ink = self._scene(), self.pad.ink()
         self._reading.ask(lambda: _read(scene, ink), self._show_guesses)
 
     def _show_guesses(self, probabilities: Array) -> None:

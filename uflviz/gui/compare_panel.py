@@ -1,8 +1,9 @@
 """Two to four pinned runs side by side, live or saved."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+
+from PySide6.QtGui import QHideEvent, QShowEvent
 
 from uflviz.analysis.pages import Page
 from uflviz.errors import InputError
@@ -15,7 +16,7 @@ from uflviz.runs import api
 from uflviz.runs.comparison import MOST_RUNS, check_comparable, compare, compare_methods
 from uflviz.runs.run import Run
 
-_EMPTY = "Pin this run, change a setting and restart: the two then stand side by side."
+_EMPTY = "Pin this run, then move a slider or open another: the two stand side by side."
 
 
 class ComparePanel(Panel):
@@ -27,7 +28,7 @@ class ComparePanel(Panel):
         self._loading = session.job(self, awaited=True)
         self.page = PageView()
         self._chips = row(gap=6)
-        pin = button("Pin this run", "Keep this run here, even after a restart.", self.pin_current)
+        pin = button("Pin this run", "Keep a copy of this run, as it is set now.", self.pin_current)
         saved = button(
             "Add a saved run…",
             "Pin a run from a file.",
@@ -46,10 +47,9 @@ class ComparePanel(Panel):
         self.setLayout(
             column(row(pin, saved, methods, STRETCH, self._chips, *tools), (self.page, 1))
         )
-        session.opened.connect(self._train_the_rest)
 
     def pin_current(self) -> None:
-        self.pin(self.session.run)
+        self.pin(self.session.moment())
 
     def pin_file(self, path: Path) -> None:
         self._loading.ask(lambda: _with_data(api.load(path)), self.pin)
@@ -62,13 +62,11 @@ class ComparePanel(Panel):
         except InputError as error:
             self.session.complain(error)
             return
-        if run not in self.pinned:
-            self._set_pinned([*self.pinned, run])
+        self._set_pinned([*self.pinned, run])
 
     def contrast(self, run: Run) -> None:
         """Start afresh with one run, which trains here, to set against the one on screen."""
         self._set_pinned([run])
-        self._train_the_rest()
 
     def run_methods(self) -> None:
         run = self.session.run
@@ -82,6 +80,7 @@ class ComparePanel(Panel):
 
     def _set_pinned(self, runs: list[Run]) -> None:
         self.pinned, self._shows_methods = runs, False
+        self._train_pinned()
         empty(self._chips)
         for letter, run in zip("ABCD", runs, strict=False):
             rest = [other for other in runs if other is not run]
@@ -92,18 +91,21 @@ class ComparePanel(Panel):
             self._chips.addWidget(chip)
         self.refresh()
 
-    def _train_the_rest(self) -> None:
-        """A pinned run that has left the screen trains on here, as a copy of its own."""
+    def _train_pinned(self) -> None:
+        """Unfinished runs train on while the panel shows. A job's threads never overlap."""
         self._training.cancel()
-        current = self.session.run
-        self._set_pinned([run if run is current else run.copy() for run in self.pinned])
-        runs = [run for run in self.pinned if run is not current and run.dataset]
+        runs = [run for run in self.pinned if run.dataset and not run.finished]
+        if runs and self.isVisible():
+            self._training.stream(
+                lambda: (None for run in runs for _ in run.steps()), lambda _: self._follow()
+            )
 
-        def steps() -> Iterator[object]:
-            for run in runs:
-                yield from (None for _ in run.steps())
+    def showEvent(self, event: QShowEvent) -> None:
+        self._train_pinned()
+        super().showEvent(event)
 
-        self._training.stream(steps, lambda _: self._follow())
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._training.cancel()
 
     def _another(self) -> None:
         self.session.example += 1
@@ -111,17 +113,22 @@ class ComparePanel(Panel):
     def refresh(self) -> None:
         if self._shows_methods:
             return
-        runs, current = list(self.pinned), self.session.run
-        if runs and current not in runs and len(runs) < MOST_RUNS:
-            runs += [current] * (current.layout.shape == runs[0].layout.shape)
-        if len(runs) < 2:
+        if not self.pinned:
             self.job.cancel()
             self.page.show_page(Page(_EMPTY))
-        else:
-            example, busy = self.session.example, self.session.training or self._training.busy
-            self.job.ask(
-                lambda: compare([run.copy() for run in runs], example), self.page.show_page, busy
-            )
+            return
+        runs, example = [*self.pinned, self.session.moment()], self.session.example
+        busy = self.session.training or self._training.busy
+        self.job.ask(lambda: _page(runs, example), self.page.show_page, busy)
+
+
+def _page(runs: list[Run], example: int) -> Page:
+    """The last run is the one on screen, which stands beside the pinned ones if it can."""
+    runs = [run.copy() for run in runs[:MOST_RUNS]]
+    try:
+        return compare(runs, example)
+    except InputError as reason:
+        return compare(runs[:-1], example) if len(runs) > 2 else Page(str(reason))
 
 
 def _with_data(run: Run) -> Run:

@@ -2,19 +2,21 @@
 
 from PySide6.QtWidgets import QDialog, QWidget
 
+from uflviz import experiments
 from uflviz.analysis.pages import Page, Tiles
-from uflviz.data.dataset import Dataset
 from uflviz.gui.page_view import PageView
-from uflviz.gui.widgets import STRETCH, button, column, label, row, scrolling, switch
+from uflviz.gui.widgets import STRETCH, button, choice, column, label, row, scrolling, switch
+from uflviz.runs.run import Run
 
 _SHOWN = 48
-CHANGED_AS_IS = 2  # a result, beside accepted and rejected
+CHANGED = 2  # a result, beside accepted and rejected: the data must be prepared anew
 
 
 class DataDialog(QDialog):
-    def __init__(self, parent: QWidget, data: Dataset, as_is: bool) -> None:
+    def __init__(self, parent: QWidget, run: Run) -> None:
         super().__init__(parent)
         self.setWindowTitle("Your data")
+        data = run.load_data()
         shape = (-1, *data.layout.shape)
         samples = [
             Tiles("As the model will see them", data.train.x[:_SHOWN].reshape(shape), None, 8)
@@ -26,8 +28,15 @@ class DataDialog(QDialog):
         page.show_page(Page("", [samples]))
         page.caption.hide()
         help = "Use every example as it is: no patches, whitening or rescaling."
-        self.as_is = switch("Use as it is", help, lambda: self.done(CHANGED_AS_IS))
-        self.as_is.setChecked(as_is)
+        self.as_is = switch("Use as it is", help, lambda: self.done(CHANGED))
+        self.as_is.setChecked(run.origin.as_is)
+        self.plans = [
+            (each, preset.name) for each in experiments.every() for preset in each.presets
+        ]
+        names = [f"{each.title}, {preset}" for each, preset in self.plans]
+        help = "What to train on this data. Each prepares it in its own way."
+        self.plan = choice("Experiment", help, lambda: self.done(CHANGED), *names)
+        self.plan.setCurrentText(f"{run.experiment.title}, {run.preset}")
         train = button("Train on this", "Start a new run on this data.", self.accept, "primary")
         train.setDefault(True)
         cancel = button("Cancel", "Keep the present run.", self.reject)
@@ -35,6 +44,6 @@ class DataDialog(QDialog):
         notes = scrolling(column(self.notes, STRETCH))
         notes.setFixedHeight(84)
         title = label(data.layout.description, "strong", wrap=True)
-        buttons = row(self.as_is, STRETCH, cancel, train)
+        buttons = row(self.plan, self.as_is, STRETCH, cancel, train)
         self.setLayout(column(title, notes, (page, 1), buttons, gap=10, margin=18))
         self.resize(720, 500)

@@ -1,5 +1,6 @@
 """The centre of the screen: the mosaic of filters, or of the training examples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtGui import QImage
@@ -27,14 +28,15 @@ class Drawn:
     order: Array | None = None
     norms: Array | None = None
     dead: Array | None = None
+    names: Sequence[str] = ()
 
 
 def draw_filters(scene: Scene, arrangement: Arrangement) -> Drawn:
     canvas, order = arranged_mosaic(scene, arrangement)
     filters = scene.filters
-    return Drawn(
-        image_of(canvas), Grid.of(filters), order, filter_norms(filters), dead_units(filters)
-    )
+    health = filter_norms(filters), dead_units(filters)
+    names = [scene.unit_name(unit) for unit in range(len(filters))]
+    return Drawn(image_of(canvas), Grid.of(filters), order, *health, names)
 
 
 def _draw_examples(scene: Scene) -> Drawn:
@@ -113,7 +115,9 @@ class FiltersPanel(Panel):
             text = f"Example {unit + 1}" if unit >= 0 else "What the model sees, after preparation."
         elif drawn and drawn.norms is not None and drawn.dead is not None and unit >= 0:
             health = ", dead" if drawn.dead[unit] else ""
-            text = f"Unit {unit + 1}: norm {drawn.norms[unit]:.3g}{health}. Click to inspect it."
+            text = (
+                f"{drawn.names[unit]}: norm {drawn.norms[unit]:.3g}{health}. Click to inspect it."
+            )
         else:
             text = "Each tile is the pattern that one unit responds to."
         self._hint.setText(text)

@@ -19,7 +19,7 @@ from uflviz import experiments
 from uflviz.bundled import resource
 from uflviz.gui.picture import image_of
 from uflviz.gui.session import Session
-from uflviz.gui.widgets import STRETCH, button, column, empty, frame, label, row, scrolling
+from uflviz.gui.widgets import STRETCH, action, button, column, empty, frame, label, row, scrolling
 from uflviz.runs import api
 from uflviz.runs.cards import card_canvas
 from uflviz.runs.recent import Recent, recent_runs
@@ -67,6 +67,8 @@ class Gallery(QFrame):
         self._recent_box = frame(column(label("Recent runs", "heading"), self.recent, gap=6))
         self._recent_box.hide()
         self._listing = session.job(self)
+        for keys, rows in (("Up", -1), ("Down", 1)):
+            action(self, keys, "", partial(self._move_focus, rows), keys)
         session.kept.connect(self._list_recent)
         invitation = label("Watch features being learned, and steer the learning by hand.", "muted")
         heading = row(
@@ -98,6 +100,11 @@ class Gallery(QFrame):
             for index in range(5):
                 self._grid.setColumnStretch(index, int(index < columns))
 
+    def _move_focus(self, rows: int) -> None:
+        cards = list(self.cards.values())
+        place = next((index for index, card in enumerate(cards) if card.hasFocus()), None)
+        cards[0 if place is None else (place + rows * self._columns) % len(cards)].setFocus()
+
     def showEvent(self, event: QShowEvent) -> None:
         self._list_recent()
 
@@ -108,13 +115,14 @@ class Gallery(QFrame):
         empty(self.recent)
         self._recent_box.setVisible(bool(runs))
         for run in runs[:_RECENT_SHOWN]:
-            text = f"{run.title}\n{run.when:%d %b, %H:%M}"
+            experiment, _, rest = run.title.partition(", ")
+            text = f"{experiment}\n{rest}\n{run.when:%d %b, %H:%M}"
             reopen = button(
                 text, f"Open this run again: {text}", partial(self.opened.emit, run.path)
             )
             reopen.setIcon(QIcon(str(run.picture)))
-            reopen.setIconSize(QSize(36, 36))
-            reopen.setStyleSheet("text-align: left; font-size: 12px")
+            reopen.setIconSize(QSize(42, 42))
+            reopen.setStyleSheet("text-align: left; font-size: 11px; padding: 4px 5px")
             reopen.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             self.recent.addWidget(reopen, 1)
         if 0 < len(runs) < _RECENT_SHOWN:

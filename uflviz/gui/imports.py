@@ -1,5 +1,6 @@
 """What comes into the window: data, saved runs and weights, by dialog or by drop."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +10,19 @@ from PySide6.QtWidgets import QDialog, QWidget
 from uflviz import experiments
 from uflviz.data.contents import AmbiguousData
 from uflviz.data.prepare import Origin, Source
-from uflviz.gui.data_dialog import CHANGED_AS_IS, DataDialog
+from uflviz.errors import InputError
+from uflviz.gui.data_dialog import CHANGED, DataDialog
 from uflviz.gui.dialogs import ask_to_choose, ask_to_open, present
 from uflviz.gui.session import Session
 from uflviz.runs import api
 from uflviz.runs.run import DataMissing, Run
 from uflviz.runs.weights import UnknownSizes
+from uflviz.training.experiment import Experiment
+
+_LOST = (
+    "This run's data is not where it was, so the run can be viewed and exported but not trained. "
+    "Drop the data on this window, or open it with Ctrl+O, to go on."
+)
 
 
 class Imports(QObject):
@@ -47,31 +55,38 @@ class Imports(QObject):
         self._session.load(lambda: api.import_weights(path, origin, hidden))
 
     def take_data(self, source: Source) -> None:
+        """If the run on screen has lost its data, and this is it, the run gets it back."""
         session = self._session
-        if session.is_open and session.run.dataset is None:
-            moment = session.run.copy()
-            session.load(lambda: _relocated(moment, source), lambda run: session.open(run, False))
-        else:
+        if not session.is_open or session.run.dataset:
             self._preview(Origin(source))
+            return
+        moment = session.run.copy()
 
-    def _preview(self, origin: Origin) -> None:
+        def answered(same: bool) -> None:
+            session.open(moment, playing=False) if same else self._preview(Origin(source))
+
+        self._job.ask(lambda: _relocates(moment, source), answered)
+
+    def _preview(self, origin: Origin, plan: tuple[Experiment, str] | None = None) -> None:
+        """For the run on screen, with its settings, unless `plan` names another preset."""
         session = self._session
-        if session.is_open:
-            run = session.run
-            plan = (run.experiment, run.preset, run.settings, run.seed)
-        else:
-            first = experiments.every()[0]
-            plan = (first, first.preset().name, first.defaults(), api.SEED.default)
-        session.load(lambda: api.new_run(*plan, origin), self._confirm)
+        shown = (session.run.experiment, session.run.preset) if session.is_open else None
+        first = experiments.every()[0]
+        experiment, preset = plan = plan or shown or (first, first.preset().name)
+        settings, seed = experiment.defaults(preset), api.SEED.default
+        if plan == shown:
+            settings, seed = session.run.settings, session.run.seed
+        session.load(lambda: api.new_run(experiment, preset, settings, seed, origin), self._confirm)
 
     def _confirm(self, run: Run) -> None:
         def answered(answer: int) -> None:
-            if answer == CHANGED_AS_IS:
-                self._preview(replace(run.origin, as_is=not run.origin.as_is))
+            if answer == CHANGED:
+                origin = replace(run.origin, as_is=dialog.as_is.isChecked())
+                self._preview(origin, dialog.plans[dialog.plan.currentIndex()])
             elif answer == QDialog.DialogCode.Accepted:
                 self._session.open(run)
 
-        dialog = DataDialog(self._window, run.load_data(), run.origin.as_is)
+        dialog = DataDialog(self._window, run)
         dialog.finished.connect(answered)
         present(dialog)
 
@@ -92,11 +107,12 @@ class Imports(QObject):
             )
             ask_to_choose(window, question, sizes, lambda size: self._take_weights(path, int(size)))
         elif isinstance(error, DataMissing):
-            self._session.said.emit(f"{error} Drop the data on this window to go on.", "note")
+            self._session.said.emit(_LOST, "note")
         else:
             self._session.complain(error)
 
 
-def _relocated(run: Run, source: Source) -> Run:
-    run.relocate(source)
-    return run
+def _relocates(run: Run, source: Source) -> bool:
+    with suppress(InputError):
+        run.relocate(source)
+    return run.dataset is not None

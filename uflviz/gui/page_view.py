@@ -148,4 +148,8 @@ def _width(item: Item) -> int:
         grid = Grid.of(item.pictures, item.columns)
         aspect = grid.columns * (grid.tile[1] + 1) / (grid.rows * (grid.tile[0] + 1))
         return round(100 * min(max(aspect, 0.6), 12))
-    return 170 if isinstance(item, Chart) else 60 * len(item.header) + 40
+    if isinstance(item, Chart):
+        return 170
+    lines = (item.header, *item.rows[:20])
+    letters = sum(2 + max(map(len, cells)) for cells in zip(*lines, strict=True))
+    return 50 * (1 + letters // 8)  # coarse, so that changing figures do not move the page

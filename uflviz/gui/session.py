@@ -15,6 +15,7 @@ from uflviz.runs.run import Run
 from uflviz.training.arrangement import PLAIN
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Settings
+from uflviz.training.state import State
 
 DEFAULT_PACE = 8.0
 _FRAME_MS = 28  # a little over 30 frames a second
@@ -98,7 +99,7 @@ class Session(QObject):
         self._player, self._shown = Player(run, playing, self.pace), ()
         self._player.hold()
         self._drive()
-        self.said.emit("", "note")
+        self.said.emit(_welcome(run), "note")
         self.opened.emit()
         self._tick()
 
@@ -148,6 +149,7 @@ class Session(QObject):
     def set_playing(self, playing: bool) -> None:
         """In the past, playing shows the way back to the present."""
         assert self._player is not None
+        self.stage = None if playing else self.stage
         self._replaying = playing and self.past is not None
         self._player.playing = playing and not self._replaying
         if self._player.playing or self._worker:
@@ -161,6 +163,7 @@ class Session(QObject):
 
     def step(self) -> None:
         self.set_playing(False)
+        self.stage = None
         if self.past is None:
             self._drive().order(self._drive().step)
         else:
@@ -208,17 +211,33 @@ class Session(QObject):
             run.rewind(run.history.of_stage(self.stage)[-1].step)
         return run
 
+    @property
+    def state(self) -> State:
+        """That of the moment on screen, with all its stages."""
+        return self.run.state if self.past is None else self.run.history.snapshot_at(self.past)
+
     def _tick(self) -> None:
         if self.is_open:
             if self._replaying:
                 self._show_next()
-            run = self.run
-            state = run.state if self.past is None else run.history.snapshot_at(self.past)
+            run, state = self.run, self.state
             view = (self.stage, self.unit, self.example, run.dataset is None, self.training)
             if not self._shown or state is not self._shown[0] or view != self._shown[1:]:
                 self._shown = (state, *view)
                 if self.stage is not None and self.stage < state.stage:
-                    state = replace(state, weights=state.weights[: self.stage + 1])
+                    kept = slice(self.stage + 1)
+                    state = replace(
+                        state,
+                        weights=state.weights[kept],
+                        results=state.results[kept],
+                        finished=False,
+                    )
                 self.scene = run.scene(state)
                 self.moved.emit()
         self.ticked.emit()
+
+
+def _welcome(run: Run) -> str:
+    if run.given_file is None or run.state.step:
+        return ""
+    return f"These are the weights in {run.given_file.name}, with their cost. Play trains them on."

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWid
 
 from uflviz.errors import InputError
 from uflviz.gui.slider import Slider, notches
-from uflviz.gui.widgets import STRETCH, choice, column, described, label, row, switch
+from uflviz.gui.widgets import STRETCH, action, choice, column, described, label, row, switch
 from uflviz.training.kinds import Choice, Count, Linear, Log, Switch, show
 from uflviz.training.settings import Setting
 
@@ -32,9 +32,10 @@ class SettingControl(QWidget):
             slider.setMaximum(len(self._notches) - 1)
             slider.marks = [(self._notches.index(setting.default), None)]
             slider.actionTriggered.connect(lambda: self._slid(slider))
+            reset = action(slider, "Default", "", lambda: self._take(setting.default), "Del")
+            reset.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
             layout.addWidget(slider)
         self.setLayout(layout)
-        self.setFocusProxy(self.slider or self.editor)
         self.show_value(self.value)
 
     def _editor(self) -> QComboBox | QCheckBox | QLineEdit:

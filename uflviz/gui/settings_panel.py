@@ -1,6 +1,7 @@
 """The left column: the data, the live settings, and those that need a restart."""
 
 import secrets
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
@@ -21,6 +22,7 @@ class SettingsPanel(Panel):
         self.controls: dict[str, SettingControl] = {}
         self._description = label(role="muted", wrap=True)
         self._live, self._fixed = column(gap=6), column(gap=4)
+        self._description.setMinimumWidth(1)  # a long file name must not widen the column
         self._apply = button(
             "Restart with these", "Train anew with these settings.", self.restart, "primary"
         )
@@ -52,7 +54,9 @@ class SettingsPanel(Panel):
                     control.entered.connect(self._restart_if_changed)
         for name, value in {**run.settings.values, SEED.name: run.seed}.items():
             self.controls[name].show_value(value)
-        self._description.setText(run.layout.description)
+        source = run.origin.source
+        named = f"{source.name}: " if isinstance(source, Path) else ""
+        self._description.setText(named + run.layout.description)
         self._followed = (run.history, None)
         self._show_relevant()
 
@@ -82,7 +86,7 @@ class SettingsPanel(Panel):
     def focus_live(self) -> None:
         for control in self.controls.values():
             if control.setting.live and control.isVisible():
-                control.setFocus()
+                (control.slider or control.editor).setFocus()
                 return
 
     def _restart_if_changed(self) -> None:

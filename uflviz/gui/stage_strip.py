@@ -33,7 +33,7 @@ class StageStrip(Panel):
 
     def refresh(self) -> None:
         session, run = self.session, self.session.run
-        state = run.state if session.past is None else run.history.snapshot_at(session.past)
+        state = session.state
         for index, (chosen, bar) in enumerate(zip(self.buttons, self._bars, strict=True)):
             results = state.results[index] if index < len(state.results) else {}
             accuracy = f"  {results['test_accuracy']:.1%}" if "test_accuracy" in results else ""

@@ -64,7 +64,9 @@ class Stepper(Panel):
         self.forward = action(
             self, "Forward", "The next frame. (Right)", lambda: self.go(self.index + 1)
         )
-        self.play = action(self, "Play frames", "Show the frames one after another.", self._toggle)
+        self.play = action(
+            self, "Play frames", "Show the frames one after another. (Space)", self._toggle
+        )
         self._clock = QTimer(self, interval=_PLAY_MS)
         self._clock.timeout.connect(self._advance)
         self.scrubber = described(Slider(), "Frame", "Drag through the frames.")
@@ -191,5 +193,7 @@ class Stepper(Panel):
         moves = {key.Key_Left: -1, key.Key_Right: 1, key.Key_Home: -(10**6), key.Key_End: 10**6}
         if move := moves.get(key(event.key())):
             self.go(self.index + move)
+        elif event.key() == key.Key_Space:
+            self._toggle()
         else:
             super().keyPressEvent(event)

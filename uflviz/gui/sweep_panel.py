@@ -1,6 +1,5 @@
 """A grid of runs over one or two settings, filling in as they finish."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -18,19 +17,22 @@ from uflviz.gui.panel import Panel
 from uflviz.gui.picture import Picture, image_of
 from uflviz.gui.session import Session
 from uflviz.gui.widgets import (
+    STRETCH,
     button,
     choice,
     column,
     described,
     empty,
+    frame,
     label,
     offer,
     row,
     tooltip,
 )
 from uflviz.runs import api
+from uflviz.runs.recent_sweeps import clear_old_sweeps, copy_sweep, new_sweep_folder
 from uflviz.runs.sweep import CellResult, Sweep
-from uflviz.runs.sweep_values import copy_sweep, suggested_values
+from uflviz.runs.sweep_values import suggested_values
 from uflviz.training.kinds import show
 
 _NONE = "(none)"
@@ -53,7 +55,7 @@ class SweepPanel(Panel):
         super().__init__(session)
         self.job, self._saving = session.job(self, awaited=True), session.job(self, awaited=True)
         self.cells: list[_Cell] = []
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._folder: Path = Path()
         self._offered: object = None
         self.axes = []
         for index, name in enumerate(("Rows", "Columns")):
@@ -75,17 +77,16 @@ class SweepPanel(Panel):
         self._keep = button(
             "Save…", "Copy the sweep's runs, table and picture to a folder.", self._ask_to_keep
         )
-        self._keep.setEnabled(False)
-        self._grid = QGridLayout()
-        self._grid.setSpacing(4)
         self._hint = label(
             "Choose the values and press Sweep. Each cell is a whole run.", "muted", wrap=True
         )
         top = row(
             *(part for setting, values in self.axes for part in (setting, (values, 1))), run, gap=6
         )
-        foot = row((self._hint, 1), label("Shade by", "muted"), self.shade_by, self._keep)
-        self._body = column((self._grid, 1))
+        self._shading = frame(row(label("Shade by", "muted"), self.shade_by, self._keep))
+        self._shading.hide()
+        foot = row((self._hint, 1), self._shading)
+        self._body = column(STRETCH)
         self.setLayout(column(top, (self._body, 1), foot))
 
     def rebuild(self) -> None:
@@ -112,11 +113,8 @@ class SweepPanel(Panel):
             return
         self.job.cancel()
         self._lay_out(sweep)
-        self._folder = folder = tempfile.TemporaryDirectory(
-            prefix="uflviz-", ignore_cleanup_errors=True
-        )
-        self.destroyed.connect(folder.cleanup)
-        self.job.stream(lambda: _drawn(sweep, Path(folder.name)), self._fill)
+        self._folder = folder = new_sweep_folder()
+        self.job.stream(lambda: _drawn(sweep, folder), self._fill)
 
     def _sweep(self) -> Sweep:
         run = self.session.run
@@ -132,7 +130,7 @@ class SweepPanel(Panel):
 
     def _lay_out(self, sweep: Sweep) -> None:
         empty(self._body)
-        self._grid = grid = QGridLayout()
+        grid = QGridLayout()
         grid.setSpacing(4)
         self._body.addLayout(grid, 1)
         *rows, columns = (
@@ -151,7 +149,8 @@ class SweepPanel(Panel):
             grid.addWidget(cell, 1 + index // len(columns), 1 + index % len(columns))
             cell.clicked.connect(partial(self._open, cell))
         self._hint.setText(
-            "A stronger shade is a higher value. Click a cell to open it as a live run."
+            f"{sweep.experiment.title}, {sweep.preset}. A stronger shade is a higher value. "
+            "Click a cell to open it as a live run."
         )
 
     def _fill(self, drawn: tuple[CellResult, QImage]) -> None:
@@ -164,13 +163,14 @@ class SweepPanel(Panel):
             cell.setToolTip(tooltip(result.error))
         if result.results:
             offer(self.shade_by, [name.replace("_", " ") for name in result.results])
-        self._keep.setEnabled(True)
+        self._shading.show()
         self._shade()
 
     def _shade(self) -> None:
         metric = self.shade_by.currentText().replace(" ", "_")
         done = [(cell, cell.result) for cell in self.cells if cell.result]
         values = np.array([np.nan if r.error else r.results.get(metric, np.nan) for _, r in done])
+        values = np.array([float(f"{value:.4g}") for value in values])  # as the cells show them
         known = np.unique(values[np.isfinite(values)])
         for (cell, result), value in zip(done, values, strict=True):
             # By rank, so that one wild cell does not wash out the rest.
@@ -189,8 +189,7 @@ class SweepPanel(Panel):
 
     def _ask_to_keep(self) -> None:
         def keep(place: Path) -> None:
-            assert self._folder is not None
-            source = Path(self._folder.name)
+            source = self._folder
             self._saving.ask(
                 lambda: copy_sweep(source, place),
                 lambda made: self.session.said.emit(f"Saved {made}", "done"),
@@ -200,6 +199,7 @@ class SweepPanel(Panel):
 
 
 def _drawn(sweep: Sweep, folder: Path) -> Iterator[tuple[CellResult, QImage]]:
+    clear_old_sweeps()
     with closing(sweep.run(folder)) as results:
         for result in results:
             filters = result.filters

@@ -79,7 +79,7 @@ class Tabs(QFrame):
 
     def show_tab(self, title: str) -> None:
         index = [tab.title for tab in TABS].index(title)
-        if TABS[index].suits(self._session.run):
+        if TABS[index].suits(self._session.run) and not self.bar.isHidden():
             self._set_offered(index, True)
             self.bar.setCurrentIndex(index)
             self.panels[title].setFocus()

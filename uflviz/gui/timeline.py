@@ -36,8 +36,7 @@ class Timeline(Panel):
         events = [(int(x), COLOURS[1]) for x, _ in event_marks(run.history.events, run.settings)]
         self.slider.marks = [*stages, *events]
         self.slider.update()
-        state = run.state if session.past is None else run.history.snapshot_at(session.past)
-        self.place.setText(_place(state))
+        self.place.setText(_place(session.state))
         paths = [f"Path {index + 1}: {self._name(path)}" for index, path in enumerate(run.branches)]
         offer(self.branches, ["This path", *paths])
         self.branches.setVisible(bool(paths))

@@ -17,7 +17,7 @@ class Transport(QFrame):
         self.play = action(
             self, "Play", "Play or pause; a finished run trains on. (Space)", self._toggle
         )
-        self.step = action(self, "Step", "Train a single step.", session.step, "Ctrl+.")
+        self.step = action(self, "Step", "Train a single step.", session.step, "Ctrl+K")
         self.restart = action(
             self, "Restart", "Train again from the same starting noise.", settings.restart, "Ctrl+R"
         )

@@ -3,7 +3,7 @@
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
 from uflviz.gui.widgets import button, label, row
-from uflviz.runs.verdict import Verdict, judge
+from uflviz.runs.verdict import Verdict
 from uflviz.training.kinds import show
 
 
@@ -23,9 +23,9 @@ class VerdictLine(Panel):
         self._show(Verdict(""))
 
     def refresh(self) -> None:
-        run, scene = self.session.run, self.session.scene
+        run, state = self.session.run, self.session.scene.state
         self._job.ask(
-            lambda: judge(run.experiment, run.history, scene),
+            lambda: run.verdict(state),
             self._show,
             unhurried=self.session.training,
         )

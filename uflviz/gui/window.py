@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QMargins, QSize, Qt
 from PySide6.QtGui import (
     QAction,
     QCloseEvent,
@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QDragEnterEvent,
     QDropEvent,
     QKeyEvent,
+    QKeySequence,
 )
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QMenu, QStackedLayout, QToolButton
 
@@ -27,6 +28,7 @@ from uflviz.gui.workbench import Workbench
 from uflviz.gui.worker import stop_workers
 
 _PRESENTATION_TYPE = 1.6
+_FRAME = QMargins(2, 36, 2, 8)  # room for the title bar and borders on a small screen
 
 
 class Window(QMainWindow):
@@ -79,8 +81,8 @@ class Window(QMainWindow):
         )
         session.opened.connect(self._show_run)
         self._show_gallery()
-        self.setMinimumSize(960, 560)  # or a long message could make the window grow
-        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 720)))
+        self.setMinimumSize(1024, 560)  # or a long message could make the window grow
+        self.resize(self.screen().availableSize().shrunkBy(_FRAME).boundedTo(QSize(1280, 720)))
 
     def _declare_actions(self) -> None:
         imports, exports, show_tab = self.imports, self.exports, self.session.wants_tab.emit
@@ -104,6 +106,7 @@ class Window(QMainWindow):
 
         self.bundled = on_run("Use the bundled data", "", imports.use_bundled)
         self.back = on_run("Experiments", "Back to the gallery.", self._show_gallery, "Alt+Left")
+        self.back.setShortcuts(QKeySequence.StandardKey.Back)
         self.export = on_run(
             "Export weights.jpg", "Write the mosaic, or other results.", exports.export, "Ctrl+E"
         )

@@ -21,6 +21,7 @@ class Workbench(QFrame):
         super().__init__()
         self._session = session
         self._title = label(role="title")
+        self._title.setMinimumWidth(40)  # in a narrow window it gives way, and the buttons do not
         self.preset = choice(
             "Preset", "Start again from another set of settings.", self._use_preset
         )

@@ -61,6 +61,7 @@ class Job(QObject):
     """A place for one piece of work at a time. The newest request waits; older ones are dropped."""
 
     failed = Signal(Exception)
+    ended = Signal()  # with a result or without
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -108,7 +109,7 @@ class Job(QObject):
     def _start(self) -> None:
         if self.closed or self.worker or not self._waiting:
             return
-        rest = self._ended + max(0.25, 8 * self._took) - time.perf_counter()
+        rest = self._ended + min(max(0.25, 8 * self._took), 3.0) - time.perf_counter()
         if self._unhurried and rest > 0:
             self._delay.start(int(1000 * rest) + 1)
             return
@@ -132,4 +133,6 @@ class Job(QObject):
         worker.deleteLater()
         if worker.error and not worker.cancelled.is_set():
             self.failed.emit(worker.error)
+        if not self._waiting:
+            self.ended.emit()
         self._start()

@@ -49,7 +49,8 @@ def new_run(
 ) -> Run:
     """Check the settings, read the data and check the two together. Trains nothing.
 
-    If it comes `after` a run with the same examples, they are not read again.
+    If it comes `after` a run with the same examples, they are not read again; and if only live
+    settings differ, it starts from the same imported weights.
     """
     stages, recipe = experiment.stages(settings), experiment.recipe(settings)
     same = (
@@ -64,7 +65,14 @@ def new_run(
     # The working folder may change before the run is saved.
     if isinstance(origin.source, Path) and not origin.source.is_absolute():
         origin = replace(origin, source=origin.source.absolute())
-    return Run(experiment, preset, settings, seed, origin, dataset.layout, dataset)
+    run = Run(experiment, preset, settings, seed, origin, dataset.layout, dataset)
+    if (
+        after
+        and same
+        and all(settings.declared[name].live for name in settings.changes_from(after.settings))
+    ):
+        run.given, run.given_file = after.given, after.given_file
+    return run
 
 
 def origin_of(data: Data | None, as_is: bool, variable: str | None = None) -> Origin:

@@ -18,16 +18,20 @@ def check_gradients(experiment: Experiment, settings: Settings, seed: int) -> tu
     if not problems:
         return Page("This experiment follows no gradient, so there is nothing to check."), True
     comparisons = [compare_gradients(problem) for problem in problems.values()]
-    page = Page("\n".join(map(_verdict, comparisons)), [list(map(_table, comparisons))])
+    page = Page("\n".join(map(_verdict, comparisons)), [[_table(comparisons)]])
     return page, all(comparison.passed for comparison in comparisons)
 
 
-def _table(comparison: Comparison) -> Table:
-    rows = zip(comparison.names, comparison.numerical, comparison.analytic, strict=True)
+def _table(comparisons: list[Comparison]) -> Table:
+    rows = [
+        (each.problem.title, name, f"{numerical:.10f}", f"{analytic:.10f}")
+        for each in comparisons
+        for name, numerical, analytic in zip(each.names, each.numerical, each.analytic, strict=True)
+    ]
+    first = int(len(comparisons) == 1)  # one cost needs no column to name it
+    header = ("cost of", "weight", "numerical", "analytic")[first:]
     return Table(
-        comparison.problem.title.capitalize(),
-        ("weight", "numerical", "analytic"),
-        [(name, f"{numerical:.10f}", f"{analytic:.10f}") for name, numerical, analytic in rows],
+        "uflviz's own gradient, on a tiny random model", header, [row[first:] for row in rows]
     )
 
 

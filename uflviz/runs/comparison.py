@@ -15,7 +15,7 @@ from uflviz.data.dataset import Dataset, Recipe, Split
 from uflviz.data.prepare import Origin, prepare
 from uflviz.data.whitening import VARIANCE
 from uflviz.errors import InputError
-from uflviz.runs.curves import curve, curve_groups
+from uflviz.runs.curves import Track, curve_groups
 from uflviz.runs.run import IN_MEMORY, Run
 from uflviz.training.experiment import Capability
 from uflviz.training.kinds import show
@@ -51,9 +51,13 @@ def check_comparable(first: Run, other: Run) -> None:
 
 
 def lettered_mosaics(runs: Sequence[Run]) -> list[Tiles]:
+    """Runs of one experiment are named by the first setting in which they differ."""
+    names = [run.experiment.title for run in runs]
+    if len(set(names)) == 1 < len(runs) and (differing := _differences(runs).rows):
+        names = [f"{differing[0][0]} {value}" for value in differing[0][1:]]
     return [
-        Tiles(f"{letter}: {run.experiment.title}", run.filters, dead=dead_units(run.filters))
-        for letter, run in zip(_LETTERS, runs, strict=False)
+        Tiles(f"{letter}: {name}", run.filters, dead=dead_units(run.filters))
+        for letter, name, run in zip(_LETTERS, names, runs, strict=False)
     ]
 
 
@@ -106,13 +110,13 @@ def _curves(runs: Sequence[Run]) -> list[Chart]:
     ]
     for key in (key for own in leads for key in own):
         series = [
-            replace(curve(run.history.of_stage(own[key]), key[0], colour), label=_LETTERS[colour])
+            replace(Track(run.history, own[key]).curve(key[0], colour), label=_LETTERS[colour])
             for colour, (run, own) in enumerate(zip(runs, leads, strict=True))
             if key in own
         ]
         if len(series) > 1:
             log_y = all((each.y > 0).all() for each in series)
-            return [Chart(key[0].label, "step", key[0].label, series, log_y=log_y)]
+            return [Chart(key[0].label, "iteration", key[0].label, series, log_y=log_y)]
     return []
 
 
@@ -166,7 +170,8 @@ def compare_methods(origin: Origin, seed: int = 0, patch: int = 8) -> Page:
     header = ("method", "units", "error", "sparseness", "edges", "µs to encode")
     caption = (
         f"On {held:,} held-out patches. Error is the share of their variance that is left, "
-        "sparseness runs from 0 to 1 across units, and the time is for one patch."
+        "sparseness runs from 0 to 1 across units, and the time is for one patch. An edge is any "
+        "filter that a Gabor function explains to 70%, which PCA's coarser waves are too."
     )
     mosaics = lettered_mosaics(runs)
     return Page(caption, [mosaics, [Table("The methods on the same patches", header, rows)]])

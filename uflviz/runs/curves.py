@@ -1,12 +1,13 @@
 """A stage's metrics over the steps, as charts."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from uflviz.analysis.pages import Chart, Series
-from uflviz.runs.history import Row
+from uflviz.runs.history import History, Row
 from uflviz.runs.run import Run
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Term
@@ -27,27 +28,42 @@ def curve_groups(terms: Sequence[Term]) -> list[list[Term]]:
 
 def curve_chart(run: Run, stage: int, terms: Sequence[Term], cursor: int | None = None) -> Chart:
     """The terms of one stage, with its events marked and the paths left behind drawn faint."""
-    rows = run.history.of_stage(stage)
-    series = [curve(rows, term, colour) for colour, term in enumerate(terms)]
+    track = Track(run.history, stage)
+    series = [track.curve(term, colour) for colour, term in enumerate(terms)]
+    log_y, y_range = _scale(series)
     for branch in run.branches[-4:]:
-        old = curve(branch.of_stage(stage), terms[0], 0)
-        series.append(Series("", old.x, old.y, "faint", 0))
-    log_y, y_range = _scale(series[: len(terms)])
-    steps = range(rows[0].step, rows[-1].step + 1) if rows else range(0)
-    events = [event for event in run.history.events if event.step in steps]
-    marks = [*event_marks(events, run.settings), *_sample_marks(rows)][-_MARKS:]
+        series.append(replace(Track(branch, stage).curve(terms[0], 0), label="", style="faint"))
+    events = [event for event in run.history.events if event.step + 1 in track.iterations]
+    marks = [*event_marks(events, run.settings), *_sample_marks(track.rows)][-_MARKS:]
+    placed = [(track.iteration_at(step), text) for step, text in marks]
+    marker = None if cursor is None else track.iteration_at(cursor)
     title = f"{run.stages[stage].name}: {terms[0].label}"
-    marker = cursor if cursor in steps else None
-    return Chart(title, "step", terms[0].label, series, False, log_y, marker, marks, y_range)
+    return Chart(title, "iteration", terms[0].label, series, False, log_y, marker, placed, y_range)
 
 
-def curve(rows: list[Row], term: Term, colour: int) -> Series:
-    rows = [row for row in rows if term.metric in row.metrics]
-    if len(rows) > _POINTS:
-        # A power of two, so that the same points stay while the curve grows.
-        rows = [*rows[: -1 : 1 << (len(rows) // _POINTS).bit_length()], rows[-1]]
-    x, y = np.array([row.step for row in rows]), np.array([r.metrics[term.metric] for r in rows])
-    return Series(term.label, x, y, colour=colour)
+class Track:
+    """A stage's rows, and how many iterations it had done at each."""
+
+    def __init__(self, history: History, stage: int) -> None:
+        self.rows, every = history.of_stage(stage), history.rows
+        # A woken stage counts on from where the later one stopped, so only differences are its own.
+        done = (row.iteration - every[row.step - 1].iteration for row in self.rows[1:])
+        self.iterations = dict(
+            zip((row.step for row in self.rows), accumulate(done, initial=0), strict=False)
+        )
+
+    def iteration_at(self, step: float) -> int:
+        return max((done for at, done in self.iterations.items() if at <= step), default=0)
+
+    def curve(self, term: Term, colour: int) -> Series:
+        rows = [row for row in self.rows if term.metric in row.metrics]
+        if len(rows) > _POINTS:
+            # A power of two, so that the same points stay while the curve grows.
+            rows = [*rows[: -1 : 1 << (len(rows) // _POINTS).bit_length()], rows[-1]]
+        x = np.array([self.iterations[row.step] for row in rows])
+        return Series(
+            term.label, x, np.array([r.metrics[term.metric] for r in rows]), colour=colour
+        )
 
 
 def event_marks(events: Sequence[Event], settings: Settings) -> list[tuple[float, str]]:

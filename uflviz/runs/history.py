@@ -53,7 +53,10 @@ class History:
         return snapshots[max(0, bisect.bisect(snapshots, step, key=lambda kept: kept.step) - 1)]
 
     def of_stage(self, stage: int) -> list[Row]:
-        return [row for row in self.rows if row.stage == stage]
+        """Since the stage last began: waking an earlier one starts those after it anew."""
+        rows = [row for row in self.rows if row.stage == stage]
+        starts = [i for i, row in enumerate(rows) if self.rows[max(0, row.step - 1)].stage < stage]
+        return rows[max(starts, default=0) :]
 
     def copy(self) -> "History":
         return self.until(self.snapshots[-1]) if self.snapshots else History()

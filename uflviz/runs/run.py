@@ -261,9 +261,9 @@ class Run:
             self.load_data()  # if the data is what it lacked, this says what to do
             raise
 
-    def verdict(self) -> Verdict:
+    def verdict(self, state: State | None = None) -> Verdict:
         """What the filters amount to, and the settings that should mend them if they are poor."""
-        return judge(self.experiment, self.history, self.scene())
+        return judge(self.experiment, self.history, self.scene(state), self.given is not None)
 
     # Files
 

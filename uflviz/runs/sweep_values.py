@@ -1,12 +1,8 @@
-"""Values to offer for a sweep, and keeping one that was made in a temporary folder."""
+"""Values to offer for a sweep."""
 
-import itertools
 import math
-import shutil
-from pathlib import Path
 from typing import Any
 
-from uflviz.errors import InputError
 from uflviz.training.kinds import Choice, Count, Linear, Log, PerLayer
 from uflviz.training.settings import Setting
 
@@ -23,6 +19,8 @@ def suggested_values(setting: Setting[Any]) -> list[Any]:
             values[1] = 0.0
     elif isinstance(kind, Linear):
         values = [round(kind.low + (kind.high - kind.low) * k / 4, 6) for k in range(5)]
+    elif isinstance(kind, Count) and kind.zero and not default:
+        return [100, 1000, 10_000, 0] if kind.zero == "all" else [4, 8, 16, 0]
     elif isinstance(kind, Count):
         wanted = [round(default * k) for k in (0.25, 0.5, 1, 2, 4)] if default > 2 else range(5)
         values = [min(max(value, kind.low), kind.high) for value in wanted]
@@ -31,14 +29,3 @@ def suggested_values(setting: Setting[Any]) -> list[Any]:
     else:
         return list(kind.options) if isinstance(kind, Choice) else [False, True]
     return sorted(set(values))
-
-
-def copy_sweep(source: Path, place: Path) -> Path:
-    """Into a new folder under `place`, so that nothing is replaced."""
-    names = (place / f"sweep-{number}" for number in itertools.count(1))
-    try:
-        return shutil.copytree(source, next(path for path in names if not path.exists()))
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {place}: {error.strerror or 'a file failed'}."
-        ) from error

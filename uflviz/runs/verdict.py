@@ -22,7 +22,7 @@ class Verdict:
     advice: Mapping[str, Any] = field(default_factory=dict)  # settings that should mend the run
 
 
-def judge(experiment: Experiment, history: History, scene: Scene) -> Verdict:
+def judge(experiment: Experiment, history: History, scene: Scene, imported: bool) -> Verdict:
     """From measurements of one moment. Advice waits until training has ended."""
     state, filters = scene.state, scene.filters
     if state.notice:
@@ -30,6 +30,8 @@ def judge(experiment: Experiment, history: History, scene: Scene) -> Verdict:
     units, dead = len(filters), int(dead_units(filters).sum())
     edges = int(scene.census.edges.sum()) if experiment.learns_edges(scene.layout) else None
     found = _tally(units, dead, edges, scene)
+    if imported and state.step == 0:
+        return Verdict(f"{found} {_largest_term(scene)}")
     if not state.finished:
         return Verdict(found)
 
@@ -45,6 +47,16 @@ def judge(experiment: Experiment, history: History, scene: Scene) -> Verdict:
         more = max(budget.default, 2 * scene.settings[budget])
         return Verdict(f"{found} Still improving: give it more iterations.", {budget.name: more})
     return Verdict(found)
+
+
+def _largest_term(scene: Scene) -> str:
+    """A term that a student's gradient left out, or got wrong, was never brought down."""
+    metrics, terms = scene.state.metrics, [term for term in scene.stages[0].terms if term.formula]
+    largest = max(terms, key=lambda term: metrics[term.metric])
+    share = f"The {largest.label} is {metrics[largest.metric] / metrics['cost']:.0%} of the cost"
+    if largest is terms[0]:
+        return f"{share}, as is usual. If Play lowers the cost much, their training fell short."
+    return f"{share}, so these weights were not trained to lower it: check that term's gradient."
 
 
 def _count(units: int) -> str:

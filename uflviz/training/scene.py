@@ -12,6 +12,7 @@ from uflviz.arrays import Array
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
 from uflviz.models.model import Model
+from uflviz.models.softmax import Classifier
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, model_of
 from uflviz.training.state import State
@@ -87,6 +88,16 @@ class Scene:
             return float(sample.min()), float(sample.max())
         reach = float(np.quantile(np.abs(sample), 0.99))
         return -reach, reach
+
+    def unit_name(self, unit: int) -> str:
+        """Units count from 1, except that softmax regression's are its classes."""
+        if (
+            isinstance(self.model, Classifier)
+            and not self.model.below
+            and self.layout.classes is not None
+        ):
+            return f"Class {self.layout.classes[unit]}"
+        return f"Unit {unit + 1}"
 
     def input(self, probe: Probe) -> Array:
         """The probe's drawing or example, as one row (1, pixels)."""

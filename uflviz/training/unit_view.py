@@ -10,6 +10,7 @@ from uflviz.arrays import Array
 from uflviz.errors import InputError
 from uflviz.training.population_view import histogram
 from uflviz.training.scene import Probe, Scene
+from uflviz.training.state import State
 
 _BEST = 16
 _AGES = 12
@@ -17,30 +18,29 @@ _AGES = 12
 
 def unit_page(scene: Scene, probe: Probe) -> Page:
     unit = probe.unit % len(scene.filters)
-    own = scene.filters[unit : unit + 1]
+    own, name = scene.filters[unit : unit + 1], scene.unit_name(unit)
+    if dead_units(scene.filters)[unit]:
+        caption = f"{name} is dead: its weights have shrunk to almost nothing."
+        return Page(caption, [[Tiles(name, 0 * own)], [_life(scene, unit)]])
     census, reach = Census.of(own), float(np.abs(own).max())
     looks: list[Item] = [
-        Tiles(f"Filter {unit + 1}", own, (-reach, reach), colour_bar=True),
+        Tiles(name, own, (-reach, reach), colour_bar=True),
         *_decoder(scene, unit),
         _spectrum(own[0]),
         Tiles("Fitted Gabor", census.gabors.pictures, (-reach, reach)),
     ]
     responses = _responses(scene, unit) if scene.dataset else []
     rows: list[list[Item]] = [looks, responses, [_life(scene, unit)]]
-    return Page(_caption(scene, unit, census), [row for row in rows if row])
+    return Page(_caption(name, census), [row for row in rows if row])
 
 
-def _caption(scene: Scene, unit: int, census: Census) -> str:
+def _caption(name: str, census: Census) -> str:
     gabor = census.gabors
-    if dead_units(scene.filters)[unit]:
-        return f"Unit {unit + 1} is dead: its weights have shrunk to almost nothing."
-    if not (scene.layout.patches and census.edges[0]):
-        return f"A Gabor function explains {max(0, gabor.explained[0]):.0%} of unit {unit + 1}."
-    return (
-        f"Unit {unit + 1} is an edge detector: a Gabor function explains {gabor.explained[0]:.0%} "
-        f"of it, at {np.degrees(gabor.orientation[0]):.0f}° from upright and "
-        f"{gabor.frequency[0]:.2f} cycles a pixel."
-    )
+    fit = f"{name}: a Gabor function explains {max(0, gabor.explained[0]):.0%} of its filter"
+    if not census.edges[0]:
+        return f"{fit}."
+    angle = np.degrees(gabor.orientation[0])
+    return f"{fit}, at {angle:.0f}° from upright and {gabor.frequency[0]:.2f} cycles a pixel."
 
 
 def _decoder(scene: Scene, unit: int) -> list[Tiles]:
@@ -106,16 +106,25 @@ def _in_a_photo(scene: Scene, unit: int, best: Array) -> list[Tiles]:
 
 
 def _life(scene: Scene, unit: int) -> Tiles:
-    now = scene.state
-    states = [kept for kept in scene.snapshots if kept.stage == now.stage and kept.step < now.step]
-    if not states:  # a classifier's stage may show the filters of the stage before it
-        states = [now]
-    ages = np.geomspace(1, len(states), _AGES - 1).astype(int) - 1
-    chosen = [
-        *(states[age] for age in np.maximum(ages, np.arange(_AGES - 1)).clip(0, len(states) - 1)),
-        now,
-    ]
-    filters = [replace(scene, state=state).filters for state in chosen]
+    """Over the stage that made these filters: a classifier shows those of the stage before it."""
+    now, stage = scene.state, scene.state.stage
+    while stage and np.array_equal(
+        _filters(scene, replace(now, weights=now.weights[:stage])), scene.filters
+    ):
+        stage -= 1
+    states = [
+        kept for kept in scene.snapshots if kept.stage == stage and kept.step <= now.step
+    ] or [now]
+    # Closer together early, where most changes, but no state twice while there are others.
+    ages = np.maximum(np.geomspace(1, len(states), _AGES).round() - 1, np.arange(_AGES))
+    chosen = [states[int(age)] for age in np.minimum(ages, len(states) - 1)]
+    filters = [_filters(scene, state) for state in chosen]
     pictures = np.stack([own[min(unit, len(own) - 1)] for own in filters])
+    dead = np.array([dead_units(own)[min(unit, len(own) - 1)] for own in filters])
     centred = pictures - pictures.mean(tuple(range(1, pictures.ndim)), keepdims=True)
-    return Tiles(f"Its life, from step {chosen[0].step} to {now.step}", centred, columns=_AGES)
+    title = f"Its life, from iteration {chosen[0].iteration:,} to {chosen[-1].iteration:,}"
+    return Tiles(title, centred, columns=_AGES, dead=dead)
+
+
+def _filters(scene: Scene, state: State) -> Array:
+    return replace(scene, state=state).filters
