@@ -13,7 +13,7 @@ in the window. A live setting acts on the running model. `make_settings.py` writ
 
 def setting_row(setting):
     needs = " and ".join(
-        f"{name} {' or '.join(map(show, values))}" for name, values in setting.when
+        f"{name} {' or '.join(map(show, values))}" for name, values in setting.when if values
     )
     help = setting.help.replace("|", r"\|") + (f" Only with {needs}." if needs else "")
     live = "live" if setting.live else ""

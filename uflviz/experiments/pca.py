@@ -1,18 +1,23 @@
 """PCA and whitening: what the second-order statistics of photos hold, and what they do not."""
 
+from dataclasses import replace
+
 from uflviz.data.dataset import Recipe
-from uflviz.training.common_settings import EXAMPLES, PATCH
+from uflviz.training.common_settings import EXAMPLES, ITERATIONS, PATCH
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.pca import COMPONENTS, EPSILON, OUTPUTS, Pca
 from uflviz.training.pca_views import VIEWS
 from uflviz.training.synthesis_walks import WALKS
+
+# Taken, so that one command line suits every experiment, but in use under no choice of outputs.
+UNUSED_ITERATIONS = replace(ITERATIONS.at(1), help="PCA is solved at once.").only_when(OUTPUTS)
 
 EXPERIMENT = Experiment(
     name="pca",
     title="PCA and whitening",
     summary="Keep the directions of most variance, and get waves where the others find edges.",
     order=66,
-    settings=(COMPONENTS, EPSILON, OUTPUTS, PATCH.at(12), EXAMPLES),
+    settings=(COMPONENTS, EPSILON, OUTPUTS, PATCH.at(12), EXAMPLES, UNUSED_ITERATIONS),
     presets=(
         Preset("exercise", "the components of 10,000 unwhitened patches of 12 × 12"),
         Preset(

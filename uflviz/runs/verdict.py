@@ -55,7 +55,7 @@ def _largest_term(scene: Scene) -> str:
     largest = max(terms, key=lambda term: metrics[term.metric])
     share = f"The {largest.label} is {metrics[largest.metric] / metrics['cost']:.0%} of the cost"
     if largest is terms[0]:
-        return f"{share}, as is usual. If Play lowers the cost much, their training fell short."
+        return f"{share}, as is usual. If training on lowers it much, theirs fell short."
     return f"{share}, so these weights were not trained to lower it: check that term's gradient."
 
 
