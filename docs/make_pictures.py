@@ -62,7 +62,6 @@ def animation(window):
         (1e-4, (1, 2, 2, 3, 4, 6, 12, 400)),
     ):
         session.run.steer(lambda_=value)
-        session.steered.emit("lambda", value)
         film(*strides)
     durations = [220] * (len(frames) - 1) + [2500]
     path = DOCS / "pictures/window.gif"

@@ -15,6 +15,7 @@ from uflviz.gui.page_view import TilesView
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
 from uflviz.gui.widgets import STRETCH, button, column, frame, label, row
+from uflviz.training.labels import held_out
 from uflviz.training.scene import Scene
 
 _SHOWN = 24
@@ -99,7 +100,7 @@ class ClassifyPanel(Panel):
 
 
 def _judged(scene: Scene) -> Split:
-    return scene.data.test or scene.data.train
+    return held_out(scene.data, scene.settings)
 
 
 def _confusion(scene: Scene) -> Confusion | str:

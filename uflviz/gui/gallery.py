@@ -107,6 +107,7 @@ class Gallery(QFrame):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._list_recent()
+        next(iter(self.cards.values())).setFocus()
 
     def _list_recent(self) -> None:
         self._listing.ask(recent_runs, self._show_recent)

@@ -26,7 +26,6 @@ class Session(QObject):
     moved = Signal()  # another moment of it, or another unit or example
     ticked = Signal()  # every frame
     said = Signal(str, str)  # a message, and its kind: "error", "note", or "done", which fades
-    steered = Signal(str, object)  # a live setting, and its new value
     wants_tab = Signal(str)
     wants_contrast = Signal(Run)  # to stand beside the run on screen
     wants_export = Signal(Page, str)  # with a name for the file
@@ -138,9 +137,13 @@ class Session(QObject):
         return self.is_open and self._player is not None and self._player.playing
 
     @property
+    def has_orders(self) -> bool:
+        """Whether the run has yet to catch up with what the user has asked for."""
+        return bool(self._worker and self._player and self._player.has_orders)
+
+    @property
     def busy(self) -> bool:
-        """Whether the training thread has anything left to do."""
-        return self.training or bool(self._worker and self._player and self._player.has_orders)
+        return self.training or self.has_orders
 
     @property
     def playing(self) -> bool:
@@ -183,7 +186,6 @@ class Session(QObject):
 
         self.past, self.stage, self._replaying = None, None, False
         player.order(change)
-        self.steered.emit(name, value)
 
     def switch_branch(self, index: int) -> None:
         self.past = self.stage = None
@@ -221,7 +223,14 @@ class Session(QObject):
             if self._replaying:
                 self._show_next()
             run, state = self.run, self.state
-            view = (self.stage, self.unit, self.example, run.dataset is None, self.training)
+            view = (
+                self.stage,
+                self.unit,
+                self.example,
+                self.training,
+                self.has_orders,
+                run.settings,
+            )
             if not self._shown or state is not self._shown[0] or view != self._shown[1:]:
                 self._shown = (state, *view)
                 if self.stage is not None and self.stage < state.stage:

@@ -15,6 +15,7 @@ from uflviz.training.settings import Settings
 
 
 class SettingsPanel(Panel):
+    _followed: Settings  # the run's, when the controls last caught up with it
     _draft: Settings  # what the controls showed before the change in hand
 
     def __init__(self, session: Session, data_button: QWidget) -> None:
@@ -35,8 +36,6 @@ class SettingsPanel(Panel):
         self._footer = frame(column(self._apply, margin=10))
         self.setLayout(column(scrolling(column(*parts, margin=12)), self._footer, gap=0))
         self.setProperty("role", "card")
-        self._followed: tuple[object, ...] = ()
-        session.steered.connect(lambda name, value: self.controls[name].show_value(value))
 
     def rebuild(self) -> None:
         run = self.session.run
@@ -57,20 +56,17 @@ class SettingsPanel(Panel):
         source = run.origin.source
         named = f"{source.name}: " if isinstance(source, Path) else ""
         self._description.setText(named + run.layout.description)
-        self._followed = (run.history, None)
+        self._followed = run.settings
         self._show_relevant()
 
     def refresh(self) -> None:
-        """Live controls lead the run, but follow it to another moment or branch."""
+        """Live controls lead the run, but follow it to another moment, or through a replay."""
         session = self.session
-        history, past = self._followed
-        if history is not session.run.history or past != session.past:
-            self._followed = (session.run.history, session.past)
-            settings = session.run.settings if session.past is None else session.scene.settings
-            for name, control in self.controls.items():
-                held = control.slider is not None and control.slider.isSliderDown()
-                if control.setting.live and not held:
-                    control.show_value(settings.values[name])
+        now = session.run.settings if session.past is None else session.scene.settings
+        if not session.has_orders and (changes := now.changes_from(self._followed)):
+            self._followed = now
+            for name, value in changes.items():
+                self.controls[name].show_value(value)
             self._show_relevant()
 
     def restart(self, new_seed: bool = False) -> None:

@@ -1,5 +1,6 @@
 """A stage's metrics over the steps, as charts."""
 
+import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
@@ -53,7 +54,8 @@ class Track:
         )
 
     def iteration_at(self, step: float) -> int:
-        return max((done for at, done in self.iterations.items() if at <= step), default=0)
+        later = bisect.bisect(self.rows, step, key=lambda row: row.step)
+        return self.iterations[self.rows[max(0, later - 1)].step]
 
     def curve(self, term: Term, colour: int) -> Series:
         rows = [row for row in self.rows if term.metric in row.metrics]

@@ -30,8 +30,8 @@ def signed_tiles(title: str, rows: Array, shape: tuple[int, ...], reach: float) 
 
 
 def activations_chart(title: str, h: Array, marker: int | None = None) -> Chart:
-    bars = Series("", np.arange(len(h)), h, "bars")
-    return Chart(title, "unit", "activation", [bars], marker=marker)
+    bars = Series("", np.arange(len(h)) + 1, h, "bars")
+    return Chart(title, "unit", "activation", [bars], marker=None if marker is None else marker + 1)
 
 
 def half_squared(difference: Array) -> float:
@@ -81,7 +81,7 @@ def _unit_by_unit(scene: Scene, probe: Probe) -> Iterator[Page]:
     yield frame("The input. With every unit off, the decoder gives only its bias.", none, off, off)
     yield frame("Each unit holds the input against its filter, and is this active.", none, h, h)
     for unit in strongest:
-        caption = f"Unit {unit} adds its pattern, times {h[unit]:.2f}: the error is {{error:.3g}}."
+        caption = f"Unit {unit + 1} adds its pattern, times {h[unit]:.2f}: error {{error:.3g}}."
         yield frame(caption, np.array([unit]), h, (np.arange(len(h)) == unit).astype(h.dtype))
     if len(rest):
         yield frame(f"The other {len(rest):,} units add theirs together.", rest, h, h - used)

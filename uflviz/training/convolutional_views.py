@@ -69,7 +69,7 @@ def _kernel_by_kernel(scene: Scene, probe: Probe) -> Iterator[Page]:
     yield frame("With no map yet, the decoder gives only its bias", order[:0])
     for index in order[:_ONE_BY_ONE]:
         yield frame(
-            f"Kernel {index} is painted wherever its map kept a response", np.array([index])
+            f"Kernel {index + 1} is painted wherever its map kept a response", np.array([index])
         )
     if len(rest := order[_ONE_BY_ONE:]):
         yield frame(f"The other {len(rest):,} kernels are painted together", rest)

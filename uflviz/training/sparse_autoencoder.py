@@ -37,6 +37,7 @@ _LEAD = 0.2
 
 class SparseAutoencoder(DenseAutoencoder):
     name = "sparse autoencoder"
+    large_tolerance = 1e-5  # on `digits`, three times the iterations gain only 0.05% more
     terms = (
         SQUARED_ERROR,
         Term("weight_decay", "weight decay", "½ λ ‖W‖²", r"\frac{\lambda}{2}\|W\|^2"),
