@@ -39,7 +39,7 @@ def test_one_file_adds_an_experiment(tmp_path):
         (tmp_path / name).symlink_to(ROOT / name)
     shutil.copy(ROOT / "docs/k_sparse_autoencoder.py", tmp_path / "uflviz/experiments")
     files = ["tests/test_every_experiment.py", "tests/window/test_training.py"]
-    command = [sys.executable, "-m", "pytest", "-q", "-k", "k-sparse", *files]
+    command = [sys.executable, "-m", "pytest", "-k", "k-sparse", *files]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout
     assert int(re.search(r"(\d+) passed", done.stdout)[1]) >= 10

@@ -53,7 +53,7 @@ def test_the_gif_runs_from_the_first_mosaic_to_the_last(run, tmp_path):
 
 def test_the_curves_have_real_text(run, tmp_path):
     run.export(tmp_path / "a.svg")
-    assert {"step", "error", "weight decay", "sparsity", "β 2"} <= texts(tmp_path / "a.svg")
+    assert {"iteration", "error", "weight decay", "sparsity", "β 2"} <= texts(tmp_path / "a.svg")
 
 
 def test_the_metrics_read_back_exactly(run, tmp_path):

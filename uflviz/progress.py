@@ -1,5 +1,6 @@
 """Progress and cancellation for long jobs, without a callback in every signature."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,7 +14,8 @@ class Watcher:
     """Whoever waits for the job that this thread is doing."""
 
     on_progress: Callable[[str, float], None] = lambda doing, fraction: None
-    is_cancelled: Callable[[], bool] = lambda: False
+    is_cancelled: Callable[[], bool] = lambda: False  # it may hold the job for a while first
+    seconds_held: Callable[[], float] = lambda: 0.0
 
 
 _NOBODY = Watcher()
@@ -21,21 +23,30 @@ _watcher = ContextVar("watcher", default=_NOBODY)
 
 
 @contextmanager
-def watching(watcher: Watcher) -> Iterator[None]:
-    token = _watcher.set(watcher)
+def watching(new: Watcher) -> Iterator[None]:
+    token = _watcher.set(new)
     try:
         yield
     finally:
         _watcher.reset(token)
 
 
+def watcher() -> Watcher:
+    return _watcher.get()
+
+
+def clock() -> float:
+    """Seconds that stand still while the job is held."""
+    return time.perf_counter() - watcher().seconds_held()
+
+
 def check() -> None:
     """Raise Cancelled if the job is no longer wanted."""
-    if _watcher.get().is_cancelled():
+    if watcher().is_cancelled():
         raise Cancelled("Cancelled.")
 
 
 def report(doing: str, fraction: float) -> None:
     """Say how far the job has come, and raise Cancelled if it is no longer wanted."""
     check()
-    _watcher.get().on_progress(doing, fraction)
+    watcher().on_progress(doing, fraction)

@@ -1,4 +1,4 @@
-"""The window's start-up, frame rate, stalls, answer to a slider and memory. It needs a display.
+"""The window's start-up, frame rate, stalls, answer to a slider and memory. It needs X11.
 
 Each measurement is of a fresh process that runs this file, which starts the product's own
 `main` and watches it from a timer.
@@ -11,11 +11,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from time import perf_counter as now
 
 
-def watch(*arguments):
+def watch(script, *arguments):
     with tempfile.TemporaryDirectory() as home:
-        command = [sys.executable, __file__, str(time.time()), *arguments]
+        command = [sys.executable, __file__, str(time.time()), script.__name__, *arguments]
         environment = os.environ | {"UFLVIZ_HOME": home}
         return json.loads(subprocess.check_output(command, env=environment))
 
@@ -23,63 +24,108 @@ def watch(*arguments):
 def job_window():
     from harness import Result
 
-    seconds = statistics.median(watch()["visible"] for _ in range(5))
+    seconds = statistics.median(watch(look)["visible"] for _ in range(5))
     yield Result("from the command to a visible window", seconds, note="median of 5")
-    for name, preset in (
-        ("sparse-autoencoder", "exercise"),
-        ("sparse-autoencoder", "digits"),
-        ("rbm", None),
-        ("sparse-coding", None),
-        ("topographic-coding", None),
-        ("stacked-autoencoder", None),
+    for words in (
+        "sparse-autoencoder",
+        "sparse-autoencoder --preset digits",
+        "rbm",
+        "sparse-coding",
+        "topographic-coding",
+        "stacked-autoencoder",
     ):
-        seen = watch("open", name, *(["--preset", preset] if preset else []))
+        seen = watch(train, "open", *words.split())
         note = (
-            f"{seen['frames']:.0f} frames a second; slider to iteration {seen['answer']:.0f} ms; "
-            f"pause {seen['pause']:.0f} ms; close {seen['close']:.0f} ms; "
-            f"peak {seen['memory']:.0f} MB"
+            "{frames:.0f} frames a second; slider to iteration {answer:.0f} ms; "
+            "pause {pause:.0f} ms; close {close:.0f} ms; peak {memory:.0f} MB"
         )
-        yield Result(
-            f"longest stall while training {name} {preset or ''}", seen["stall"], note=note
-        )
+        yield Result(f"longest stall, `{words}`", seen["stall"], note=note.format(**seen))
 
 
-def script(window, seen):
-    """What the user does. Each yield waits for a millisecond's timer."""
-    import resource
+def job_window_tour():
+    from harness import Result
 
-    session, now = window.session, time.perf_counter
-    ticks, gaps = [], []
-    session.ticked.connect(lambda: ticks.append(now()))
+    for action, (seconds, stall) in watch(tour)["tour"].items():
+        yield Result(action, seconds, note=f"longest stall {1000 * stall:.0f} ms")
+
+
+# The scripts: what the user does. Each yield waits for a millisecond's timer.
+
+
+def look(window, seen):
+    yield
+
+
+def waiting(condition):
+    """Gives the seconds until the condition failed, and the longest stall among them."""
     began = last = now()
-    while now() - began < 6 and (session.playing or not ticks):
+    stall = 0
+    while condition():
         yield
-        gaps.append(now() - last)
-        last = now()
-    seen |= {"frames": len(ticks) / (last - began), "stall": max(gaps)}
+        stall, last = max(stall, now() - last), now()
+    return now() - began, stall
+
+
+def train(window, seen):
+    from data_scale import peak_megabytes
+
+    session, frames, began = window.session, [], now()
+    session.ticked.connect(lambda: frames.append(now()))
+    seconds, seen["stall"] = yield from waiting(lambda: session.playing and now() - began < 12)
+    seen["frames"] = len(frames) / seconds
 
     controls = window.workbench.settings.controls.values()
     control = next(each for each in controls if each.slider and each.isVisible())
     answers = []
     for _ in range(7):
-        began = now()
         control.slider.triggerAction(control.slider.SliderAction.SliderSingleStepAdd)
-        while session.run.state.settings[control.setting] != control.value:
-            yield
-        answers.append(now() - began)
+        answer = waiting(lambda: session.run.state.settings[control.setting] != control.value)
+        answers.append((yield from answer)[0])
     seen["answer"] = 1000 * statistics.median(answers)
 
-    began = now()
     session.set_playing(False)
-    while session.busy:
-        yield
-    seen["pause"] = 1000 * (now() - began)
+    seen["pause"] = 1000 * (yield from waiting(lambda: session.busy))[0]
     session.set_playing(True)
     yield
-    seen["memory"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    seen["memory"] = peak_megabytes()
 
 
-def watched(launched, arguments):
+def tour(window, seen):
+    from uflviz.gui.worker import Job
+
+    session, tabs, seen["tour"] = window.session, window.workbench.tabs, {}
+
+    def timed(name, action):
+        began = now()
+        action()
+        blocked, jobs = now() - began, window.findChildren(Job)
+        seconds, stall = yield from waiting(
+            lambda: session.busy or any(job.busy for job in jobs) or now() - began < 0.03
+        )
+        seen["tour"][name] = (blocked + seconds, max(blocked, stall))
+        yield from waiting(lambda: now() - began < blocked + seconds + 0.2)
+
+    session.set_pace(0)
+    yield from timed("click a card, and train", window.gallery.cards["sparse-autoencoder"].click)
+    for title in ("Analysis", "Explain", "Unit", "Step through"):
+        yield from timed(f"open {title}", lambda title=title: tabs.show_tab(title))
+    yield from timed("a step in the stepper", tabs.panels["Step through"].forward.trigger)
+    tabs.show_tab("Filters")
+    shown, began = set(), now()
+
+    def scrub():
+        session.scrub(int(100 * (now() - began)) % session.run.state.step)
+        shown.add(tabs.panels["Filters"].view.image.cacheKey())
+        return now() - began < 3
+
+    seconds, stall = yield from waiting(scrub)
+    seen["tour"]["a mosaic while scrubbing"] = (seconds / len(shown), stall)
+    yield from timed("switch to dark", window.dark.trigger)
+    yield from timed("open Sweep", lambda: tabs.show_tab("Sweep"))
+    yield from timed("sweep 5 × 5", tabs.panels["Sweep"].start)
+
+
+def watched(launched, script, arguments):
     from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 
     from uflviz.cli import main
@@ -92,7 +138,7 @@ def watched(launched, arguments):
             if event.type() is QEvent.Type.Paint:
                 seen["visible"] = time.time() - launched
                 window.removeEventFilter(self)
-                self.steps = script(window, seen) if arguments else iter(())
+                self.steps = script(window, seen)
                 timer = QTimer(self, interval=1, timerType=Qt.TimerType.PreciseTimer)
                 timer.timeout.connect(self.advance)
                 timer.start()
@@ -100,9 +146,9 @@ def watched(launched, arguments):
 
         def advance(self):
             if next(self.steps, "ended") and "close" not in seen:
-                seen["close"] = began = time.perf_counter()
+                seen["close"] = began = now()
                 self.parent().close()
-                seen["close"] = 1000 * (time.perf_counter() - began)
+                seen["close"] = 1000 * (now() - began)
 
     def show_watched(window):
         window.installEventFilter(Watcher(window))
@@ -114,4 +160,4 @@ def watched(launched, arguments):
 
 
 if __name__ == "__main__":
-    watched(float(sys.argv[1]), sys.argv[2:])
+    watched(float(sys.argv[1]), globals()[sys.argv[2]], sys.argv[3:])

@@ -191,3 +191,23 @@ def test_another_optimiser_brings_its_own_defaults_and_a_restart_keeps_the_data(
     ui.settle()
     assert ui.run.state.iteration == 3
     assert ui.run.dataset is first.dataset
+
+
+def test_a_pause_in_mid_step_changes_nothing(ui, monkeypatch):
+    run = ui.open(playing=False)
+    cost, calls = run.stages[0].cost, []
+
+    def pausing(*arguments):
+        calls.append(None)
+        if len(calls) == 6:
+            ui.session.set_playing(False)
+        return cost(*arguments)
+
+    monkeypatch.setattr(run.stages[0], "cost", pausing)
+    ui.bench.transport.play.trigger()
+    ui.settle()
+    assert (len(calls), run.finished) == (6, False)
+    ui.bench.transport.play.trigger()
+    ui.settle()
+    assert not run.history.events
+    assert np.array_equal(run.filters, small_run("sparse-autoencoder").train().filters)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from uflviz.analysis.mosaic import Grid, mosaic
+from uflviz.analysis.mosaic import Grid, mosaic, to_bytes
 from uflviz.arrays import Array
 
 # Okabe and Ito's colours: colour-blind readers tell them apart, on light and on dark.
@@ -28,6 +29,11 @@ class Tiles:
         """In [-1, 1]. A single picture has no frame."""
         canvas = self._framed()
         return canvas[1:-1, 1:-1] if len(self.pictures) == 1 == (self.columns or 1) else canvas
+
+    @cached_property
+    def pixels(self) -> Array:
+        """The canvas as bytes."""
+        return to_bytes(self.canvas())
 
     def _framed(self) -> Array:
         if self.limits is None:
@@ -77,9 +83,20 @@ class Page:
     rows: Sequence[Sequence[Item]] = ()
     lit: Array | None = None  # for each unit, 0 to 1: how much to light it in the mosaic
 
+    @property
+    def items(self) -> list[Item]:
+        return [item for row in self.rows for item in row]
+
+    def rendered(self) -> "Page":
+        """With its pixels worked out now, so that the thread that shows it need not."""
+        for item in self.items:
+            if isinstance(item, Tiles):
+                _ = item.pixels
+        return self
+
     def text(self) -> str:
         """The tables and the caption, for a terminal."""
-        tables = [item for row in self.rows for item in row if isinstance(item, Table)]
+        tables = [item for item in self.items if isinstance(item, Table)]
         return "\n\n".join([*map(_table_text, tables), self.caption])
 
 

@@ -74,7 +74,7 @@ class AnalysisPanel(Panel):
 
         def page() -> Page:
             try:
-                found = view.page(scene, probe)
+                found = view.page(scene, probe).rendered()
             except InputError as reason:  # such as a stage that has not been reached
                 return Page(str(reason))
             when = f" (Measured at iteration {scene.state.iteration:,}.)" * view.on_demand

@@ -119,7 +119,7 @@ class ComparePanel(Panel):
             return
         runs, example = [*self.pinned, self.session.moment()], self.session.example
         busy = self.session.training or self._training.busy
-        self.job.ask(lambda: _page(runs, example), self.page.show_page, busy)
+        self.job.ask(lambda: _page(runs, example).rendered(), self.page.show_page, busy)
 
 
 def _page(runs: list[Run], example: int) -> Page:

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QLabel, QLayout
 from uflviz.analysis.pages import COLOURS
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
-from uflviz.gui.widgets import STRETCH, button, column, empty, frame, label, row, scrolling
+from uflviz.gui.widgets import STRETCH, button, column, label, refill, row, scrolling
 from uflviz.runs.api import lesson_runs
 from uflviz.runs.curves import curve_groups
 from uflviz.runs.run import Run
 from uflviz.runs.typeset import typeset
-from uflviz.training.experiment import Lesson
+from uflviz.training.experiment import Explanation, Lesson
 
 
 class ExplainPanel(Panel):
@@ -27,20 +27,17 @@ class ExplainPanel(Panel):
     def rebuild(self) -> None:
         experiment = self.session.run.experiment
         self.job.cancel()
-        empty(self._content)
-        if experiment.explanation is None:
-            return
-        for part in (
-            label(experiment.explanation.idea, wrap=True),
-            frame(self._formula()),
+        about = experiment.explanation or Explanation("", "", "")
+        parts = (
+            label(about.idea, wrap=True),
+            self._formula(),
             label("What to look for", "heading"),
-            label(experiment.explanation.look_for, wrap=True),
+            label(about.look_for, wrap=True),
             label("Lessons", "heading"),
-            *(frame(self._lesson(lesson)) for lesson in experiment.lessons),
-            label(f"Source: {experiment.explanation.source}", "small", wrap=True),
-        ):
-            self._content.addWidget(part)
-        self._content.addStretch()
+            *map(self._lesson, experiment.lessons),
+            label(f"Source: {about.source}", "small", wrap=True),
+        )
+        refill(self._content, column(*parts, STRETCH))
 
     def _formula(self) -> QLayout:
         """A line for each different cost, each term in its curve's colour."""

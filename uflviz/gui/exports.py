@@ -43,7 +43,7 @@ class Exports(QObject):
 
     def export_page(self, page: Page, name: str) -> None:
         kinds = {".svg": "Picture with real text", ".png": "Picture"}
-        if any(isinstance(item, Table) for items in page.rows for item in items):
+        if any(isinstance(item, Table) for item in page.items):
             kinds = {".csv": "Table", **kinds}
         self._ask(name + next(iter(kinds)), kinds, lambda path: export_page(page, path))
 

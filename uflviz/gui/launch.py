@@ -24,6 +24,7 @@ _DEBIAN_PACKAGES = (
 def launch(run: Run | None) -> int:
     """Show the window, on `run` or else on the gallery, until it is closed."""
     application = make_application()
+    import numpy.ma  # noqa: F401  (NumPy would load it at the first quantile, in mid-frame)
     from pyqtgraph.util.garbage_collector import GarbageCollector
     from PySide6.QtCore import QTimer
 

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
 from uflviz.analysis.mosaic import Grid
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
 from uflviz.gui.chart_view import ChartView
-from uflviz.gui.picture import Picture, image_of
-from uflviz.gui.widgets import column, empty, frame, label, row
+from uflviz.gui.picture import Picture, image_of_bytes
+from uflviz.gui.widgets import column, frame, label, refill, row
 
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -33,7 +33,7 @@ class TilesView(QWidget):
         self._bar.setVisible(tiles.colour_bar)
         for end, limit in zip(self._ends, tiles.limits or (), strict=False):
             end.setText(f"{limit:.2g}")
-        self.picture.set_image(image_of(tiles.canvas()))
+        self.picture.set_image(image_of_bytes(tiles.pixels))
 
 
 class _Cells(QAbstractTableModel):
@@ -98,7 +98,7 @@ class PageView(QWidget):
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.caption.setMinimumHeight(36)
         self.caption.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._rows = column(gap=10)
+        self._rows = column()
         self._views: list[TilesView | ChartView | TableView] = []
         self.setLayout(column((self._rows, 1), self.caption))
 
@@ -108,16 +108,15 @@ class PageView(QWidget):
             self._arrange(page)
         self.page = page
         self.caption.setText(page.caption)
-        finals = {_axes(item): item for item in _items(last or page) if isinstance(item, Chart)}
-        for view, item in zip(self._views, _items(page), strict=True):
+        finals = {_axes(item): item for item in (last or page).items if isinstance(item, Chart)}
+        for view, item in zip(self._views, page.items, strict=True):
             if isinstance(view, ChartView) and isinstance(item, Chart):
                 view.show_item(item, finals.get(_axes(item)) if last else None)
             else:
                 view.show_item(item)  # type: ignore[arg-type]
 
     def _arrange(self, page: Page) -> None:
-        empty(self._rows)
-        self._views = []
+        self._views, rows = [], column(gap=10)
         for items in page.rows:
             views = [_VIEWS[type(item)]() for item in items]
             for view in views:
@@ -126,12 +125,9 @@ class PageView(QWidget):
             # Rows of pictures alone need no more height than their width lets them fill.
             pictures = all(isinstance(item, Tiles) for item in items)
             height = min(10, round(3200 / sum(widths)) + 2) if pictures else 10
-            self._rows.addLayout(row(*zip(views, widths, strict=True), gap=12), height)
+            rows.addLayout(row(*zip(views, widths, strict=True), gap=12), height)
             self._views += views
-
-
-def _items(page: Page) -> list[Item]:
-    return [item for items in page.rows for item in items]
+        refill(self._rows, rows)
 
 
 def _axes(chart: Chart) -> tuple[str, str]:

@@ -13,7 +13,11 @@ from uflviz.arrays import Array
 
 def image_of(canvas: Array) -> QImage:
     """From grey or colour values in [-1, 1]. Safe off the GUI thread."""
-    pixels = np.ascontiguousarray(to_bytes(canvas))
+    return image_of_bytes(to_bytes(canvas))
+
+
+def image_of_bytes(pixels: Array) -> QImage:
+    pixels = np.ascontiguousarray(pixels)
     form = QImage.Format.Format_RGB888 if pixels.ndim == 3 else QImage.Format.Format_Grayscale8
     image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], form)
     return image.convertToFormat(QImage.Format.Format_RGB32)

@@ -9,7 +9,7 @@ from uflviz.runs.recent import Keeper
 from uflviz.runs.run import Run
 from uflviz.training.state import State
 
-_SLOW_START = 16  # the first 1/17 of a budget gets half of the time
+_SLOW_START = 20  # the first twentieth of a budget gets about half of the time
 
 
 class Player:
@@ -22,6 +22,7 @@ class Player:
         self._orders: queue.Queue[Callable[[], object]] = queue.Queue()
         self._keeper = Keeper(run)
         self._due = 0.0
+        self.is_working = False  # in a step that no pause holds
         if run.dataset is None:
             self.order(run.load_data)
 
@@ -54,11 +55,31 @@ class Player:
                 self._obey(max(0.0, self._due - time.perf_counter()) if self.playing else None)
                 progress.check()
                 if self.playing:
-                    self.step()
+                    self._pausable_step()
         finally:
             self.playing = False
             with progress.watching(progress.Watcher()):  # being cancelled must not stop the save
                 self._keeper.close()
+
+    def _pausable_step(self) -> None:
+        """A pause holds a long step between two blocks. An order lets it finish first."""
+        outer, held = progress.watcher(), 0.0
+
+        def is_cancelled() -> bool:
+            nonlocal held
+            began = time.perf_counter()
+            while not (self.playing or self.has_orders or outer.is_cancelled()):
+                self.is_working = False
+                time.sleep(0.01)
+            self.is_working = True
+            held += time.perf_counter() - began
+            return outer.is_cancelled()
+
+        try:
+            with progress.watching(progress.Watcher(outer.on_progress, is_cancelled, lambda: held)):
+                self.step()
+        finally:
+            self.is_working = False
 
     def _obey(self, patience: float | None) -> None:
         try:

@@ -143,7 +143,7 @@ class Session(QObject):
 
     @property
     def busy(self) -> bool:
-        return self.training or self.has_orders
+        return self.training or self.has_orders or bool(self._player and self._player.is_working)
 
     @property
     def playing(self) -> bool:
@@ -155,7 +155,7 @@ class Session(QObject):
         self.stage = None if playing else self.stage
         self._replaying = playing and self.past is not None
         self._player.playing = playing and not self._replaying
-        if self._player.playing or self._worker:
+        if self._player.playing:
             self._drive().order()
 
     def set_pace(self, seconds: float) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
 from uflviz.gui.setting_control import SettingControl
-from uflviz.gui.widgets import STRETCH, button, column, empty, frame, label, row, scrolling
+from uflviz.gui.widgets import STRETCH, button, column, frame, label, refill, row, scrolling
 from uflviz.runs.api import SEED
 from uflviz.training.settings import Settings
 
@@ -22,7 +22,7 @@ class SettingsPanel(Panel):
         super().__init__(session)
         self.controls: dict[str, SettingControl] = {}
         self._description = label(role="muted", wrap=True)
-        self._live, self._fixed = column(gap=6), column(gap=4)
+        self._live, self._fixed = column(), column()
         self._description.setMinimumWidth(1)  # a long file name must not widen the column
         self._apply = button(
             "Restart with these", "Train anew with these settings.", self.restart, "primary"
@@ -42,15 +42,16 @@ class SettingsPanel(Panel):
         declared = [*run.settings.declared.values(), SEED]
         # A restart keeps the controls, and with them the keyboard's focus.
         if declared != [control.setting for control in self.controls.values()]:
-            empty(self._live)
-            empty(self._fixed)
+            live, fixed = column(gap=6), column(gap=4)
             self.controls = {setting.name: SettingControl(setting) for setting in declared}
             for control in self.controls.values():
-                (self._live if control.setting.live else self._fixed).addWidget(control)
+                (live if control.setting.live else fixed).addWidget(control)
                 control.changed.connect(self._changed)
                 control.refused.connect(self.session.complain)
                 if not control.setting.live:
                     control.entered.connect(self._restart_if_changed)
+            refill(self._live, live)
+            refill(self._fixed, fixed)
         for name, value in {**run.settings.values, SEED.name: run.seed}.items():
             self.controls[name].show_value(value)
         source = run.origin.source

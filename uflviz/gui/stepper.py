@@ -137,7 +137,7 @@ class Stepper(Panel):
             self.job.cancel()
 
         def frames() -> Iterator[Page | None]:
-            yield from islice(walk.frames(scene, probe), most)
+            yield from map(Page.rendered, islice(walk.frames(scene, probe), most))
             yield None
 
         made: list[Page] = []

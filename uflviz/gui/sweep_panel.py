@@ -22,10 +22,10 @@ from uflviz.gui.widgets import (
     choice,
     column,
     described,
-    empty,
     frame,
     label,
     offer,
+    refill,
     row,
     tooltip,
 )
@@ -129,10 +129,8 @@ class SweepPanel(Panel):
         return Sweep(run.experiment, run.preset, run.settings, run.seed, run.origin, grid)
 
     def _lay_out(self, sweep: Sweep) -> None:
-        empty(self._body)
         grid = QGridLayout()
         grid.setSpacing(4)
-        self._body.addLayout(grid, 1)
         *rows, columns = (
             [f"{name} {show(v)}" for v in values] for name, values in sweep.grid.items()
         )
@@ -148,6 +146,7 @@ class SweepPanel(Panel):
         for index, cell in enumerate(self.cells):
             grid.addWidget(cell, 1 + index // len(columns), 1 + index % len(columns))
             cell.clicked.connect(partial(self._open, cell))
+        refill(self._body, grid)
         self._hint.setText(
             f"{sweep.experiment.title}, {sweep.preset}. A stronger shade is a higher value. "
             "Click a cell to open it as a live run."

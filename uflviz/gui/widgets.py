@@ -173,6 +173,13 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
+def refill(layout: QBoxLayout, contents: QLayout) -> None:
+    """Replace all that a layout holds, at once: added singly, each widget lays out the window."""
+    empty(layout)
+    layout.addWidget(holder := frame(contents))
+    holder.show()
+
+
 def empty(layout: QLayout) -> None:
     """Delete all that a layout holds."""
     while item := layout.takeAt(0):

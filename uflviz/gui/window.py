@@ -79,6 +79,7 @@ class Window(QMainWindow):
         self.setCentralWidget(
             frame(column((self._screens, 1), self.banner, self.progress, margin=12))
         )
+        self.workbench.ensurePolished()  # now, so that the first click does not wait for it
         session.opened.connect(self._show_run)
         self._show_gallery()
         self.setMinimumSize(1024, 560)  # or a long message could make the window grow

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
-from uflviz.analysis.mosaic import to_bytes
 from uflviz.analysis.pages import COLOURS, Chart, Item, Page, Table, Tiles
 from uflviz.errors import InputError
 from uflviz.runs.files import by_suffix, csv_bytes, replacing
@@ -141,7 +140,7 @@ def _draw_tiles(axes: "Axes", tiles: Tiles) -> None:
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import Normalize
 
-    axes.imshow(to_bytes(tiles.canvas()), cmap="gray", vmin=0, vmax=255, interpolation="nearest")
+    axes.imshow(tiles.pixels, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
     if tiles.colour_bar and tiles.limits:
         axes.figure.colorbar(ScalarMappable(Normalize(*tiles.limits), "gray"), ax=axes, shrink=0.8)
     axes.set_axis_off()
@@ -170,7 +169,7 @@ def _draw_table(axes: "Axes", table: Table) -> None:
 
 def _write_csv(page: Page, file: BinaryIO) -> None:
     """The tables, or the charts' points if there are none. Several stand under their titles."""
-    items = list(itertools.chain(*page.rows))
+    items = page.items
     tables = [item for item in items if isinstance(item, Table)] or [
         Table(item.title, ("series", item.x_label, item.y_label), list(_points(item)))
         for item in items

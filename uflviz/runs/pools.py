@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
@@ -82,6 +83,8 @@ def _begin_work(lifeline: Connection, threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     threading.Thread(target=end_with_the_sweep, daemon=True).start()
     threadpool_limits(threads)
+    if sys.platform != "win32":
+        os.nice(5)  # below the window, which must stay fluid while every core trains
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # for SciPy's BLAS, loaded later
         os.environ[name] = str(threads)
 

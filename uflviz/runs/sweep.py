@@ -30,7 +30,7 @@ __all__ = ["CellResult", "Sweep"]
 
 MOST_CELLS = 1000
 _SNAPSHOTS, _SNAPSHOT_BYTES = 30, 4e6  # in a cell's run.npz, of which there are many
-_POLL = 0.02  # seconds
+_POLL = 0.01  # seconds
 
 DataKey = tuple[Recipe, int]  # cells with the same one train on the same examples
 
@@ -127,7 +127,8 @@ class Sweep:
         origin, name = replace(self.origin, source=source), self.experiment.name
         for key, cells in groups.items():
             if waiting := [index for index in cells if index not in store.results]:
-                shared = pool.share(data(key))
+                # The photos are only for looking at, and are five times the size of the patches.
+                shared = pool.share(replace(data(key), pictures=(), places=None))
                 for index in waiting:
                     values = dict(self._settings[index].values)
                     work = functools.partial(_train_cell, name, self.preset, values, key[1], origin)
@@ -144,7 +145,9 @@ class Sweep:
                 return
             time.sleep(_POLL)
             ended = [index for index, job in running.items() if job.done()]
-            yield from [_collected(running.pop(index), index, store) for index in ended]
+            done = {index: running.pop(index) for index in ended}
+            running |= itertools.islice(tasks, len(done))  # so no core waits for the writing
+            yield from [_collected(job, index, store) for index, job in done.items()]
 
 
 def _parsed(grid: Mapping[str, Sequence[object]], settings: Settings) -> dict[str, list[Any]]:

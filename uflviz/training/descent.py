@@ -32,6 +32,7 @@ class Descent(Stage):
     sample_tolerance = 1e-3  # any slower fall of the cost would only fit the sample's noise
     large_tolerance = 0.0  # a looser one for a set so large that its sample grows
     rate = RATE
+    carries_over = False  # so a slider is answered from a small sample, and without old momentum
 
     @abstractmethod
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:

@@ -37,6 +37,7 @@ _LEAD = 0.2
 
 class SparseAutoencoder(DenseAutoencoder):
     name = "sparse autoencoder"
+    tolerance = 2e-6  # running on to rounding error gains under 0.1%
     large_tolerance = 1e-5  # on `digits`, three times the iterations gain only 0.05% more
     terms = (
         SQUARED_ERROR,

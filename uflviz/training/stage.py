@@ -75,6 +75,7 @@ class Stage(ABC):
     name: str
     terms: Sequence[Term]
     threaded_blas = False  # True if its products are not shared out by `optim.blocks`
+    carries_over = True  # whether its carry outlives a change of a live setting
 
     def reads(self, setting: str) -> bool:
         """Whether a change of this live setting concerns the stage."""

@@ -1,7 +1,6 @@
 """The one training loop, which the window, the command line and the Python API all drive."""
 
 import math
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -82,10 +81,10 @@ class Trainer:
     @contextmanager
     def _working(self, state: State) -> Iterator[Callable[[], float]]:
         """Gives the training clock. No limit or error mode outlives the step."""
-        began = time.perf_counter()
+        began = progress.clock()
         limit = nullcontext() if self._stages[state.stage].threaded_blas else single_threaded_blas()
         with limit, np.errstate(all="ignore"):
-            yield lambda: state.seconds + time.perf_counter() - began
+            yield lambda: state.seconds + progress.clock() - began
 
     def _begin(self, before: State, given: Weights | None = None) -> State:
         """The first state of the stage that follows `before`."""
@@ -127,6 +126,7 @@ class Trainer:
         state = replace(state, stop=None, finished=False)
         if not live:
             return state
+        state = replace(state, carry=state.carry if stage.carries_over else {})
         with self._working(state) as clock:
             weights = frozen(stage.revive(self._task(state)))
             return replace(state, weights=(*state.weights[:-1], weights), seconds=clock())
