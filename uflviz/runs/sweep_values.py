@@ -12,10 +12,11 @@ def suggested_values(setting: Setting[Any]) -> list[Any]:
     kind, default = setting.kind, setting.default
     values: list[Any]
     if isinstance(kind, Log):
-        middle = round(2 * math.log10(default or kind.low))  # on the ladder 1, 3, 10, 30
-        around = (float(f"{10 ** ((middle + k) / 2):.1g}") for k in (-2, -1, 1, 2))
+        # A range of many decades is crossed in decades, and a narrower one as 0, 1, 3, 10, 30.
+        wide, middle = kind.high / kind.low > 1e5, round(2 * math.log10(default or kind.low)) / 2
+        around = (float(f"{10 ** (middle + (k if wide else k / 2)):.1g}") for k in (-2, -1, 1, 2))
         values = [default, *(min(max(value, kind.low), kind.high) for value in around)]
-        if kind.zero and values[1] <= 30 * kind.low:  # near the slider's end, which is 0
+        if kind.zero and not wide:
             values[1] = 0.0
     elif isinstance(kind, Linear):
         values = [round(kind.low + (kind.high - kind.low) * k / 4, 6) for k in range(5)]
