@@ -1,5 +1,7 @@
 """A table reads the same however a spreadsheet or a program has written it."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 
@@ -114,7 +116,14 @@ def spoiled(cell, column=3):
         (table(CLEAN[:1]), "no examples"),
         (table(row[:7] for row in PIXELS), "7 values in a row"),
         (table([["1,234", "987", "2,001", "12"]] * 3, ";"), "thousands"),
-        (("、\n" + table(CLEAN)).encode("shift_jis"), "CSV UTF-8"),
+        pytest.param(
+            ("、\n" + table(CLEAN)).encode("shift_jis"),
+            "CSV UTF-8",
+            marks=pytest.mark.skipif(
+                any(map(find_spec, ("chardet", "charset_normalizer"))),
+                reason="Beautiful Soup then decodes it with that detector",
+            ),
+        ),
     ],
     ids=range(12),
 )

@@ -101,7 +101,8 @@ class Player:
             pace /= 2  # the answer to a slider should not keep the user waiting
         end = state.budget_used
         start = before.budget_used if before.budget == state.budget and not before.stop else 0.0
-        return pace * (_shown_by(end) - _shown_by(start))
+        # In a run of very few steps, no single one may look like a hang.
+        return min(pace * (_shown_by(end) - _shown_by(start)), self.pace / 10)
 
 
 def _shown_by(budget_used: float) -> float:
