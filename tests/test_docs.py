@@ -2,12 +2,17 @@
 
 import re
 import runpy
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import uflviz
+from uflviz import cli
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -30,6 +35,26 @@ def test_the_readmes_python_runs(tmp_path, monkeypatch):
     exec(re.search(r"```python\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)[1], names)
     assert names["codes"].shape == (10_000, 25)
     assert (tmp_path / "weights.jpg").exists()
+
+
+def test_the_manuals_python_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    np.savez("my_set.npz", x_train=rng.random((40, 8, 8)), y_train=np.arange(40) % 2)
+    uflviz.train("pca").save("run.npz")
+    given = {"uflviz": uflviz, "images": rng.random((2, 30, 30)), "x": rng.random((3, 8, 8))}
+    text = "".join(page.read_text("utf-8") for page in PAGES[1:])
+    for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(snippet, names := dict(given))
+        assert names["run"]
+
+
+def test_the_manuals_commands_are_understood():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    lines = re.findall(r"^uflviz ([a-z]+ .*(?:--|npz).*)$", text, re.MULTILINE)
+    assert len(lines) >= 8
+    for line in lines:
+        assert cli._parse(shlex.split(line, comments=True)).command, line
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs symbolic links")

@@ -141,7 +141,7 @@ class ChartView(QWidget):
             axis.setLabel(tooltip(text), **{"color": colours.muted, "font-size": "11px"})
         for index, series in enumerate(chart.series):
             colour = COLOURS[(index if series.colour is None else series.colour) % len(COLOURS)]
-            self._curves.append(_curve(series, QColor(colour)))
+            self._curves.append(_curve(series, QColor(colour), self.devicePixelRatioF()))
             self._plot.addItem(self._curves[-1])
             if series.label:
                 name = tooltip(series.label)[3:-4].replace(" ", "&nbsp;")
@@ -183,7 +183,7 @@ def _visible(series: Series, chart: Chart) -> tuple[Any, Any]:
     return x[finite], y[finite]
 
 
-def _curve(series: Series, colour: QColor) -> Any:
+def _curve(series: Series, colour: QColor, ratio: float) -> Any:
     if series.style == "bars":
         colour.setAlpha(170)
         return pg.BarGraphItem(x=[0], y0=[0], y1=[0], width=1, brush=colour, pen=pg.mkPen(None))
@@ -192,7 +192,7 @@ def _curve(series: Series, colour: QColor) -> Any:
     if series.style == "faint":
         colour.setAlpha(80)
     style = Qt.PenStyle.DashLine if series.style == "dashed" else Qt.PenStyle.SolidLine
-    curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=2, style=style), antialias=True)
+    curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=2 * ratio, style=style), antialias=True)
     if series.style != "dashed":
         curve.setSegmentedLineMode("on")  # five times faster for wide antialiased lines
     return curve

@@ -1,5 +1,7 @@
 """A `Page` of findings on screen: its mosaics, charts and tables, and its caption."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
 
@@ -122,10 +124,7 @@ class PageView(QWidget):
             for view in views:
                 view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             widths = list(map(_width, items))
-            # Rows of pictures alone need no more height than their width lets them fill.
-            pictures = all(isinstance(item, Tiles) for item in items)
-            height = min(10, round(3200 / sum(widths)) + 2) if pictures else 10
-            rows.addLayout(row(*zip(views, widths, strict=True), gap=12), height)
+            rows.addLayout(row(*zip(views, widths, strict=True), gap=12), _height(items))
             self._views += views
         refill(self._rows, rows)
 
@@ -138,6 +137,14 @@ def _arrangement(page: Page) -> list[list[tuple[type, int]]]:
     return [[(type(item), _width(item)) for item in items] for items in page.rows]
 
 
+def _height(items: Sequence[Item]) -> int:
+    """A row's share of the page, of up to 10. Pictures and short tables take what they can fill."""
+    if all(isinstance(item, Tiles) for item in items):
+        return min(10, round(3200 / sum(map(_width, items))) + 2)
+    lines = [len(item.rows) for item in items if isinstance(item, Table)]
+    return min(10, 3 + max(lines)) if len(lines) == len(items) else 10
+
+
 def _width(item: Item) -> int:
     """Its share of a row, where a square picture has 100."""
     if isinstance(item, Tiles):
@@ -148,4 +155,4 @@ def _width(item: Item) -> int:
         return 170
     lines = (item.header, *item.rows[:20])
     letters = sum(2 + max(map(len, cells)) for cells in zip(*lines, strict=True))
-    return 50 * (1 + letters // 8)  # coarse, so that changing figures do not move the page
+    return 34 * (1 + letters // 8)  # coarse, so that changing figures do not move the page

@@ -85,7 +85,7 @@ def _reconstructions(runs: Sequence[Run], example: int) -> list[Tiles]:
         rows.append(_converted(there, scene.data, lead.data))
     return [
         lead.tiles(
-            f"An input, then by {', '.join(able)}", np.concatenate(rows), 3 if len(rows) != 4 else 2
+            f"An input, then by {', '.join(able)}", np.concatenate(rows), 2 if len(rows) < 5 else 3
         )
     ]
 

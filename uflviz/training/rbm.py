@@ -225,7 +225,11 @@ class RbmStage(Stage):
 def spans(task: Task, most: int) -> Iterator[range]:
     """The rest of the budget, a step's updates at a time. Even a short run has many steps."""
     size = max(1, min(most, len(task.budget) // 100))
-    for first in range(task.iteration, task.budget.stop, size):
+    start = task.iteration
+    if start == task.budget.start:  # a slider has moved, and one batch answers it
+        yield range(start, start + 1)
+        start += 1
+    for first in range(start, task.budget.stop, size):
         yield range(first, min(first + size, task.budget.stop))
 
 
