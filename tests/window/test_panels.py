@@ -120,3 +120,13 @@ def test_presenting_leaves_the_mosaic_and_the_live_sliders(ui):
     assert not ui.bench.curves.isVisible()
     ui.qtbot.keyClick(ui.window, Qt.Key.Key_Escape)
     assert ui.bench.curves.isVisible()
+
+
+def test_a_hidden_panel_hears_nothing_of_the_run_before(ui):
+    ui.open("softmax")
+    panel, heard = ui.tab("Classify"), []
+    ui.tab("Filters")
+    panel.job.ask(lambda: "stale", heard.append)
+    ui.session.open(small_run("pca").train())
+    ui.settle()
+    assert not heard

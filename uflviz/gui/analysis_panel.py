@@ -23,6 +23,7 @@ class AnalysisPanel(Panel):
         self._views: Sequence[View] = ()
         self.job, self._costly_job = session.job(self), session.job(self, awaited=True)
         self._costly_job.ended.connect(self._note_no_result)
+        session.opened.connect(self._costly_job.cancel)
         self.page = PageView()
         self.view = choice("Finding", "What to measure.", self._begin)
         self.compute = button(

@@ -46,7 +46,6 @@ class ClassifyPanel(Panel):
         self.setLayout(column(self._waiting, (self._body, 1)))
 
     def rebuild(self) -> None:
-        self.job.cancel()
         self.matrix.cell = None
         self._show("Measuring…")
 

@@ -100,6 +100,9 @@ class ComparePanel(Panel):
                 lambda: (None for run in runs for _ in run.steps()), lambda _: self._follow()
             )
 
+    def rebuild(self) -> None:
+        self._train_pinned()
+
     def showEvent(self, event: QShowEvent) -> None:
         self._train_pinned()
         super().showEvent(event)

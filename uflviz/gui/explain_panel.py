@@ -26,7 +26,6 @@ class ExplainPanel(Panel):
 
     def rebuild(self) -> None:
         experiment = self.session.run.experiment
-        self.job.cancel()
         about = experiment.explanation or Explanation("", "", "")
         parts = (
             label(about.idea, wrap=True),

@@ -79,7 +79,6 @@ class FiltersPanel(Panel):
         self.setFocusProxy(self.view)
 
     def rebuild(self) -> None:
-        self._job.cancel()
         edges = self.session.run.learns_edges
         offer(
             self.order, [name for name, needs_edges in ORDERS.items() if edges or not needs_edges]

@@ -44,9 +44,6 @@ class GlancePanel(Panel):
         self.mosaic.lit = units
         self.mosaic.update()
 
-    def rebuild(self) -> None:
-        self._job.cancel()
-
     def refresh(self) -> None:
         session, scene = self.session, self.session.scene
         if self._pages.currentIndex():

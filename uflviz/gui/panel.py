@@ -4,6 +4,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from uflviz.gui.session import Session
+from uflviz.gui.worker import Job
 
 
 class Panel(QFrame):
@@ -26,7 +27,11 @@ class Panel(QFrame):
         self._follow()
 
     def _outdate(self) -> None:
+        """Answers about the last run must not arrive, even while the panel is hidden."""
         self._outdated = True
+        for job in self.findChildren(Job):
+            if job not in self.session.awaited:
+                job.cancel()
 
     def _follow(self) -> None:
         if self.isVisible() and self.session.is_open:

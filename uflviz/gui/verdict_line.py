@@ -19,7 +19,6 @@ class VerdictLine(Panel):
         self.setLayout(row((self.text, 1), self.mend))
 
     def rebuild(self) -> None:
-        self._job.cancel()
         self._show(Verdict(""))
 
     def refresh(self) -> None:
