@@ -12,11 +12,11 @@ from pathlib import Path
 
 from PIL import Image
 from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QApplication
 
 import uflviz
 from uflviz import experiments
 from uflviz.analysis.mosaic import to_bytes
+from uflviz.gui.launch import make_application
 from uflviz.gui.window import Window
 from uflviz.gui.worker import Job
 from uflviz.runs.cards import card_canvas
@@ -69,7 +69,7 @@ def animation(window):
 
 
 def make_screens():
-    application = QApplication([])
+    application = make_application()
     window = Window()
     window.resize(1280, 720)
     window.show()

@@ -10,8 +10,9 @@ from uflviz.gui.worker import Worker
 @pytest.fixture
 def ui(qtbot):
     """The real window. A test fails if a thread outlives it."""
+    # As in `launch`, before any widget: a collection must not delete one that Qt is visiting.
+    collector = GarbageCollector()
     driver = Driver(qtbot)
-    collector = GarbageCollector()  # as `launch` has it: only on the GUI thread
     yield driver
     collector.timer.stop()
     driver.window.close()

@@ -64,6 +64,7 @@ def make_application() -> "QApplication":
     qInstallMessageHandler(instead_of_abort)
     application = QApplication(["uflviz"])
     qInstallMessageHandler(None)
+    application.setStyle("Fusion")  # the one style that obeys our palettes on every system
     return application
 
 

@@ -13,7 +13,7 @@ from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
 )
-from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QMenu, QStackedLayout, QToolButton
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QStackedLayout, QToolButton
 
 from uflviz.gui import theme
 from uflviz.gui.analysis_panel import AnalysisPanel
@@ -35,7 +35,6 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.setAcceptDrops(True)
-        QApplication.setStyle("Fusion")
         self.session = session = Session(self)
         self.imports, self.exports = Imports(self, session), Exports(self, session)
         self._declare_actions()
