@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QLayout
 from uflviz.analysis.pages import COLOURS
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
-from uflviz.gui.widgets import STRETCH, button, column, label, refill, row, scrolling
+from uflviz.gui.widgets import STRETCH, Part, button, column, label, refill, row, scrolling
 from uflviz.runs.api import lesson_runs
 from uflviz.runs.curves import curve_groups
 from uflviz.runs.run import Run
@@ -27,7 +27,7 @@ class ExplainPanel(Panel):
     def rebuild(self) -> None:
         experiment = self.session.run.experiment
         about = experiment.explanation or Explanation("", "", "")
-        parts = (
+        parts: tuple[Part, ...] = (
             label(about.idea, wrap=True),
             self._formula(),
             label("What to look for", "heading"),
