@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from uflviz.arrays import Array, Weights
 from uflviz.models.model import Model
 from uflviz.models.penalties import mean_cost, squared_norm
-from uflviz.optim.blocks import map_blocks, sum_blocks
+from uflviz.optim.blocks import equal_slices, map_blocks, sum_blocks
 from uflviz.optim.cost import Cost
 
 _GAIN, _SLOPE = 1.7159, 2 / 3  # LeCun's scaled tanh
@@ -71,7 +71,7 @@ class ConvolutionalAutoencoder(Model):
     def blocks(self, count: int) -> list[slice]:
         numbers = count * math.prod(self.shape[:2]) * (len(self.W) + self.W[0].size)
         parts = max(1, min(count, 2 * round(numbers / (2 * _BLOCK_NUMBERS))))
-        return [slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)]
+        return equal_slices(count, parts)
 
     def _pictures(self, x: Array) -> Array:
         upright = x.reshape(len(x), *self.shape[:2], len(self.c))

@@ -8,7 +8,7 @@ import numpy as np
 from uflviz.arrays import Array, Weights
 from uflviz.models.dense import column_sums
 from uflviz.models.rbm import Contrast, Rbm, Sample, inked
-from uflviz.optim.blocks import map_blocks
+from uflviz.optim.blocks import equal_slices, map_blocks
 from uflviz.optim.updates import flush_tiny, momentum_update
 
 _WORTH_SHARING = 5e6  # rows times weights, below which waking a thread costs more than it saves
@@ -51,7 +51,8 @@ class Learner:
         self._V, self._H = (np.empty((2, m, width), W.dtype) for width in W.shape)
         self._signs = np.repeat([-rule.rate / m, rule.rate / m], m).astype(W.dtype)
         parts = min(16, 2 * -(-m // 200)) if m * W.size > _WORTH_SHARING else 1
-        self._rows, self._pixels = _split(m, 1 if whole else parts), _split(len(W), parts)
+        self._rows = equal_slices(m, 1 if whole else min(parts, m))
+        self._pixels = equal_slices(len(W), min(parts, len(W)))
 
     def update(self, x: Array, rows: Array, sampler: Callable[[int], Sample]) -> None:
         """Learn from the batch x[rows]. `sampler` is told the first row of each block."""
@@ -96,8 +97,3 @@ class Learner:
         if self._chains is not None:
             carry["chains"] = self._chains
         return {name: w.T.copy() for name, w in self._w.items()}, carry
-
-
-def _split(count: int, parts: int) -> list[slice]:
-    parts = min(parts, count)
-    return [slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)]

@@ -65,8 +65,11 @@ def split_rows(count: int, width: int) -> list[slice]:
     """Equal blocks of `count` rows that are `width` numbers wide; an even number, if several."""
     rows = max(256, _BLOCK_NUMBERS // width)
     blocks = 1 if count * width < _BLOCK_NUMBERS // 6 else 2 * -(-count // (2 * rows))
-    blocks = max(1, min(blocks, count))
-    return [slice(count * i // blocks, count * (i + 1) // blocks) for i in range(blocks)]
+    return equal_slices(count, max(1, min(blocks, count)))
+
+
+def equal_slices(count: int, parts: int) -> list[slice]:
+    return [slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)]
 
 
 def map_blocks(work: Callable[[slice], T], blocks: list[slice]) -> Iterator[T]:

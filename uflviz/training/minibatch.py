@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.optim.blocks import map_blocks
+from uflviz.optim.blocks import equal_slices, map_blocks
 from uflviz.optim.cost import Cost
 from uflviz.optim.updates import adam_update, flush_tiny, momentum_update
 from uflviz.training.batches import BATCH, batch_rows
@@ -117,8 +117,7 @@ def _optimiser(
     for name, w in weights.items():
         held = [carry.setdefault(f"{k} {name}", np.zeros_like(w)) for k in ("MV" if adam else "U")]
         parts = 1 if w.size < _PIECE // 2 else 2 * -(-w.size // (2 * _PIECE))
-        for part in range(parts):
-            rows = slice(len(w) * part // parts, len(w) * (part + 1) // parts)
+        for rows in equal_slices(len(w), parts):
             pieces.append((name, rows, [array[rows] for array in (w, *held)]))
     halves = [slice(0, None, 2), slice(1, None, 2)]
     shares = halves if sum(w.size for w in weights.values()) > _WORTH_SHARING else [slice(None)]

@@ -20,9 +20,10 @@ from uflviz.models.rbm import Contrast, Rbm, pixel_log_odds
 from uflviz.models.rbm_learner import Learner, Rule
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.stop import Stop
+from uflviz.training import minibatch
 from uflviz.training.batches import BATCH
 from uflviz.training.common_settings import ITERATIONS, LAMBDA
-from uflviz.training.kinds import Count, Linear, Log, Switch
+from uflviz.training.kinds import Count, Log, Switch
 from uflviz.training.randomness import Randomness
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage, Task, Term, Update
@@ -30,22 +31,9 @@ from uflviz.training.state import Metrics
 
 T = TypeVar("T")
 
-RATE = Setting(
-    "rate",
-    Log(1e-4, 1.0, zero=True),
-    0.02,
-    "The size of each update. Too small and the filters stay noise; too large and they saturate.",
-    symbol="η",
-    live=True,
-)
-MOMENTUM = Setting(
-    "momentum",
-    Linear(0.0, 0.99),
-    0.9,
-    "How much of the last update is kept. More forms the filters sooner, until they overshoot.",
-    symbol="μ",
-    live=True,
-)
+# CD has no choice of optimiser, so these are always in use.
+RATE = replace(minibatch.RATE, kind=Log(1e-4, 1.0, zero=True), default=0.02, when=())
+MOMENTUM = replace(minibatch.MOMENTUM, live=True, when=())
 DECAY = replace(LAMBDA, default=2e-4)
 K = Setting(
     "k",
