@@ -1,5 +1,6 @@
 """The command line, as a user meets it."""
 
+import io
 import json
 import os
 import signal
@@ -279,3 +280,37 @@ def test_an_interrupted_or_killed_run_goes_on(command, name):
     reached = uflviz.load("out/run.npz").state.step
     command(" ".join([*words, "--start out/run.npz --force"]))
     assert summary()["steps"] > reached and summary()["stop_reason"] != "cancelled"
+
+
+EARLY = """
+import signal, sys
+def interrupt(event, details):
+    if event == "import" and details[0] == "numpy":
+        signal.raise_signal(signal.SIGINT)
+sys.addaudithook(interrupt)
+from uflviz.cli import main
+sys.exit(main(["list"]))
+"""
+
+
+def test_ctrl_c_during_the_first_imports_is_quiet():
+    done = subprocess.run([sys.executable, "-c", EARLY], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_every_public_name_is_found():
+    assert all(getattr(uflviz, name).__name__ == name for name in dir(uflviz))
+    assert "train" in dir(uflviz) and not hasattr(uflviz, "odd")
+
+
+def test_a_windows_pipe_loses_no_greek_letter(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert cli.main(["explain", "sparse-autoencoder"]) == 0
+    assert b"BETA" in pipe.buffer.getvalue()
+
+
+def test_it_trains_with_no_streams_as_under_pythonw(monkeypatch):
+    for stream in ("stdout", "stderr"):
+        monkeypatch.setattr(sys, stream, None)
+    assert cli.main(f"train {SMALL} --out out".split()) == 0
+    assert summary()["steps"] == 5

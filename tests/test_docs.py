@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import uflviz
-from uflviz import cli
+from uflviz.arguments import parse
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -54,7 +54,7 @@ def test_the_manuals_commands_are_understood():
     lines = re.findall(r"^uflviz ([a-z]+ .*(?:--|npz).*)$", text, re.MULTILINE)
     assert len(lines) >= 8
     for line in lines:
-        assert cli._parse(shlex.split(line, comments=True)).command, line
+        assert parse(shlex.split(line, comments=True)).command, line
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs symbolic links")

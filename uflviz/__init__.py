@@ -1,9 +1,26 @@
 """Watch features being learned, and steer the learning by hand."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from uflviz.errors import Cancelled, InputError, TrainingError, UflvizError
-from uflviz.runs.api import compare, compare_methods, explain, lesson, load, start, sweep, train
-from uflviz.runs.figures import export_page
-from uflviz.runs.run import DataMissing, Run
+
+if TYPE_CHECKING:
+    from uflviz.runs.api import compare, compare_methods, explain, lesson, load, start, sweep, train
+    from uflviz.runs.figures import export_page
+    from uflviz.runs.run import DataMissing, Run
+else:
+
+    def __getattr__(name):
+        """NumPy loads only now, so a command or a worker can first set itself up."""
+        if name not in __all__:
+            raise AttributeError(f"module 'uflviz' has no attribute {name!r}")
+        homes = {"export_page": "figures", "DataMissing": "run", "Run": "run"}
+        return getattr(import_module(f"uflviz.runs.{homes.get(name, 'api')}"), name)
+
+    def __dir__():
+        return __all__
+
 
 __all__ = [
     "Cancelled",

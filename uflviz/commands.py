@@ -1,29 +1,23 @@
 """What each command does with its arguments. Each gives the exit status."""
 
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from uflviz import experiments, progress
 from uflviz.analysis.pages import Page
-from uflviz.errors import Cancelled, InputError, TrainingError, plain_message
-from uflviz.optim.stop import Stop
+from uflviz.errors import Cancelled, InputError
+from uflviz.headless import train_into
 from uflviz.runs import api
 from uflviz.runs.check import check_gradients
-from uflviz.runs.checkpoints import Checkpoints
 from uflviz.runs.figures import PAGE_WRITERS, export_page
 from uflviz.runs.files import by_suffix
-from uflviz.runs.outputs import claim_folder, write_checkpoint, write_outputs
+from uflviz.runs.outputs import claim_folder
 from uflviz.runs.run import Run
 from uflviz.runs.views import find_view, views_of
-from uflviz.terminal import gentle_interrupts, progress_bar, say
-from uflviz.training.state import Metrics
-
-INTERRUPTED = 130
+from uflviz.terminal import INTERRUPTED, gentle_interrupts, progress_bar, say
 
 
 def open_window(arguments: Namespace) -> int:
@@ -65,90 +59,12 @@ def train(arguments: Namespace) -> int:
     claim_folder(out, arguments.force, [*pictures.values()])
     with progress_bar():
         run = _start(arguments)
-    _describe_data(run)
-    said, in_use = set[str](), {setting.name for setting in run.settings.in_use()}
-    for name in sorted(_settings(arguments).keys() - in_use):
-        say(f"--{name} has no effect with these settings.")
-    with gentle_interrupts() as interrupted:
-        failure = _train(run, out, arguments.until, interrupted.is_set, said)
-        if not run.history.snapshots:
-            raise TrainingError(failure) if failure else Cancelled("Cancelled.")
-        results = _write(run, out, failure)
-    if failure or run.stop_reason is Stop.NOT_FINITE:
-        problem = failure or run.state.notice
-        raise TrainingError(f"{problem} The run is saved in {out}, up to step {run.state.step}.")
-    _describe_results(run, results, said)
-    if interrupted.is_set():
-        print(f"The results so far are in {out}. Go on with --start {out / 'run.npz'}.")
-        return INTERRUPTED
+    train_into(run, out, arguments.until, _settings(arguments))
     for view, name in pictures.items():
         print()
         _report(run, view, out / name)
     print(f"The results are in {out}.")
     return 0
-
-
-def _train(
-    run: Run, out: Path, until: int | None, interrupted: Callable[[], bool], said: set[str]
-) -> str:
-    """Train with checkpoints. Gives what went wrong, if anything did."""
-    checkpoints = Checkpoints(lambda: write_checkpoint(run, out))
-    with closing(checkpoints), progress_bar() as show:
-        try:
-            with progress.watching(progress.Watcher(show, interrupted)):
-                for state in run.steps(until):
-                    checkpoints.tick()
-                    show(run.stages[state.stage].name, state.budget_used)
-                    if state.notice and not state.finished:  # the last comes with the results
-                        _say_once(state.notice, said)
-                    if problem := checkpoints.error:
-                        _say_once(f"No checkpoint. {plain_message(problem)}", said)
-        except Cancelled:
-            pass
-        except Exception as error:
-            return f"Training failed. {plain_message(error).removesuffix('.')}."
-    return ""
-
-
-def _say_once(line: str, said: set[str]) -> None:
-    """A notice may come with every step, with other numbers in it."""
-    if (kind := re.sub(r"\d+", "", line)) not in said:
-        said.add(kind)
-        say(line)
-
-
-def _write(run: Run, out: Path, failure: str) -> Metrics:
-    try:
-        return write_outputs(run, out, failure)
-    except InputError as error:
-        from uflviz.runs.recent import rescue
-
-        raise InputError(f"{error} {rescue(run)}".strip()) from error
-
-
-def _describe_data(run: Run) -> None:
-    notes = run.load_data().notes
-    say(f"Data: {run.layout.description}.")
-    if notes:
-        more = f" ({len(notes) - 3} more notes)" if len(notes) > 3 else ""
-        say(f"      {' '.join(notes[:3])}{more}")
-
-
-def _describe_results(run: Run, results: Metrics, said: set[str]) -> None:
-    state = run.state
-    say(f"Stopped after {state.step} steps and {state.seconds:.2f} s: {run.stop_reason}.")
-    _say_once(run.verdict().text, said)
-    for name, value in results.items():
-        print(f"{name.replace('_', ' ')}: {_number(value)}")
-        for term in run.stages[state.stage].terms if name == "cost" else ():
-            if term.formula and term.metric in state.metrics and term.metric != name:
-                print(f"    {term.label}: {_number(state.metrics[term.metric])}")
-
-
-def _number(value: float) -> str:
-    if isinstance(value, int):
-        return str(value)
-    return f"{value:.3e}" if 0 < abs(value) < 1e-4 else f"{value:.6f}"
 
 
 def check(arguments: Namespace) -> int:
@@ -171,7 +87,8 @@ def report(arguments: Namespace) -> int:
     if arguments.out and arguments.view is None:
         raise InputError("Name the report to write. `uflviz report RUN.npz` lists them.")
     _claim_page(arguments)
-    run = _load(arguments.run, arguments)
+    with progress_bar():
+        run = _load(arguments.run, arguments)
     if arguments.view is not None:
         _report(run, arguments.view, arguments.out, arguments.example - 1, arguments.unit - 1)
         return 0

@@ -5,15 +5,17 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from uflviz import progress
+
+INTERRUPTED = 130  # the exit status
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
     """One bar for all that the block reports; none unless this is a terminal."""
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):  # pythonw has no streams
         yield lambda doing, fraction: None
         return
     from tqdm import tqdm
@@ -47,28 +49,42 @@ def discard_output() -> None:
 
 
 @contextmanager
+def abrupt_interrupts() -> Iterator[None]:
+    """For imports, which have nothing to lose, and may turn Ctrl-C into any other error."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    with _handling("SIGINT", lambda: os._exit(INTERRUPTED)):
+        yield
+
+
+@contextmanager
 def gentle_interrupts() -> Iterator[threading.Event]:
     """The first Ctrl-C or request to terminate only sets the event. A second acts as usual.
 
-    Closing the terminal sets it too, however often that is signalled, unless under `nohup`.
+    Closing the terminal sets it too, however often that is signalled.
     """
     asked = threading.Event()
 
-    def restore() -> None:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
-
-    def ask(*_: object) -> None:
+    def ask() -> None:
         asked.set()
-        restore()
+        once.close()
 
-    usual = {number: signal.signal(number, ask) for number in (signal.SIGINT, signal.SIGTERM)}
-    hangs_up = sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL
-    if hangs_up:
-        signal.signal(signal.SIGHUP, lambda *_: asked.set())
-    try:
+    with _handling("SIGHUP", asked.set), ExitStack() as once:
+        for name in ("SIGINT", "SIGTERM", "SIGBREAK"):  # the last is Windows' Ctrl-Break
+            once.enter_context(_handling(name, ask))
         yield asked
+
+
+@contextmanager
+def _handling(name: str, action: Callable[[], object]) -> Iterator[None]:
+    """Unless this system lacks the signal, or `nohup` has us ignore it."""
+    number = getattr(signal, name, None)
+    if number is None or (name == "SIGHUP" and signal.getsignal(number) is not signal.SIG_DFL):
+        yield
+        return
+    usual = signal.signal(number, lambda *_: action())
+    try:
+        yield
     finally:
-        restore()
-        if hangs_up:
-            signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        signal.signal(number, usual)
