@@ -2,6 +2,8 @@
 
 import csv
 import io
+from contextlib import nullcontext
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -17,7 +19,7 @@ from uflviz.analysis.mosaic import mosaic, to_bytes
 from uflviz.analysis.pages import Chart, Page, Series, Table, Tiles
 from uflviz.runs.export import curves
 from uflviz.runs.figures import export_page
-from uflviz.runs.files import csv_bytes
+from uflviz.runs.files import csv_bytes, require_writable, write_file
 
 
 @pytest.fixture(scope="module")
@@ -112,3 +114,27 @@ def test_a_page_keeps_the_users_text_as_text(tmp_path):
     with pytest.raises(uflviz.InputError, match="only pictures"):
         export_page(Page("", [items[:1]]), tmp_path / "b.csv")
     assert not (tmp_path / "b.csv").exists()
+
+
+@pytest.mark.parametrize("held", [2, 99])
+def test_a_file_that_windows_holds_open_is_waited_for_and_never_lost(tmp_path, monkeypatch, held):
+    (path := tmp_path / "a.csv").write_text("earlier")
+    pauses, replace = [], Path.replace
+
+    def replace_unless_held(partial, target):
+        if len(pauses) < held:
+            raise PermissionError(13, "Access is denied")
+        replace(partial, target)
+
+    monkeypatch.setattr(Path, "replace", replace_unless_held)
+    monkeypatch.setattr("time.sleep", pauses.append)
+    with nullcontext() if held == 2 else pytest.raises(uflviz.InputError, match="has it open"):
+        write_file(path, b"later")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier" if held > 2 else "later"]
+
+
+def test_a_folders_name_that_the_system_forbids_is_found_before_any_work(tmp_path):
+    with pytest.raises(uflviz.InputError, match="Cannot write to the folder"):
+        require_writable(tmp_path / "new" / ("?" * 300))  # too long, and on Windows illegal
+    require_writable(tmp_path / "new" / ".." / "other" / "deeper")
+    assert not any(tmp_path.iterdir())

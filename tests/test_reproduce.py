@@ -65,3 +65,10 @@ def test_only_python_can_name_an_array():
     assert_same_path(by_python(run, data=pictures()), run)
     with pytest.raises(uflviz.InputError, match="array"):
         as_command(run)
+
+
+def test_a_command_for_windows_quotes_what_its_shells_would_take_apart(tmp_path, monkeypatch):
+    np.savez(tmp_path / "R&D.npz", x=pictures(), y=[0, 1, 0])
+    run = small_run("stacked-autoencoder", data=tmp_path / "R&D.npz")
+    monkeypatch.setattr("sys.platform", "win32")
+    assert f' --data "{tmp_path / "R&D.npz"}" --hidden "9,9" ' in as_command(run)

@@ -2,9 +2,13 @@
 
 import csv
 import multiprocessing
+import os
+import signal
 import socket
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import psutil
@@ -68,7 +72,7 @@ def test_a_cancelled_sweep_goes_on_and_its_cells_are_the_single_runs(tmp_path):
 
 
 def test_a_killed_cell_is_recorded_and_the_others_go_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(pools, "thread_count", lambda: 1)
+    monkeypatch.setattr("uflviz.runs.sweep.thread_count", lambda: 1)
     plan, killed = sweep_of({"lambda_": [1e-4, 1e-3]}), []
 
     def kill_the_first(doing, fraction):
@@ -87,6 +91,24 @@ def test_a_killed_cell_is_recorded_and_the_others_go_on(tmp_path, monkeypatch):
     ]
     again.close()
     assert not multiprocessing.active_children()
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    np.save(tmp_path / "p.npy", pictures())
+    call = f"uflviz.sweep({AUTOENCODER!r}, {{'beta': [1]}}, 'out', data='p.npy', **{SMALL})"
+    (tmp_path / "a.py").write_text(f"import uflviz\nprint('begun')\nprint({call}[0].error)")
+    done = subprocess.run([sys.executable, "a.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr) == (["begun", "None"], "")
+
+
+def test_a_worker_is_limited_before_numpy_loads_and_survives_an_early_ctrl_c(capfd):
+    with closing(pools.Processes(2, 6)) as pool:
+        job = pool.submit(eval, "'numpy' in __import__('sys').modules")
+        if os.name != "nt":
+            os.kill(multiprocessing.active_children()[0].pid, signal.SIGINT)
+        assert job.result() is False
+        assert pool.submit(os.getenv, "VECLIB_MAXIMUM_THREADS").result() == "3"
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize(

@@ -196,10 +196,7 @@ def sweep(
     variable: str | None = None,
     **settings: object,
 ) -> list["CellResult"]:
-    """Train every combination of the grid's values, into folders under `out`.
-
-    It starts processes, so a script must call it under `if __name__ == "__main__":`.
-    """
+    """Train every combination of the grid's values, into folders under `out`."""
     from uflviz.runs.sweep import Sweep
 
     found = experiments.find(experiment)

@@ -12,7 +12,7 @@ import numpy as np
 
 from uflviz.analysis.pages import COLOURS, Chart, Item, Page, Table, Tiles
 from uflviz.errors import InputError
-from uflviz.runs.files import by_suffix, csv_bytes, replacing
+from uflviz.runs.files import as_path, by_suffix, csv_bytes, replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ _drawing = threading.Lock()  # matplotlib's settings belong to the whole process
 
 def export_page(page: Page, path: str | Path) -> None:
     """Draw a page to .svg or .png, or write its tables to .csv."""
-    path = Path(path)
+    path = as_path(path)
     write = by_suffix(PAGE_WRITERS, path)
     with replacing(path) as file:
         write(page, file)

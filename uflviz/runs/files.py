@@ -5,6 +5,8 @@ import io
 import os
 import re
 import secrets
+import shutil
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +16,7 @@ from uflviz.errors import InputError
 
 T = TypeVar("T")
 
+_PAUSES = (0.02, 0.1, 0.3, 0.6, 0)  # seconds after each attempt to replace a file
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?([\d,]*\.?\d+(e[+-]?\d+)?%?|inf)", re.IGNORECASE)
 
@@ -25,21 +28,55 @@ def as_path(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's fails on a name like ~draft)
 
 
+def _scratch(folder: Path) -> Path:
+    return folder / f".uflviz-{secrets.token_hex(6)}.part"
+
+
+def require_writable(folder: Path) -> None:
+    """Find out, before any work and without leaving a trace, whether files can be written.
+
+    It tries the missing folders' own names, of which Windows forbids many. `tempfile` would not
+    do: there it tries for ever in a folder that is not ours.
+    """
+    try:
+        whole = folder.resolve()
+        nearest = next((path for path in (whole, *whole.parents) if path.exists()), whole)
+        trial = _scratch(nearest)
+        trial.mkdir()
+        try:
+            (trial / whole.relative_to(nearest)).mkdir(parents=True, exist_ok=True)
+        finally:
+            shutil.rmtree(trial, ignore_errors=True)
+    except (OSError, RuntimeError) as error:  # the second is for a loop of links
+        reason = getattr(error, "strerror", error)
+        raise InputError(f"Cannot write to the folder {folder}: {reason}.") from error
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place only once all is on disk."""
-    partial = path.parent / f".uflviz-{secrets.token_hex(6)}.part"
+    partial = _scratch(path.parent)
     try:
         with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows replaces no file that is open, as each new one briefly is in a virus scanner."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    raise InputError(f"Cannot replace {path}. If another program has it open, close it there.")
 
 
 def write_file(path: Path, content: bytes) -> None:
@@ -49,7 +86,7 @@ def write_file(path: Path, content: bytes) -> None:
 
 def make_folder(folder: Path) -> None:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.resolve().mkdir(parents=True, exist_ok=True)  # it may be a link to nowhere
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
 

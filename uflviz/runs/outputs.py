@@ -2,7 +2,6 @@
 
 import json
 import math
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,24 +12,11 @@ import numpy as np
 from uflviz.errors import InputError
 from uflviz.runs import storage
 from uflviz.runs.export import WRITERS
-from uflviz.runs.files import make_folder, replacing
+from uflviz.runs.files import make_folder, replacing, require_writable
 from uflviz.runs.run import Run
 from uflviz.training.state import Metrics
 
 FILES = ("run.npz", "weights.jpg", "metrics.csv", "summary.json")
-
-
-def require_writable(folder: Path) -> None:
-    """Find out, before any work and without leaving a trace, whether files can be written."""
-    try:
-        nearest = next(
-            path
-            for path in (folder, *folder.absolute().parents)
-            if path.exists() or path.is_symlink()
-        )
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise InputError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
 
 
 def claim_folder(folder: Path, force: bool, extra: Sequence[str] = ()) -> None:

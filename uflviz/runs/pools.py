@@ -1,4 +1,7 @@
-"""Where a sweep's jobs run: in processes of our own, or on a Dask cluster."""
+"""Where a sweep's jobs run: in processes of our own, or on a Dask cluster.
+
+A worker imports this first. It must not load NumPy, whose BLAS reads its limits only once.
+"""
 
 import importlib
 import multiprocessing
@@ -7,16 +10,18 @@ import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
+from types import ModuleType
 from typing import Any, Protocol
 
 from uflviz.errors import InputError, TrainingError
-from uflviz.optim.blocks import thread_count
 
 TIMEOUT = 5  # seconds for a scheduler to answer, and then to have a worker
+_THREAD_LIMITS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "BLIS")]
+_THREAD_LIMITS += ["VECLIB_MAXIMUM_THREADS"]  # Apple's Accelerate
 
 
 class Job(Protocol):
@@ -41,8 +46,8 @@ class Pool(Protocol):
 class Processes:
     """An executor for each process, so that one that is killed takes no other job with it."""
 
-    def __init__(self, jobs: int) -> None:
-        self.room = min(jobs, thread_count())
+    def __init__(self, jobs: int, cores: int) -> None:
+        self.room, self._cores = min(jobs, cores), cores
         # Forking a program that has threads, as the window does, can deadlock the child.
         self._context = multiprocessing.get_context("spawn")
         self._lifeline, self._held = self._context.Pipe(duplex=False)
@@ -59,9 +64,10 @@ class Processes:
                     return self._latest[executor]
                 executor.shutdown()
                 del self._latest[executor]
-        setup = (self._lifeline, thread_count() // self.room)
+        setup = (self._lifeline, self._cores // self.room)
         executor = ProcessPoolExecutor(1, self._context, _begin_work, setup)
-        self._latest[executor] = executor.submit(work, *arguments)
+        with _spawning():
+            self._latest[executor] = executor.submit(work, *arguments)
         return self._latest[executor]
 
     def close(self) -> None:
@@ -71,9 +77,19 @@ class Processes:
         self._lifeline.close()
 
 
-def _begin_work(lifeline: Connection, threads: int) -> None:
-    from threadpoolctl import threadpool_limits
+@contextmanager
+def _spawning() -> Iterator[None]:
+    """A process started here does not run the user's script again, and is born deaf to Ctrl-C."""
+    with ExitStack() as undo:
+        undo.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
+        sys.modules["__main__"] = ModuleType("__main__")
+        if sys.platform != "win32":
+            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, blocked)
+        yield
 
+
+def _begin_work(lifeline: Connection, threads: int) -> None:
     def end_with_the_sweep() -> None:
         """The pipe closes when the sweep does, even if its process is killed."""
         with suppress(EOFError, OSError):
@@ -82,11 +98,9 @@ def _begin_work(lifeline: Connection, threads: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     threading.Thread(target=end_with_the_sweep, daemon=True).start()
-    threadpool_limits(threads)
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(threads)))
     if sys.platform != "win32":
         os.nice(5)  # below the window, which must stay fluid while every core trains
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # for SciPy's BLAS, loaded later
-        os.environ[name] = str(threads)
 
 
 class Cluster:
@@ -98,9 +112,8 @@ class Cluster:
                 "A scheduler needs Dask, which is not installed. Install uflviz[cluster]."
             ) from None
         try:
-            distributed.comm.get_address_host_port(
-                address
-            )  # a client would hang on a malformed one
+            # A client would hang on a malformed address.
+            distributed.comm.get_address_host_port(address)
             self._client = distributed.Client(address, timeout=TIMEOUT, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(

@@ -11,7 +11,7 @@ from pathlib import Path
 from uflviz.errors import UflvizError
 from uflviz.runs.checkpoints import Checkpoints
 from uflviz.runs.export import thumbnail
-from uflviz.runs.files import make_folder, replacing, write_file
+from uflviz.runs.files import as_path, make_folder, replacing, write_file
 from uflviz.runs.run import Run
 
 MOST_RUNS = 20
@@ -33,13 +33,13 @@ def folder() -> Path:
     from platformdirs import user_data_path
 
     home = os.environ.get("UFLVIZ_HOME")
-    return (Path(home) if home else user_data_path("uflviz", appauthor=False)) / "recent"
+    return (as_path(home) if home else user_data_path("uflviz", appauthor=False)) / "recent"
 
 
 def recent_runs() -> list[Recent]:
     """Newest first. It opens no run."""
     found = []
-    for path in folder().glob("*.npz"):
+    for path in folder().glob("[!.]*.npz"):  # macOS leaves a ._ twin on some disks
         with suppress(OSError):  # another window may be clearing it away
             title = path.with_suffix(".txt").read_text("utf-8", "replace")
             when = datetime.fromtimestamp(path.stat().st_mtime)

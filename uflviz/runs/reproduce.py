@@ -1,9 +1,9 @@
 """Text that repeats a run up to its present step: a shell command, or Python."""
 
 import keyword
-import os
+import re
 import shlex
-import subprocess
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,12 @@ def as_command(run: Run, replay: Path | None = None) -> str:
     else:
         words += _flag("replay", Path(replay).absolute())
     words += _flag("out", f"{run.experiment.name}-results")
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return " ".join(map(_windows_word if sys.platform == "win32" else shlex.quote, words))
+
+
+def _windows_word(word: str) -> str:
+    """Python's own quoting leaves bare the & of cmd and the comma of PowerShell."""
+    return word if re.fullmatch(r"[\w.:\\-]+", word) else f'"{word}"'
 
 
 def as_python(run: Run) -> str:

@@ -18,8 +18,10 @@ from uflviz import experiments, progress
 from uflviz.data.dataset import Dataset, Recipe
 from uflviz.data.prepare import Origin, prepare
 from uflviz.errors import InputError, UflvizError, plain_message
+from uflviz.optim.blocks import thread_count
 from uflviz.runs.api import SEED
-from uflviz.runs.outputs import require_writable, writers
+from uflviz.runs.files import require_writable
+from uflviz.runs.outputs import writers
 from uflviz.runs.pools import Cluster, Job, Pool, Processes
 from uflviz.runs.run import IN_MEMORY, Run
 from uflviz.runs.sweep_folder import CellResult, SweepFolder
@@ -76,7 +78,8 @@ class Sweep:
         store = SweepFolder(folder, self.grid, self.cells)
         if not force:
             store.require_own(self._identity())
-        with closing(Cluster(scheduler) if scheduler else Processes(len(self.cells))) as pool:
+        pool = Cluster(scheduler) if scheduler else Processes(len(self.cells), thread_count())
+        with closing(pool):
             data = functools.lru_cache(4)(lambda key: prepare(self.origin, *key))
             groups = self._groups()
             fingerprints = [self._checked(data(key), cells) for key, cells in groups.items()]
