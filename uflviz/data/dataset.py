@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from uflviz.arrays import Array
 from uflviz.data.contents import checked_range, real_array, size_text
 from uflviz.data.scaling import Scale, Scaling, could_be_either, is_raw
+from uflviz.data.whitening import whiten_patches
 from uflviz.errors import InputError
 
 __all__ = ["Dataset", "Layout", "Recipe", "Scaling", "Split"]
@@ -36,6 +37,7 @@ class Recipe:
     side: int = 0  # crop the bundled digits to this side, and split them as Hinton's course does
     validation: float = 0  # the share of whole examples to hold out, if the data has no such part
     exact: bool = False  # float64, in the file's order, untouched if already in [0, 1]
+    mend: bool = True  # clip hot and dead pixels to the range of the others
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Layout:
     squash: bool = False
     mean: Array | None = None
     ranges: Array | None = None  # (least, greatest) before and after; None if nothing changed
+    mended: Array | None = None  # (least, greatest) raw value, if stray ones were clipped to that
+    gain: float | None = None  # if pictures were whitened: what then restored a typical contrast
 
     @property
     def pixels(self) -> int:
@@ -85,6 +89,10 @@ class Layout:
             raw = not dataset.holds(x) if dataset else raw or x.dtype != np.float32
         if not raw:
             return x.astype(np.float32)
+        if self.mended is not None:
+            x = x.clip(*self.mended)
+        if self.gain is not None:
+            x = self.offset + self.gain * whiten_patches(x.reshape(-1, *self.shape))
         return Scale(self.offset, self.unit, self.squash, self.mean, self.whitening).apply(x)
 
 

@@ -20,14 +20,15 @@ from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
 from uflviz.data.scaling import Scale, to_centred, to_squashed, to_unit, with_zca
 from uflviz.data.splits import choose
 from uflviz.data.stacking import stacked
+from uflviz.data.strays import clipped, range_without_blanks, range_without_strays
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
 
 
 def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: bool) -> Dataset:
-    parts, notes = stacked(contents, as_is)
-    if not (as_is or bundled):
-        parts = _with_tame_blanks(parts, contents.name)
+    untouched = as_is or bundled
+    parts, notes, mended = stacked(contents, as_is, recipe.mend and not untouched)
+    stacks = {name: np.asarray(part.images) for name, part in parts.items()}
     shape = parts["train"].images[0].shape
     classes, labels = _classes(parts, contents.name, recipe)
     if as_is:
@@ -38,19 +39,30 @@ def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: b
     precision = np.dtype(np.float64 if recipe.exact else np.float32)
     total = sum(len(choice.indices) for choice in chosen.values())
     require_memory(
-        total * prod(shape) * (precision.itemsize + np.asarray(parts["train"].images).itemsize),
+        total * prod(shape) * (precision.itemsize + stacks["train"].itemsize),
         f"{total:,} examples of {size_text(shape)} from {contents.name}",
         "Use fewer or smaller ones.",
     )
-    raw = {name: _rows(np.asarray(parts[c.part].images), c.indices) for name, c in chosen.items()}
+    raw = {name: _rows(stacks[own.part], own.indices) for name, own in chosen.items()}
     # All of the file is checked, so that what is refused does not depend on the seed.
-    ends = [checked_range(np.asarray(part.images), contents.name) for part in parts.values()]
-    low, high = min(ends)[0], max(end[1] for end in ends)
-    if ends[0][0] == ends[0][1]:
-        raise InputError(f"{contents.name} is blank: every value to train on is {ends[0][0]:g}.")
+    ends = {name: checked_range(stack, contents.name) for name, stack in stacks.items()}
+    found = limits = min(ends.values())[0], max(end[1] for end in ends.values())
+    if not untouched:
+        limits = tamed = range_without_blanks([*stacks.values()], found)
+        if recipe.mend:
+            limits = range_without_strays([*stacks.values()], tamed)
+            mended |= limits != tamed
+    if limits != found:
+        raw = {name: clipped(rows, limits) for name, rows in raw.items()}
+        ends = {name: tuple(np.clip(own, *limits)) for name, own in ends.items()}
+    low, high = limits
+    if len(set(ends["train"])) == 1:
+        raise InputError(
+            f"{contents.name} is blank: every value to train on is {ends['train'][0]:g}."
+        )
     scale = Scale()
     if bundled or not as_is:
-        _require_one_unit(dict(zip(parts, ends, strict=True)), contents.name)
+        _require_one_unit(ends, contents.name)
         scale = _scale(raw["train"], low, high, recipe, classes is not None)
     splits = {
         name: Split(
@@ -72,6 +84,7 @@ def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: b
         classes,
         fingerprint=_fingerprint(raw, splits),
         ranges=None if scale.changes_nothing else np.array([(low, high), after]),
+        mended=np.array(limits) if mended else None,
         **vars(scale),
     )
     if layout.squash and layout.ranges is not None:
@@ -80,26 +93,6 @@ def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: b
         notes.insert(0, contents.summary("example", (low, high)))
     sample = raw["train"][:SAMPLE].astype(np.float32)
     return Dataset(layout, train, splits.get("validation"), splits.get("test"), (*notes,), sample)
-
-
-def _with_tame_blanks(parts: dict[str, Part], name: str) -> dict[str, Part]:
-    """A frame of zeros among values near 30,000 would set the scale, and flatten all the rest."""
-    stacks = {split: np.asarray(part.images) for split, part in parts.items()}
-    ends = []
-    for stack in stacks.values():
-        axes = tuple(range(1, stack.ndim))
-        for block in blocks(len(stack), stack[0].size):
-            ends.append(np.stack([stack[block].min(axes), stack[block].max(axes)], 1))
-    every = np.concatenate(ends, dtype=np.float64)
-    checked_range(every, name)
-    varied = every[every[:, 0] < every[:, 1]]
-    if 2 * len(varied) <= len(every) or np.ptp(every) < 2 * np.ptp(varied):
-        return parts
-    low, high = varied.min(), varied.max()
-    return {
-        split: replace(parts[split], images=stack.clip(*np.array([low, high], stack.dtype)))
-        for split, stack in stacks.items()
-    }
 
 
 def _classes(

@@ -55,6 +55,7 @@ class _Cutter:
     unreadable: dict[int, str] = field(default_factory=dict)
     kept: dict[int, Array] = field(default_factory=dict)
     checksum: int = 0
+    mended: bool = False
 
     def __post_init__(self) -> None:
         self.images = self.contents.train.images
@@ -62,8 +63,8 @@ class _Cutter:
         self.x = np.empty((self.count, *self.shape), np.float32)
         self.raw = np.empty((min(SAMPLE, self.count), *self.shape), np.float32)
         self.places = np.empty((self.count, 3), np.int32)
-        # Of each picture, NaN until it has been read: low, high, mean, deviation, whiteness.
-        self.seen = np.full((5, len(self.images)), np.nan)
+        # Of each picture, NaN until it has been read: low, high, mean, deviation, gain, whiteness.
+        self.seen = np.full((6, len(self.images)), np.nan)
 
     def name(self, index: int) -> str:
         if isinstance(self.images, list):
@@ -76,7 +77,8 @@ class _Cutter:
         order = np.argsort(chosen, kind="stable")
         rows, chosen = rows[order], chosen[order]
         for indices, sheets in self._read(np.flatnonzero(np.bincount(chosen))):
-            self.seen[:4, indices], self.seen[4, indices] = sheets.facts, sheets.white
+            self.seen[:5, indices], self.seen[5, indices] = sheets.facts, sheets.white
+            self.mended |= sheets.mended
             self.checksum = zlib.crc32(sheets.checksum.to_bytes(4), self.checksum)
             mine = slice(*np.searchsorted(chosen, (indices[0], indices[-1] + 1)))
             self._cut(sheets, rows[mine], np.searchsorted(indices, chosen[mine]))
@@ -123,7 +125,7 @@ class _Cutter:
 
     def faults(self) -> dict[int, str]:
         """Why each picture that has proved useless is so."""
-        deviation, white = self.seen[3:]
+        deviation, _, white = self.seen[3:]
         blank = deviation == 0
         scenes = deviation[(white == 0) & ~blank]
         if len(scenes):
@@ -152,7 +154,9 @@ def cut(contents: Contents, recipe: Recipe, seed: int, bundled: bool) -> Dataset
         f"{recipe.count:,} patches of {side} × {side}",
         "Use fewer examples or a smaller patch.",
     )
-    how = Treatment(colour, recipe.whiten, recipe.scaling in ("unit", "zca"))
+    how = Treatment(
+        colour, recipe.whiten, recipe.scaling in ("unit", "zca"), recipe.mend and not bundled
+    )
     cutter = _Cutter(contents, how, side, recipe.count, np.random.default_rng(seed), bundled)
     small = {
         i: f"{cutter.name(i)} is smaller than a patch." for i in np.flatnonzero(~usable).tolist()
@@ -177,9 +181,9 @@ def _dataset(cutter: _Cutter, recipe: Recipe, usable: Array) -> Dataset:
     if recipe.scaling in ("squash", "zca"):
         scale = to_squashed(x) if recipe.scaling == "squash" else with_zca(scale, x)
         scale.apply(x, x)
-    low, high, mean, deviation, white = cutter.seen[:, usable & ~np.isnan(cutter.seen[0])]
-    steps = ["whitened"] * bool(recipe.whiten and not white.all())
-    steps += ["already white"] * bool(recipe.whiten and white.all())
+    low, high, mean, deviation, gain, white = cutter.seen[:, usable & ~np.isnan(cutter.seen[0])]
+    whitened = recipe.whiten and not white.all()
+    steps = ["whitened" if whitened else "already white"] * recipe.whiten
     steps += [scale.words] * (not scale.changes_nothing)
     source = counted(int(usable.sum()), "bundled photo" if cutter.bundled else "picture")
     kind = "colour patch" if cutter.how.colour else "patch"
@@ -197,8 +201,10 @@ def _dataset(cutter: _Cutter, recipe: Recipe, usable: Array) -> Dataset:
         unit=middle(unit) * scale.unit,
         squash=scale.squash,
         mean=scale.mean,
-        # Pictures in small numbers cannot be told from prepared patches.
-        ranges=np.array([before, checked_range(x, "")]) if before[1] > 32 else None,
+        # Pictures that are white and in small numbers cannot be told from prepared patches.
+        ranges=np.array([before, checked_range(x, "")]) if whitened or before[1] > 32 else None,
+        mended=np.array(before) if cutter.mended else None,
+        gain=middle(gain[white == 0]) if whitened and not cutter.how.unit else None,
     )
     kept = {index: picture for index, picture in cutter.kept.items() if usable[index]}
     position = np.full(len(usable), -1, np.int32)

@@ -84,6 +84,8 @@ def _explained(dataset: Dataset, contents: Contents, origin: Origin, recipe: Rec
         description += "; the pictures are too large to use whole"
     if origin.source is None and recipe.side:
         description += "; bundled digits stand in for the course's data_set.mat"
+    if dataset.layout.mended is not None:
+        description += "; hot or dead pixels clipped"
     if skipped:
         description += f"; {len(skipped):,} skipped"
     layout = replace(dataset.layout, description=description)

@@ -7,9 +7,10 @@ from functools import lru_cache
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.contents import Picture, checked_range
+from uflviz.data.contents import Picture
 from uflviz.data.pixels import grey, shrunk
-from uflviz.data.whitening import SEAM, VARIANCE, is_white, mean_product, whiten
+from uflviz.data.strays import without_strays
+from uflviz.data.whitening import SEAM, VARIANCE, is_white, mean_product, whiten, whiten_mirrored
 
 # At a camera's full resolution a patch sees only blur and noise, so larger pictures are halved.
 MOST_PIXELS = 2_100_000
@@ -20,6 +21,7 @@ class Treatment:
     colour: bool
     whiten: bool
     unit: bool  # to [0, 1], in place of mean 0 and variance 0.1
+    mend: bool
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,15 @@ class Sheets:
 
     raw: Array
     prepared: Array
-    facts: Array  # (4, pictures): the least, greatest, mean and deviation of each raw picture
+    facts: Array  # (5, pictures): raw least, greatest, mean and deviation; the gain in contrast
     white: bool  # were they white as they came?
+    mended: bool  # had they stray pixels?
     checksum: int
 
 
-def _sheets(raw: Array, name: str, how: Treatment) -> Sheets:
-    checked_range(raw, name)
+def _sheets(given: Array, name: str, how: Treatment) -> Sheets:
+    raw = without_strays(given, name, how.mend)
+    mended = raw is not given
     if raw.ndim == 4 and not how.colour:
         raw = grey(raw)
     elif raw.ndim == 3 and how.colour:
@@ -44,30 +48,30 @@ def _sheets(raw: Array, name: str, how: Treatment) -> Sheets:
     low, high = raw.min(axes, keepdims=True), raw.max(axes, keepdims=True)
     x = ((raw - low) / np.where(high > low, high - low, 1)).astype(np.float32, copy=False)
     mean = low + (high - low) * x.mean(axes, keepdims=True)
-    deviation = (high - low) * x.std(axes, keepdims=True)
+    spread = x.std(axes, keepdims=True)
     white = is_white(grey(x) if how.colour else x)
     if how.whiten and not white:
         x = np.moveaxis(_whitened(np.moveaxis(x, (1, 2), (-2, -1))), (-2, -1), (1, 2))
+    gain = np.ones_like(low)
     if how.whiten or not how.unit:
         x = x - x.mean(axes, keepdims=True)
-        x *= VARIANCE**0.5 / np.maximum(x.std(axes, keepdims=True), 1e-20)
+        contrast = np.maximum(x.std(axes, keepdims=True), 1e-20)
+        x *= VARIANCE**0.5 / contrast
+        gain = spread / contrast
         if how.unit:
             x = np.clip(0.5 + x / (6 * VARIANCE**0.5), 0, 1)
     x.flags.writeable = False
     checksum = zlib.crc32(np.ascontiguousarray(raw, np.float32).data)
-    facts = np.stack([fact.ravel() for fact in (low, high, mean, deviation)])
-    return Sheets(raw, x, facts, white, checksum)
+    facts = np.stack([fact.ravel() for fact in (low, high, mean, (high - low) * spread, gain)])
+    return Sheets(raw, x, facts, white, mended, checksum)
 
 
 def _whitened(x: Array) -> Array:
-    height, width = x.shape[-2:]
     white = whiten(x)
     inner = white[..., SEAM:-SEAM, SEAM:-SEAM]
     if inner.size and mean_product(white, white) > 3 * mean_product(inner, inner):
         # Under uneven light opposite edges differ so much that their seam drowns the picture.
-        # Beside its mirror images it has none.
-        margins = [*[(0, 0)] * (x.ndim - 2), (0, height), (0, width)]
-        return whiten(np.pad(x, margins, "symmetric"))[..., :height, :width]
+        return whiten_mirrored(x)
     return white
 
 

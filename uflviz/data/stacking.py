@@ -1,5 +1,6 @@
 """Bringing pictures that are to be used whole to one size and one range."""
 
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from math import prod
@@ -19,6 +20,7 @@ from uflviz.data.contents import (
 )
 from uflviz.data.pixels import resized, shrunk
 from uflviz.data.scaling import to_unit
+from uflviz.data.strays import without_strays
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
 
@@ -26,10 +28,24 @@ MOST_PIXELS = 128 * 128  # a larger picture is a photo, and no model's input
 SHRUNK_SIDE = 64  # the longer side of photos that have to be used whole
 
 
-def stacked(contents: Contents, as_is: bool) -> tuple[dict[str, Part], list[str]]:
-    """Each part as one array, and notes on what that took."""
+def stacked(contents: Contents, as_is: bool, mend: bool) -> tuple[dict[str, Part], list[str], bool]:
+    """Each part as one array, notes on what that took, and whether stray pixels were mended."""
     shape, notes = _shape(contents, as_is)
-    parts = {name: _stacked(part, shape, contents) for name, part in contents.parts.items()}
+    lists = [part.images for part in contents.parts.values() if isinstance(part.images, list)]
+    mixed = len({picture.depth for pictures in lists for picture in pictures}) > 1
+    mended = list[str]()
+
+    def fitted(picture: Picture) -> Array:
+        room = min(picture.shape[0] // shape[0], picture.shape[1] // shape[1])
+        given = picture.read(1 << (max(1, room).bit_length() - 1))[None]
+        # Resizing would smear a stray pixel and rescaling would hide it. Others are found later.
+        early = mend and (mixed or given.shape[1:3] != shape[:2])
+        if (pixels := without_strays(given, picture.name, early)) is not given:
+            mended.append(picture.name)
+        pixels = resized(pixels[0], *shape[:2])
+        return pixels if pixels.ndim == len(shape) else pixels[..., None]
+
+    parts = {name: _stacked(part, shape, contents, fitted) for name, part in contents.parts.items()}
     files = [(np.asarray(part.images), depths) for part, depths in parts.values() if len(depths)]
     kinds = {depth for _, depths in files for depth in np.unique(depths)}
     if len(kinds) > 1 and not as_is:  # or the 8-bit files would be black beside the 16-bit ones
@@ -39,7 +55,7 @@ def stacked(contents: Contents, as_is: bool) -> tuple[dict[str, Part], list[str]
             scale = to_unit(*checked_range(own, contents.name))
             for stack, depths in files:
                 stack[depths == kind] = (stack[depths == kind] - scale.offset) / scale.unit
-    return {name: part for name, (part, _) in parts.items()}, notes
+    return {name: part for name, (part, _) in parts.items()}, notes, bool(mended)
 
 
 def _shape(contents: Contents, as_is: bool) -> tuple[tuple[int, ...], list[str]]:
@@ -68,20 +84,15 @@ def _shape(contents: Contents, as_is: bool) -> tuple[tuple[int, ...], list[str]]
     return (height, width, *channels), [f"Resized to {height} × {width}."] * bool(changed)
 
 
-def _stacked(part: Part, shape: tuple[int, ...], contents: Contents) -> tuple[Part, Array]:
+def _stacked(
+    part: Part, shape: tuple[int, ...], contents: Contents, fitted: Callable[[Picture], Array]
+) -> tuple[Part, Array]:
     """The part as one array of pictures of this shape, and the depth of each file."""
     images = part.images
     if not isinstance(images, list):
         if images.shape[1:] == shape:
             return part, np.array([], str)
         images = [Picture(contents.name, image.shape, partial(shrunk, image)) for image in images]
-
-    def fitted(picture: Picture) -> Array:
-        room = min(picture.shape[0] // shape[0], picture.shape[1] // shape[1])
-        pixels = picture.read(1 << (max(1, room).bit_length() - 1))
-        checked_range(pixels, picture.name)
-        pixels = resized(pixels, *shape[:2])
-        return pixels if pixels.ndim == len(shape) else pixels[..., None]
 
     job = f"{len(images):,} pictures of {size_text(shape)} from {contents.name}"
     require_memory(4 * len(images) * prod(shape), job, "Use fewer or smaller ones.")

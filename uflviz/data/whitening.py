@@ -3,7 +3,7 @@
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.contents import middle
+from uflviz.data.contents import blocks, middle
 
 VARIANCE = 0.1  # of each prepared picture, as in the course's IMAGES.mat
 CUTOFF = 0.4  # cycles a pixel; above it lie mostly noise and the corners of the spectrum
@@ -18,6 +18,22 @@ def whiten(picture: Array) -> Array:
     # With its default norm NumPy transforms float32 in float64, at a third of the speed.
     spectrum = np.fft.rfft2(picture, norm="ortho") * response
     return np.fft.irfft2(spectrum, (height, width), norm="ortho")
+
+
+def whiten_mirrored(picture: Array) -> Array:
+    """Beside its mirror images, so that opposite edges do not mix."""
+    height, width = picture.shape[-2:]
+    margins = [*[(0, 0)] * (picture.ndim - 2), (0, height), (0, width)]
+    return whiten(np.pad(picture, margins, "symmetric"))[..., :height, :width]
+
+
+def whiten_patches(patches: Array) -> Array:
+    """As rows. The filter reaches so few pixels that a patch comes out nearly as in its picture."""
+    rows = np.empty((len(patches), patches[0].size))
+    for block in blocks(len(rows), 4 * rows.shape[1], "Whitening the examples"):
+        white = whiten_mirrored(np.moveaxis(patches[block], (1, 2), (-2, -1)))
+        rows[block] = np.moveaxis(white, (-2, -1), (1, 2)).reshape(-1, rows.shape[1])
+    return rows
 
 
 def is_white(picture: Array) -> bool:

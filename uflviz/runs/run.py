@@ -97,7 +97,9 @@ class Run:
         self.dataset, self.origin = self._same_data(origin), origin
 
     def _same_data(self, origin: Origin) -> Dataset:
-        dataset = prepare(origin, self.experiment.recipe(self.settings), self.seed)
+        # As it was prepared then, whatever would be mended today.
+        recipe = replace(self.experiment.recipe(self.settings), mend=self.layout.mended is not None)
+        dataset = prepare(origin, recipe, self.seed)
         if dataset.layout.fingerprint != self.layout.fingerprint:
             name = origin.source if isinstance(origin.source, Path) else "The data"
             raise DataMissing(
