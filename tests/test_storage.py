@@ -2,7 +2,10 @@
 
 import io
 import json
+import multiprocessing
+import pickle
 import zipfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -185,3 +188,18 @@ def test_branches_share_one_bound_on_memory(monkeypatch):
         run.train()
     assert sum(history._size(state) for left in run.branches for state in left.snapshots) <= bound
     assert all(left.snapshots[-1].finished for left in run.branches)
+
+
+def test_a_pickled_run_is_the_same_and_goes_on(steered):
+    twin, original = pickle.loads(pickle.dumps(steered)), steered.copy()
+    assert len(twin.history.snapshots) == len(original.history.snapshots)
+    for run in (twin, original):
+        run.resume()
+        run.step()
+    assert_same_path(twin, original)
+
+
+def test_a_run_on_an_array_goes_to_another_process_and_comes_back_trained():
+    run = small_run(AUTOENCODER, data=pictures())
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert_same_path(pool.submit(uflviz.Run.train, run).result(), run.train())

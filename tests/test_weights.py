@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from run_checks import assert_same_path, pictures
 from scipy.io import loadmat, savemat
-from small_runs import small_run
+from small_runs import PRESETS, small_run
 
 import uflviz
+from uflviz import experiments
 from uflviz.data.prepare import Origin
 from uflviz.runs import api
 from uflviz.runs.weights import UnknownSizes
@@ -112,6 +113,48 @@ def test_an_export_of_any_shape_comes_back(tmp_path, preset, shape):
     np.testing.assert_allclose(shown.filters, run.filters, atol=1e-6)
 
 
+def labelled_set():
+    x = np.random.default_rng(0).integers(256, size=(60, 8, 10), dtype=np.uint8)
+    return x, np.array(list("abcdefghij"))[np.arange(60) % 10]
+
+
+@pytest.mark.parametrize(("name", "preset"), PRESETS)
+def test_every_export_comes_back(tmp_path, name, preset):
+    experiment = experiments.find(name)
+    recipe = experiment.recipe(experiment.defaults(preset))
+    data = labelled_set() if recipe.bundled == "digits" else pictures()
+    run = small_run(name, preset, data=data, seed=3).train()
+    run.export(path := tmp_path / "a.mat")
+    assert api.identify(path) == "weights"
+    back = api.import_weights(path, Origin()).train(until=0)
+    assert (back.experiment.name, back.state.stage) == (name, run.state.stage)
+    assert all(back.settings[each] == run.settings[each] for each in run.settings.in_use())
+    np.testing.assert_equal(dict(back.scene().model.arrays()), dict(run.scene().model.arrays()))
+    raw = run.dataset.raw_sample.round()
+    np.testing.assert_allclose(back.layout.rows(raw), run.layout.rows(raw), atol=1e-5)
+    np.testing.assert_equal(back.layout.classes, run.layout.classes)
+    if run.dataset.test:
+        np.testing.assert_equal(vars(back.dataset.test), vars(run.dataset.test))
+    assert back.verdict().text and back.train().finished
+
+
+def test_an_edited_stack_is_scored_saved_and_replayed(tmp_path):
+    name, path = "stacked-autoencoder", tmp_path / "a.mat"
+    run = small_run(name, data=labelled_set()).train()
+    run.export(path)
+    shown = uflviz.train(name, start=path, iterations=0)
+    assert shown.results()["test_accuracy"] == run.results()["test_accuracy"]
+    variables = {key: value for key, value in loadmat(path).items() if key[0] != "_"}
+    variables["W1"][2] = 0
+    further = uflviz.start(name, start=save(path, variables)).train(until=0)
+    assert further.results()["dead_units"] == 1
+    further.train().save(tmp_path / "run.npz")
+    further.export(tmp_path / "curves.svg")
+    assert_same_path(uflviz.train(name, replay=tmp_path / "run.npz"), further)
+    with pytest.raises(uflviz.InputError, match=r"W1 in a\.mat is 9 × 80"):
+        uflviz.start(name, start=path, hidden=(5, 9))
+
+
 NET = trained_looking(25, 8)
 
 
@@ -124,7 +167,7 @@ NET = trained_looking(25, 8)
         ({"theta": packed(NET) * np.nan}, {}, "NaN"),
         ({"theta": packed(NET) * 1j}, {}, "complex"),
         ({"theta": "text"}, {}, "text"),
-        ({"theta": packed(NET), "experiment": "softmax", "T": 1}, {}, "classifier"),
+        (NET | {"experiment": "softmax", "patchShape": 8, "T": 1}, {}, "weights of softmax"),
         ({"W1": NET["W1"], "b1": NET["b1"]}, {}, "lacks W2, b2"),
         (NET | {"b1": np.ones(3)}, {}, "call for"),
         (NET, {"hidden": 3}, "25 hidden units"),

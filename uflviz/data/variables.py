@@ -49,8 +49,11 @@ def from_variables(
         if order == "F" and re.search(r"\.inputs$|^(train|test)_x$", key) and np.ndim(value) == 2:
             value, own_order = value.T if key.endswith("inputs") else value, "C"
         place = f"{key} in {name}"
-        if key == "patches" and (exported := _exported(variables, place)) is not None:
-            images, ready = exported, True
+        if (
+            keys["train"] == "patches"
+            and (exported := _exported(variables, key, place)) is not None
+        ):
+            images, ready, y = exported, True, _own_labels(y, variables, place)
         else:
             images, ready = arranged(value, place, own_order, 0 if y is None else len(y))
         parts[split] = labelled_part(images, y, place)
@@ -68,9 +71,9 @@ def _likeliest(labels: list[str], variables: Mapping[str, Any], examples: Any) -
     return min(labels, key=doubt, default=None)
 
 
-def _exported(variables: Mapping[str, Any], name: str) -> Array | None:
+def _exported(variables: Mapping[str, Any], key: str, name: str) -> Array | None:
     """The patches of an exercise's workspace or of our own export, which say their size."""
-    patches, size = variables["patches"], np.ravel(variables.get("visibleSize", ()))
+    patches, size = variables[key], np.ravel(variables.get("visibleSize", ()))
     if not isinstance(patches, np.ndarray) or patches.shape[:1] != tuple(size) or patches.ndim > 2:
         return None
     rows = real_array(patches, name).reshape(len(patches), -1).T
@@ -80,6 +83,14 @@ def _exported(variables: Mapping[str, Any], name: str) -> Array | None:
     return (
         upright(rows, "C" if row_major else "F", tuple(sides) * bool(fits)) if len(rows) else None
     )
+
+
+def _own_labels(counted: Array | None, variables: Mapping[str, Any], name: str) -> Array | None:
+    """Our export's labels count from 1 into its classes."""
+    if counted is None or not {"classes", "patchShape"} <= variables.keys():
+        return counted
+    classes = label_vector(variables["classes"], name)
+    return classes[counted - 1] if set(counted) <= set(range(1, len(classes) + 1)) else counted
 
 
 def _examples(
@@ -96,7 +107,7 @@ def _examples(
         held = ", ".join(variables) or "nothing"
         raise InputError(f"{name} has no pictures or patches. It holds {held}.")
     keys = {"train": options[0]}
-    if _split(options[0]) == "train":
+    if _split(options[0]) == "train" or (options[0] == "patches" and "patchShape" in variables):
         kind = _words(options[0]) - SPLIT_WORDS.keys()
         for key in variables:
             if _words(key) - SPLIT_WORDS.keys() == kind:

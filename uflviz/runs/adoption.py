@@ -1,19 +1,16 @@
 """Finding the preset, the sizes and the data that suit imported weights."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from uflviz import experiments
 from uflviz.data.axes import square_shape
-from uflviz.data.contents import size_text
 from uflviz.data.dataset import Recipe
 from uflviz.data.prepare import Origin
 from uflviz.errors import InputError
-from uflviz.runs.api import new_run
-from uflviz.runs.matlab import matlab_order
+from uflviz.runs.reimport import Misfit, reimported, run_for
 from uflviz.runs.run import Run
 from uflviz.runs.weights import Reading, UnknownSizes, WeightsFile
 from uflviz.training.common_settings import HIDDEN, PATCH
@@ -33,6 +30,16 @@ def adopt(
 ) -> Run:
     """A run that starts from the file's weights. What the user has named wins over the file."""
     file = WeightsFile.read(path)
+    if name := file.exported_by:
+        if not file.trained and (experiment is None or experiment.name == name):
+            return reimported(file, preset, changes, seed, origin)
+        if "W2" not in file.variables or "T" in file.variables:
+            remedy = (
+                f"Unpack {file.trained[0]} into them, and remove it."
+                if file.trained
+                else "Start that experiment."
+            )
+            raise InputError(f"{file.name} holds the weights of {name}. {remedy}")
     experiment = experiment or next(
         e for e in experiments.every() if _takes_weights(e.defaults(), e)
     )
@@ -50,22 +57,24 @@ def adopt(
             for name, settings in _candidates(experiment, preset, changes, file, reading, resize):
                 if reading.hidden not in found:
                     try:
-                        run = _run(experiment, name, settings, seed, origin, path, file, reading)
+                        run = run_for(
+                            file, reading.visible, experiment, name, settings, seed, origin
+                        )
+                        run.given = reading.upright(run.layout.shape)
                         found[reading.hidden] = run, reading
-                    except _Misfit as misfit:
+                    except Misfit as misfit:
                         failure = failure or misfit
         if len(found) > 1:
-            raise UnknownSizes(file.name, [reading for _, reading in found.values()])
+            sizes = {hidden: reading.visible for hidden, (_, reading) in sorted(found.items())}
+            fits = " or ".join(f"{hidden} units on {v} pixels" for hidden, v in sizes.items())
+            problem = f"The weights in {file.name} could be {fits}. Say which with --hidden N."
+            raise UnknownSizes(problem, [*sizes])
         for run, _ in found.values():
             return run
     raise failure or InputError(
         f"The weights in {file.name} take {readings[0].visible} pixels, "
         "and no preset has such examples. Give some with --data."
     )
-
-
-class _Misfit(InputError):
-    """The weights are not of the examples' size."""
 
 
 def _takes_weights(settings: Settings, experiment: Experiment) -> bool:
@@ -108,31 +117,3 @@ def _candidates(
 
 def _pixels(recipe: Recipe) -> int:
     return (recipe.patch or recipe.side or _DIGIT_SIDE) ** 2 * (3 if recipe.colour else 1)
-
-
-def _run(
-    experiment: Experiment,
-    preset: str,
-    settings: Settings,
-    seed: int,
-    origin: Origin,
-    path: Path,
-    file: WeightsFile,
-    reading: Reading,
-) -> Run:
-    # The patches that the weights were trained on give their author's own cost.
-    if origin.source is None and np.ndim(file.variables.get("patches", ())) == 2:
-        origin = Origin(path, as_is=True, variable="patches")
-    run = new_run(experiment, preset, settings, seed, origin)
-    shape = run.layout.shape
-    if run.layout.pixels != reading.visible:
-        raise _Misfit(
-            f"The weights in {file.name} take {reading.visible} pixels, and the examples are "
-            f"{size_text(shape)}. Give data or a --patch of the weights' size."
-        )
-    whitening = file.variables.get("ZCAWhite", ())
-    if origin.as_is and np.shape(whitening) == (reading.visible,) * 2:
-        back = np.argsort(matlab_order(shape))
-        run.layout = replace(run.layout, whitening=np.asarray(whitening)[np.ix_(back, back)])
-    run.given, run.given_file = reading.upright(shape), path.absolute()
-    return run

@@ -71,7 +71,8 @@ def new_run(
         and same
         and all(settings.declared[name].live for name in settings.changes_from(after.settings))
     ):
-        run.given, run.given_file = after.given, after.given_file
+        run.given, run.given_below = after.given, after.given_below
+        run.given_file = after.given_file
     return run
 
 
@@ -176,7 +177,7 @@ def identify(path: File) -> Literal["run", "weights", "data"]:
 
 
 def import_weights(path: File, origin: Origin, hidden: int | None = None) -> Run:
-    """A run of the first experiment that takes the file's weights. Its first step shows them."""
+    """A run of the file's own experiment, or of the first that takes it. Step 0 shows them."""
     from uflviz.runs.adoption import adopt
 
     changes = {} if hidden is None else {"hidden": hidden}

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.data.contents import blocks
 from uflviz.runs.run import DataMissing, Run
 
 # The exercise's variable for each of our settings.
@@ -17,6 +18,7 @@ EXERCISE_NAMES = {
     "beta": "beta",
     "rho": "sparsityParam",
 }
+SCALING = ("offset", "unit", "squash", "ranges", "mended", "gain")  # fields of the Layout
 _MOST_BYTES = 2**31 - 1024  # of one variable, in the format that every MATLAB and Octave reads
 _DOUBLE_UP_TO = 2**26  # numbers; more patches than this stay in single precision
 
@@ -43,6 +45,8 @@ def write_mat(run: Run, file: BinaryIO) -> None:
             if ours in values
         },
     }
+    scaling = {name: getattr(run.layout, name) for name in SCALING}
+    variables["scaling"] = {name: _double(x) for name, x in scaling.items() if x is not None}
     if run.layout.whitening is not None:
         variables["ZCAWhite"] = _double(run.layout.whitening[np.ix_(order, order)])
     if run.layout.mean is not None:
@@ -59,12 +63,19 @@ def write_mat(run: Run, file: BinaryIO) -> None:
 
 
 def _examples(run: Run, order: Array) -> dict[str, Array]:
-    train = run.load_data().train
-    if train.x.nbytes > _MOST_BYTES:
-        return {}
-    patches = train.x[:, order].T
-    examples = {"patches": _double(patches) if patches.size <= _DOUBLE_UP_TO else patches}
-    return examples if train.y is None else examples | {"labels": train.y + 1.0}
+    data, examples = run.load_data(), {}
+    splits = {"": data.train, "validation_": data.validation, "test_": data.test}
+    for prefix, split in ((prefix, split) for prefix, split in splits.items() if split):
+        if split.x.nbytes > _MOST_BYTES:
+            return {}
+        precision = np.float64 if split.x.size <= _DOUBLE_UP_TO else split.x.dtype
+        patches = np.empty(split.x.shape, precision)
+        for block in blocks(*patches.shape, "Arranging the examples"):
+            patches[block] = split.x[block].take(order, 1)
+        examples[f"{prefix}patches"] = patches.T
+        if split.y is not None:
+            examples[f"{prefix}labels"] = split.y + 1.0
+    return examples
 
 
 def _double(value: Any) -> Any:

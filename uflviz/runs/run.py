@@ -1,11 +1,11 @@
 """A run: an experiment, its settings and data, and all that training has made of them."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +25,7 @@ from uflviz.training.arrangement import Arrangement
 from uflviz.training.experiment import Experiment
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Settings
+from uflviz.training.stage import Task, model_of
 from uflviz.training.state import Event, State
 from uflviz.training.trainer import Trainer
 
@@ -57,6 +58,7 @@ class Run:
     history: History = field(default_factory=History)
     branches: list[History] = field(default_factory=list)  # the paths left by rewinding
     given: Weights | None = None  # imported weights, in place of a random start
+    given_below: tuple[Weights, ...] = ()  # if those are a later stage's: the earlier stages'
     given_file: Path | None = None  # where they came from
     script: Script | None = None  # until a replay ends, or is steered or rewound
     woken: bool = False  # by `resume`, until the next step
@@ -67,6 +69,11 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run of {self.experiment.name}, {self.preset}: {len(self.history.rows)} steps>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from uflviz.runs.storage import for_pickle
+
+        return for_pickle(self)
 
     # Training
 
@@ -144,8 +151,11 @@ class Run:
             self._live = None if event.resumed else self._live
         # Put back only after the step has worked, because an exception ends a generator.
         live, self._live = self._live or self._states(), None
-        state = next(live)
-        self._live = None if state.finished else live
+        if self.given and self.given_below and not self.history.snapshots:
+            state = self._given_state(self.given)
+        else:
+            state = next(live)
+            self._live = None if state.finished else live
         self.history.record(state)
         self.woken = False
         if script and state.step >= script.end:
@@ -170,6 +180,23 @@ class Run:
         trainer = Trainer(self.stages, self.load_data(), self.seed)
         start = self.state if self.history.snapshots else None
         return trainer.states(lambda: self.settings, start, self.given)
+
+    def _given_state(self, given: Weights) -> State:
+        """The trainer can begin only at the first stage, but can go on from any state."""
+        stage, task = self.stages[len(self.given_below)], self.task_after(self.given_below)
+        return State(
+            self.settings,
+            (*self.given_below, given),
+            budget=range(stage.iterations(self.settings)),
+            metrics=stage.measure(replace(task, weights=given)),
+            results=({},) * len(self.given_below),
+        )
+
+    def task_after(self, weights: Sequence[Weights]) -> Task:
+        """What a stage works from, once those before it have learned these weights."""
+        data, below = self.load_data(), model_of(self.stages, weights, self.settings, self.layout)
+        x = self.stages[len(weights)].inputs(data, below, self.settings)
+        return Task(data, x, below, self.settings, (self.seed, len(weights)))
 
     def rewind(self, step: int) -> None:
         """Go back to the last kept state at or before `step`. The old path joins `branches`."""

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,7 +12,7 @@ import numpy as np
 from uflviz import experiments, progress
 from uflviz.arrays import Array, Weights, frozen
 from uflviz.data.contents import reading
-from uflviz.data.dataset import Layout
+from uflviz.data.dataset import Dataset, Layout
 from uflviz.data.prepare import Origin
 from uflviz.data.signatures import signature
 from uflviz.errors import InputError
@@ -20,7 +20,7 @@ from uflviz.memory import require_memory
 from uflviz.optim.stop import Stop
 from uflviz.runs.files import replacing
 from uflviz.runs.history import History, Row
-from uflviz.runs.run import IN_MEMORY, Run
+from uflviz.runs.run import IN_MEMORY, Run, Script
 from uflviz.training.settings import Settings
 from uflviz.training.state import Event, State
 
@@ -56,7 +56,32 @@ def write(run: Run, file: BinaryIO) -> None:
     run.history.thin(SNAPSHOT_BYTES, SNAPSHOTS)
     for branch in run.branches:
         branch.thin(SNAPSHOT_BYTES / len(run.branches), SNAPSHOTS)
-    layout = vars(run.layout)
+    text = np.array(_description(run, shelf))
+    arrays |= shelf.arrays
+    np.savez(file, format_version=FORMAT_VERSION, run=text, **arrays)
+
+
+def for_pickle(run: Run) -> tuple[Any, ...]:
+    """All that a file has, with no snapshot left out, and with the examples if they are loaded."""
+    run, shelf = run.copy(), _Shelf()
+    text, below = _description(run, shelf), [*map(dict, run.given_below)]
+    return _from_pickle, (text, shelf.arrays, below, run.dataset, run.script, run.woken)
+
+
+def _from_pickle(
+    text: bytes,
+    stored: Weights,
+    below: list[Weights],
+    dataset: Dataset | None,
+    script: Script | None,
+    woken: bool,
+) -> Run:
+    run = replace(_run(text, stored), dataset=dataset, script=script, woken=woken)
+    return replace(run, given_below=tuple(map(frozen, below)))
+
+
+def _description(run: Run, shelf: _Shelf) -> bytes:
+    layout = {name: value for name, value in vars(run.layout).items() if value is not None}
     source = run.origin.source
     description = {
         "format_version": FORMAT_VERSION,
@@ -74,9 +99,7 @@ def write(run: Run, file: BinaryIO) -> None:
         "layout_arrays": shelf.put({k: v for k, v in layout.items() if isinstance(v, np.ndarray)}),
         "paths": [_history_json(history, shelf) for history in (run.history, *run.branches)],
     }
-    text = np.array(json.dumps(description, default=np.generic.item).encode())
-    arrays |= shelf.arrays
-    np.savez(file, format_version=FORMAT_VERSION, run=text, **arrays)
+    return json.dumps(description, default=np.generic.item).encode()
 
 
 def _history_json(history: History, shelf: _Shelf) -> Json:
@@ -117,7 +140,7 @@ def read(path: Path) -> Run:
             )
         stored = {name.removesuffix(".npy"): _array(archive, name) for name in archive.namelist()}
         try:
-            run = _run(stored)
+            run = _run(stored["run"].item(), stored)
         except InputError as error:
             raise InputError(f"{path} cannot be opened. {error}") from None
         if run.filters.shape != stored["filters"].shape:
@@ -132,8 +155,8 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
     return array
 
 
-def _run(stored: Weights) -> Run:
-    description = json.loads(stored["run"].item())
+def _run(text: bytes, stored: Weights) -> Run:
+    description = json.loads(text)
     experiment = experiments.find(description["experiment"])
     defaults = experiment.defaults(description["preset"])
     history, *branches = (_history(path, defaults, stored) for path in description["paths"])
@@ -150,6 +173,7 @@ def _run(stored: Weights) -> Run:
         history=history,
         branches=branches,
         given=description["given"] and _take(description["given"], stored),
+        given_below=history.snapshots[0].weights[:-1] if history.snapshots else (),
         given_file=description["given_file"] and Path(description["given_file"]),
     )
 
@@ -175,6 +199,6 @@ def _history(path: Json, defaults: Settings, stored: Weights) -> History:
         for state in path["snapshots"]
     ]
     rows = [Row(*row) for row in path["rows"]]
-    if [row.step for row in rows] != list(range(snapshots[-1].step + 1)):
+    if [row.step for row in rows] != list(range(snapshots[-1].step + 1 if snapshots else 0)):
         raise ValueError("the rows do not lead to the last state")
     return History(rows, [Event(**event) for event in path["events"]], snapshots)

@@ -30,7 +30,7 @@ def judge(experiment: Experiment, history: History, scene: Scene, imported: bool
     units, dead = len(filters), int(dead_units(filters).sum())
     edges = int(scene.census.edges.sum()) if experiment.learns_edges(scene.layout) else None
     found = _tally(units, dead, edges, scene)
-    if imported and state.step == 0:
+    if imported and state.step == 0 and state.stage == 0 and "W2" in state.weights[0]:
         return Verdict(f"{found} {_largest_term(scene)}")
     if not state.finished:
         return Verdict(found)

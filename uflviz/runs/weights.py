@@ -24,11 +24,9 @@ NAMES = ("W1", "W2", "b1", "b2")
 class UnknownSizes(InputError):
     """The packed weights fit several sizes. Try again with `hidden` set to one of `choices`."""
 
-    def __init__(self, name: str, readings: Sequence["Reading"] = ()) -> None:
-        sizes = sorted({(reading.hidden, reading.visible) for reading in readings})
-        fits = " or ".join(f"{hidden} units on {visible} pixels" for hidden, visible in sizes)
-        super().__init__(f"The weights in {name} could be {fits}. Say which with --hidden N.")
-        self.choices = tuple(hidden for hidden, _ in sizes)
+    def __init__(self, message: str, choices: Sequence[int] = ()) -> None:
+        super().__init__(message)
+        self.choices = tuple(choices)
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class WeightsFile:
-    name: str
+    path: Path
     variables: Mapping[str, Any]
     matlab: bool
 
@@ -65,7 +63,22 @@ class WeightsFile:
         kind = signature(path, str(path))
         if kind not in ("mat", "npz"):
             raise InputError(f"{path} is neither a saved run nor weights in a .mat or .npz file.")
-        return cls(path.name, read_mat(path) if kind == "mat" else read_npz(path), kind == "mat")
+        return cls(path, read_mat(path) if kind == "mat" else read_npz(path), kind == "mat")
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def trained(self) -> list[str]:
+        """A whole workspace has the trained opttheta beside theta, the random start."""
+        return sorted(name for name in self.variables if name.lower().endswith("opttheta"))
+
+    @property
+    def exported_by(self) -> str | None:
+        """The experiment, if this is our own export, or a workspace that has loaded one."""
+        name = self.variables.get("experiment")
+        return name if isinstance(name, str) and "patchShape" in self.variables else None
 
     def settings(self) -> dict[str, float]:
         """Those that were saved beside the weights, under our names."""
@@ -79,15 +92,8 @@ class WeightsFile:
 
     def readings(self, hidden: int | None = None) -> list[Reading]:
         """Those that the file leaves open; never none."""
-        if "experiment" in self.variables and "T" in self.variables:
-            raise InputError(
-                f"{self.name} is the export of a classifier, and holds no decoder. "
-                "Go on from that run's run.npz."
-            )
-        # A whole workspace has the trained opttheta beside theta, the random start.
-        trained = sorted(name for name in self.variables if name.lower().endswith("opttheta"))
         missing = [name for name in NAMES if name not in self.variables]
-        packed = trained or (
+        packed = self.trained or (
             [name for name in self.variables if name.lower() == "theta"] if missing else []
         )
         if missing and not packed:
@@ -100,7 +106,7 @@ class WeightsFile:
             raise InputError(f"{self.name} holds {readings[0].hidden} hidden units, not {hidden}.")
         return readings
 
-    def _numbers(self, name: str) -> Array:
+    def numbers(self, name: str) -> Array:
         array = np.atleast_1d(real_array(self.variables[name], f"{name} in {self.name}"))
         if not array.size:
             raise InputError(f"{name} in {self.name} is empty.")
@@ -108,7 +114,7 @@ class WeightsFile:
         return array
 
     def _named(self) -> Reading:
-        arrays = {name: self._numbers(name) for name in NAMES}
+        arrays = {name: self.numbers(name) for name in NAMES}
         h, v = arrays["b1"].size, arrays["b2"].size
         for name, shape in (("W1", (h, v)), ("W2", (v, h))):
             W = arrays[name]
@@ -120,7 +126,7 @@ class WeightsFile:
         return Reading(arrays | {name: arrays[name].ravel() for name in ("b1", "b2")}, self.matlab)
 
     def _unpacked(self, name: str, hidden: int | None) -> list[Reading]:
-        theta = self._numbers(name).ravel()
+        theta = self.numbers(name).ravel()
         sizes = list(_sizes(theta.size))
         square = [(h, v) for h, v in sizes if square_shape(v)]
         if hidden is None:
@@ -161,7 +167,8 @@ def names_in(path: Path) -> list[str]:
 
 
 def holds_weights(names: Sequence[str]) -> bool:
-    return any(n == "W1" or n.lower() == "theta" or n.lower().endswith("opttheta") for n in names)
+    packed = any(name.lower() == "theta" or name.lower().endswith("opttheta") for name in names)
+    return packed or "W1" in names or {"experiment", "patchShape"} <= {*names}
 
 
 def _sizes(length: int) -> Iterator[tuple[int, int]]:
