@@ -21,10 +21,11 @@ from uflviz.terminal import INTERRUPTED, gentle_interrupts, progress_bar, say
 
 
 def open_window(arguments: Namespace) -> int:
-    with progress_bar():
-        run = _opened(arguments) if arguments.target else None
     from uflviz.gui.launch import launch
+    from uflviz.gui.preload import while_qt_loads
 
+    with progress_bar():
+        run = while_qt_loads(lambda: _opened(arguments)) if arguments.target else None
     return launch(run)
 
 

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from time import perf_counter as now
 
 
@@ -47,6 +48,19 @@ def job_window_tour():
 
     for action, (seconds, stall) in watch(tour)["tour"].items():
         yield Result(action, seconds, note=f"longest stall {1000 * stall:.0f} ms")
+
+
+def job_window_big():
+    from harness import Result
+
+    for words in (
+        "sparse-autoencoder --hidden 250 --patch 16 --iterations 10",
+        "sparse-coding --hidden 900 --iterations 5",
+        "rbm --hidden 2000 --examples 3000 --iterations 30",
+    ):
+        seen = watch(every_panel, "open", *words.split())["tour"]
+        action, (_, stall) = max(seen.items(), key=lambda item: item[1][1])
+        yield Result(f"longest stall in any panel, `{words}`", stall, note=action)
 
 
 # The scripts: what the user does. Each yield waits for a millisecond's timer.
@@ -90,39 +104,67 @@ def train(window, seen):
     seen["memory"] = peak_megabytes()
 
 
-def tour(window, seen):
+def timed(window, seen, name, action):
+    """Notes how long until all the work that an action starts is done, and the longest stall."""
     from uflviz.gui.worker import Job
 
-    session, tabs, seen["tour"] = window.session, window.workbench.tabs, {}
+    began = now()
+    action()
+    blocked, jobs = now() - began, window.findChildren(Job)
+    seconds, stall = yield from waiting(
+        lambda: window.session.busy or any(job.busy for job in jobs) or now() - began < 0.1
+    )
+    seen.setdefault("tour", {})[name] = (blocked + seconds, max(blocked, stall))
+    yield from waiting(lambda: now() - began < blocked + seconds + 0.1)
 
-    def timed(name, action):
-        began = now()
-        action()
-        blocked, jobs = now() - began, window.findChildren(Job)
-        seconds, stall = yield from waiting(
-            lambda: session.busy or any(job.busy for job in jobs) or now() - began < 0.03
-        )
-        seen["tour"][name] = (blocked + seconds, max(blocked, stall))
-        yield from waiting(lambda: now() - began < blocked + seconds + 0.2)
 
-    session.set_pace(0)
-    yield from timed("click a card, and train", window.gallery.cards["sparse-autoencoder"].click)
-    for title in ("Analysis", "Explain", "Unit", "Step through"):
-        yield from timed(f"open {title}", lambda title=title: tabs.show_tab(title))
-    yield from timed("a step in the stepper", tabs.panels["Step through"].forward.trigger)
-    tabs.show_tab("Filters")
-    shown, began = set(), now()
+def scrubbing(window, seconds):
+    session, began = window.session, now()
 
     def scrub():
         session.scrub(int(100 * (now() - began)) % session.run.state.step)
-        shown.add(tabs.panels["Filters"].view.image.cacheKey())
-        return now() - began < 3
+        return now() - began < seconds
 
-    seconds, stall = yield from waiting(scrub)
+    return scrub
+
+
+def tour(window, seen):
+    tabs, note = window.workbench.tabs, partial(timed, window, seen)
+    window.session.set_pace(0)
+    yield from note("click a card, and train", window.gallery.cards["sparse-autoencoder"].click)
+    for title in ("Analysis", "Explain", "Unit", "Step through"):
+        yield from note(f"open {title}", partial(tabs.show_tab, title))
+    yield from note("a step in the stepper", tabs.panels["Step through"].forward.trigger)
+    tabs.show_tab("Filters")
+    shown, scrub, mosaic = set(), scrubbing(window, 3), tabs.panels["Filters"].view
+    seconds, stall = yield from waiting(lambda: shown.add(mosaic.image.cacheKey()) or scrub())
     seen["tour"]["a mosaic while scrubbing"] = (seconds / len(shown), stall)
-    yield from timed("switch to dark", window.dark.trigger)
-    yield from timed("open Sweep", lambda: tabs.show_tab("Sweep"))
-    yield from timed("sweep 5 × 5", tabs.panels["Sweep"].start)
+    yield from note("switch to dark", window.dark.trigger)
+    yield from note("open Sweep", partial(tabs.show_tab, "Sweep"))
+    yield from note("sweep 5 × 5", tabs.panels["Sweep"].start)
+
+
+def every_panel(window, seen):
+    from uflviz.gui.tabs import TABS
+    from uflviz.runs.views import UNIT, views_of
+
+    session, tabs, note = window.session, window.workbench.tabs, partial(timed, window, seen)
+
+    def visit(name, action):
+        yield from note(f"open {name}", action)
+        seen["tour"][f"scrub {name}"] = yield from waiting(scrubbing(window, 0.6))
+        yield from note(f"rest in {name}", partial(session.scrub, session.run.state.step))
+
+    yield from note("train", partial(session.set_pace, 0))
+    for tab in TABS:
+        if tab.suits(session.run):
+            yield from visit(tab.title, partial(tabs.show_tab, tab.title))
+    tabs.show_tab("Compare")
+    yield from visit("a pinned run", tabs.panels["Compare"].pin_current)
+    tabs.show_tab("Analysis")
+    for view in views_of(session.run.experiment):
+        if not view.on_demand and view is not UNIT:
+            yield from visit(view.title, partial(tabs.panels["Analysis"].choose, view.name))
 
 
 def watched(launched, script, arguments):

@@ -1,76 +1,68 @@
 """The Analysis and Unit tabs: pages of findings about the moment on screen."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 
 from uflviz.analysis.pages import Page
 from uflviz.errors import InputError
 from uflviz.gui.page_view import PageView
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
-from uflviz.gui.widgets import STRETCH, action, button, choice, column, offer, row, tool
-from uflviz.runs.run import Run
+from uflviz.gui.widgets import (
+    STRETCH,
+    Part,
+    action,
+    arrow_move,
+    button,
+    choice,
+    column,
+    offer,
+    row,
+    short_label,
+    tool,
+)
+from uflviz.runs.views import UNIT, views_of
 from uflviz.training.experiment import View
 from uflviz.training.scene import Probe
 
+GRADIENT = "gradient"  # the one finding that is not about the weights on screen
 _MEASURING = Page("Measuring…")
 
 
-class AnalysisPanel(Panel):
-    def __init__(self, session: Session, views_of: Callable[[Run], Sequence[View]]) -> None:
+class _FindingPanel(Panel):
+    def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._views_of = views_of
-        self._views: Sequence[View] = ()
-        self.job, self._costly_job = session.job(self), session.job(self, awaited=True)
-        self._costly_job.ended.connect(self._note_no_result)
-        session.opened.connect(self._costly_job.cancel)
-        self.page = PageView()
-        self.view = choice("Finding", "What to measure.", self._begin)
-        self.compute = button(
-            "Measure again", "Measure the weights as they are now.", self._measure
-        )
+        self.shown: View = UNIT
+        self.page, self.job = PageView(), session.job(self, "Measuring")
+        self.job.ended.connect(self._note_no_result)
+
+    def _lay_out(self, *controls: Part) -> None:
         help = "Write this page as a picture, or its table as CSV."
-        save = action(
-            self,
-            "Save this page",
-            help,
-            lambda: session.wants_export.emit(self.page.page, self._chosen().name),
-        )
-        top = row(self.view, self.compute, STRETCH, tool(save, "tray-arrow-down", "quiet"))
+        save = action(self, "Save this page", help, self._save)
+        top = row(*controls, STRETCH, tool(save, "tray-arrow-down", "quiet"), gap=6)
         self.setLayout(column(top, (self.page, 1), gap=6))
 
-    def _chosen(self) -> View:
-        return self._views[self.view.currentIndex()]
+    def _save(self) -> None:
+        self.session.wants_export.emit(self.page.page, self.shown.name)
 
-    def rebuild(self) -> None:
-        self._views = self._views_of(self.session.run)
-        offer(self.view, [view.title for view in self._views])
-        self.view.setVisible(len(self._views) > 1)
-        if self._chosen().on_demand:
-            self.view.setCurrentIndex(0)
-        self._begin()
-
-    def choose(self, name: str) -> None:
-        self.view.setCurrentIndex([view.name for view in self._views].index(name))
-        self._begin()
-
-    def _begin(self) -> None:
+    def _begin(self, view: View) -> None:
+        self.shown = view
         self.job.cancel()
-        self.compute.setVisible(self._chosen().on_demand)
         self.page.show_page(_MEASURING)
-        self._costly_job.cancel()
-        self._measure()
 
     def _note_no_result(self) -> None:
-        if self._chosen().on_demand and self.page.page is _MEASURING:
+        if self.page.page is _MEASURING:
             self.page.show_page(Page("Nothing was measured."))
 
     def refresh(self) -> None:
-        if not self._chosen().on_demand:
-            self._measure(unhurried=self.session.training)
+        if not self.shown.on_demand:
+            self._measure(unhurried=self.session.training and self.page.page is not _MEASURING)
 
     def _measure(self, unhurried: bool = False) -> None:
-        session, view = self.session, self._chosen()
+        session, view = self.session, self.shown
         scene, probe = session.scene, Probe(session.example, unit=session.unit)
 
         def page() -> Page:
@@ -78,7 +70,60 @@ class AnalysisPanel(Panel):
                 found = view.page(scene, probe).rendered()
             except InputError as reason:  # such as a stage that has not been reached
                 return Page(str(reason))
-            when = f" (Measured at iteration {scene.state.iteration:,}.)" * view.on_demand
+            dated = view.on_demand and view.name != GRADIENT
+            when = f" (Measured at iteration {scene.state.iteration:,}.)" * dated
             return replace(found, caption=found.caption + when)
 
-        (self._costly_job if view.on_demand else self.job).ask(page, self.page.show_page, unhurried)
+        self.job.ask(page, self.page.show_page, unhurried)
+
+
+class AnalysisPanel(_FindingPanel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._views: list[View] = []
+        self.view = choice("Finding", "What to measure.", self._chosen)
+        self.compute = button(
+            "Measure again", "Measure the weights as they are now.", self._measure
+        )
+        self._lay_out(self.view, self.compute)
+
+    def rebuild(self) -> None:
+        self._views = [view for view in views_of(self.session.run.experiment) if view is not UNIT]
+        offer(self.view, [view.title for view in self._views])
+        if self._views[self.view.currentIndex()].on_demand:
+            self.view.setCurrentIndex(0)
+        self._begin(self._views[self.view.currentIndex()])
+
+    def choose(self, name: str) -> None:
+        self.view.setCurrentIndex([view.name for view in self._views].index(name))
+        self._chosen()
+
+    def _chosen(self) -> None:
+        self._begin(self._views[self.view.currentIndex()])
+        self._measure()
+
+    def _begin(self, view: View) -> None:
+        self.compute.setVisible(view.on_demand)
+        super()._begin(view)
+
+
+class UnitPanel(_FindingPanel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        before = action(self, "Previous unit", "The unit before. (Left)", partial(self._move, -1))
+        after = action(self, "Next unit", "The next unit. (Right)", partial(self._move, 1))
+        hint = short_label("Or choose a unit in the small mosaic.", "small")
+        self._lay_out(tool(before, "chevron-left"), tool(after, "chevron-right"), hint)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def rebuild(self) -> None:
+        self._begin(UNIT)
+
+    def _move(self, by: int) -> None:
+        self.session.unit = (self.session.unit + by) % len(self.session.scene.filters)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if move := arrow_move(event):
+            self._move(sum(move))
+        else:
+            super().keyPressEvent(event)

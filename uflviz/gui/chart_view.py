@@ -1,5 +1,6 @@
 """A `Chart` drawn by pyqtgraph."""
 
+import html
 import math
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QColor, QFont
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QGraphicsGridLayout, QSizePolicy, QWidget
 
 from uflviz.analysis.pages import COLOURS, Chart, Series
 from uflviz.gui import theme
@@ -57,20 +58,29 @@ class ChartView(QWidget):
         self._legend.setTextFormat(Qt.TextFormat.RichText)
         self._heading = heading
         axes = {side: _Axis(side, maxTickLength=-3) for side in ("left", "bottom")}
-        self._view = pg.PlotWidget(background=None, axisItems=axes, enableMenu=False)
+        # Not a PlotWidget, whose hidden menu takes longer to build than all of this.
+        self._view, self._plot = pg.GraphicsView(background=None), pg.ViewBox(enableMenu=False)
         self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._view.setStyleSheet("background: transparent; border: none")
+        self._view.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._view.setAcceptDrops(False)  # they are the window's
         self._view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self._plot = self._view.getPlotItem()
-        self._plot.hideButtons()
         self._plot.disableAutoRange()
-        self._plot.setMouseEnabled(False, False)
-        self._plot.layout.setContentsMargins(0, 7, 12, 0)
+        grid = QGraphicsGridLayout()
+        grid.setContentsMargins(0, 7, 14, 0)
+        grid.setSpacing(0)
+        for item, place in ((axes["left"], (0, 0)), (self._plot, (0, 1)), (axes["bottom"], (1, 1))):
+            grid.addItem(item, *place)
+        whole = pg.GraphicsWidget()
+        whole.setLayout(grid)
+        self._view.setCentralItem(whole)
         font = QFont(self.font())
         font.setPixelSize(11)
         for axis in axes.values():
+            axis.linkToView(self._plot)
             axis.enableAutoSIPrefix(False)
-            axis.setStyle(tickFont=font, maxTextLevel=0, maxTickLevel=0)
+            axis.setStyle(
+                tickFont=font, maxTextLevel=0, maxTickLevel=0, hideOverlappingLabels=False
+            )
             axis.setTickDensity(1.3)
         self._axes = axes
         self._curves: list[Any] = []
@@ -93,10 +103,19 @@ class ChartView(QWidget):
         """The axes also leave room for `extent`, so that they hold still while a chart grows."""
         self._chart, self._extent = chart, extent
         looks = [(series.label, series.style, series.colour) for series in chart.series]
-        form = (chart.x_label, chart.y_label, chart.log_x, chart.log_y, looks, theme.colours())
+        widths = _line_widths(chart)
+        form = (
+            chart.x_label,
+            chart.y_label,
+            chart.log_x,
+            chart.log_y,
+            looks,
+            widths,
+            theme.colours(),
+        )
         if form != self._form:
             self._form = form
-            self._restyle(chart)
+            self._restyle(chart, widths)
         self._title.setText(chart.title)
         self.setAccessibleName(chart.title)
         points = [_visible(series, chart) for series in chart.series]
@@ -127,9 +146,10 @@ class ChartView(QWidget):
         x_span, y_span = (_span(values) for values in (xs, ys))
         self._plot.setRange(xRange=x_span, yRange=y_span, padding=0.03)
 
-    def _restyle(self, chart: Chart) -> None:
+    def _restyle(self, chart: Chart, widths: list[int]) -> None:
         colours = theme.colours()
-        self._plot.clear()
+        for item in (*self._curves, *self._lines):
+            self._plot.removeItem(item)
         self._lines, self._curves, legend = [], [], []
         for axis, text, log in (
             (self._axes["bottom"], chart.x_label, chart.log_x),
@@ -141,10 +161,12 @@ class ChartView(QWidget):
             axis.setLabel(tooltip(text), **{"color": colours.muted, "font-size": "11px"})
         for index, series in enumerate(chart.series):
             colour = COLOURS[(index if series.colour is None else series.colour) % len(COLOURS)]
-            self._curves.append(_curve(series, QColor(colour), self.devicePixelRatioF()))
+            self._curves.append(
+                _curve(series, QColor(colour), widths[index] * self.devicePixelRatioF())
+            )
             self._plot.addItem(self._curves[-1])
             if series.label:
-                name = tooltip(series.label)[3:-4].replace(" ", "&nbsp;")
+                name = html.escape(series.label).replace(" ", "&nbsp;")
                 legend.append(f'<span style="color:{colour}">●</span>&nbsp;{name}')
         self._legend.setText(" &nbsp; ".join(legend))
         self._legend.setVisible(self._heading and len(legend) > 1)
@@ -169,6 +191,14 @@ class ChartView(QWidget):
                 line.label.setPosition(0.94 - 0.11 * (index % 3))  # so neighbours do not collide
 
 
+def _line_widths(chart: Chart) -> list[int]:
+    """A run's curve is wider than a later one that starts the same way, and so shows beside it."""
+    starts = [tuple(s.y[:3]) if s.style == "line" and len(s.y) else None for s in chart.series]
+    return [
+        2 + 3 * bool(start) * starts[index + 1 :].count(start) for index, start in enumerate(starts)
+    ]
+
+
 def _span(values: Any) -> tuple[float, float]:
     room = 0 if np.ptp(values) else abs(values[0]) / 10 or 1
     return values.min() - room * bool(values[0]), values.max() + room
@@ -183,7 +213,7 @@ def _visible(series: Series, chart: Chart) -> tuple[Any, Any]:
     return x[finite], y[finite]
 
 
-def _curve(series: Series, colour: QColor, ratio: float) -> Any:
+def _curve(series: Series, colour: QColor, width: float) -> Any:
     if series.style == "bars":
         colour.setAlpha(170)
         return pg.BarGraphItem(x=[0], y0=[0], y1=[0], width=1, brush=colour, pen=pg.mkPen(None))
@@ -192,7 +222,7 @@ def _curve(series: Series, colour: QColor, ratio: float) -> Any:
     if series.style == "faint":
         colour.setAlpha(80)
     style = Qt.PenStyle.DashLine if series.style == "dashed" else Qt.PenStyle.SolidLine
-    curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=2 * ratio, style=style), antialias=True)
+    curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=width, style=style), antialias=True)
     if series.style != "dashed":
         curve.setSegmentedLineMode("on")  # five times faster for wide antialiased lines
     return curve

@@ -1,11 +1,11 @@
 """A classifier at work: its confusion matrix, and a pad that it reads as the user draws."""
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar
 
 from uflviz.analysis.confusion import Confusion
 from uflviz.analysis.drawing import centre_like_mnist
-from uflviz.analysis.pages import Tiles
 from uflviz.arrays import Array
 from uflviz.data.dataset import Split
 from uflviz.errors import InputError
@@ -14,7 +14,7 @@ from uflviz.gui.drawing_pad import DrawingPad
 from uflviz.gui.page_view import TilesView
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
-from uflviz.gui.widgets import STRETCH, button, column, frame, label, row
+from uflviz.gui.widgets import STRETCH, button, column, frame, label, row, short_label
 from uflviz.training.labels import held_out
 from uflviz.training.scene import Scene
 
@@ -25,16 +25,17 @@ _GUESSES = 3
 class ClassifyPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.job, self._reading = session.job(self), session.job(self)
+        self.job, self._reading = session.job(self, "Classifying"), session.job(self, "Reading")
         self.confusion: Confusion | None = None
         self._waiting = label("", "muted", wrap=True)
+        self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._heading = label(role="heading", wrap=True)
         self.matrix, self.examples = ConfusionView(), TilesView()
         self.matrix.chosen.connect(self._show_examples)
         self.pad = DrawingPad("Drawing to classify")
         self.pad.setFixedSize(126, 126)
         self.pad.changed.connect(self._read_pad)
-        self.guesses = [(label(), QProgressBar(textVisible=False)) for _ in range(_GUESSES)]
+        self.guesses = [(short_label(), QProgressBar(textVisible=False)) for _ in range(_GUESSES)]
         guesses = column(*(part for pair in self.guesses for part in pair), STRETCH, gap=2)
         guesses.addWidget(button("Wipe", "Start the drawing again.", self.pad.wipe))
         right = column(
@@ -68,7 +69,7 @@ class ClassifyPanel(Panel):
         if isinstance(found, str):
             self._waiting.setText(found)
         else:
-            self._heading.setText(f"True class (rows) against answer: {found.accuracy:.2%} right")
+            self._heading.setText(f"{found.accuracy:.2%} of the test examples are right")
             self.matrix.show_counts(found.counts, self._names())
             self._show_examples()
             self._read_pad()
@@ -81,8 +82,7 @@ class ClassifyPanel(Panel):
         what = f"of class {names[cell[0]]} taken for {names[cell[1]]}" if cell else "mistakes"
         shown = np.full((_SHOWN, scene.layout.pixels), scene.limits[0], np.float32)
         shown[: len(rows)] = _judged(scene).x[rows[:_SHOWN]]
-        tiles: Tiles = scene.tiles(f"{len(rows):,} {what}", shown, 6)
-        self.examples.show_item(tiles)
+        self.examples.show_item(scene.tiles(f"{len(rows):,} {what}", shown, 6))
 
     def _read_pad(self) -> None:
         scene, ink = self._scene(), self.pad.ink()
@@ -92,9 +92,9 @@ class ClassifyPanel(Panel):
         best, names = np.argsort(-probabilities), self._names()
         for place, (text, bar) in enumerate(self.guesses):
             index = best[place] if place < min(len(best), len(names)) else None
-            text.setText(
-                "" if index is None else f"{names[index][:10]}  {probabilities[index]:.0%}"
-            )
+            guess = "" if index is None else f"{names[index][:10]}  {probabilities[index]:.0%}"
+            text.setText(guess or f"Guess {place + 1}")
+            text.setEnabled(bool(guess))
             bar.setValue(0 if index is None else round(100 * probabilities[index]))
 
 

@@ -24,8 +24,8 @@ class ComparePanel(Panel):
         super().__init__(session)
         self.pinned: list[Run] = []
         self._shows_methods = False
-        self.job, self._training = session.job(self), session.job(self)
-        self._loading = session.job(self, awaited=True)
+        self.job, self._training = session.job(self, "Comparing"), session.job(self, "Training")
+        self._loading = session.job(self, "Preparing the runs", awaited=True)
         self.page = PageView()
         self._chips = row(gap=6)
         pin = button("Pin this run", "Keep a copy of this run, as it is set now.", self.pin_current)
@@ -40,7 +40,7 @@ class ComparePanel(Panel):
         save = action(
             self,
             "Save this page",
-            "Write this page to a file.",
+            "Write this page as a picture, or its table as CSV.",
             lambda: session.wants_export.emit(self.page.page, "comparison"),
         )
         tools = (tool(another, "shuffle-variant", "quiet"), tool(save, "tray-arrow-down", "quiet"))

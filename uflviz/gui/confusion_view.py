@@ -5,11 +5,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from uflviz.analysis.pages import COLOURS
 from uflviz.arrays import Array
 from uflviz.gui import theme
 from uflviz.gui.widgets import arrow_move, described
 
-_MARGIN = 24  # for the labels
+_TITLE, _NAME = 16, 24  # the room for an axis's title, and for the names of the classes
+_MARGIN = _TITLE + _NAME
+_RIGHT_AND_WRONG = [QColor(colour).getRgb()[:3] for colour in COLOURS[:2]]  # type: ignore[index]
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
@@ -44,7 +47,7 @@ class ConfusionView(QWidget):
             return
         right = np.eye(count, dtype=bool)
         shades = np.empty((count, count, 4), np.uint8)
-        shades[:, :, :3] = np.where(right[:, :, None], (15, 139, 216), (230, 120, 0))
+        shades[:, :, :3] = np.where(right[:, :, None], *_RIGHT_AND_WRONG)
         # Mistakes have a scale of their own, or the diagonal would hide them all.
         most = np.where(right, self.counts.max(), self.counts[~right].max())
         shades[:, :, 3] = 150 * self.counts / np.maximum(most, 1)
@@ -62,13 +65,18 @@ class ConfusionView(QWidget):
 
     def _paint_text(self, painter: QPainter) -> None:
         side, font = self._side(), painter.font()
-        font.setPixelSize(10 if side < 34 else 12)
+        font.setPixelSize(11 if side < 36 else 12)
         painter.setFont(font)
         painter.setPen(QColor(theme.colours().muted))
+        length = side * len(self.counts)
+        painter.drawText(QRectF(_MARGIN, 0, length, _TITLE), _CENTRE, "taken for")
+        painter.rotate(-90)
+        painter.drawText(QRectF(-_MARGIN - length, 0, length, _TITLE), _CENTRE, "true class")
+        painter.rotate(90)
         for index in range(0, len(self.counts), int(np.ceil(16 / max(side, 0.1)))):
-            middle, room = _MARGIN + (index + 0.5) * side, max(side, _MARGIN)
-            above = QRectF(middle - room / 2, 0, room, _MARGIN)
-            for box in (above, QRectF(0, middle - 8, _MARGIN, 16)):
+            middle, room = _MARGIN + (index + 0.5) * side, max(side, _NAME)
+            above = QRectF(middle - room / 2, _TITLE, room, _NAME)
+            for box in (above, QRectF(_TITLE, middle - 8, _NAME, 16)):
                 fitted = painter.fontMetrics().elidedText(
                     self.names[index], Qt.TextElideMode.ElideRight, int(box.width())
                 )

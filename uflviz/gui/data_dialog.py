@@ -18,9 +18,7 @@ class DataDialog(QDialog):
         self.setWindowTitle("Your data")
         data = run.load_data()
         shape = (-1, *data.layout.shape)
-        samples = [
-            Tiles("As the model will see them", data.train.x[:_SHOWN].reshape(shape), None, 8)
-        ]
+        samples = [run.scene().tiles("As the model will see them", data.train.x[:_SHOWN], 8)]
         if data.raw_sample is not None:
             raw = data.raw_sample[:_SHOWN].reshape(shape)
             samples.insert(0, Tiles("As read", raw, (float(raw.min()), float(raw.max())), 8))
@@ -42,8 +40,8 @@ class DataDialog(QDialog):
         cancel = button("Cancel", "Keep the present run.", self.reject)
         self.notes = label("\n".join(data.notes), "muted", wrap=True)
         notes = scrolling(column(self.notes, STRETCH))
-        notes.setFixedHeight(84)
+        notes.setFixedHeight(20 * min(4, sum(1 + len(note) // 90 for note in data.notes)))
         title = label(data.layout.description, "strong", wrap=True)
         buttons = row(self.plan, self.as_is, STRETCH, cancel, train)
         self.setLayout(column(title, notes, (page, 1), buttons, gap=10, margin=18))
-        self.resize(720, 500)
+        self.resize(720, 460)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QLabel, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QLabel, QMessageBox, QWidget
 
 
 def present(dialog: QDialog) -> None:
@@ -24,18 +24,36 @@ def ask_to_open(
 def ask_to_save(
     parent: QWidget, name: str, kinds: Mapping[str, str], chosen: Callable[[Path], object]
 ) -> None:
-    """`kinds` describes each suffix. The dialog asks before it replaces a file."""
-    dialog = QFileDialog(parent, "Export")
+    """`kinds` describes each suffix. Nothing is replaced without a question."""
+    dialog = QFileDialog(parent, "Save")
     dialog.setAcceptMode(dialog.AcceptMode.AcceptSave)
     suffixes = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}
     dialog.setNameFilters(list(suffixes))
     dialog.selectNameFilter(next(text for text, own in suffixes.items() if name.endswith(own)))
-    # The dialog adds the suffix itself, so the name that it asks about is the one written.
-    dialog.setDefaultSuffix(Path(name).suffix)
-    dialog.filterSelected.connect(lambda text: dialog.setDefaultSuffix(suffixes[text]))
     dialog.selectFile(name)
-    dialog.fileSelected.connect(lambda path: chosen(Path(path)))
+
+    def selected(text: str) -> None:
+        # Not `setDefaultSuffix`: Qt adds that after a GTK or portal dialog has looked for the file.
+        typed = Path(text)
+        suffix = suffixes.get(dialog.selectedNameFilter(), Path(name).suffix)
+        path = typed if typed.suffix else typed.with_name(typed.name + suffix)
+        if path != typed and path.exists():
+            _ask_to_replace(parent, path, chosen)
+        else:
+            chosen(path)
+
+    dialog.fileSelected.connect(selected)
     present(dialog)
+
+
+def _ask_to_replace(parent: QWidget, path: Path, chosen: Callable[[Path], object]) -> None:
+    answer = QMessageBox.StandardButton
+    question = QMessageBox(parent, text=f"{path.name} exists. Replace it?")
+    question.setTextFormat(Qt.TextFormat.PlainText)
+    question.setStandardButtons(answer.Yes | answer.No)
+    question.setDefaultButton(answer.No)
+    question.button(answer.Yes).clicked.connect(lambda: chosen(path))
+    present(question)
 
 
 def ask_to_choose(

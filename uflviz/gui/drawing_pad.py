@@ -18,7 +18,7 @@ class DrawingPad(Picture):
     changed = Signal()
 
     def __init__(self, name: str) -> None:
-        super().__init__(top=True)
+        super().__init__(titled=True)
         help = "Draw with the mouse, or with Shift and the arrow keys. Delete wipes it."
         described(self, name, help)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

@@ -1,12 +1,15 @@
 """What an experiment is about, its formula typeset, and its lessons."""
 
+import re
+import unicodedata
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QLabel, QLayout
+from PySide6.QtWidgets import QGridLayout, QLabel, QLayout
 
 from uflviz.analysis.pages import COLOURS
+from uflviz.gui import theme
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
 from uflviz.gui.widgets import STRETCH, Part, button, column, label, refill, row, scrolling
@@ -15,53 +18,87 @@ from uflviz.runs.curves import curve_groups
 from uflviz.runs.run import Run
 from uflviz.runs.typeset import typeset
 from uflviz.training.experiment import Explanation, Lesson
+from uflviz.training.stage import Term
+
+_CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
 class ExplainPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._content = column()
+        self._content.setContentsMargins(0, 0, 6, 0)  # clear of the scroll bar
         self.setLayout(column(scrolling(self._content)))
-        self.job, self._loading = session.job(self), session.job(self, awaited=True)
+        self.job = session.job(self, "Typesetting")
+        self._loading = session.job(self, "Preparing the lesson", awaited=True)
+        self._formulas: list[tuple[QLabel, str, str | None]] = []  # a place, LaTeX, and a colour
 
     def rebuild(self) -> None:
-        experiment = self.session.run.experiment
+        experiment, self._formulas = self.session.run.experiment, []
         about = experiment.explanation or Explanation("", "", "")
         parts: tuple[Part, ...] = (
-            label(about.idea, wrap=True),
-            self._formula(),
+            *map(self._paragraph, about.idea.splitlines()),
+            *self._costs(),
             label("What to look for", "heading"),
             label(about.look_for, wrap=True),
             label("Lessons", "heading"),
             *map(self._lesson, experiment.lessons),
             label(f"Source: {about.source}", "small", wrap=True),
         )
-        refill(self._content, column(*parts, STRETCH))
+        refill(self._content, column(*parts, STRETCH, gap=10))
+        self._typeset()
 
-    def _formula(self) -> QLayout:
-        """A line for each different cost, each term in its curve's colour."""
-        lines, wanted = column(gap=4, margin=6), []
-        groups = (group for stage in self.session.run.stages for group in curve_groups(stage.terms))
-        for group in dict.fromkeys(map(tuple, groups)):
-            if terms := [(index, term) for index, term in enumerate(group) if term.latex]:
-                pictures = [QLabel() for _ in terms]
-                line = row(STRETCH, gap=10)
-                for place, ((index, term), picture) in enumerate(zip(terms, pictures, strict=True)):
-                    picture.setAccessibleName(f"{term.label}: {term.formula}")
-                    name = label(term.label, "small")
-                    line.addWidget(label("+" if place else "J ="))
-                    line.addLayout(column((picture, 1), name, gap=0))
-                    for part in (picture, name):
-                        part.setAlignment(Qt.AlignmentFlag.AlignCenter)
-                    wanted.append((picture, term.latex, COLOURS[index % len(COLOURS)]))
-                line.addStretch(1)
-                lines.addLayout(line)
-        ratio = self.devicePixelRatioF()
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() is QEvent.Type.StyleChange and getattr(self, "_formulas", None):
+            self._typeset()
+
+    def _paragraph(self, text: str) -> QLabel:
+        """An indented one is a formula, in Unicode so that a terminal can show it too."""
+        if not text.startswith(" "):
+            return label(text, wrap=True)
+        return self._formula(re.sub("[₀-ₜ]", _subscript, text), text)
+
+    def _formula(self, latex: str, spoken: str, colour: str | None = None) -> QLabel:
+        place = QLabel(alignment=_CENTRE)
+        place.setAccessibleName(spoken)
+        self._formulas.append((place, latex, colour))
+        return place
+
+    def _costs(self) -> list[QLayout]:
+        """A line for each different cost, with the stages that it is for."""
+        stages = self.session.run.stages
+        users: dict[tuple[Term, ...], list[str]] = {}
+        for stage in stages:
+            for group in curve_groups(stage.terms):
+                if any(term.latex for term in group):
+                    users.setdefault(tuple(group), []).append(stage.name)
+        return [
+            self._cost(group, ", ".join(names) if len(stages) > 1 else "")
+            for group, names in users.items()
+        ]
+
+    def _cost(self, group: tuple[Term, ...], stages: str) -> QLayout:
+        """Each term in its curve's colour, over its name."""
+        cells: list[tuple[QLabel, str]] = []
+        for index, term in enumerate(group):
+            if term.latex:
+                sign, colour = "+" if cells else "J =", COLOURS[index % len(COLOURS)]
+                cells.append((self._formula(sign, sign), "" if cells else stages))
+                cells.append((self._formula(term.latex, term.formula, colour), term.label))
+        line = QGridLayout()
+        line.setVerticalSpacing(0)
+        for place, (formula, name) in enumerate(cells):
+            line.addWidget(formula, 0, place)
+            line.addWidget(label(name, "small"), 1, place, _CENTRE)
+        return row(STRETCH, line, STRETCH)
+
+    def _typeset(self) -> None:
+        ratio, ink, formulas = self.devicePixelRatioF(), theme.colours().text, self._formulas
+        self.job.cancel()
         self.job.stream(
-            lambda: ((picture, typeset(latex, colour, ratio)) for picture, latex, colour in wanted),
+            lambda: ((at, typeset(latex, colour or ink, ratio)) for at, latex, colour in formulas),
             lambda made: _show_picture(*made, ratio),
         )
-        return lines
 
     def _lesson(self, lesson: Lesson) -> QLayout:
         attempt = button("Try it", lesson.question, partial(self.start, lesson))
@@ -83,6 +120,10 @@ class ExplainPanel(Panel):
             self.session.said.emit(f"{lesson.question} {lesson.expect}", "note")
 
         self._loading.ask(lambda: lesson_runs(experiment, lesson), begin)
+
+
+def _subscript(letter: re.Match[str]) -> str:
+    return "_" + unicodedata.normalize("NFKC", letter[0])
 
 
 def _show_picture(place: QLabel, png: bytes, ratio: float) -> None:

@@ -88,7 +88,7 @@ class Exports(QObject):
     def _idle_job(self) -> Job:
         """A job drops requests that queue behind each other, and no export may be dropped."""
         if all(job.busy for job in self._jobs):
-            self._jobs.append(self._session.job(self, awaited=True))
+            self._jobs.append(self._session.job(self, "Saving", awaited=True))
         return next(job for job in self._jobs if not job.busy)
 
     def finish(self) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QSizePolicy
 
 from uflviz.analysis.mosaic import Grid, mosaic
 from uflviz.analysis.units import dead_units, filter_norms
@@ -13,7 +12,19 @@ from uflviz.gui.mosaic_view import MosaicView
 from uflviz.gui.panel import Panel
 from uflviz.gui.picture import image_of
 from uflviz.gui.session import Session
-from uflviz.gui.widgets import action, choice, column, frame, label, offer, row, switch, tool
+from uflviz.gui.widgets import (
+    STRETCH,
+    action,
+    choice,
+    column,
+    frame,
+    label,
+    offer,
+    row,
+    short_label,
+    switch,
+    tool,
+)
 from uflviz.training.arrangement import ORDERS, Arrangement, arranged_mosaic
 from uflviz.training.experiment import Capability
 from uflviz.training.scene import Probe, Scene
@@ -50,10 +61,9 @@ class FiltersPanel(Panel):
         self.view = MosaicView("Filters", "A tile a unit. Arrow keys move, and Enter inspects.")
         self.view.hovered.connect(self._describe)
         self.view.chosen.connect(self._choose)
-        self._job = session.job(self)
+        self._job = session.job(self, "Arranging the filters")
         self.drawn: Drawn | None = None
-        self._hint = label(role="small")
-        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._hint = short_label(role="small")
         self.patches = switch(
             "Training examples",
             "Show 200 of the examples that the filters learn from.",
@@ -67,15 +77,14 @@ class FiltersPanel(Panel):
         )
         self.tint = switch("Tint by orientation", "Colour each edge by its angle.", self.refresh)
         self._options = frame(
-            row(label("Order", "muted"), self.order, self.shared, self.tint, None, gap=12)
+            row(label("Order", "muted"), self.order, self.shared, self.tint, STRETCH, gap=12)
         )
         self._options.hide()
         arrange = action(self, "Arrange", "Sort, scale or tint the tiles.", self._toggle_options)
         arrange.setCheckable(True)
-        self.footer = frame(
-            row((self._hint, 1), self.patches, tool(arrange, "tune-variant", "quiet"))
-        )
-        self.setLayout(column((self.view, 1), self._options, self.footer, gap=4))
+        hints = row((self._hint, 1), self.patches, tool(arrange, "tune-variant", "quiet"))
+        self.footer = frame(column(self._options, hints, gap=4))
+        self.setLayout(column((self.view, 1), self.footer, gap=4))
         self.setFocusProxy(self.view)
 
     def rebuild(self) -> None:

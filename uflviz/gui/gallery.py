@@ -1,5 +1,6 @@
 """The first screen: a card for each experiment, and the recent runs."""
 
+import math
 from functools import partial
 from pathlib import Path
 
@@ -44,7 +45,9 @@ class _Cover(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.image.isNull():
             return
-        zoom = max(-(-self.width() // self.image.width()), -(-self.height() // self.image.height()))
+        ratio = self.devicePixelRatioF()
+        fill = max(self.width() / self.image.width(), self.height() / self.image.height())
+        zoom = math.ceil(fill * ratio) / ratio
         outline = QPainterPath()
         outline.addRoundedRect(QRectF(self.rect()), 6, 6)
         with QPainter(self) as painter:
@@ -66,7 +69,7 @@ class Gallery(QFrame):
         self.recent = row(gap=12)
         self._recent_box = frame(column(label("Recent runs", "heading"), self.recent, gap=6))
         self._recent_box.hide()
-        self._listing = session.job(self)
+        self._listing = session.job(self, "Listing the recent runs")
         for keys, rows in (("Up", -1), ("Down", 1)):
             action(self, keys, "", partial(self._move_focus, rows), keys)
         session.kept.connect(self._list_recent)
@@ -85,7 +88,9 @@ class Gallery(QFrame):
         card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         cover = _Cover(QImage(str(resource("cards") / f"{experiment.name}.png")))
         if cover.image.isNull():  # a new experiment: its picture is made on the spot
-            self._session.job(card).ask(lambda: image_of(card_canvas(experiment)), cover.set_image)
+            self._session.job(card, "Drawing a card").ask(
+                lambda: image_of(card_canvas(experiment)), cover.set_image
+            )
         title = label(experiment.title, "strong", wrap=True)
         summary = label(experiment.summary, "small", wrap=True)
         card.setLayout(column(cover, title, summary, STRETCH, gap=7, margin=10))
@@ -118,12 +123,10 @@ class Gallery(QFrame):
         for run in runs[:_RECENT_SHOWN]:
             experiment, _, rest = run.title.partition(", ")
             text = f"{experiment}\n{rest}\n{run.when:%d %b, %H:%M}"
-            reopen = button(
-                text, f"Open this run again: {text}", partial(self.opened.emit, run.path)
-            )
+            help = f"Open this run again: {text}"
+            reopen = button(text, help, partial(self.opened.emit, run.path), "recent")
             reopen.setIcon(QIcon(str(run.picture)))
             reopen.setIconSize(QSize(42, 42))
-            reopen.setStyleSheet("text-align: left; font-size: 11px; padding: 4px 5px")
             reopen.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             self.recent.addWidget(reopen, 1)
         if 0 < len(runs) < _RECENT_SHOWN:

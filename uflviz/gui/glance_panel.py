@@ -21,7 +21,7 @@ _PAIRS = 7
 class GlancePanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._job = session.job(self)
+        self._job = session.job(self, "Reconstructing")
         self.pairs = TilesView()
         self.mosaic = MosaicView("Filters", "Choose a unit to inspect.")
         self.mosaic.chosen.connect(lambda unit: setattr(session, "unit", unit))
@@ -69,4 +69,4 @@ def _pairs(scene: Scene, probe: Probe, rebuilds: bool) -> Tiles:
         return scene.tiles("Some training examples", scene.examples(probe, 2 * _PAIRS), _PAIRS)
     x = scene.examples(probe, _PAIRS)
     rows = np.concatenate([x, scene.model.reconstruct(x)])
-    return scene.tiles("Inputs, and their reconstructions below", rows, len(x))
+    return scene.tiles("Inputs over reconstructions", rows, len(x))

@@ -21,7 +21,7 @@ from uflviz.training.experiment import Experiment
 
 _LOST = (
     "This run's data is not where it was, so the run can be viewed and exported but not trained. "
-    "Drop the data on this window, or open it with Ctrl+O, to go on."
+    "Drop the data on this window, or open it under Change, to go on."
 )
 
 
@@ -29,7 +29,7 @@ class Imports(QObject):
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
         self._window, self._session = window, session
-        self._job = session.job(self, awaited=True)
+        self._job = session.job(self, "Reading the file", awaited=True)
         self._path = Path()  # the last one taken, for when a question about it comes back
         session.failed.connect(self._explain)
 

@@ -37,9 +37,7 @@ def launch(run: Run | None) -> int:
     signal.signal(signal.SIGTERM, lambda *_: QTimer.singleShot(0, window.quit))
     application.aboutToQuit.connect(window.close)
     if run:
-        if not run.history.snapshots:
-            run.step()  # here and now, or the gallery would flash by
-        window.session.open(run)
+        window.begin_with(run)
     window.show()
     gc.freeze()  # so that later collections skip all that start-up made
     sys.setswitchinterval(0.001)  # a paint takes the GIL many times, and must not wait 5 ms each
@@ -50,7 +48,7 @@ def launch(run: Run | None) -> int:
 
 def make_application() -> "QApplication":
     try:
-        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtCore import Qt, QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise InputError(_missing_library(error)) from error
@@ -65,6 +63,8 @@ def make_application() -> "QApplication":
     application = QApplication(["uflviz"])
     qInstallMessageHandler(None)
     application.setStyle("Fusion")  # the one style that obeys our palettes on every system
+    # On macOS, Tab would otherwise stop only at text boxes and lists.
+    application.styleHints().setTabFocusBehavior(Qt.TabFocusBehavior.TabFocusAllControls)
     return application
 
 

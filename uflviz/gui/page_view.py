@@ -1,5 +1,6 @@
 """A `Page` of findings on screen: its mosaics, charts and tables, and its caption."""
 
+import heapq
 from collections.abc import Sequence
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -9,9 +10,10 @@ from uflviz.analysis.mosaic import Grid
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
 from uflviz.gui.chart_view import ChartView
 from uflviz.gui.picture import Picture, image_of_bytes
-from uflviz.gui.widgets import column, frame, label, refill, row
+from uflviz.gui.widgets import column, frame, label, refill, row, with_role
 
 _Index = QModelIndex | QPersistentModelIndex
+_COLUMN_GAP = 20
 _ROOT = QModelIndex()
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -19,15 +21,21 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 class TilesView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._title, self.picture = label(role="heading", wrap=True), Picture(top=True)
-        self._title.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom)
+        self._title, self.picture = label(role="heading", wrap=True), Picture(titled=True)
         self._ends = label(role="small"), label(role="small")
         ramp = frame()
         ramp.setFixedHeight(6)
         ramp.setStyleSheet("background: qlineargradient(x2: 1, stop: 0 black, stop: 1 white)")
         self._bar = frame(row(self._ends[0], (ramp, 1), self._ends[1], gap=4))
+        self._bar.setMaximumWidth(130)
         self._bar.hide()
         self.setLayout(column(self._title, (self.picture, 1), self._bar, gap=4))
+
+    def leave_room_for_bar(self) -> None:
+        """So that it is as tall as a neighbour that has one."""
+        policy = self._bar.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self._bar.setSizePolicy(policy)
 
     def show_item(self, tiles: Tiles) -> None:
         self._title.setText(tiles.title)
@@ -63,24 +71,35 @@ class _Cells(QAbstractTableModel):
 class TableView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._title, self._cells, self._view = label(role="heading"), _Cells(self), QTableView()
+        self._title, self._cells, self._view = (
+            label(role="heading", wrap=True),
+            _Cells(self),
+            QTableView(),
+        )
         self._view.setModel(self._cells)
         self._view.setShowGrid(False)
         self._view.setWordWrap(False)
         self._view.setTabKeyNavigation(False)
         self._view.verticalHeader().hide()
         self._view.verticalHeader().setDefaultSectionSize(22)
-        self._view.horizontalHeader().setResizeContentsPrecision(12)
-        self._view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self._view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self._view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self._view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setLayout(column(self._title, (self._view, 1), gap=4))
+        self._title.setAlignment(Qt.AlignmentFlag.AlignTop)
 
     def show_item(self, table: Table) -> None:
-        self._title.setText(table.title)
+        self._title.setText(table.title if table.rows else f"{table.title}: nothing")
+        self._view.setVisible(bool(table.rows))
         self._view.setAccessibleName(table.title)
         self._cells.beginResetModel()
         self._cells.table = table
         self._cells.endResetModel()
+        self._view.ensurePolished()
+        for index, cells in enumerate(zip(table.header, *table.rows, strict=True)):
+            longest = heapq.nlargest(4, cells, key=len)
+            width = max(map(self._view.fontMetrics().horizontalAdvance, longest))
+            self._view.setColumnWidth(index, width + _COLUMN_GAP)
 
 
 _VIEWS: dict[type, type[TilesView | ChartView | TableView]] = {
@@ -97,12 +116,12 @@ class PageView(QWidget):
         super().__init__()
         self.page = Page("")
         self.caption = label(wrap=True)
-        self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.caption.setMinimumHeight(36)
         self.caption.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._rows = column()
         self._views: list[TilesView | ChartView | TableView] = []
-        self.setLayout(column((self._rows, 1), self.caption))
+        self._body = frame(self._rows)
+        self.setLayout(column(self.caption, (self._body, 1)))
 
     def show_page(self, page: Page, last: Page | None = None) -> None:
         """Charts take their range from the same charts in the `last` frame of a walk."""
@@ -110,6 +129,11 @@ class PageView(QWidget):
             self._arrange(page)
         self.page = page
         self.caption.setText(page.caption)
+        # Without items, the caption says why, in the middle of the empty room.
+        self._body.setVisible(bool(page.rows))
+        with_role(self.caption, "" if page.rows else "muted").setAlignment(
+            Qt.AlignmentFlag.AlignTop if page.rows else Qt.AlignmentFlag.AlignCenter
+        )
         finals = {_axes(item): item for item in (last or page).items if isinstance(item, Chart)}
         for view, item in zip(self._views, page.items, strict=True):
             if isinstance(view, ChartView) and isinstance(item, Chart):
@@ -121,7 +145,10 @@ class PageView(QWidget):
         self._views, rows = [], column(gap=10)
         for items in page.rows:
             views = [_VIEWS[type(item)]() for item in items]
+            has_bar = any(isinstance(item, Tiles) and item.colour_bar for item in items)
             for view in views:
+                if has_bar and isinstance(view, TilesView):
+                    view.leave_room_for_bar()
                 view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             widths = list(map(_width, items))
             rows.addLayout(row(*zip(views, widths, strict=True), gap=12), _height(items))

@@ -30,7 +30,7 @@ class Panel(QFrame):
         """Answers about the last run must not arrive, even while the panel is hidden."""
         self._outdated = True
         for job in self.findChildren(Job):
-            if job not in self.session.awaited:
+            if not job.awaited:
                 job.cancel()
 
     def _follow(self) -> None:

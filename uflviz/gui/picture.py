@@ -24,11 +24,12 @@ def image_of_bytes(pixels: Array) -> QImage:
 
 
 class Picture(QWidget):
-    def __init__(self, name: str = "", top: bool = False) -> None:
-        """`top` draws it at the top of its room, under its title, and not in the middle."""
+    def __init__(self, name: str = "", titled: bool = False) -> None:
+        """A `titled` one starts under its title, and fills its room, as its neighbours do."""
         super().__init__()
         self.image = QImage()
-        self._top = top
+        self._titled = titled
+        self._scaled: tuple[object, QImage] = (None, QImage())  # and what it was made from
         self.setAccessibleName(name)
         self.setMinimumSize(24, 24)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -44,13 +45,15 @@ class Picture(QWidget):
         """A whole number of device pixels to a picture's pixel, unless that wastes much room."""
         ratio = self.devicePixelRatioF()
         fit = ratio * min(self.width() / self.image.width(), self.height() / self.image.height())
-        return (math.floor(fit) if math.floor(fit) > 0.75 * fit else fit) / ratio
+        return (
+            math.floor(fit) if math.floor(fit) > (0.95 if self._titled else 0.8) * fit else fit
+        ) / ratio
 
     def area(self, x: float, y: float, width: float, height: float) -> QRectF:
         """Where a rectangle of the picture lies in the widget."""
         zoom = self.zoom()
-        left = (self.width() - zoom * self.image.width()) // 2
-        top = 0 if self._top else (self.height() - zoom * self.image.height()) // 2
+        left = 0 if self._titled else (self.width() - zoom * self.image.width()) // 2
+        top = 0 if self._titled else (self.height() - zoom * self.image.height()) // 2
         return QRectF(left + x * zoom, top + y * zoom, width * zoom, height * zoom)
 
     def pixel_at(self, point: QPointF) -> QPointF:
@@ -63,12 +66,19 @@ class Picture(QWidget):
         zoom = self.zoom() * self.devicePixelRatioF()
         with QPainter(self) as painter:
             if abs(zoom - round(zoom)) > 1e-6:
-                # Whole pixels first, then a smooth reduction: sharp, with no uneven lines.
-                size = (whole.size() * self.devicePixelRatioF()).toSize()
-                image = image.scaled(image.size() * math.ceil(zoom))
-                image = image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
+                image = self._fitted((whole.size() * self.devicePixelRatioF()).toSize(), zoom)
             painter.drawImage(whole, image)
             self.paint_over(painter)
+
+    def _fitted(self, size: QSize, zoom: float) -> QImage:
+        """Whole pixels first, then a smooth reduction: sharp, with no uneven lines."""
+        if self._scaled[0] != (source := (self.image.cacheKey(), size)):
+            large = self.image.scaled(self.image.size() * math.ceil(zoom))
+            self._scaled = (
+                source,
+                large.scaled(size, mode=Qt.TransformationMode.SmoothTransformation),
+            )
+        return self._scaled[1]
 
     def paint_over(self, painter: QPainter) -> None:
         """Marks on top of the picture."""

@@ -22,6 +22,7 @@ class Player:
         self._orders: queue.Queue[Callable[[], object]] = queue.Queue()
         self._keeper = Keeper(run)
         self._due = 0.0
+        self._in_step = False
         self.is_working = False  # in a step that no pause holds
         if run.dataset is None:
             self.order(run.load_data)
@@ -29,6 +30,11 @@ class Player:
     def order(self, work: Callable[[], object] = lambda: None) -> None:
         """Have `work` done between two steps. Any order cuts short the wait for the next."""
         self._orders.put(work)
+
+    def order_step(self) -> None:
+        """If a step is under way, or held by a pause, finishing it is the step."""
+        begun, self._in_step = self._in_step, False
+        self.order() if begun else self.order(self.step)
 
     @property
     def has_orders(self) -> bool:
@@ -48,8 +54,8 @@ class Player:
         if self.run.finished or (replaying and self.run.script is None):
             self.playing = False
 
-    def steps(self) -> list[State]:
-        """Runs until cancelled. It hands over no states: the history has them."""
+    def serve(self) -> None:
+        """Obey orders, and train while playing, until cancelled."""
         try:
             while True:
                 self._obey(max(0.0, self._due - time.perf_counter()) if self.playing else None)
@@ -75,11 +81,12 @@ class Player:
             held += time.perf_counter() - began
             return outer.is_cancelled()
 
+        self._in_step = True
         try:
             with progress.watching(progress.Watcher(outer.on_progress, is_cancelled, lambda: held)):
                 self.step()
         finally:
-            self.is_working = False
+            self.is_working = self._in_step = False
 
     def _obey(self, patience: float | None) -> None:
         try:

@@ -9,7 +9,7 @@ from uflviz.analysis.pages import Page
 from uflviz.data.prepare import Origin
 from uflviz.errors import plain_message
 from uflviz.gui.player import Player
-from uflviz.gui.worker import Job, Worker
+from uflviz.gui.worker import PATIENCE, Job, Worker
 from uflviz.runs import api
 from uflviz.runs.run import Run
 from uflviz.training.arrangement import PLAIN
@@ -49,19 +49,24 @@ class Session(QObject):
         self._player: Player | None = None
         self._worker: Worker | None = None
         self._shown: tuple[object, ...] = ()
-        self.awaited: list[Job] = []
-        self._loading = self.job(self, awaited=True)
+        self._jobs: list[Job] = []
+        self.loading = self.job(self, "Preparing the run", awaited=True)
         self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frames.timeout.connect(self._tick)
         self._frames.start()  # it also lets Python see Ctrl-C
 
-    def job(self, owner: QObject, awaited: bool = False) -> Job:
-        """A job whose errors reach the user. An `awaited` one shows its progress and Cancel."""
-        job = Job(owner)
-        if awaited:
-            self.awaited.append(job)
+    def job(self, owner: QObject, doing: str, awaited: bool = False) -> Job:
+        """A job whose errors reach the user, and whose progress shows if it is slow."""
+        self._jobs.append(job := Job(owner, doing, awaited))
         job.failed.connect(self.failed)
         return job
+
+    def slow_work(self) -> Worker | None:
+        """What the user is waiting for."""
+        workers = [job.worker for job in self._jobs if job.is_slow]
+        if self._worker and self.run.dataset is None and self.has_orders:
+            workers += [self._worker] * (self._worker.seconds > PATIENCE)
+        return next((each for each in workers if each and not each.cancelled.is_set()), None)
 
     def complain(self, error: Exception) -> None:
         self.said.emit(plain_message(error), "error")
@@ -77,8 +82,8 @@ class Session(QObject):
                 run.step()
             return run
 
-        self._loading.cancel()
-        self._loading.ask(begun, then or self.open)
+        self.loading.cancel()
+        self.loading.ask(begun, then or self.open)
 
     def restart(self, settings: Settings, seed: int, preset: str, origin: Origin) -> None:
         run = self.run
@@ -104,7 +109,7 @@ class Session(QObject):
 
     def close(self) -> None:
         """Stop training, without waiting: the thread keeps the run among the recent ones."""
-        self._loading.cancel()
+        self.loading.cancel()
         if self._worker and self._player:
             self._worker.cancelled.set()
             self._player.order()
@@ -114,7 +119,7 @@ class Session(QObject):
         """The player, with a thread: after an error, that means a new one."""
         assert self._player is not None
         if self._worker is None:
-            self._worker = Worker(self, self._player.steps)
+            self._worker = Worker(self, self._player.serve, "Finding the run's data")
             self._worker.finished.connect(self._retire)
             self._worker.start()
         return self._player
@@ -168,7 +173,7 @@ class Session(QObject):
         self.set_playing(False)
         self.stage = None
         if self.past is None:
-            self._drive().order(self._drive().step)
+            self._drive().order_step()
         else:
             self._show_next()
 

@@ -3,13 +3,26 @@
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from uflviz.errors import InputError
 from uflviz.gui.slider import Slider, notches
-from uflviz.gui.widgets import STRETCH, action, choice, column, described, label, row, switch
+from uflviz.gui.widgets import (
+    STRETCH,
+    action,
+    choice,
+    column,
+    described,
+    label,
+    row,
+    switch,
+    text_box,
+    with_role,
+)
 from uflviz.training.kinds import Choice, Count, Linear, Log, Switch, show
 from uflviz.training.settings import Setting
+
+_DELETE = ("Del", "Backspace")  # the key that a Mac calls Delete is Backspace
 
 
 class SettingControl(QWidget):
@@ -26,13 +39,14 @@ class SettingControl(QWidget):
         name = label(words if setting.symbol in ("", words) else f"{setting.symbol}  {words}")
         described(self, words, setting.help)
         layout = column(row(name, STRETCH, self.editor, gap=4), gap=0)
+        self.setMinimumHeight(26)  # a switch takes as much room as a box
         if setting.live and isinstance(setting.kind, Linear | Log | Count):
             self._notches = notches(setting.kind, setting.default)
             self.slider = slider = described(Slider(), f"{words} slider", setting.help)
             slider.setMaximum(len(self._notches) - 1)
             slider.marks = [(self._notches.index(setting.default), None)]
             slider.actionTriggered.connect(lambda: self._slid(slider))
-            reset = action(slider, "Default", "", lambda: self._take(setting.default), "Del")
+            reset = action(slider, "Default", "", lambda: self._take(setting.default), *_DELETE)
             reset.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
             layout.addWidget(slider)
         self.setLayout(layout)
@@ -44,18 +58,16 @@ class SettingControl(QWidget):
             box: QComboBox = choice(
                 name, help, lambda: self._take(box.currentText()), *kind.options
             )
-            return box
+            return with_role(box, "setting")
         if isinstance(kind, Switch):
             tick: QCheckBox = switch("", help, lambda: self._take(tick.isChecked()))
             return described(tick, name, help)
         default = show(self.setting.default)
-        text = described(QLineEdit(), name, f"{help}\nTakes {kind.allowed}; default {default}.")
+        text = text_box(name, f"{help}\nTakes {kind.allowed}; default {default}.")
         text.setAlignment(Qt.AlignmentFlag.AlignRight)
-        text.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        text.setStyleSheet("min-width: 4.4em; max-width: 4.4em")
         text.editingFinished.connect(self.commit)
         text.returnPressed.connect(lambda: self.entered.emit() if self.commit() else None)
-        return text
+        return with_role(text, "setting")
 
     def _slid(self, slider: Slider) -> None:
         """A drag catches at the default, which is otherwise two pixels wide."""

@@ -11,6 +11,8 @@ from uflviz.gui.session import Session
 from uflviz.gui.setting_control import SettingControl
 from uflviz.gui.widgets import STRETCH, button, column, frame, label, refill, row, scrolling
 from uflviz.runs.api import SEED
+from uflviz.runs.run import Run
+from uflviz.training.common_settings import EXAMPLES, PATCH
 from uflviz.training.settings import Settings
 
 
@@ -28,14 +30,20 @@ class SettingsPanel(Panel):
             "Restart with these", "Train anew with these settings.", self.restart, "primary"
         )
         heading = row(label("Data", "heading"), STRETCH, data_button)
-        self.extras = (
+        self._extras = (
             frame(column(heading, self._description, frame(role="rule"))),
             frame(column(frame(role="rule"), label("Needs a restart", "heading"), self._fixed)),
         )
-        parts = (self.extras[0], label("Live", "heading"), self._live, self.extras[1], STRETCH)
+        parts = (self._extras[0], label("Live", "heading"), self._live, self._extras[1], STRETCH)
         self._footer = frame(column(self._apply, margin=10))
         self.setLayout(column(scrolling(column(*parts, margin=12)), self._footer, gap=0))
         self.setProperty("role", "card")
+        self.show_only_live(False)
+
+    def show_only_live(self, only: bool) -> None:
+        for extra in (*self._extras, self._apply):
+            extra.setVisible(not only)
+        self.setFixedWidth(380 if only else 244)
 
     def rebuild(self) -> None:
         run = self.session.run
@@ -104,7 +112,20 @@ class SettingsPanel(Panel):
         run, wanted = self.session.run, self.wanted()
         self._draft = wanted
         in_use = {SEED.name, *(setting.name for setting in wanted.in_use())}
+        in_use -= _ignored(run, wanted)
         for name, control in self.controls.items():
             control.setVisible(name in in_use)
         pending = any(not wanted.declared[name].live for name in wanted.changes_from(run.settings))
         self._footer.setVisible(pending or self.controls[SEED.name].value != run.seed)
+
+
+def _ignored(run: Run, wanted: Settings) -> set[str]:
+    """The settings for preparing data that have no hold on this data."""
+    if run.origin.as_is:
+        return {PATCH.name, EXAMPLES.name}
+    was, recipe = run.experiment.recipe(run.settings), run.experiment.recipe(wanted)
+    if run.dataset is None or (run.origin.source is None and was.bundled != recipe.bundled):
+        return set()
+    # Examples that are labelled, or were not cut though patches were asked for, are never cut.
+    whole = run.dataset.places is None and (run.layout.classes is not None or run.layout.patches)
+    return {PATCH.name} if whole else set()

@@ -1,14 +1,22 @@
-"""Messages for the user, and the progress of whatever they are waiting for."""
+"""Messages, and the progress of what the user is waiting for. They float, so no panel moves."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from uflviz.gui.session import Session
-from uflviz.gui.widgets import action, button, label, row, tool, with_role
-from uflviz.gui.worker import Job
+from uflviz.gui.widgets import (
+    STRETCH,
+    action,
+    button,
+    column,
+    label,
+    row,
+    short_label,
+    tool,
+    with_role,
+)
 
 _DONE_MS = 5000
-_PATIENCE = 0.3  # seconds of work before its progress is shown
 
 
 class Banner(QFrame):
@@ -17,8 +25,8 @@ class Banner(QFrame):
         self.text = label(wrap=True)
         self.text.setAccessibleName("Message")
         dismiss = action(self, "Dismiss", "Close this message.", self.hide, "Esc")
-        layout = row((self.text, 1), tool(dismiss, "close", "quiet"), margin=3)
-        layout.insertSpacing(0, 10)
+        layout = row((self.text, 1), column(tool(dismiss, "close", "quiet"), STRETCH), gap=2)
+        layout.setContentsMargins(12, 6, 4, 6)
         self.setLayout(layout)
         self.hide()
         self._expiry = QTimer(self, singleShot=True, interval=_DONE_MS)
@@ -36,25 +44,29 @@ class Banner(QFrame):
 class ProgressLine(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._job: Job | None = None
-        self._doing, self._bar = label(role="muted"), QProgressBar(textVisible=False)
+        self._session = session
+        self.doing, self._bar = short_label(role="small"), QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Progress")
-        self.cancel = button("Cancel", "Stop this work.", self._cancel)
-        self.setLayout(row(self._doing, (self._bar, 1), self.cancel, gap=12))
+        self.cancel = button("Cancel", "Stop this work.", self._cancel, "quiet")
+        layout = row((column(self.doing, self._bar, gap=0, margin=4), 1), self.cancel)
+        layout.setContentsMargins(8, 0, 0, 0)
+        self.setLayout(layout)
+        self.setProperty("role", "note")
+        keeps_its_place = self.sizePolicy()
+        keeps_its_place.setRetainSizeWhenHidden(True)
+        self.setSizePolicy(keeps_its_place)
         self.hide()
         session.ticked.connect(self._follow)
-        self._session = session
 
     def _cancel(self) -> None:
-        if self._job:
-            self._job.cancel()
+        if worker := self._session.slow_work():
+            worker.cancelled.set()
 
     def _follow(self) -> None:
-        slow = (job for job in self._session.awaited if job.seconds > _PATIENCE)
-        self._job = next(slow, None)
-        self.setVisible(self._job is not None)
-        if self._job and self._job.worker:
-            doing, fraction = self._job.worker.progress or ("Working", None)
-            self._doing.setText(doing)
+        worker = self._session.slow_work()
+        self.setVisible(worker is not None)
+        if worker:
+            doing, fraction = worker.progress
+            self.doing.setText(doing)
             self._bar.setMaximum(0 if fraction is None else 1000)
             self._bar.setValue(round(1000 * (fraction or 0)))

@@ -44,14 +44,14 @@ class Stepper(Panel):
         self.frames: list[Page] = []
         self.index = 0
         self._seed = 0
-        self.job = session.job(self)
+        self.job = session.job(self, "Making the frames")
         self.page = PageView()
         self.walk = choice("Walk", "What to step through.", self._begin)
         self.start = choice("Start", "Where the first frame comes from.", self._begin)
         help = "Hold some pixels fixed, and watch the model fill in the rest."
         self.clamp = choice("Clamp", help, self._begin, *_CLAMPS)
         another = action(
-            self, "Another", "Take the next example, or new noise.", self._another, "Ctrl+J"
+            self, "Another example", "Take the next example, or new noise.", self._another, "Ctrl+J"
         )
         self.drawing, self.painted = DrawingPad("Drawing"), DrawingPad("Clamped pixels")
         self._pads = [
@@ -78,19 +78,26 @@ class Stepper(Panel):
             tool(self.forward, "chevron-right"),
         )
         top = row(
-            self.walk, self.start, self.clamp, STRETCH, tool(another, "shuffle-variant"), gap=6
+            self.walk,
+            self.start,
+            self.clamp,
+            STRETCH,
+            tool(another, "shuffle-variant", "quiet"),
+            gap=6,
         )
-        body = row(column(*self._pads, STRETCH), (self.page, 1))
+        body = row(column(*((pad, 9) for pad in self._pads), STRETCH), (self.page, 1))
         self.setLayout(
             column(top, (body, 1), row(*buttons, (self.scrubber, 1), self._count, gap=6))
         )
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def _pad(self, pad: DrawingPad, title: str) -> QWidget:
-        pad.setFixedSize(112, 112)
+        pad.setFixedWidth(112)
         pad.changed.connect(self.refresh)
         wipe = button("Wipe", "Start this picture again.", pad.wipe)
-        return frame(column(label(title, "heading"), pad, wipe, gap=4))
+        holder = frame(column(label(title, "heading"), (pad, 1), wipe, gap=4))
+        holder.setMaximumHeight(168)
+        return holder
 
     def _chosen(self) -> Walk:
         return self.session.run.experiment.walks[self.walk.currentIndex()]

@@ -1,16 +1,17 @@
 """A grid of runs over one or two settings, filling in as they finish."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QSizePolicy
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy
 
 from uflviz.analysis.mosaic import filter_mosaic
+from uflviz.analysis.pages import COLOURS
 from uflviz.errors import InputError
 from uflviz.gui.dialogs import ask_to_open
 from uflviz.gui.panel import Panel
@@ -18,6 +19,7 @@ from uflviz.gui.picture import Picture, image_of
 from uflviz.gui.session import Session
 from uflviz.gui.widgets import (
     STRETCH,
+    Part,
     button,
     choice,
     column,
@@ -27,6 +29,7 @@ from uflviz.gui.widgets import (
     offer,
     refill,
     row,
+    text_box,
     tooltip,
 )
 from uflviz.runs import api
@@ -44,28 +47,51 @@ class _Cell(QPushButton):
         super().__init__(autoDefault=True)
         self.setEnabled(False)
         described(self, name, f"{name}. Click to open it as a live run.")
-        self.result: CellResult | None = None
-        self.picture, self.value = Picture(), label(role="small")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setLayout(row((self.picture, 1), self.value, gap=4, margin=4))
+        self.result: CellResult | None = None
+        self._shade = 0.0
+
+    def fill(self, result: CellResult, image: QImage) -> None:
+        self.result, picture, self._value = result, Picture(), label()
+        picture.set_image(image)
+        self.setLayout(row((picture, 1), self._value, margin=5))
+        self.setEnabled(result.filters is not None)
+        if result.error:
+            self.setToolTip(tooltip(result.error))
+
+    def show_value(self, text: str, shade: float) -> None:
+        self._value.setText(text)
+        if shade != self._shade:
+            self._shade = shade
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        colour = QColor(COLOURS[0])
+        colour.setAlphaF(0.45 * self._shade)
+        with QPainter(self) as painter:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colour)
+            painter.drawRoundedRect(self.rect().adjusted(1, 1, -1, -1), 6, 6)
 
 
 class SweepPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.job, self._saving = session.job(self, awaited=True), session.job(self, awaited=True)
+        self.job = session.job(self, "Sweeping", awaited=True)
+        self._saving = session.job(self, "Saving", awaited=True)
         self.cells: list[_Cell] = []
-        self._folder: Path = Path()
+        self._folder: Path | None = None  # that of the sweep on screen
         self._offered: object = None
-        self.axes = []
+        self.axes, top = [], list[Part]()
         for index, name in enumerate(("Rows", "Columns")):
             setting = choice(
                 name, f"The setting that the {name.lower()} vary.", partial(self._suggest, index)
             )
-            values = described(
-                QLineEdit(), f"Values of the {name.lower()}", "Values with spaces between them."
-            )
+            values = text_box(f"Values of the {name.lower()}", "Values with spaces between them.")
             values.returnPressed.connect(self.start)
+            values.textEdited.connect(self._preview)
+            top += [label(name, "muted"), setting, (values, 1)]
             self.axes.append((setting, values))
         self.shade_by = choice("Shade by", "The result that shades the cells.", self._shade)
         run = button(
@@ -80,14 +106,11 @@ class SweepPanel(Panel):
         self._hint = label(
             "Choose the values and press Sweep. Each cell is a whole run.", "muted", wrap=True
         )
-        top = row(
-            *(part for setting, values in self.axes for part in (setting, (values, 1))), run, gap=6
-        )
         self._shading = frame(row(label("Shade by", "muted"), self.shade_by, self._keep))
         self._shading.hide()
         foot = row((self._hint, 1), self._shading)
         self._body = column(STRETCH)
-        self.setLayout(column(top, (self._body, 1), foot))
+        self.setLayout(column(row(*top, run, gap=6), (self._body, 1), foot))
 
     def rebuild(self) -> None:
         run = self.session.run
@@ -97,13 +120,21 @@ class SweepPanel(Panel):
             for index, (setting, _) in enumerate(self.axes):
                 offer(setting, [*names, api.SEED.name] + [_NONE] * index)
                 setting.setCurrentIndex(index)
-                self._suggest(index)
+                self._suggest(index, preview=bool(index))
 
-    def _suggest(self, index: int) -> None:
+    def _suggest(self, index: int, preview: bool = True) -> None:
         setting, values = self.axes[index]
         declared = {**self.session.run.settings.declared, api.SEED.name: api.SEED}
         chosen = declared.get(setting.currentText())
         values.setText(" ".join(map(show, suggested_values(chosen))) if chosen else "")
+        if preview:
+            self._preview()
+
+    def _preview(self) -> None:
+        """The grid that Sweep would fill, unless an earlier sweep's results are on screen."""
+        if self._folder is None:
+            with suppress(InputError):  # it is half typed
+                self._lay_out(self._sweep())
 
     def start(self) -> None:
         try:
@@ -113,6 +144,10 @@ class SweepPanel(Panel):
             return
         self.job.cancel()
         self._lay_out(sweep)
+        self._hint.setText(
+            f"{sweep.experiment.title}, {sweep.preset}. A stronger shade is a higher value. "
+            "Click a cell to open it as a live run."
+        )
         self._folder = folder = new_sweep_folder()
         self.job.stream(lambda: _drawn(sweep, folder), self._fill)
 
@@ -147,19 +182,10 @@ class SweepPanel(Panel):
             grid.addWidget(cell, 1 + index // len(columns), 1 + index % len(columns))
             cell.clicked.connect(partial(self._open, cell))
         refill(self._body, grid)
-        self._hint.setText(
-            f"{sweep.experiment.title}, {sweep.preset}. A stronger shade is a higher value. "
-            "Click a cell to open it as a live run."
-        )
 
     def _fill(self, drawn: tuple[CellResult, QImage]) -> None:
         result, image = drawn
-        cell = self.cells[result.index]
-        cell.result = result
-        cell.picture.set_image(image)
-        cell.setEnabled(result.filters is not None)
-        if result.error:
-            cell.setToolTip(tooltip(result.error))
+        self.cells[result.index].fill(result, image)
         if result.results:
             offer(self.shade_by, [name.replace("_", " ") for name in result.results])
         self._shading.show()
@@ -176,10 +202,8 @@ class SweepPanel(Panel):
             share = (
                 np.searchsorted(known, value) / max(1, len(known) - 1) if np.isfinite(value) else 0
             )
-            sheet = f"QPushButton {{ background: rgba(15, 139, 216, {round(110 * share)}) }}"
-            if sheet != cell.styleSheet():
-                cell.setStyleSheet(sheet)
-            cell.value.setText("failed" if result.error else f"{value:.4g}".replace("nan", ""))
+            text = "failed" if result.error else f"{value:.4g}".replace("nan", "")
+            cell.show_value(text, float(share))
 
     def _open(self, cell: _Cell) -> None:
         if result := cell.result:
@@ -189,6 +213,7 @@ class SweepPanel(Panel):
     def _ask_to_keep(self) -> None:
         def keep(place: Path) -> None:
             source = self._folder
+            assert source is not None  # the button shows only after a sweep
             self._saving.ask(
                 lambda: copy_sweep(source, place),
                 lambda made: self.session.said.emit(f"Saved {made}", "done"),
@@ -202,7 +227,4 @@ def _drawn(sweep: Sweep, folder: Path) -> Iterator[tuple[CellResult, QImage]]:
     with closing(sweep.run(folder)) as results:
         for result in results:
             filters = result.filters
-            yield (
-                result,
-                QImage() if filters is None else image_of(filter_mosaic(filters)),
-            )
+            yield result, QImage() if filters is None else image_of(filter_mosaic(filters))

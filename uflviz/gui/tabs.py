@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QStackedLayout, QTabBar, QWidget
 
-from uflviz.gui.analysis_panel import AnalysisPanel
+from uflviz.gui.analysis_panel import AnalysisPanel, UnitPanel
 from uflviz.gui.classify_panel import ClassifyPanel
 from uflviz.gui.compare_panel import ComparePanel
 from uflviz.gui.explain_panel import ExplainPanel
@@ -14,9 +15,8 @@ from uflviz.gui.filters_panel import FiltersPanel
 from uflviz.gui.session import Session
 from uflviz.gui.stepper import Stepper
 from uflviz.gui.sweep_panel import SweepPanel
-from uflviz.gui.widgets import action, column, described
+from uflviz.gui.widgets import action, column, described, native
 from uflviz.runs.run import Run
-from uflviz.runs.views import UNIT, views_of
 from uflviz.training.experiment import Capability
 
 
@@ -37,14 +37,9 @@ TABS = (
     Tab("Filters", FiltersPanel),
     Tab("Step through", Stepper, lambda run: bool(run.experiment.walks)),
     Tab("Classify", ClassifyPanel, _classifies),
-    Tab(
-        "Analysis",
-        lambda s: AnalysisPanel(
-            s, lambda run: [v for v in views_of(run.experiment) if v is not UNIT]
-        ),
-    ),
+    Tab("Analysis", AnalysisPanel),
     Tab("Explain", ExplainPanel, lambda run: run.experiment.explanation is not None),
-    Tab("Unit", lambda session: AnalysisPanel(session, lambda run: [UNIT]), on_request=True),
+    Tab("Unit", UnitPanel, on_request=True),
     Tab("Compare", ComparePanel, on_request=True, wide=True),
     Tab("Sweep", SweepPanel, on_request=True, wide=True),
 )
@@ -56,13 +51,15 @@ class Tabs(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.bar = described(QTabBar(expanding=False), "Panels", "Ctrl and a number opens a panel.")
+        self.bar = described(QTabBar(expanding=False), "Panels", "What the centre shows.")
         self.panels: dict[str, QWidget] = {}
         self._stack = QStackedLayout()
         for index, tab in enumerate(TABS):
             self.bar.addTab(tab.title)
             self._set_offered(index, not tab.on_request)
-            action(self, tab.title, "", lambda t=tab: self.show_tab(t.title), f"Ctrl+{index + 1}")  # type: ignore[misc]
+            keys = f"Ctrl+{index + 1}"
+            self.bar.setTabToolTip(index, native(keys))
+            action(self, tab.title, "", partial(self.show_tab, tab.title), keys)
         self.bar.currentChanged.connect(self._switch)
         self.setLayout(column(self.bar, (self._stack, 1)))
         self._switch()

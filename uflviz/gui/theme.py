@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from uflviz.bundled import resource
 
+ASIDE = 330  # pixels: the width of the right column, and of the messages that float over it
 _TYPE_SCALE = {"small": 12, "body": 13, "title": 17, "display": 26}  # pixels
 
 
@@ -81,4 +82,6 @@ def apply(window: QWidget, dark: bool, type_scale: float = 1.0) -> None:
     sizes = {name: f"{round(size * type_scale)}px" for name, size in _TYPE_SCALE.items()}
     sheet = Template(resource("theme.qss").read_text(encoding="utf-8"))
     icons = resource("icons").as_posix()
-    window.setStyleSheet(sheet.substitute(asdict(chosen), icons=icons, **sizes))
+    window.setStyleSheet(
+        sheet.substitute(asdict(chosen), icons=icons, notice=f"{ASIDE - 2}px", **sizes)
+    )

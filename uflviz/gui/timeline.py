@@ -6,6 +6,7 @@ from uflviz.analysis.pages import COLOURS
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
 from uflviz.gui.slider import Slider
+from uflviz.gui.theme import ASIDE
 from uflviz.gui.widgets import choice, described, label, offer, row
 from uflviz.optim.stop import Stop
 from uflviz.runs.curves import event_marks
@@ -20,26 +21,39 @@ class Timeline(Panel):
         self.slider = described(Slider(), "Timeline", help)
         self.slider.actionTriggered.connect(lambda: session.scrub(self.slider.sliderPosition()))
         self.place = label(role="muted")
-        self.place.setMinimumWidth(250)
+        self.place.setMinimumSize(ASIDE - 2, 30)  # the progress line floats here
         self.branches = choice("Path", "Return to a path that a branch left behind.", self._switch)
         self.setLayout(
             row(label("Timeline", "heading"), (self.slider, 1), self.branches, self.place, gap=12)
         )
+        self._read: tuple[History | None, int] = (None, 0)  # how many rows of which history
+        self._stage_starts: list[int] = []
 
     def refresh(self) -> None:
         session, run = self.session, self.session.run
-        rows = run.history.rows
+        history = run.history
+        rows = history.rows
         self.slider.setMaximum(len(rows) - 1)
         if not self.slider.isSliderDown():
             self.slider.setValue(len(rows) - 1 if session.past is None else session.past)
-        stages = [(row.step, None) for before, row in pairwise(rows) if row.stage != before.stage]
-        events = [(int(x), COLOURS[1]) for x, _ in event_marks(run.history.events, run.settings)]
+        stages = [(step, None) for step in self._starts_of_stages(history)]
+        events = [(int(x), COLOURS[1]) for x, _ in event_marks(history.events, run.settings)]
         self.slider.marks = [*stages, *events]
         self.slider.update()
         self.place.setText(_place(session.state))
         paths = [f"Path {index + 1}: {self._name(path)}" for index, path in enumerate(run.branches)]
         offer(self.branches, ["This path", *paths])
         self.branches.setVisible(bool(paths))
+
+    def _starts_of_stages(self, history: History) -> list[int]:
+        """Rows are only ever added to a history, so only the new ones are read."""
+        known, read = self._read
+        if history is not known:
+            self._stage_starts, read = [], 0
+        rows = history.rows[read:]
+        self._stage_starts += [b.step for a, b in pairwise(rows) if a.stage != b.stage]
+        self._read = (history, rows[-1].step)
+        return self._stage_starts
 
     def _name(self, path: History) -> str:
         marks = event_marks(path.events, self.session.run.settings)

@@ -10,10 +10,12 @@ from uflviz.training.kinds import show
 class VerdictLine(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._job = session.job(self)
+        self._job = session.job(self, "Judging the filters")
         self.verdict = Verdict("")
         self.text = label(wrap=True)
-        self.text.setMinimumHeight(30)
+        self.text.setStyleSheet(
+            "min-height: 2.1em"
+        )  # so that a second line does not move the mosaic
         self.mend = button("", "Change the setting as the verdict advises.", self._follow_advice)
         self.mend.setAccessibleName("Follow the advice")
         self.setLayout(row((self.text, 1), self.mend))

@@ -6,7 +6,15 @@ from typing import TypeVar
 
 import qtawesome
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QIcon, QKeyEvent, QKeySequence
+from PySide6.QtGui import (
+    QAction,
+    QIcon,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -15,6 +23,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
     QScrollArea,
     QToolButton,
@@ -49,6 +58,11 @@ def tooltip(text: str) -> str:
     return f"<p>{html.escape(text)}</p>".replace("\n", "<br>")
 
 
+def native(keys: str) -> str:
+    """Keys as this system names them."""
+    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
+
+
 def described(widget: W, name: str, help: str) -> W:
     widget.setAccessibleName(name)
     widget.setAccessibleDescription(help)
@@ -75,6 +89,32 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return made
 
 
+class _Elided(QLabel):
+    def minimumSizeHint(self) -> QSize:
+        return QSize(1, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.contentsRect()
+        text = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, room.width() + 1
+        )
+        with QPainter(self) as painter:
+            painter.drawText(room, self.alignment(), text)
+
+
+def short_label(text: str = "", role: str = "") -> QLabel:
+    """One line that gives way in a narrow window, and then ends in an ellipsis."""
+    made = _Elided(text, textFormat=Qt.TextFormat.PlainText)
+    made.setProperty("role", role)
+    return made
+
+
+def text_box(name: str, help: str) -> QLineEdit:
+    made = described(QLineEdit(), name, help)
+    made.setAcceptDrops(False)  # or it would take a dropped file for the text of its address
+    return made
+
+
 def button(text: str, help: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
     made = described(QPushButton(text.replace("&", "&&")), text, help)
     made.setProperty("role", role)
@@ -85,13 +125,13 @@ def button(text: str, help: str, clicked: Callable[[], object], role: str = "") 
 
 
 def action(
-    owner: QWidget, text: str, help: str, triggered: Callable[[], object], keys: str = ""
+    owner: QWidget, text: str, help: str, triggered: Callable[[], object], *keys: str
 ) -> QAction:
     """Its keys work wherever the focus is, while `owner` is on screen."""
     made = QAction(text, owner)
-    made.setShortcut(QKeySequence(keys))
-    shown = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-    made.setToolTip(tooltip(f"{help} ({shown})" if keys else help))
+    made.setShortcuts([QKeySequence(each) for each in keys])
+    made.setToolTip(tooltip(f"{help} ({native(keys[0])})" if keys else help))
+    made.setIconVisibleInMenu(False)  # an icon would hide the tick of a switch
     made.triggered.connect(lambda: triggered())
     owner.addAction(made)
     return made
@@ -101,6 +141,7 @@ def tool(does: QAction, icon_name: str, role: str = "", text: bool = False) -> Q
     made = QToolButton()
     made.setIconSize(QSize(18, 18))
     does.setIcon(icon(icon_name, role == "primary"))
+    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)  # if the action has a menu
     made.setDefaultAction(does)
     made.setAccessibleName(does.text())
     made.setProperty("role", role)
@@ -116,9 +157,14 @@ def switch(text: str, help: str, toggled: Callable[[], object]) -> QCheckBox:
     return made
 
 
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling a panel must not change what passes under the pointer
+
+
 def choice(name: str, help: str, chosen: Callable[[], object], *options: str) -> QComboBox:
     """`chosen` hears the user only, never the program."""
-    made = described(QComboBox(), name, help)
+    made = described(_Choice(), name, help)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
     made.setMaxVisibleItems(16)
     made.addItems(options)

@@ -9,25 +9,30 @@ from PySide6.QtGui import (
     QCloseEvent,
     QContextMenuEvent,
     QDragEnterEvent,
+    QDragMoveEvent,
     QDropEvent,
+    QGuiApplication,
+    QIcon,
     QKeyEvent,
-    QKeySequence,
 )
-from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QStackedLayout, QToolButton
+from PySide6.QtWidgets import QDialog, QGridLayout, QMainWindow, QMenu, QStackedLayout, QWidget
 
+from uflviz.bundled import resource
 from uflviz.gui import theme
-from uflviz.gui.analysis_panel import AnalysisPanel
+from uflviz.gui.analysis_panel import GRADIENT, AnalysisPanel
 from uflviz.gui.exports import Exports
 from uflviz.gui.gallery import Gallery
 from uflviz.gui.imports import Imports
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
 from uflviz.gui.status import Banner, ProgressLine
-from uflviz.gui.widgets import action, column, frame, tool
+from uflviz.gui.widgets import STRETCH, action, column, frame, row, tool, tooltip
 from uflviz.gui.workbench import Workbench
 from uflviz.gui.worker import stop_workers
+from uflviz.runs.run import Run
 
 _PRESENTATION_TYPE = 1.6
+_BACK = ("Alt+Left", "Ctrl+[")  # Qt's standard keys include Backspace on Windows, which wipes a pad
 _FRAME = QMargins(2, 36, 2, 8)  # room for the title bar and borders on a small screen
 
 
@@ -38,51 +43,57 @@ class Window(QMainWindow):
         self.session = session = Session(self)
         self.imports, self.exports = Imports(self, session), Exports(self, session)
         self._declare_actions()
-        self.dark.setChecked(theme.system_is_dark())
-        theme.apply(self, self.dark.isChecked())
+        self.setWindowIcon(QIcon(str(resource("cards/sparse-autoencoder.png"))))
+        self._follow_system()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
 
-        data = [self.open_file, self.open_folder]
+        data, folder = [self.open_file, self.open_folder], "folder-open-outline"
+        opening = self._menu("Open", "Your own data, a saved run, or weights.", data)
+        changing = self._menu("Change", "Train on other data.", [*data, self.bundled])
+        more = self._menu("More", "Saving, comparing, sweeps and more.", self._more)
         self.gallery = Gallery(
-            session,
-            self._menu(
-                "Open",
-                "folder-open-outline",
-                data,
-                "Your own data, a saved run, or weights.",
-                text=True,
-            ),
-            tool(self.dark, "theme-light-dark"),
+            session, tool(opening, folder, text=True), tool(self.dark, "theme-light-dark")
         )
         self.gallery.opened.connect(self.imports.take)
         self.workbench = Workbench(
             session,
             back=tool(self.back, "chevron-left", "quiet", text=True),
-            data=self._menu(
-                "Change",
-                "folder-open-outline",
-                [*data, self.bundled],
-                "Train on other data.",
-                "quiet",
-                True,
-            ),
+            data=tool(changing, folder, "quiet", text=True),
             export=tool(self.export, "tray-arrow-down", text=True),
-            menu=self._menu(
-                "More", "dots-horizontal", self._more, "Saving, comparing, sweeps and more."
-            ),
+            menu=tool(more, "dots-horizontal"),
         )
         session.wants_export.connect(self.exports.export_page)
         self._screens = QStackedLayout()
         self._screens.addWidget(self.gallery)
         self._screens.addWidget(self.workbench)
         self.banner, self.progress = Banner(session), ProgressLine(session)
-        self.setCentralWidget(
-            frame(column((self._screens, 1), self.banner, self.progress, margin=12))
-        )
+        layers = QGridLayout()
+        layers.setContentsMargins(12, 12, 12, 8)
+        layers.addLayout(self._screens, 0, 0)
+        layers.addLayout(row(STRETCH, column(STRETCH, self.banner, self.progress, gap=4)), 0, 0)
+        self.setCentralWidget(frame(layers))
         self.workbench.ensurePolished()  # now, so that the first click does not wait for it
         session.opened.connect(self._show_run)
         self._show_gallery()
         self.setMinimumSize(1024, 560)  # or a long message could make the window grow
         self.resize(self.screen().availableSize().shrunkBy(_FRAME).boundedTo(QSize(1280, 720)))
+
+    def begin_with(self, run: Run) -> None:
+        """Stay blank while the run takes its first step, so that the gallery does not flash by."""
+        self._screens.setCurrentIndex(self._screens.addWidget(frame()))
+        self.session.loading.ended.connect(
+            self._stop_waiting, Qt.ConnectionType.SingleShotConnection
+        )
+        self.session.open(run)
+
+    def _stop_waiting(self) -> None:
+        if not self.session.is_open:
+            self._show_screen(self.gallery)
+
+    def _show_screen(self, screen: QWidget) -> None:
+        self._screens.setCurrentWidget(screen)
+        self.banner.raise_()
+        self.progress.raise_()
 
     def _declare_actions(self) -> None:
         imports, exports, show_tab = self.imports, self.exports, self.session.wants_tab.emit
@@ -97,16 +108,15 @@ class Window(QMainWindow):
             "Ctrl+Shift+O",
         )
         self.dark = action(self, "Dark", "Switch between light and dark.", self._restyle, "Ctrl+D")
-        action(self, "Quit", "", self.close, "Ctrl+Q")
+        action(self, "Quit", "", self.close, "Ctrl+Q", "Ctrl+W")
         self._run_actions: list[QAction] = []
 
-        def on_run(text: str, help: str, does: Callable[[], object], keys: str = "") -> QAction:
-            self._run_actions.append(action(self, text, help, does, keys))
+        def on_run(text: str, help: str, does: Callable[[], object], *keys: str) -> QAction:
+            self._run_actions.append(action(self, text, help, does, *keys))
             return self._run_actions[-1]
 
         self.bundled = on_run("Use the bundled data", "", imports.use_bundled)
-        self.back = on_run("Experiments", "Back to the gallery.", self._show_gallery, "Alt+Left")
-        self.back.setShortcuts(QKeySequence.StandardKey.Back)
+        self.back = on_run("Experiments", "Back to the gallery.", self._show_gallery, *_BACK)
         self.export = on_run(
             "Export weights.jpg", "Write the mosaic, or other results.", exports.export, "Ctrl+E"
         )
@@ -145,28 +155,17 @@ class Window(QMainWindow):
         for switch in (self.dark, self.present):
             switch.setCheckable(True)
 
-    def _menu(
-        self,
-        name: str,
-        icon: str,
-        items: Sequence[QAction | None],
-        help: str,
-        role: str = "",
-        text: bool = False,
-    ) -> QToolButton:
-        menu = QMenu(self)
+    def _menu(self, name: str, help: str, items: Sequence[QAction | None]) -> QAction:
+        menu = QMenu(name, self)
         for item in items:
             menu.addAction(item) if item else menu.addSeparator()
-        button = tool(action(menu, name, help, lambda: None), icon, role, text)
-        menu.removeAction(button.defaultAction())
-        button.setMenu(menu)
-        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        return button
+        menu.menuAction().setToolTip(tooltip(help))
+        return menu.menuAction()
 
     def _show_run(self) -> None:
-        if self._screens.currentWidget() is self.gallery:
+        if self._screens.currentWidget() is not self.workbench:
             self.workbench.tabs.show_tab("Filters")
-            self._screens.setCurrentWidget(self.workbench)
+            self._show_screen(self.workbench)
             self.workbench.tabs.panels["Filters"].setFocus()
         self.setWindowTitle(f"{self.session.run.experiment.title} – uflviz")
         for each in self._run_actions:
@@ -177,10 +176,14 @@ class Window(QMainWindow):
             self.present.trigger()
         self.session.close()
         self.session.said.emit("", "note")
-        self._screens.setCurrentWidget(self.gallery)
+        self._show_screen(self.gallery)
         self.setWindowTitle("uflviz")
         for each in self._run_actions:
             each.setEnabled(False)
+
+    def _follow_system(self) -> None:
+        self.dark.setChecked(theme.system_is_dark())
+        self._restyle()
 
     def _restyle(self) -> None:
         presenting = self.present.isChecked()
@@ -192,7 +195,7 @@ class Window(QMainWindow):
         self.workbench.tabs.show_tab("Analysis")
         analysis = self.workbench.tabs.panels["Analysis"]
         assert isinstance(analysis, AnalysisPanel)
-        analysis.choose("gradient")
+        analysis.choose(GRADIENT)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         widget = self.childAt(event.pos())
@@ -212,11 +215,13 @@ class Window(QMainWindow):
             self.present.trigger()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.acceptProposedAction()
+        self.dragMoveEvent(event)
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        _dropped_paths(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        paths = _dropped_paths(event)
         if len(paths) == 1:
             self.imports.take(paths[0])
         elif paths:
@@ -231,3 +236,11 @@ class Window(QMainWindow):
         self.exports.finish()
         self.session.close()
         stop_workers(self)
+
+
+def _dropped_paths(event: QDropEvent) -> list[Path]:
+    """Taken as a copy, never as the move that may be proposed, after which the source deletes."""
+    paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+    event.setDropAction(Qt.DropAction.CopyAction)
+    event.setAccepted(bool(paths))
+    return paths

@@ -1,27 +1,31 @@
 """The screen of one run: settings, the centre's tabs, curves, and the timeline."""
 
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
-from uflviz.gui.curves_panel import CurvesPanel
+from uflviz.gui.curves_panel import CurvesPanel, SolutionPanel, is_solved_at_once
 from uflviz.gui.glance_panel import GlancePanel
 from uflviz.gui.session import Session
 from uflviz.gui.settings_panel import SettingsPanel
 from uflviz.gui.stage_strip import StageStrip
 from uflviz.gui.tabs import Tabs
+from uflviz.gui.theme import ASIDE
 from uflviz.gui.timeline import Timeline
 from uflviz.gui.transport import Transport
 from uflviz.gui.verdict_line import VerdictLine
-from uflviz.gui.widgets import STRETCH, choice, column, frame, label, offer, row, tooltip
+from uflviz.gui.widgets import STRETCH, choice, column, frame, offer, row, short_label, tooltip
+
+_NARROW = 1180  # pixels
 
 
 class Workbench(QFrame):
     def __init__(
-        self, session: Session, back: QWidget, data: QWidget, export: QWidget, menu: QWidget
+        self, session: Session, back: QWidget, data: QWidget, export: QToolButton, menu: QWidget
     ) -> None:
         super().__init__()
         self._session = session
-        self._title = label(role="title")
-        self._title.setMinimumWidth(40)  # in a narrow window it gives way, and the buttons do not
+        self._title, self._export = short_label(role="title"), export
         self.preset = choice(
             "Preset", "Start again from another set of settings.", self._use_preset
         )
@@ -29,6 +33,7 @@ class Workbench(QFrame):
         self.transport = Transport(session, self.settings)
         self.tabs, self.stages = Tabs(session), StageStrip(session)
         self.curves, self.glance = CurvesPanel(session), GlancePanel(session)
+        self.solution = SolutionPanel(session)
         self.verdict, self.timeline = VerdictLine(session), Timeline(session)
         self.tabs.changed.connect(self._arrange)
         session.lit.connect(self.glance.light)
@@ -37,10 +42,9 @@ class Workbench(QFrame):
 
         header = row(back, self._title, self.preset, STRETCH, self.transport, STRETCH, export, menu)
         centre = frame(column((self.tabs, 1), self.verdict, gap=2, margin=12), "card")
-        self._right = frame(column((self.curves, 3), (self.glance, 2), gap=10))
-        self._right.setFixedWidth(330)
+        self._right = frame(column((self.curves, 3), (self.solution, 3), (self.glance, 2), gap=10))
         body = row(self.settings, (column(self.stages, (centre, 1)), 1), self._right, gap=10)
-        self.setLayout(column(header, (body, 1), self.timeline, gap=10))
+        self.setLayout(column(header, (body, 1), self.timeline, gap=8))
         self._header_extras = (back, self.preset, export)
         session.opened.connect(self._follow)
 
@@ -49,9 +53,17 @@ class Workbench(QFrame):
         self._presenting = presenting
         if presenting:
             self.tabs.show_tab("Filters")
-        for extra in (*self._header_extras, *self.settings.extras, *self.tabs.extras):
+        for extra in (*self._header_extras, *self.tabs.extras):
             extra.setVisible(not presenting)
+        self.settings.show_only_live(presenting)
         self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        narrow, style = self.width() < _NARROW, Qt.ToolButtonStyle
+        self._right.setFixedWidth(250 if narrow else ASIDE)
+        self._export.setToolButtonStyle(
+            style.ToolButtonIconOnly if narrow else style.ToolButtonTextBesideIcon
+        )
 
     def _follow(self) -> None:
         run = self._session.run
@@ -60,11 +72,13 @@ class Workbench(QFrame):
         self.preset.setCurrentText(run.preset)
         self.preset.setToolTip(tooltip(f"Preset: {run.experiment.preset(run.preset).summary}"))
         self.stages.setVisible(len(run.stages) > 1)
+        at_once = is_solved_at_once(run)
+        self.curves.setVisible(not at_once)
+        self.solution.setVisible(at_once)
         self._arrange()
 
     def _arrange(self) -> None:
         tab = self.tabs.current
-        self.settings.setFixedWidth(340 if self._presenting else 244)
         self._right.setVisible(not self._presenting and not tab.wide)
         self.verdict.setVisible(tab.title == "Filters")
         self.glance.set_mode(mosaic=tab.title != "Filters", marks_unit=tab.title == "Unit")

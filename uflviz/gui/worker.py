@@ -1,8 +1,9 @@
-"""Work off the GUI thread: one QThread that drives any generator, and jobs built on it."""
+"""Work off the GUI thread: one QThread for any work, and jobs that hand its results back."""
 
 import threading
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -13,27 +14,29 @@ from uflviz.progress import Watcher, check, watching
 
 T = TypeVar("T")
 
+PATIENCE, _QUIET_PATIENCE = 0.3, 1.0  # seconds
 _STACK_BYTES = 16 << 20  # OpenBLAS overruns the 512 KB that macOS gives a thread
 
 
 class Worker(QThread):
-    """Nothing is signalled for each item, which would flood the GUI: it polls `items`."""
+    """Work that reports to `progress`, and so can be followed and cancelled."""
 
-    def __init__(self, parent: QObject, generate: Callable[[], Iterable[Any]]) -> None:
+    def __init__(self, parent: QObject, work: Callable[[], object], doing: str) -> None:
         super().__init__(parent)
         self.setStackSize(_STACK_BYTES)
-        self._generate = generate
-        self.items: list[Any] = []
+        self._work, self._began = work, time.perf_counter()
         self.error: Exception | None = None
-        self.progress: tuple[str, float] | None = None
+        self.progress: tuple[str, float | None] = (doing, None)
         self.cancelled = threading.Event()
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._began
 
     def run(self) -> None:
         try:
             with watching(Watcher(self._note_progress, self.cancelled.is_set)):
-                for item in self._generate():
-                    self.items.append(item)
-                    check()
+                self._work()
         except Cancelled:
             pass
         except Exception as error:  # anything that escaped would be lost in this thread
@@ -63,13 +66,16 @@ class Job(QObject):
     failed = Signal(Exception)
     ended = Signal()  # with a result or without
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, doing: str, awaited: bool) -> None:
+        """`awaited` work is what the user has asked for, and outlives the run on screen."""
         super().__init__(parent)
+        self._doing, self.awaited = doing, awaited
         self.closed = False  # once the window has closed, nothing would wait for new work
         self.worker: Worker | None = None
         self._waiting: tuple[Callable[[], Iterable[Any]], Callable[[Any], object]] | None = None
         self._receive: Callable[[Any], object] = print
-        self._began = self._took = self._ended = 0.0
+        self._items: deque[Any] = deque()  # polled, since a signal for each would flood the GUI
+        self._took = self._ended = 0.0
         self._poll = QTimer(self, interval=30)
         self._poll.timeout.connect(self._deliver)
         self._delay = QTimer(self, singleShot=True)
@@ -81,9 +87,10 @@ class Job(QObject):
         return self.worker is not None or self._waiting is not None
 
     @property
-    def seconds(self) -> float:
-        """How long the present work has run."""
-        return time.perf_counter() - self._began if self.worker else 0.0
+    def is_slow(self) -> bool:
+        """Whether it has kept the user waiting for so long that its progress should show."""
+        patience = PATIENCE if self.awaited else _QUIET_PATIENCE
+        return not self._unhurried and self.worker is not None and self.worker.seconds > patience
 
     def ask(
         self, work: Callable[[], T], receive: Callable[[T], object], unhurried: bool = False
@@ -114,21 +121,28 @@ class Job(QObject):
             self._delay.start(int(1000 * rest) + 1)
             return
         (generate, self._receive), self._waiting = self._waiting, None
-        self.worker, self._began = Worker(self, generate), time.perf_counter()
+        self.worker = Worker(self, lambda: self._collect(generate()), self._doing)
         self.worker.finished.connect(self._finish)
         self.worker.start()
         self._poll.start()
 
+    def _collect(self, items: Iterable[Any]) -> None:
+        """For the worker's thread."""
+        for item in items:
+            self._items.append(item)
+            check()
+
     def _deliver(self) -> None:
-        while (worker := self.worker) and worker.items and not worker.cancelled.is_set():
-            self._receive(worker.items.pop(0))
+        while self.worker and self._items and not self.worker.cancelled.is_set():
+            self._receive(self._items.popleft())
 
     def _finish(self) -> None:
         self._deliver()
+        self._items.clear()
         self._poll.stop()
-        worker, self._took, self._ended = self.worker, self.seconds, time.perf_counter()
+        worker, self.worker = self.worker, None
         assert worker is not None
-        self.worker = None
+        self._took, self._ended = worker.seconds, time.perf_counter()
         worker.wait()
         worker.deleteLater()
         if worker.error and not worker.cancelled.is_set():

@@ -26,9 +26,10 @@ def _name(scene: Scene, index: int) -> str:
     return str(scene.layout.classes[index])
 
 
-def _probability_chart(p: Array, marker: int | None = None) -> Chart:
+def _probability_chart(p: Array) -> Chart:
     bars = Series("", np.arange(len(p)), p, "bars")
-    return Chart("Probabilities", "class, in order", "probability", [bars], marker=marker)
+    title = "Probabilities" if p.any() else "Probabilities, to come"
+    return Chart(title, "class, in order", "probability", [bars], y_range=(0, 1))
 
 
 def _verdict(scene: Scene, p: Array) -> str:
@@ -55,7 +56,9 @@ def _mistakes(scene: Scene, probe: Probe) -> Page:
     cells = (divmod(int(cell), len(errors)) for cell in np.argsort(-errors, None, "stable")[:8])
     rows = [(_name(scene, t), _name(scene, p), f"{errors[t, p]}") for t, p in cells if errors[t, p]]
     surest = scene.tiles("The most confident mistakes", split.x[wrong[:36]])
-    return Page(caption, [[surest, Table("Commonest", ("truly", "taken for", "times"), rows)]])
+    return Page(
+        caption, [[surest, Table("The commonest", ("true class", "taken for", "times"), rows)]]
+    )
 
 
 def _accuracy(scene: Scene, probe: Probe) -> Page:
@@ -115,7 +118,10 @@ def _layer_by_layer(scene: Scene, probe: Probe) -> Iterator[Page]:
 
     def frame(caption: str, layer: int, h: Array, ranked_by: Array, p: Array = unknown) -> Page:
         chosen = np.resize(np.argsort(-ranked_by, kind="stable"), 9)
-        units = Tiles("Leading units", pictures[layer][chosen] * h.any())
+        units = Tiles(
+            "Leading units" if h.any() else "Leading units, to come",
+            pictures[layer][chosen] * h.any(),
+        )
         charts = [activations_chart(f"Layer {layer + 1}", h), _probability_chart(p)]
         lit = h if layer == shown else np.zeros_like(H[shown])
         return Page(caption, [[scene.tiles("Input", x), units], charts], lit)

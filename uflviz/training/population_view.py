@@ -18,24 +18,19 @@ def population_page(scene: Scene, probe: Probe) -> Page:
     alive, activations = ~dead_units(scene.filters), scene.activations
     lifetime, population = sparseness(activations, 0)[alive], sparseness(activations, 1)
     duplicates = int((_twins(scene)[1][alive] >= DUPLICATE).sum())
-    rows: list[list[Item]] = [
-        [
-            Chart("Lifetime sparseness", "sparseness", "units", [histogram("", lifetime, (0, 1))]),
-            Chart(
-                "Population sparseness",
-                "sparseness",
-                "examples",
-                [histogram("", population, (0, 1))],
-            ),
-        ]
+    spreads: list[Item] = [
+        Chart("Lifetime sparseness", "sparseness", "units", [histogram("", lifetime, (0, 1))]),
+        Chart(
+            "Population sparseness", "sparseness", "examples", [histogram("", population, (0, 1))]
+        ),
     ]
-    if scene.layout.patches:
-        rows.insert(0, _coverage(scene))
+    rows = [_coverage(scene), spreads] if scene.layout.patches else [[each] for each in spreads]
     typical = lifetime.mean() if alive.any() else 0
     caption = (
         f"Sparseness runs from 0 (even responses) to 1: {typical:.2f} "
-        f"over a unit's lifetime, {population.mean():.2f} across units. {len(alive) - alive.sum()} "
-        f"dead; {duplicates} with a duplicate (correlation {DUPLICATE} or more)."
+        f"over a unit's lifetime, {population.mean():.2f} across units. Dead units: "
+        f"{len(alive) - alive.sum()}. Units with a duplicate "
+        f"(correlation {DUPLICATE} or more): {duplicates}."
     )
     return Page(caption, rows)
 
@@ -45,10 +40,9 @@ def _coverage(scene: Scene) -> list[Item]:
     f = gabors.frequency[edges]
     places = Series("", np.degrees(gabors.orientation[edges]), f, "points")
     shapes = Series("", f * gabors.sigma_across[edges], f * gabors.sigma_along[edges], "points")
+    title = "What the edges cover" if edges.any() else "No unit is an edge detector"
     return [
-        Chart(
-            "What the edges cover", "orientation (degrees from upright)", "cycles a pixel", [places]
-        ),
+        Chart(title, "orientation (degrees from upright)", "cycles a pixel", [places]),
         Chart("Gabor shapes, after Ringach (2002)", "width (cycles)", "length (cycles)", [shapes]),
     ]
 
@@ -84,8 +78,8 @@ def units_page(scene: Scene, probe: Probe) -> Page:
     ]
     caption = (
         "Activity is the mean size of a unit's response. Its twin is the unit most like it, and "
-        "likeness their correlation. Angles are in degrees and lengths in pixels."
-    )
+        "likeness their correlation."
+    ) + " Angles are in degrees and lengths in pixels." * scene.layout.patches
     return Page(caption, [[Table("Units", ("unit", "state", "twin", *numbers), rows)]])
 
 

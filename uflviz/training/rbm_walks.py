@@ -171,7 +171,7 @@ def contrastive_divergence(scene: Scene, probe: Probe) -> Iterator[Page]:
         items: list[Item] = []
         for index, (title, rows, limits, _) in enumerate(stories):
             pictures = rows.reshape(-1, *scene.layout.shape)
-            waiting = Tiles(title, np.zeros_like(pictures), (-1.0, 1.0))
+            waiting = Tiles(f"{title}, to come", np.zeros_like(pictures), (-1.0, 1.0))
             items.append(Tiles(title, pictures, limits) if index <= told else waiting)
         filters, data, plus, fantasies, minus, difference = items
         yield Page(caption, [[data, fantasies, filters], [plus, minus, difference]], lit)

@@ -21,7 +21,7 @@ def unit_page(scene: Scene, probe: Probe) -> Page:
     own, name = scene.filters[unit : unit + 1], scene.unit_name(unit)
     if dead_units(scene.filters)[unit]:
         caption = f"{name} is dead: its weights have shrunk to almost nothing."
-        return Page(caption, [[Tiles(name, 0 * own)], [_life(scene, unit)]])
+        return Page(caption, [row for row in ([Tiles(name, 0 * own)], _life(scene, unit)) if row])
     census, reach = Census.of(own), float(np.abs(own).max())
     looks: list[Item] = [
         Tiles(name, own, (-reach, reach), colour_bar=True),
@@ -30,7 +30,7 @@ def unit_page(scene: Scene, probe: Probe) -> Page:
         Tiles("Fitted Gabor", census.gabors.pictures, (-reach, reach)),
     ]
     responses = _responses(scene, unit) if scene.dataset else []
-    rows: list[list[Item]] = [looks, responses, [_life(scene, unit)]]
+    rows: list[list[Item]] = [looks, responses, _life(scene, unit)]
     return Page(_caption(name, census), [row for row in rows if row])
 
 
@@ -70,7 +70,7 @@ def _spectrum(picture: Array) -> Tiles:
 def _responses(scene: Scene, unit: int) -> list[Item]:
     activations, rho = scene.activations[:, unit], scene.settings.values.get("rho")
     span = (min(0.0, float(activations.min())), max(float(activations.max()), rho or 0, 1e-6))
-    title = f"Mean {activations.mean():.3f}" + (f", ρ {rho:g}" if rho else "")
+    title = f"Mean activation {activations.mean():.3f}" + (f", ρ {rho:g}" if rho else "")
     bars: list[Series] = [histogram("", activations, span, 16)]
     best = scene.sample[np.argsort(-activations)[:_BEST]]
     return [
@@ -105,7 +105,7 @@ def _in_a_photo(scene: Scene, unit: int, best: Array) -> list[Tiles]:
     ]
 
 
-def _life(scene: Scene, unit: int) -> Tiles:
+def _life(scene: Scene, unit: int) -> list[Item]:
     """Over the stage that made these filters: a classifier shows those of the stage before it."""
     now, stage = scene.state, scene.state.stage
     while stage and np.array_equal(
@@ -120,10 +120,12 @@ def _life(scene: Scene, unit: int) -> Tiles:
     chosen = [states[int(age)] for age in np.minimum(ages, len(states) - 1)]
     filters = [_filters(scene, state) for state in chosen]
     pictures = np.stack([own[min(unit, len(own) - 1)] for own in filters])
+    if len(states) > 1 and (pictures == pictures[0]).all():  # it was solved at once
+        return []
     dead = np.array([dead_units(own)[min(unit, len(own) - 1)] for own in filters])
     centred = pictures - pictures.mean(tuple(range(1, pictures.ndim)), keepdims=True)
     title = f"Its life, from iteration {chosen[0].iteration:,} to {chosen[-1].iteration:,}"
-    return Tiles(title, centred, columns=_AGES, dead=dead)
+    return [Tiles(title, centred, columns=_AGES, dead=dead)]
 
 
 def _filters(scene: Scene, state: State) -> Array:
