@@ -115,6 +115,26 @@ def test_the_gradient_check_passes_the_exercises_self_test_and_fails_a_bug():
     assert not check(1e-5).passed
 
 
+def test_blocks_nest_and_a_failure_leaves_no_block_running():
+    def row_sums(row):
+        return sum(blocks.map_blocks(lambda column: row * column, range(5)))
+
+    assert list(blocks.map_blocks(row_sums, range(40))) == [10 * row for row in range(40)]
+    running = set()
+
+    def fails_once(block):
+        if block == 1:
+            raise ZeroDivisionError
+        running.add(block)
+        np.ones(500_000).sum()
+        running.remove(block)
+
+    for _ in range(20):
+        with pytest.raises(ZeroDivisionError):
+            list(blocks.map_blocks(fails_once, range(8)))
+        assert not running
+
+
 def test_sums_do_not_depend_on_the_number_of_threads(monkeypatch):
     x = np.random.default_rng(0).standard_normal((40_000, 200), np.float32)
     before, sums = threadpool_info(), []

@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.models.dense import affine, column_sums, layer_gradient, sigmoid, through_sigmoid
+from uflviz.models.dense import (
+    SATURATED,
+    affine,
+    column_sums,
+    layer_gradient,
+    sigmoid,
+    through_sigmoid,
+)
 from uflviz.models.model import Model, column_major
 from uflviz.models.penalties import kl_sparsity, mean_cost, squared_norm
 from uflviz.optim.blocks import map_rows, split_rows, sum_blocks
@@ -72,22 +79,23 @@ def _squared(z: Array, target: Array, linear: bool) -> tuple[Array, Array]:
 
 
 def _cross_entropy(z: Array, target: Array) -> tuple[Array, Array]:
-    """The same for the cross-entropy. As log(1 - y) is log(y) - z, one logarithm serves."""
-    np.maximum(z, -30, out=z)
-    losses = z * (1 - target)
-    y = sigmoid(z)
-    losses -= np.log(y)
+    """The same for the cross-entropy, which is log(1 + exp(z)) - target z."""
+    z.clip(-SATURATED, SATURATED, out=z)
+    agreement = np.vecdot(z, target)
+    y = np.exp(z, out=z)
+    total = y + 1
+    y /= total
     y -= target
-    return column_sums(losses).sum(dtype=np.float64), y
+    losses = np.log(total, out=total) @ np.ones_like(total[0]) - agreement
+    return losses.sum(dtype=np.float64), y
 
 
 def denoising_cost(net: Autoencoder, noisy: Array, clean: Array) -> Cost:
     """J = the mean error of restoring the clean rows from the noisy ones."""
-    sums = sum_blocks(
+    return mean_cost(
         lambda rows: backpropagate(net, noisy[rows], net.encode(noisy[rows]), clean[rows]),
         split_rows(len(clean), clean.shape[1] + len(net.W1)),
     )
-    return mean_cost(sums, len(clean))
 
 
 def sparse_cost(
@@ -114,10 +122,12 @@ def sparse_cost(
     p = sum_blocks(encode, blocks)["p"] / m
     sparsity, push = kl_sparsity(running(p) if running else p, rho, beta)
     push = push.astype(x.dtype)
-    sums = sum_blocks(
-        lambda rows: backpropagate(net, x[rows], H.pop(rows.start), x[rows], push), blocks
+    cost = mean_cost(
+        lambda rows: backpropagate(net, x[rows], H.pop(rows.start), x[rows], push),
+        blocks,
+        decay,
+        {"W1": net.W1, "W2": net.W2},
     )
-    cost = mean_cost(sums, m, decay, {"W1": net.W1, "W2": net.W2})
     return Cost({**cost.terms, "sparsity": sparsity}, cost.gradient)
 
 

@@ -9,7 +9,7 @@ from uflviz.arrays import Array, Weights
 from uflviz.models.autoencoder import Autoencoder, backpropagate
 from uflviz.models.dense import column_sums
 from uflviz.models.penalties import mean_cost
-from uflviz.optim.blocks import split_rows, sum_blocks
+from uflviz.optim.blocks import split_rows
 from uflviz.optim.cost import Cost
 
 SATURATED = 0.05  # an activation this near to 0 or 1
@@ -23,13 +23,11 @@ def contractive_cost(net: Autoencoder, x: Array, weight: float) -> Cost:
         h = net.encode(x[rows])
         slope = h * (1 - h)
         push = (1 - 2 * h) * slope * (2 * weight * w)
-        return {**backpropagate(net, x[rows], h, x[rows], push), "Q": column_sums(slope * slope)}
+        sums, Q = dict(backpropagate(net, x[rows], h, x[rows], push)), column_sums(slope * slope)
+        sums["W1"] += (2 * weight * Q)[:, None] * net.W1
+        return {**sums, "contraction": weight * (Q * w).sum(dtype=np.float64)}
 
-    sums = sum_blocks(work, split_rows(len(x), x.shape[1] + len(w)))
-    Q = sums.pop("Q")
-    sums["contraction"] = np.array(weight * (Q @ w))
-    sums["W1"] += (2 * weight * Q).astype(x.dtype)[:, None] * net.W1
-    return mean_cost(sums, len(x))
+    return mean_cost(work, split_rows(len(x), x.shape[1] + len(w)))
 
 
 def jacobian_norm(W: Array, h: Array) -> float:

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from uflviz.arrays import Array, Weights
 from uflviz.models.model import Model
 from uflviz.models.penalties import mean_cost, squared_norm
-from uflviz.optim.blocks import equal_slices, map_blocks, sum_blocks
+from uflviz.optim.blocks import equal_slices, map_blocks
 from uflviz.optim.cost import Cost
 
 _GAIN, _SLOPE = 1.7159, 2 / 3  # LeCun's scaled tanh
@@ -122,7 +122,7 @@ def convolutional_cost(net: ConvolutionalAutoencoder, noisy: Array, clean: Array
         db, dc = _channel_sums(hidden_delta), _channel_sums(output_delta)
         return {"error": error, "W": dW.reshape(net.W.shape), "b": db, "c": dc}
 
-    return mean_cost(sum_blocks(work, net.blocks(len(clean))), len(clean))
+    return mean_cost(work, net.blocks(len(clean)))
 
 
 def _flat(maps: Array) -> Array:

@@ -5,14 +5,14 @@ import numpy as np
 from uflviz.arrays import Array
 
 # Beyond this a sigmoid is flat in float64 too, and exp would overflow or turn slow and denormal.
-_SATURATED = 40.0
+SATURATED = 40.0
 WIDE = 4.0  # times `uniform_weights`: Glorot and Bengio's start for sigmoid units
 
 
 def sigmoid(z: Array) -> Array:
     """In place."""
     np.negative(z, out=z)
-    z.clip(-_SATURATED, _SATURATED, out=z)
+    z.clip(-SATURATED, SATURATED, out=z)
     np.exp(z, out=z)
     z += 1
     return np.divide(1, z, out=z)  # twice as fast as np.reciprocal

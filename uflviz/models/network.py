@@ -14,7 +14,7 @@ from uflviz.models.dense import affine, layer_gradient, sigmoid, through_sigmoid
 from uflviz.models.model import Model, column_major
 from uflviz.models.penalties import mean_cost, squared_norm
 from uflviz.models.softmax import Classifier, cross_entropy, log_softmax
-from uflviz.optim.blocks import map_rows, split_rows, sum_blocks
+from uflviz.optim.blocks import map_rows, split_rows
 from uflviz.optim.cost import Cost
 from uflviz.optim.curvature import Spread
 from uflviz.optim.lbfgs import Solve
@@ -132,7 +132,7 @@ def network_cost(
         return sums
 
     width = x.shape[1] + sum(len(b) for _, b in encoders)
-    return mean_cost(sum_blocks(work, split_rows(len(x), width)), len(x), decay, {"T": T})
+    return mean_cost(work, split_rows(len(x), width), decay, {"T": T})
 
 
 def _squared_error(z: Array, labels: Array) -> tuple[Array, Array]:

@@ -1,9 +1,12 @@
 """Terms that models add to their error."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.optim.cost import Cost
+from uflviz.optim.blocks import map_blocks, sum_blocks
+from uflviz.optim.cost import Cost, Gradient
 
 
 def squared_norm(a: Array) -> Array:
@@ -24,14 +27,17 @@ def kl_sparsity(p: Array, rho: float, beta: float) -> tuple[float, Array]:
     return beta * float(divergence.sum()), beta * ((1 - rho) / (1 - p) - rho / p)
 
 
-def mean_cost(sums: Weights, m: int, decay: float = 0.0, decayed: Weights | None = None) -> Cost:
-    """From sums over m examples: scalars are terms, and the rest become the gradient in place."""
-    terms = {name: float(total) / m for name, total in sums.items() if not total.ndim}
-    gradient = {name: total for name, total in sums.items() if total.ndim}
-    for total in gradient.values():
-        total *= 1 / m
+def mean_cost(
+    work: Callable[[slice], Weights],
+    blocks: list[slice],
+    decay: float = 0.0,
+    decayed: Weights | None = None,
+) -> Cost:
+    """From `work`'s sums over each block of rows: scalars are terms, and the rest the gradient."""
+    sums = list(map_blocks(work, blocks)) if len(blocks) <= 2 else [sum_blocks(work, blocks)]
+    m, scalars = blocks[-1].stop, [name for name, total in sums[0].items() if not total.ndim]
+    terms = {name: sum(float(part[name]) for part in sums) / m for name in scalars}
     if decayed:
         terms["weight_decay"] = weight_decay(decay, *decayed.values())
-        for name, W in decayed.items():
-            gradient[name] += decay * W
-    return Cost(terms, gradient)
+    parts = [{name: total for name, total in part.items() if total.ndim} for part in sums]
+    return Cost(terms, Gradient(parts, 1 / m, decay, decayed or {}))

@@ -96,4 +96,4 @@ class Learner:
         carry["pace"] = self._pace
         if self._chains is not None:
             carry["chains"] = self._chains
-        return {name: w.T.copy() for name, w in self._w.items()}, carry
+        return {name: w.copy().T for name, w in self._w.items()}, carry

@@ -3,9 +3,9 @@
 import functools
 import os
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from uflviz import progress
 from uflviz.arrays import Array, Weights
 
+Block = TypeVar("Block")
 T = TypeVar("T")
 
 _BLOCK_NUMBERS = 400_000  # a block's arrays stay near the cache, and Python's share stays small
@@ -56,9 +57,20 @@ def single_threaded_blas() -> Iterator[None]:
 
 
 @functools.cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool a process: a forked child inherits the object, but none of its threads."""
-    return ThreadPoolExecutor(_WAVE, thread_name_prefix="uflviz-blocks")
+def _helpers(process: int) -> SimpleQueue[Callable[[], None]]:
+    """Where a process's helper threads take their jobs from. A forked child needs its own.
+
+    An executor's futures would add a tenth to the time of a mini-batch.
+    """
+    jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            jobs.get()()
+
+    for _ in range(thread_count() - 1):
+        threading.Thread(target=serve, name="uflviz-blocks", daemon=True).start()
+    return jobs
 
 
 def split_rows(count: int, width: int) -> list[slice]:
@@ -72,36 +84,40 @@ def equal_slices(count: int, parts: int) -> list[slice]:
     return [slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)]
 
 
-def map_blocks(work: Callable[[slice], T], blocks: list[slice]) -> Iterator[T]:
+def map_blocks(work: Callable[[Block], T], blocks: Sequence[Block]) -> Iterator[T]:
     """The result of each block, in order. Checks for cancellation between blocks."""
     for first in range(0, len(blocks), _WAVE):
         yield from _map_wave(work, blocks[first : first + _WAVE])
 
 
-def _map_wave(work: Callable[[slice], T], blocks: list[slice]) -> list[T]:
+def _map_wave(work: Callable[[Block], T], blocks: Sequence[Block]) -> list[T]:
+    """This thread works too, and waits only for blocks that a helper has begun, so calls nest."""
     if len(blocks) == 1:
         progress.check()
         return [work(blocks[0])]
-    waiting = iter(list(enumerate(blocks)))
+    waiting = iter(range(len(blocks)))
     results: dict[int, T] = {}
+    outcomes: SimpleQueue[BaseException | None] = SimpleQueue()  # one for each block
     float_errors = np.geterr()
 
     def drain() -> None:
-        with np.errstate(**float_errors):
-            for index, block in waiting:
-                progress.check()
-                results[index] = work(block)
+        try:
+            with np.errstate(**float_errors):
+                for index in waiting:
+                    progress.check()
+                    results[index] = work(blocks[index])
+                    outcomes.put(None)
+        except BaseException as error:
+            for outcome in (error, *(None for _ in waiting)):
+                outcomes.put(outcome)
 
     with single_threaded_blas():
-        helpers = [_pool(os.getpid()).submit(drain) for _ in blocks[1 : thread_count()]]
-        try:
-            drain()
-        finally:
-            for _ in waiting:  # after a failure, leave the helpers nothing to start
-                pass
-            for helper in helpers:
-                if not helper.cancel():
-                    helper.result()
+        for _ in blocks[1 : thread_count()]:
+            _helpers(os.getpid()).put(drain)
+        drain()
+        errors = [outcomes.get() for _ in blocks]
+    for error in filter(None, errors):
+        raise error
     return [results[index] for index in range(len(blocks))]
 
 

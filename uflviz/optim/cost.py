@@ -1,7 +1,7 @@
 """A cost with its gradient, and the packing of named weights into one vector."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +20,37 @@ class Cost:
     @property
     def metrics(self) -> dict[str, float]:
         return {"cost": self.total, **self.terms}
+
+
+@dataclass(frozen=True, eq=False)
+class Gradient(Mapping[str, Array]):
+    """scale * (the sum of the parts) + decay * W, put together only when it is asked for.
+
+    An optimiser asks for a piece at a time, on every core, and uses it while it is in the cache.
+    """
+
+    parts: Sequence[Weights]
+    scale: float = 1.0
+    decay: float = 0.0
+    decayed: Weights = field(default_factory=dict)
+
+    def piece(self, name: str, rows: slice, factor: float = 1.0) -> Array:
+        """A new array of these rows, times the factor."""
+        first, *others = (part[name][rows] for part in self.parts)
+        piece = sum(others, first)
+        piece = np.multiply(piece, factor * self.scale, out=piece if others else None)
+        if self.decay and name in self.decayed:
+            piece += factor * self.decay * self.decayed[name][rows]
+        return piece
+
+    def __getitem__(self, name: str) -> Array:
+        return self.piece(name, slice(None))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.parts[0])
+
+    def __len__(self) -> int:
+        return len(self.parts[0])
 
 
 Objective = Callable[[Weights], Cost]

@@ -89,16 +89,16 @@ class Descent(Stage):
 
     def _minibatch_steps(self, task: Task) -> Iterator[Update]:
         arrays, settings = self.batch(task), task.settings
-        if task.iteration == task.budget.start:  # at the start, and after a change of settings
+        if task.iteration == task.budget.start:  # at the start of any budget
             task = replace(task, weights=self.head_start(task), carry={})
 
-        def cost_of(
-            weights: Weights, rows: Array, rng: np.random.Generator, carry: dict[str, Array]
-        ) -> Cost:
-            batch = self.perturbed(tuple(array[rows] for array in arrays), settings, rng)
+        def draw(rows: Array, rng: np.random.Generator) -> Batch:
+            return self.perturbed(tuple(array[rows] for array in arrays), settings, rng)
+
+        def cost_of(weights: Weights, batch: Batch, carry: dict[str, Array]) -> Cost:
             return self.running_cost(weights, batch, settings, carry)
 
-        return minibatch_steps(task, cost_of, self.step_size(settings), self.work(task))
+        return minibatch_steps(task, draw, cost_of, self.step_size(settings), self.work(task))
 
     def _lbfgs_steps(self, task: Task) -> Iterator[Update]:
         weights, iteration, size = self.head_start(task), task.iteration, _sample_size(task)

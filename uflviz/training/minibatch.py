@@ -1,20 +1,24 @@
 """The choice of optimiser, and the loop of SGD with momentum and of Adam."""
 
+import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.optim.blocks import equal_slices, map_blocks
-from uflviz.optim.cost import Cost
+from uflviz.optim.cost import Cost, Gradient
 from uflviz.optim.updates import adam_update, flush_tiny, momentum_update
 from uflviz.training.batches import BATCH, batch_rows
 from uflviz.training.common_settings import ITERATIONS
 from uflviz.training.kinds import Choice, Linear, Log
 from uflviz.training.settings import Setting
 from uflviz.training.stage import Task, Update
+
+B = TypeVar("B")
 
 OPTIMISER = Setting(
     "optimiser",
@@ -45,13 +49,10 @@ SCHEDULE = Setting(
     "A rate that falls to zero over the iterations lets the filters settle.",
 ).only_when(OPTIMISER, *BATCHED)
 
-# The cost of a batch's rows. It may draw noise, and keep running means in the dictionary.
-BatchCost = Callable[[Weights, Array, np.random.Generator, dict[str, Array]], Cost]
-
 _STEP_WORK = 5e9  # operations in a step: a few hundredths of a second
 _FEWEST_STEPS, _MANY_STEPS = 50, 1000  # a short run gets shorter steps, and a long one longer
-_PIECE = 80_000  # numbers that are updated at a time, so that they stay in the cache
-_WORTH_SHARING = 600_000  # fewer weights update faster in one core's cache than on two cores
+_PIECE = 110_000  # numbers that are updated at a time, so that they stay in the cache
+_WORTH_SHARING = 60_000  # fewer weights are updated before another thread has woken
 
 
 def optimiser_settings(
@@ -80,63 +81,81 @@ def optimiser_settings(
     )
 
 
-def minibatch_steps(task: Task, cost_of: BatchCost, rate: float, work: float) -> Iterator[Update]:
-    """Train until the budget ends. `work` is about the operations of an example."""
+def minibatch_steps(
+    task: Task,
+    draw: Callable[[Array, np.random.Generator], B],
+    cost_of: Callable[[Weights, B, dict[str, Array]], Cost],
+    rate: float,
+    work: float,
+) -> Iterator[Update]:
+    """Train until the budget ends. `work` is about the operations of an example.
+
+    `draw` makes a batch of some rows, with any noise. `cost_of` may carry running means.
+    """
     settings, budget = task.settings, task.budget
     weights, carry = _copies(task.weights), _copies(task.carry)
-    descend = _optimiser(task, weights, carry)
+    updates = _optimiser(task, weights, carry)
+    shared = sum(w.size for w in weights.values()) > _WORTH_SHARING
     batches = batch_rows(task, settings[BATCH])
     # An update has its own cost too: that of Python, and of the passes over the weights.
     update_work = 2e7 + work * (min(settings[BATCH], len(task.x)) + 40)
     span = int(_STEP_WORK / update_work)
     span = max(span, min(4 * span, len(budget) // _MANY_STEPS))
     span = max(1, min(span, len(budget) // _FEWEST_STEPS))
+
+    def noisy_batches(first: int) -> Iterator[B]:
+        rng = task.rng("noise", first)
+        return (draw(rows, rng) for rows in batches)
+
     for first in range(task.iteration, budget.stop, span):
-        iterations, rng = range(first, min(first + span, budget.stop)), task.rng("noise", first)
+        iterations, drawn = range(first, min(first + span, budget.stop)), noisy_batches(first)
+        batch = next(drawn)
         metrics: dict[str, float] = {}
         for iteration in iterations:
-            cost = cost_of(weights, next(batches), rng, carry)
-            left = (budget.stop - iteration) / len(budget)
-            descend(cost.gradient, rate * left if settings[SCHEDULE] == "falling" else rate)
+            cost = cost_of(weights, batch, carry)
+            left = (budget.stop - iteration) / len(budget) if settings[SCHEDULE] == "falling" else 1
+            # The next batch is drawn while the weights are updated.
+            ahead = partial(next, drawn) if iteration != iterations[-1] else lambda: None
+            jobs: list[Callable[[], Any]] = [ahead, *updates(cost.gradient, rate * left)]
+            batch, *_ = (map_blocks if shared else map)(operator.call, jobs)
             for name, value in cost.metrics.items():
                 metrics[name] = metrics.get(name, 0.0) + value / len(iterations)
         yield Update(_copies(weights), metrics, _copies(carry), len(iterations))
 
 
 def _copies(arrays: Weights) -> dict[str, Array]:
-    return {name: np.array(array, order="C") for name, array in arrays.items()}
+    copies = map_blocks(partial(np.array, order="C"), list(arrays.values()))
+    return dict(zip(arrays, copies, strict=True))
 
 
 def _optimiser(
     task: Task, weights: Weights, carry: dict[str, Array]
-) -> Callable[[Weights, float], None]:
-    """A function of a gradient and a rate, which updates the weights and the carry in place."""
+) -> Callable[[Weights, float], list[Callable[[], None]]]:
+    """From a gradient and a rate to the jobs that update the weights and the carry in place."""
     adam, momentum = task.settings[OPTIMISER] == "adam", task.settings[MOMENTUM]
     count = carry.setdefault("updates", np.array(0))
     pieces = []
     for name, w in weights.items():
         held = [carry.setdefault(f"{k} {name}", np.zeros_like(w)) for k in ("MV" if adam else "U")]
-        parts = 1 if w.size < _PIECE // 2 else 2 * -(-w.size // (2 * _PIECE))
-        for rows in equal_slices(len(w), parts):
+        for rows in equal_slices(len(w), min(len(w), -(-w.size // _PIECE))):
             pieces.append((name, rows, [array[rows] for array in (w, *held)]))
-    halves = [slice(0, None, 2), slice(1, None, 2)]
-    shares = halves if sum(w.size for w in weights.values()) > _WORTH_SHARING else [slice(None)]
 
-    def descend(gradient: Weights, rate: float) -> None:
+    def update(
+        gradient: Gradient, rate: float, name: str, rows: slice, arrays: list[Array]
+    ) -> None:
+        if adam:
+            w, M, V = arrays
+            adam_update(w, M, V, gradient.piece(name, rows), rate, int(count))
+        else:
+            w, U = arrays
+            momentum_update(w, U, gradient.piece(name, rows, rate), momentum)
+        if int(count) % 50 == 0:
+            for array in arrays:
+                flush_tiny(array)
+
+    def jobs(gradient: Weights, rate: float) -> list[Callable[[], None]]:
         count[...] += 1
+        whole = gradient if isinstance(gradient, Gradient) else Gradient([gradient])
+        return [partial(update, whole, rate, *piece) for piece in pieces]
 
-        def update(share: slice) -> None:
-            for name, rows, arrays in pieces[share]:
-                g = gradient[name][rows]
-                if adam:
-                    adam_update(arrays[0], arrays[1], arrays[2], g, rate, int(count))
-                else:
-                    g *= rate
-                    momentum_update(arrays[0], arrays[1], g, momentum)
-                if count % 50 == 0:
-                    for array in arrays:
-                        flush_tiny(array)
-
-        list(map_blocks(update, shares))
-
-    return descend
+    return jobs
