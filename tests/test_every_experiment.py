@@ -8,6 +8,7 @@ import pytest
 from small_runs import PRESETS, small_run
 
 import uflviz
+from uflviz import progress
 from uflviz.analysis.pages import Chart, Tiles
 from uflviz.runs.check import check_gradients
 from uflviz.training.experiment import Capability
@@ -108,6 +109,25 @@ def test_it_goes_on_from_any_state_and_repeatably(trained):
             run.train()
         assert first.state.stage == trained.state.stage
         assert same_weights(first.state, second.state)
+
+
+def test_a_change_overtakes_a_step_and_is_replayed(unstarted, trained):
+    live = live_settings(unstarted)
+    name, ends = live[0].name, ends_of(live[0])
+    run, wanted = unstarted.copy().train(until=0), itertools.cycle((ends[0], ends[-1]))
+
+    def dragging():
+        run.steer(**{name: next(wanted)})
+        return False
+
+    checks = itertools.count()
+    with progress.watching(progress.Watcher(is_cancelled=lambda: next(checks) > 0 and dragging())):
+        states = [run.step(), run.step()]
+    assert [state.step for state in states] == [1, 2]
+    assert states[0].event or trained.state.step == 1  # PCA is solved in one go
+    replay = uflviz.start(run.experiment.name, replay=run)
+    list(replay.steps())
+    assert same_weights(replay.state, run.state)
 
 
 def test_it_saves_reopens_and_goes_on(trained, tmp_path):

@@ -24,6 +24,29 @@ _BLOWN_UP = (
 _HUGE = 1e12  # no useful weight is this large, and its square still fits float32
 
 
+class _Outdated(Exception):
+    """The settings changed under a step."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+
+@contextmanager
+def _while_wanted(settings: Settings, wanted: Callable[[], Settings]) -> Iterator[None]:
+    """Raises _Outdated where the work checks for cancellation, once other settings are wanted."""
+    outer = progress.watcher()
+
+    def is_cancelled() -> bool:
+        if outer.is_cancelled():
+            return True
+        if (now := wanted()) is not settings and now.changes_from(settings):
+            raise _Outdated(now)
+        return False
+
+    with progress.watching(replace(outer, is_cancelled=is_cancelled)):
+        yield
+
+
 class Trainer:
     """Trains a list of stages on one data set."""
 
@@ -40,16 +63,17 @@ class Trainer:
         """Yield a state a step, reading `wanted` before each, until the last stage has ended.
 
         It goes on from `start`, or else begins anew: from the `given` weights, if there are any.
+        A step that a change of settings overtakes is dropped, so that the change is felt at once.
         """
         state, updates = start, None
         self._base = None
         if state is None:
             state = self._begin(State(wanted(), (), step=-1), given)
             yield state
-        resuming = start is not None
+        resuming, overtaking = start is not None, None
         while resuming or not state.finished:
             progress.check()
-            settings, event = wanted(), None
+            settings, event, overtaking = overtaking or wanted(), None, None
             changes = settings.changes_from(state.settings)
             if changes or resuming:
                 event, resuming = Event(state.step, changes, resuming), False
@@ -58,7 +82,13 @@ class Trainer:
                 state, updates = self._begin(state), None
             else:
                 updates = updates or self._updates(state)
-                state = self._advance(state, updates)
+                try:
+                    # The answer to a change is always finished, or a long drag would show nothing.
+                    with nullcontext() if event else _while_wanted(settings, wanted):
+                        state = self._advance(state, updates)
+                except _Outdated as outdated:
+                    overtaking = outdated.settings
+                    continue
             state = replace(state, event=event)
             yield state
 
