@@ -12,6 +12,7 @@ import numpy as np
 from uflviz.arrays import Array, Weights
 from uflviz.models.dense import affine, column_sums, sigmoid
 from uflviz.models.model import Model
+from uflviz.optim.blocks import map_rows
 
 Sample = Callable[[Array], Array]  # from probabilities to zeros and ones of the same type
 
@@ -68,7 +69,7 @@ class Rbm(Model):
 
     def encode(self, x: Array) -> Array:
         """P(h = 1 | v)."""
-        return sigmoid(affine(x, self.W, self.c))
+        return map_rows(lambda rows: sigmoid(affine(rows, self.W, self.c)), x)
 
     def encode_batch(self, v: Array) -> Array:
         """The same for a few rows in [0, 1], and faster if W is stored a pixel at a time."""

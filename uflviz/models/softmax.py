@@ -6,6 +6,7 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.models.model import Model, column_major
+from uflviz.optim.blocks import map_rows
 
 
 def log_softmax(z: Array) -> Array:
@@ -42,8 +43,8 @@ class Classifier(Model):
         return super().decode(codes) if self.below is None else self.below.decode(codes)
 
     def scores(self, x: Array) -> Array:
-        scores: Array = (x if self.below is None else self.below.encode(x)) @ self.T.T
-        return scores
+        below = self.below
+        return map_rows(lambda rows: (below.encode(rows) if below else rows) @ self.T.T, x)
 
     def probabilities(self, x: Array) -> Array:
         probabilities: Array = np.exp(log_softmax(self.scores(x)))

@@ -10,7 +10,6 @@ from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.models.model import Model
 from uflviz.models.softmax import Classifier, cross_entropy
-from uflviz.optim.blocks import map_rows
 from uflviz.optim.cost import Cost
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.stop import Stop
@@ -62,7 +61,7 @@ class RbmClassifier(Stage):
 
     def inputs(self, data: Dataset, below: Model | None, settings: Settings) -> Array:
         assert below is not None
-        return data.train.x if data.train.y is None else map_rows(below.encode, data.train.x)
+        return data.train.x if data.train.y is None else below.encode(data.train.x)
 
     def initial(self, task: Task) -> Weights:
         classes = task.data.layout.classes
