@@ -130,3 +130,11 @@ def spoiled(cell, column=3):
 def test_a_fault_is_named_with_its_line(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_lines_keep_their_numbers_between_regular_and_irregular_ones(read, monkeypatch):
+    monkeypatch.setattr("uflviz.data.csv_files.CELLS", 27)
+    rows = [*CLEAN[:6], [], ['"two\nlines"', *PIXELS[0]], *ROWS[5:]]
+    np.testing.assert_array_equal(read(table(rows)).train.x, np.insert(X, 5, X[0], 0))
+    with pytest.raises(InputError, match=r"Line 35 of a\.csv has no label"):
+        read(table([*rows, ["", *PIXELS[0]]]))

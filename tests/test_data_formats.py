@@ -3,19 +3,23 @@
 import gzip
 import pickle
 import struct
+import threading
 import zipfile
 
 import h5py
 import imagecodecs
 import numpy as np
+import psutil
 import pytest
 import tifffile
 from PIL import Image, ImageOps
 from scipy.io import savemat
 
+from uflviz import progress
 from uflviz.data.dataset import Recipe
+from uflviz.data.matlab_files import read_mat
 from uflviz.data.prepare import AmbiguousData, Origin, prepare
-from uflviz.errors import InputError
+from uflviz.errors import Cancelled, InputError
 
 WHOLE = Recipe("digits", "unit")
 
@@ -277,3 +281,45 @@ def test_the_original_mnist_files_hold_the_bundled_digits(course_file):
     theirs = prepare(Origin(course_file("t10k-images-idx3-ubyte.gz")), WHOLE, 0).train
     np.testing.assert_array_equal(theirs.x, ours.x)
     np.testing.assert_array_equal(theirs.y, ours.y)
+
+
+@pytest.mark.parametrize("suffix", ["gif", "png", "webp"])
+def test_each_frame_of_an_animation_is_decoded_once(tmp_path, suffix, monkeypatch):
+    write_pages(path := tmp_path / f"a.{suffix}", x := noise(12, 70, 70), lossless=True)
+    opened, open_image = [], Image.open
+    monkeypatch.setattr(Image, "open", lambda *a, **k: opened.append(1) or open_image(*a, **k))
+    np.testing.assert_array_equal(upright(path).reshape(*x.shape, -1)[..., 0], x)
+    assert len(opened) == 2
+
+
+@pytest.mark.parametrize("name", ["stack.npy", "stack73.mat", "imagej.tif", "pages.tif"])
+def test_no_file_stays_open_or_mapped_so_windows_can_replace_it(tmp_path, name):
+    STACKS[name](tmp_path / name, noise(9, 20, 20).astype("f4"))
+    recipes = WHOLE, Recipe("photos", "unit", 8, 50)
+    kept = [prepare(Origin(tmp_path / name), recipe, 0) for recipe in recipes]
+    process = psutil.Process()
+    held = process.open_files() + getattr(process, "memory_maps", list)()
+    assert kept and not [file.path for file in held if name in file.path]
+
+
+def test_the_twins_that_macos_leaves_are_no_data(tmp_path):
+    saved()(tmp_path / "a.png", GREY)
+    (twin := tmp_path / "._a.png").write_bytes(b"\0\5\x16\7\0\2\0\0Mac OS X")
+    for source in (tmp_path, list(tmp_path.glob("*.png"))):
+        np.testing.assert_array_equal(upright(source), GREY[None])
+    with pytest.raises(InputError, match="macOS's notes"):
+        as_is(twin)
+
+
+def test_variables_of_version_7_3_come_in_one_order(tmp_path):
+    write_mat73(tmp_path / "a.mat", **dict.fromkeys("hgfedcba", GREY))
+    assert "".join(read_mat(tmp_path / "a.mat")) == "abcdefgh"
+
+
+def test_a_slow_mat_file_can_be_cancelled(tmp_path, monkeypatch):
+    savemat(tmp_path / "a.mat", {"x": GREY})
+    begun, may_end = threading.Event(), threading.Event()
+    monkeypatch.setattr("pymatreader.read_mat", lambda path: begun.set() or may_end.wait(10))
+    with progress.watching(progress.Watcher(is_cancelled=begun.is_set)), pytest.raises(Cancelled):
+        as_is(tmp_path / "a.mat")
+    may_end.set()

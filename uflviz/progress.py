@@ -1,12 +1,16 @@
 """Progress and cancellation for long jobs, without a callback in every signature."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import TypeVar
 
 from uflviz.errors import Cancelled
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -50,3 +54,23 @@ def report(doing: str, fraction: float) -> None:
     """Say how far the job has come, and raise Cancelled if it is no longer wanted."""
     check()
     watcher().on_progress(doing, fraction)
+
+
+def awaited(doing: str, job: Callable[[], T]) -> T:
+    """For a library's call that changes nothing and cannot be stopped. Cancelling abandons it."""
+    from concurrent.futures import Future, wait
+
+    outcome: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(job())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    # An executor's thread would keep the program from ending.
+    (thread := threading.Thread(target=work, name="uflviz-reading", daemon=True)).start()
+    while not wait([outcome], 0.05).done:
+        report(doing, 0)
+    thread.join()
+    return outcome.result()

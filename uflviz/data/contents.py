@@ -3,8 +3,8 @@
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from uflviz.memory import require_memory
 
 BLOCK = 1 << 18  # values handled at a time: they stay in cache, and the window gets its turn
 PIXELS_IN_FLIGHT = 26_000_000  # of the pictures being decoded at one time
+SMALL = 4096  # values of a picture that takes longer to open again than it takes room to keep
 MOST_MEGAPIXELS = 178  # of one picture; Pillow's own limit
 
 T = TypeVar("T")
@@ -39,6 +40,16 @@ class Picture:
     shape: tuple[int, ...]  # (height, width) or (height, width, 3)
     read: Callable[[int], Array]  # given a factor to shrink it by
     depth: str = "u1"  # the kind and size in bytes of its stored values
+    in_turn: bool = False  # a frame, which is quick to decode only just after the one before
+
+
+def kept_if_small(picture: Picture, decode: Callable[[], Array]) -> Picture:
+    """Decodes it while its file is still open. Any damage is reported when it is read."""
+    if prod(picture.shape) <= SMALL:
+        with suppress(InputError), reading(picture.name, "a picture"):
+            pixels = decode()
+            return replace(picture, read=lambda by: pixels if by == 1 else picture.read(by))
+    return picture
 
 
 Images = Array | list[Picture]  # an array is (count, height, width[, 3])
@@ -136,7 +147,8 @@ def in_parallel(
 
     largest = max(picture.shape[0] * picture.shape[1] for picture in pictures)
     workers = min(4, os.cpu_count() or 1, PIXELS_IN_FLIGHT // max(1, largest))
-    if workers < 2 or largest < 256 * 256:  # with small ones the time goes in Python itself
+    # With small ones the time goes in Python itself.
+    if workers < 2 or largest < 256 * 256 or any(picture.in_turn for picture in pictures):
         yield from map(attempt, pictures)
         return
     from concurrent.futures import ThreadPoolExecutor

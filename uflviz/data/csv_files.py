@@ -35,7 +35,9 @@ class _Table:
     name: str
     header: list[str] | None
     sample: list[list[str]]
-    rows: Iterator[Row]  # from the first example on
+    delimiter: str
+    lines: Iterator[str]  # from the first example on
+    above: int  # how many lines come before those
 
 
 def read_csv(path: Path, label: str | None) -> Contents:
@@ -48,10 +50,10 @@ def read_csv(path: Path, label: str | None) -> Contents:
             columns = find_columns(table.header, table.sample, label, name)
             _refuse_thousands(table, columns)
             values, texts = [], list[list[str]]()
-            while batch := list(islice(table.rows, max(1, CELLS // len(columns.numbers)))):
+            for own_values, own_texts in _batches(table, columns):
                 progress.report(f"Reading {name}", min(1, file.tell() / size))
-                values.append(_numbers(batch, columns, name))
-                texts += [[str(line), *(cells[i] for i in columns.labels)] for line, cells in batch]
+                values.append(own_values)
+                texts += own_texts
     rows, labels, notes = _joined(values), None, list(columns.notes)
     if _ends_in_totals(rows):
         rows = rows[:-1]
@@ -88,11 +90,11 @@ def _utf8(path: Path) -> bytes:
     return decoded.unicode_markup.encode()
 
 
-def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
+def _rows(lines: Iterator[str], delimiter: str, above: int = 0) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
         if any(map(str.strip, cells)):
-            yield reader.line_num, cells
+            yield above + reader.line_num, cells
 
 
 def _is_example(cells: list[str]) -> bool:
@@ -116,7 +118,8 @@ def _table(lines: Iterator[str], name: str) -> _Table:
     for delimiter in DELIMITERS:
         if not any(delimiter in line for line in head):
             continue
-        rows = [cells for _, cells in _rows(iter(head), delimiter)]
+        numbered = list(_rows(iter(head), delimiter))
+        rows = [cells for _, cells in numbered]
         start = next((i for i, cells in enumerate(rows) if _is_example(cells)), len(rows))
         start += start < len(rows) and _is_numbering(rows[start])
         if start < len(rows):
@@ -127,8 +130,8 @@ def _table(lines: Iterator[str], name: str) -> _Table:
             if top is not None:  # a row of units may follow it, but a row with a number is data
                 below = (i for i in range(top + 1, start) if not _is_numbering(rows[i]))
                 start = next((i for i in below if any(map(is_numeric, rows[i]))), start)
-            examples = islice(_rows(chain(head, lines), delimiter), start, None)
-            return _Table(name, header, rows[start:], examples)
+            past = numbered[start - 1][0] if start else 0
+            return _Table(name, header, rows[start:], delimiter, chain(head[past:], lines), past)
     raise InputError(f"{name} holds no examples. Each row must be one, of at least 4 numbers.")
 
 
@@ -148,6 +151,40 @@ def _refuse_thousands(table: _Table, columns: Columns) -> None:
         )
 
 
+def _batches(table: _Table, columns: Columns) -> Iterator[tuple[Array, list[list[str]]]]:
+    """The pixels of some rows, and for each its line's number and its possible labels."""
+    above, delimiter = table.above, table.delimiter
+    while lines := list(islice(table.lines, max(1, CELLS // len(columns.numbers)))):
+        # NumPy splits regular lines several times as fast as the csv module does.
+        regular = not columns.empty and all(
+            line.count(delimiter) == columns.width - 1 and '"' not in line for line in lines
+        )
+        if regular and (values := _parsed(lines, delimiter, columns.numbers)) is not None:
+            reach = max(columns.labels, default=0) + 1
+            batch = [(i, line.split(delimiter, reach)) for i, line in enumerate(lines, above + 1)]
+        elif batch := list(islice(_rows(chain(lines, table.lines), delimiter, above), len(lines))):
+            values = _numbers(batch, columns, table.name)
+        else:
+            return
+        yield values, [[str(line), *(cells[i] for i in columns.labels)] for line, cells in batch]
+        above = batch[-1][0]
+
+
+def _parsed(lines: list[str], delimiter: str, wanted: list[int] | None = None) -> Array | None:
+    """None unless they are all finite numbers."""
+    text = "".join(lines)
+    whole = not any(mark in text for mark in ".eEnN")  # several times faster to read
+    try:
+        kind = np.int64 if whole else float
+        values = np.loadtxt(lines, kind, None, delimiter, usecols=wanted, ndmin=2)
+    except ValueError:
+        return None
+    if not np.abs(values).max() < 1e38:
+        return None
+    small = values.astype(np.float32)
+    return small if (small == values).all() else values
+
+
 def _numbers(batch: list[Row], columns: Columns, name: str) -> Array:
     for line, cells in batch:
         spare = cells[columns.width :] + [cells[i] for i in columns.empty if i < len(cells)]
@@ -158,15 +195,10 @@ def _numbers(batch: list[Row], columns: Columns, name: str) -> Array:
             )
     pick = itemgetter(*columns.numbers)
     lines = [";".join(pick(cells)).replace(",", ".").replace("−", "-") for _, cells in batch]
-    whole = "".join(lines).encode().replace(b";", b"").isdigit()  # several times faster to read
-    try:
-        values = np.loadtxt(lines, np.int64 if whole else float, None, ";", ndmin=2)
-    except ValueError:
+    values = _parsed(lines, ";")
+    if values is None or values.shape[1] != len(columns.numbers):
         _blame(batch, columns, name)
-    if values.shape[1] != len(columns.numbers) or not np.abs(values).max() < 1e38:
-        _blame(batch, columns, name)
-    small = values.astype(np.float32)
-    return small if (small == values).all() else values
+    return values
 
 
 def _joined(batches: list[Array]) -> Array:

@@ -40,10 +40,12 @@ def read_npy(path: Path) -> Array:
 
 def read_npz(path: Path, chosen: str | None = None) -> dict[str, Array]:
     """Every array. Pickled ones are refused, unless another one has been chosen."""
+    from tqdm.utils import CallbackIOWrapper
+
     with reading(path.name, "a .npz file"), zipfile.ZipFile(path) as archive:
         members, size = [], 0
         for member in archive.namelist():
-            if member.endswith(".npy"):
+            if member.endswith(".npy") and not member.startswith("__MACOSX"):
                 with archive.open(member) as file:
                     shape, dtype = array_header(file)
                 if not dtype.hasobject:
@@ -56,9 +58,15 @@ def read_npz(path: Path, chosen: str | None = None) -> dict[str, Array]:
                 f"{path.name} holds no arrays. Unpack an archive, and save a spreadsheet as CSV."
             )
         require_room(path.name, size)
-        arrays: dict[str, Array] = {}
+        arrays, done = dict[str, Array](), 0
+
+        def advance(count: int) -> None:
+            nonlocal done
+            done += count
+            progress.report(f"Reading {path.name}", min(1, done / (size or 1)))
+
         for member in members:
-            progress.report(f"Reading {path.name}", len(arrays) / len(members))
             with archive.open(member) as file:
-                arrays[member.removesuffix(".npy")] = np.lib.format.read_array(file)
+                watched: Any = CallbackIOWrapper(advance, file)
+                arrays[member.removesuffix(".npy")] = np.lib.format.read_array(watched)
         return arrays

@@ -29,7 +29,7 @@ def prepare(origin: Origin, recipe: Recipe, seed: int) -> Dataset:
     """Read and prepare the data, reporting progress. Raises InputError if it will not do."""
     with warnings.catch_warnings():
         # Remarks on metadata. Whatever harms the pixels raises an error too.
-        warnings.filterwarnings("ignore", module="PIL|pymatreader|scipy.io|tifffile")
+        warnings.filterwarnings("ignore", module="PIL|tifffile")
         try:
             contents = _contents(origin, recipe)
             return _explained(_dataset(contents, origin, recipe, seed), contents, origin, recipe)

@@ -31,7 +31,9 @@ def read(source: Source, variable: str | None = None) -> Contents:
     if isinstance(source, Mapping):
         return from_variables({str(k): v for k, v in source.items()}, "the data", "C", variable)
     if isinstance(source, Sequence) and source and all(isinstance(p, Path | str) for p in source):
-        pictures = [page for file in map(Path, source) for page in pages(file, file.name)]
+        # pathlib's glob("*.png") also finds the ._ twin that macOS leaves beside each file.
+        files = [file for file in map(Path, source) if not file.name.startswith("._")] or source
+        pictures = [page for file in map(Path, files) for page in pages(file, file.name)]
         return Contents("the chosen files", {"train": Part(pictures)})
     return _from_array(source, "the data")
 

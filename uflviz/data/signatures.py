@@ -17,6 +17,7 @@ REFUSED = {
     ): "is a Git LFS pointer, not the data. Fetch it with git lfs pull.",
     (b"# Created by Octave", b"# name:"): f"is in Octave's text format. {OCTAVE}",
     (b"Octave-1-",): f"is in Octave's own binary format. {OCTAVE}",
+    (b"\0\5\x16\7",): "holds macOS's notes on a file. Give the one whose name lacks the ._.",
     (b"\x89HDF",): "is plain HDF5. Save it as .npz, or as .mat with save -v7.",
     (b"<!DOCTYPE html", b"<!doctype html", b"<html"): "is a web page. Download the data again.",
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (

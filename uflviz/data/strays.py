@@ -47,6 +47,8 @@ def range_without_blanks(stacks: Sequence[Array], whole: Range) -> Range:
 
 def without_strays(stack: Array, name: str, mend: bool) -> Array:
     """The very same array, if nothing is mended. Refuses NaN and infinity."""
+    if not mend and stack.dtype.kind != "f":
+        return stack
     whole = checked_range(stack, name)
     usual = range_without_strays([stack], whole) if mend else whole
     return stack if usual == whole else clipped(stack, usual)
@@ -54,7 +56,8 @@ def without_strays(stack: Array, name: str, mend: bool) -> Array:
 
 def clipped(values: Array, limits: Range) -> Array:
     """In their own type, which the limits came from."""
-    return values.clip(*np.array(limits).astype(values.dtype))
+    within: Array = values.clip(*np.array(limits).astype(values.dtype))
+    return within
 
 
 def _varied(stacks: Iterable[Array]) -> Iterator[Array]:

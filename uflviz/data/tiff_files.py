@@ -14,6 +14,7 @@ from uflviz.arrays import Array
 from uflviz.data.contents import (
     MOST_MEGAPIXELS,
     Picture,
+    kept_if_small,
     reading,
     real_array,
     require_room,
@@ -46,7 +47,8 @@ def tiff_pages(path: Path, name: str) -> list[Picture]:
         if count == 1 and (tiff.imagej_metadata or {}).get("images", 1) > 1:
             return _imagej_stack(tiff, path, name)
         for index in range(count):
-            progress.check()
+            if count > 1:
+                progress.report(f"Looking at {name}", index / count)
             page = tiff.pages[index].aspage()
             own = f"page {index + 1} of {name}" if count > 1 else name
             if page.imagelength * page.imagewidth > MOST_MEGAPIXELS * 1e6:
@@ -57,7 +59,8 @@ def tiff_pages(path: Path, name: str) -> list[Picture]:
                 colour = _has_colour(page)
                 shape = shape_of(page.imagelength, page.imagewidth, colour, _orientation(page))
                 decode = partial(_decode, path, own, page.offset)
-                found.append(Picture(own, shape, decode, page.dtype.str[1:]))
+                picture = Picture(own, shape, decode, page.dtype.str[1:])
+                found.append(kept_if_small(picture, partial(_pixels, page, own, 1)))
         return found
 
 
@@ -87,12 +90,15 @@ def _decode(path: Path, name: str, offset: int, factor: int) -> Array:
 
     with _opened(path, name) as tiff:
         tiff.filehandle.seek(offset)  # walking to each page anew would take quadratic time
-        page = tifffile.TiffPage(tiff, 0)
-        require_room(name, page.nbytes)
-        # Its axes: planes of samples, depth, height, width, interleaved samples.
-        stored = real_array(page.asarray(squeeze=False, maxworkers=1), name)[:, 0]
-        pixels = stored[0] if len(stored) == 1 else np.moveaxis(stored[..., 0], 0, 2)
-        return oriented(_light(page, pixels, factor), _orientation(page))
+        return _pixels(tifffile.TiffPage(tiff, 0), name, factor)
+
+
+def _pixels(page: Any, name: str, factor: int) -> Array:
+    require_room(name, page.nbytes)
+    # Its axes: planes of samples, depth, height, width, interleaved samples.
+    stored = real_array(page.asarray(squeeze=False, maxworkers=1), name)[:, 0]
+    pixels = stored[0] if len(stored) == 1 else np.moveaxis(stored[..., 0], 0, 2)
+    return oriented(_light(page, pixels, factor), _orientation(page))
 
 
 def _light(page: Any, samples: Array, factor: int) -> Array:

@@ -165,6 +165,8 @@ def labelled_part(images: Any, labels: Array | None, name: str) -> Part:
 
 def label_vector(value: Any, name: str, order: Order = "C") -> Array:
     """A label for each example, from numbers, text or a one-hot matrix."""
+    if value is None and order == "F":
+        raise InputError(f"{name} is a MATLAB string array. Save it as cellstr(...) instead.")
     labels = np.asarray(value)
     if labels.dtype.kind in "OSUT":
         texts = labels.ravel().tolist()

@@ -190,6 +190,7 @@ def sweep(
     out: File,
     *,
     scheduler: str | None = None,
+    force: bool = False,
     preset: str | None = None,
     seed: int = SEED.default,
     data: Data | None = None,
@@ -203,7 +204,7 @@ def sweep(
     found = experiments.find(experiment)
     values = found.defaults(preset).changed(settings)
     plan = Sweep(found, preset, values, SEED.parse(seed), origin_of(data, as_is, variable), grid)
-    return sorted(plan.run(as_path(out), scheduler), key=lambda result: result.index)
+    return sorted(plan.run(as_path(out), scheduler, force), key=lambda result: result.index)
 
 
 def compare(runs: Sequence[Run | File], example: int = 0) -> Page:

@@ -55,7 +55,7 @@ class Track:
 
     def iteration_at(self, step: float) -> int:
         later = bisect.bisect(self.rows, step, key=lambda row: row.step)
-        return self.iterations[self.rows[max(0, later - 1)].step] if self.rows else 0
+        return self.iterations[self.rows[max(0, later - 1)].step]
 
     def curve(self, term: Term, colour: int) -> Series:
         rows = [row for row in self.rows if term.metric in row.metrics]

@@ -72,6 +72,8 @@ def _write_metrics(run: Run, file: BinaryIO) -> None:
     metrics = dict.fromkeys(name for row in rows for name in row.metrics)
     lines: list[list[object]] = [["stage", "step", "seconds", *metrics, "iteration"]]
     for row in rows:
+        if not row.step % 10_000:
+            progress.report("Writing the metrics", row.step / len(rows))
         stage, values = run.stages[row.stage].name, map(row.metrics.get, metrics)
         lines.append([stage, row.step, f"{row.seconds:.6f}", *values, row.iteration])
     file.write(csv_bytes(lines))

@@ -55,6 +55,8 @@ class History:
     def of_stage(self, stage: int) -> list[Row]:
         """Since the stage last began: waking an earlier one starts those after it anew."""
         rows = [row for row in self.rows if row.stage == stage]
+        if not rows and self.rows and stage < self.rows[0].stage:  # its weights were imported
+            return [Row(stage, 0, 0, 0.0, {})]
         starts = [i for i, row in enumerate(rows) if self.rows[max(0, row.step - 1)].stage < stage]
         return rows[max(starts, default=0) :]
 

@@ -70,7 +70,7 @@ def _examples(run: Run, order: Array) -> dict[str, Array]:
             return {}
         precision = np.float64 if split.x.size <= _DOUBLE_UP_TO else split.x.dtype
         patches = np.empty(split.x.shape, precision)
-        for block in blocks(*patches.shape, "Arranging the examples"):
+        for block in blocks(len(patches), len(order), "Arranging the examples"):
             patches[block] = split.x[block].take(order, 1)
         examples[f"{prefix}patches"] = patches.T
         if split.y is not None:

@@ -12,7 +12,7 @@ import numpy as np
 from uflviz.arrays import Array, Weights, frozen
 from uflviz.data.axes import square_shape
 from uflviz.data.contents import checked_range, reading, real_array
-from uflviz.data.matlab_files import read_mat
+from uflviz.data.matlab_files import mat_sizes, read_mat
 from uflviz.data.numpy_files import read_npz
 from uflviz.data.signatures import signature
 from uflviz.errors import InputError
@@ -151,19 +151,10 @@ class WeightsFile:
 def names_in(path: Path) -> list[str]:
     """Of the variables in a .mat or .npz file, without reading them; none for any other file."""
     kind = signature(path, str(path))
-    with reading(str(path), f"a .{kind} file"):
-        if kind == "npz":
-            with zipfile.ZipFile(path) as archive:
-                return [name.removesuffix(".npy") for name in archive.namelist()]
-        if kind == "mat":
-            import h5py
-            from scipy.io import whosmat
-
-            if not h5py.is_hdf5(path):
-                return [name for name, _, _ in whosmat(path)]
-            with h5py.File(path) as file:
-                return list(file)
-    return []
+    if kind == "npz":
+        with reading(str(path), "a .npz file"), zipfile.ZipFile(path) as archive:
+            return [name.removesuffix(".npy") for name in archive.namelist()]
+    return list(mat_sizes(path)) if kind == "mat" else []
 
 
 def holds_weights(names: Sequence[str]) -> bool:
