@@ -83,5 +83,10 @@ class Driver:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path)])
         plain = Qt.KeyboardModifier.NoModifier
-        self.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, LEFT, plain))
+        event = QDropEvent(
+            QPointF(), Qt.DropAction.MoveAction | Qt.DropAction.CopyAction, data, LEFT, plain
+        )
+        event.setDropAction(Qt.DropAction.MoveAction)
+        self.window.dropEvent(event)
+        assert event.dropAction() is Qt.DropAction.CopyAction  # after a move, the source deletes
         self.settle()

@@ -3,7 +3,6 @@ import shlex
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QInputDialog, QMessageBox
 from scipy.io import savemat
@@ -35,10 +34,9 @@ def test_export_asks_before_it_replaces_a_file(ui, tmp_path, answer):
     ui.open()
     (tmp_path / "weights.jpg").write_text("mine")
     ui.window.export.trigger()
-    QTimer.singleShot(
-        0, lambda: ui.dialog(QMessageBox).button(QMessageBox.StandardButton[answer]).click()
-    )
     ui.answer_with_file(tmp_path / "weights")
+    ui.dialog(QMessageBox).button(QMessageBox.StandardButton[answer]).click()
+    ui.settle()
     if answer == "No":
         assert (tmp_path / "weights.jpg").read_text() == "mine"
     else:

@@ -193,7 +193,7 @@ def test_another_optimiser_brings_its_own_defaults_and_a_restart_keeps_the_data(
     assert ui.run.dataset is first.dataset
 
 
-def test_a_pause_in_mid_step_changes_nothing(ui, monkeypatch):
+def test_step_finishes_a_step_paused_midway_and_nothing_changes(ui, monkeypatch):
     run = ui.open(playing=False)
     cost, calls = run.stages[0].cost, []
 
@@ -207,6 +207,10 @@ def test_a_pause_in_mid_step_changes_nothing(ui, monkeypatch):
     ui.bench.transport.play.trigger()
     ui.settle()
     assert (len(calls), run.finished) == (6, False)
+    held = run.state.step
+    ui.bench.transport.step.trigger()
+    ui.settle()
+    assert run.state.step == held + 1
     ui.bench.transport.play.trigger()
     ui.settle()
     assert not run.history.events

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QColor, QFont
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer
+from PySide6.QtGui import QColor, QFont, QShowEvent
 from PySide6.QtWidgets import QGraphicsGridLayout, QSizePolicy, QWidget
 
 from uflviz.analysis.pages import COLOURS, Chart, Series
 from uflviz.gui import theme
 from uflviz.gui.widgets import column, label, tooltip
 
+_LANES, _LABEL = 4, 0.35  # lines for the labels of marks, and the share of the width that one takes
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -51,12 +52,14 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
 
 
 class ChartView(QWidget):
-    def __init__(self, heading: bool = True) -> None:
+    def __init__(self, parent: QWidget | None = None, heading: bool = True) -> None:
         """Without a heading it shows neither title nor legend: its owner does."""
-        super().__init__()
+        super().__init__(parent)
         self._title, self._legend = label(role="heading", wrap=True), label(role="small", wrap=True)
         self._legend.setTextFormat(Qt.TextFormat.RichText)
         self._heading = heading
+        self._catch_up = QTimer(self, singleShot=True)
+        self._catch_up.timeout.connect(self._follow_theme)
         axes = {side: _Axis(side, maxTickLength=-3) for side in ("left", "bottom")}
         # Not a PlotWidget, whose hidden menu takes longer to build than all of this.
         self._view, self._plot = pg.GraphicsView(background=None), pg.ViewBox(enableMenu=False)
@@ -96,8 +99,15 @@ class ChartView(QWidget):
         return QSize(200, 120)
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() is QEvent.Type.StyleChange and getattr(self, "_chart", None):
-            self.show_item(self._chart, self._extent)  # type: ignore[arg-type]
+        if event.type() is QEvent.Type.StyleChange and self.isVisible():
+            self._catch_up.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._catch_up.start()
+
+    def _follow_theme(self) -> None:
+        if self._chart and self._form[-1] is not theme.colours():
+            self.show_item(self._chart, self._extent)
 
     def show_item(self, chart: Chart, extent: Chart | None = None) -> None:
         """The axes also leave room for `extent`, so that they hold still while a chart grows."""
@@ -126,8 +136,8 @@ class ChartView(QWidget):
                 curve.setOpts(x=x, y0=np.full(len(x), base), y1=y, width=width)
             else:
                 curve.setData(x, y)
-        self._mark(chart)
         self._set_range(chart, extent or chart)
+        self._mark(chart)
 
     def _set_range(self, chart: Chart, extent: Chart) -> None:
         points = [_visible(series, chart) for series in (*chart.series, *extent.series)]
@@ -173,22 +183,42 @@ class ChartView(QWidget):
 
     def _mark(self, chart: Chart) -> None:
         colours = theme.colours()
-        marks = [(x, text, False) for x, text in chart.events]
+        marks = [(x, text, False) for x, text in sorted(chart.events)]
         if chart.marker is not None and (chart.marker > 0 or not chart.log_x):
             marks.append((chart.marker, "", True))
         while len(self._lines) < len(marks):
-            line = pg.InfiniteLine(label=" ", labelOpts={"color": colours.muted, "position": 0.94})
+            line = pg.InfiniteLine(
+                label=" ", labelOpts={"color": colours.muted, "fill": colours.surface + "c0"}
+            )
             self._plot.addItem(line, ignoreBounds=True)
             self._lines.append(line)
         for index, line in enumerate(self._lines):
             line.setVisible(index < len(marks))
+        low, high = self._plot.viewRange()[0]
+        lanes = _lanes([(x - low) / (high - low) for x, _, cursor in marks if not cursor])
         for index, (line, (x, text, cursor)) in enumerate(zip(self._lines, marks, strict=False)):
             style = Qt.PenStyle.SolidLine if cursor else Qt.PenStyle.DashLine
             line.setPen(colours.text if cursor else colours.faint, style=style)
             line.setPos(math.log10(x) if chart.log_x else x)
-            if line.label.format != text:
+            line.label.setVisible(index in lanes)
+            if index in lanes:
                 line.label.setFormat(text)
-                line.label.setPosition(0.94 - 0.11 * (index % 3))  # so neighbours do not collide
+                line.label.setPosition(0.95 - 0.09 * lanes[index])
+
+
+def _lanes(places: list[float]) -> dict[int, int]:
+    """The line of text for each mark's label. Where they crowd, the latest get one."""
+    lanes: dict[int, int] = {}
+    for index, place in reversed(list(enumerate(places))):
+        # A label lies on the side of its mark that faces the middle.
+        taken = {
+            lane
+            for later, lane in lanes.items()
+            if places[later] - place < _LABEL * (1 + (place < 0.5 < places[later]))
+        }
+        if free := sorted(set(range(_LANES)) - taken):
+            lanes[index] = free[0]
+    return lanes
 
 
 def _line_widths(chart: Chart) -> list[int]:

@@ -24,6 +24,8 @@ _CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
 class ExplainPanel(Panel):
+    _ink = ""  # the colour that the formulas were last typeset in
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._content = column()
@@ -49,7 +51,7 @@ class ExplainPanel(Panel):
         self._typeset()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() is QEvent.Type.StyleChange and getattr(self, "_formulas", None):
+        if event.type() is QEvent.Type.StyleChange and self._ink not in ("", theme.colours().text):
             self._typeset()
 
     def _paragraph(self, text: str) -> QLabel:
@@ -94,6 +96,7 @@ class ExplainPanel(Panel):
 
     def _typeset(self) -> None:
         ratio, ink, formulas = self.devicePixelRatioF(), theme.colours().text, self._formulas
+        self._ink = ink
         self.job.cancel()
         self.job.stream(
             lambda: ((at, typeset(latex, colour or ink, ratio)) for at, latex, colour in formulas),

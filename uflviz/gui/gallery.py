@@ -25,6 +25,7 @@ from uflviz.runs import api
 from uflviz.runs.cards import card_canvas
 from uflviz.runs.recent import Recent, recent_runs
 from uflviz.training.experiment import Experiment
+from uflviz.training.settings import Settings
 
 _CARD_WIDTH = 228  # the least
 _RECENT_SHOWN = 5
@@ -59,6 +60,7 @@ class _Cover(QWidget):
 
 class Gallery(QFrame):
     opened = Signal(Path)
+    starting = Signal(Settings)
 
     def __init__(self, session: Session, open_button: QWidget, menu_button: QWidget) -> None:
         super().__init__()
@@ -81,7 +83,10 @@ class Gallery(QFrame):
         self.setLayout(column(scrolling(content)))
 
     def _card(self, experiment: Experiment) -> QPushButton:
-        start = partial(self._session.load, partial(api.start, experiment.name))
+        def start() -> None:
+            self.starting.emit(experiment.defaults())
+            self._session.load(partial(api.start, experiment.name))
+
         card = button("", experiment.summary, start, "card")
         card.setAccessibleName(experiment.title)
         card.setCursor(Qt.CursorShape.PointingHandCursor)

@@ -40,7 +40,7 @@ def launch(run: Run | None) -> int:
         window.begin_with(run)
     window.show()
     gc.freeze()  # so that later collections skip all that start-up made
-    sys.setswitchinterval(0.001)  # a paint takes the GIL many times, and must not wait 5 ms each
+    sys.setswitchinterval(0.0002)  # a paint takes the GIL many times, and must not wait 5 ms each
     status = application.exec()
     collector.timer.stop()
     return status

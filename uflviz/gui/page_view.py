@@ -3,14 +3,15 @@
 import heapq
 from collections.abc import Sequence
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+import shiboken6
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
 
 from uflviz.analysis.mosaic import Grid
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
 from uflviz.gui.chart_view import ChartView
 from uflviz.gui.picture import Picture, image_of_bytes
-from uflviz.gui.widgets import column, frame, label, refill, row, with_role
+from uflviz.gui.widgets import column, frame, label, row, with_role
 
 _Index = QModelIndex | QPersistentModelIndex
 _COLUMN_GAP = 20
@@ -19,22 +20,19 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class TilesView(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self._title, self.picture = label(role="heading", wrap=True), Picture(titled=True)
         self._ends = label(role="small"), label(role="small")
-        ramp = frame()
-        ramp.setFixedHeight(6)
-        ramp.setStyleSheet("background: qlineargradient(x2: 1, stop: 0 black, stop: 1 white)")
-        self._bar = frame(row(self._ends[0], (ramp, 1), self._ends[1], gap=4))
+        self._bar = frame(row(self._ends[0], (frame(role="ramp"), 1), self._ends[1], gap=4))
         self._bar.setMaximumWidth(130)
         self._bar.hide()
         self.setLayout(column(self._title, (self.picture, 1), self._bar, gap=4))
 
-    def leave_room_for_bar(self) -> None:
+    def leave_room_for_bar(self, leave: bool) -> None:
         """So that it is as tall as a neighbour that has one."""
         policy = self._bar.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
+        policy.setRetainSizeWhenHidden(leave)
         self._bar.setSizePolicy(policy)
 
     def show_item(self, tiles: Tiles) -> None:
@@ -69,8 +67,8 @@ class _Cells(QAbstractTableModel):
 
 
 class TableView(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
         self._title, self._cells, self._view = (
             label(role="heading", wrap=True),
             _Cells(self),
@@ -102,7 +100,8 @@ class TableView(QWidget):
             self._view.setColumnWidth(index, width + _COLUMN_GAP)
 
 
-_VIEWS: dict[type, type[TilesView | ChartView | TableView]] = {
+_View = TilesView | ChartView | TableView
+_VIEWS: dict[type, type[_View]] = {
     Tiles: TilesView,
     Chart: ChartView,
     Table: TableView,
@@ -110,7 +109,7 @@ _VIEWS: dict[type, type[TilesView | ChartView | TableView]] = {
 
 
 class PageView(QWidget):
-    """Keeps its widgets while pages keep their arrangement, so that frames change in place."""
+    """Keeps its widgets from page to page, so that frames change in place."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -118,19 +117,23 @@ class PageView(QWidget):
         self.caption = label(wrap=True)
         self.caption.setMinimumHeight(36)
         self.caption.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._rows = column()
-        self._views: list[TilesView | ChartView | TableView] = []
+        self._rows = column(gap=10)
+        self._views: list[_View] = []
+        self._spare: list[_View] = []  # making and styling a view takes most of a frame
         self._body = frame(self._rows)
         self.setLayout(column(self.caption, (self._body, 1)))
+        self._reveal = QTimer(self, singleShot=True, interval=5)
+        self._reveal.timeout.connect(self._show_body)
 
     def show_page(self, page: Page, last: Page | None = None) -> None:
         """Charts take their range from the same charts in the `last` frame of a walk."""
+        had = len(self._views) + len(self._spare)
         if _arrangement(page) != _arrangement(self.page):
+            self._body.hide()  # or each view that appears would lay out the window
             self._arrange(page)
         self.page = page
         self.caption.setText(page.caption)
         # Without items, the caption says why, in the middle of the empty room.
-        self._body.setVisible(bool(page.rows))
         with_role(self.caption, "" if page.rows else "muted").setAlignment(
             Qt.AlignmentFlag.AlignTop if page.rows else Qt.AlignmentFlag.AlignCenter
         )
@@ -140,20 +143,38 @@ class PageView(QWidget):
                 view.show_item(item, finals.get(_axes(item)) if last else None)
             else:
                 view.show_item(item)  # type: ignore[arg-type]
+        if len(self._views) + len(self._spare) > had:
+            self._reveal.start()  # making new views and drawing them are a frame's work each
+        else:
+            self._show_body()
+
+    def _show_body(self) -> None:
+        self._body.setVisible(bool(self.page.rows))
 
     def _arrange(self, page: Page) -> None:
-        self._views, rows = [], column(gap=10)
+        self._spare, self._views = [*self._views, *self._spare], []
+        while line := self._rows.takeAt(0):
+            shiboken6.delete(line)  # a layout, which leaves its widgets alone
         for items in page.rows:
-            views = [_VIEWS[type(item)]() for item in items]
+            views = list(map(self._view_for, items))
             has_bar = any(isinstance(item, Tiles) and item.colour_bar for item in items)
             for view in views:
-                if has_bar and isinstance(view, TilesView):
-                    view.leave_room_for_bar()
-                view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            widths = list(map(_width, items))
-            rows.addLayout(row(*zip(views, widths, strict=True), gap=12), _height(items))
+                if isinstance(view, TilesView):
+                    view.leave_room_for_bar(has_bar)
+            shares = zip(views, map(_width, items), strict=True)
+            self._rows.addLayout(row(*shares, gap=12), _height(items))
             self._views += views
-        refill(self._rows, rows)
+        for view in (*self._spare, *self._views):
+            view.setVisible(view in self._views)
+
+    def _view_for(self, item: Item) -> _View:
+        for view in self._spare:
+            if isinstance(view, _VIEWS[type(item)]):
+                self._spare.remove(view)
+                return view
+        view = _VIEWS[type(item)](self._body)
+        view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        return view
 
 
 def _axes(chart: Chart) -> tuple[str, str]:

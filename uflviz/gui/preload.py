@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
-from uflviz import progress
+from uflviz import experiments, progress
 
 T = TypeVar("T")
 
@@ -26,6 +26,7 @@ def while_qt_loads(work: Callable[[], T]) -> T:
             outcome = pool.submit(watched)
             with suppress(ImportError):  # `launch` explains it
                 importlib.import_module("uflviz.gui.window")
+            experiments.every()  # as the gallery will
             return outcome.result()
         finally:
             abandoned.set()  # by Ctrl-C

@@ -104,6 +104,7 @@ class SettingControl(QWidget):
             kind = self.setting.kind
             word = kind.zero if isinstance(kind, Count) and value == 0 else ""
             self.editor.setText(word or show(value))
+            self.editor.setCursorPosition(0)  # of a long number, show the digits that matter
         if self.slider is not None and not self.slider.isSliderDown():
             gaps = [abs(notch - value) for notch in self._notches]
             self.slider.setValue(gaps.index(min(gaps)))

@@ -45,21 +45,25 @@ class SettingsPanel(Panel):
             extra.setVisible(not only)
         self.setFixedWidth(380 if only else 244)
 
+    def make_controls(self, settings: Settings) -> None:
+        """A restart keeps the controls, and with them the keyboard's focus."""
+        declared = [*settings.declared.values(), SEED]
+        if declared == [control.setting for control in self.controls.values()]:
+            return
+        live, fixed = column(gap=6), column(gap=4)
+        self.controls = {setting.name: SettingControl(setting) for setting in declared}
+        for control in self.controls.values():
+            (live if control.setting.live else fixed).addWidget(control)
+            control.changed.connect(self._changed)
+            control.refused.connect(self.session.complain)
+            if not control.setting.live:
+                control.entered.connect(self._restart_if_changed)
+        refill(self._live, live)
+        refill(self._fixed, fixed)
+
     def rebuild(self) -> None:
         run = self.session.run
-        declared = [*run.settings.declared.values(), SEED]
-        # A restart keeps the controls, and with them the keyboard's focus.
-        if declared != [control.setting for control in self.controls.values()]:
-            live, fixed = column(gap=6), column(gap=4)
-            self.controls = {setting.name: SettingControl(setting) for setting in declared}
-            for control in self.controls.values():
-                (live if control.setting.live else fixed).addWidget(control)
-                control.changed.connect(self._changed)
-                control.refused.connect(self.session.complain)
-                if not control.setting.live:
-                    control.entered.connect(self._restart_if_changed)
-            refill(self._live, live)
-            refill(self._fixed, fixed)
+        self.make_controls(run.settings)
         for name, value in {**run.settings.values, SEED.name: run.seed}.items():
             self.controls[name].show_value(value)
         source = run.origin.source

@@ -38,9 +38,9 @@ class Slider(QSlider):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            for position, colour in self.marks:
-                tick = QRectF(self.x_of(position) - 1, self.height() / 2 - 7, 2, 14)
-                painter.fillRect(tick, QColor(colour or theme.colours().faint))
+            top = self.height() / 2 - 7
+            for x, colour in {round(self.x_of(at)): own for at, own in self.marks}.items():
+                painter.fillRect(QRectF(x - 1, top, 2, 14), QColor(colour or theme.colours().faint))
         super().paintEvent(event)
 
 

@@ -1,9 +1,11 @@
 """The light and dark looks, and the large type of a presentation."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import partial
 from string import Template
 
-from PySide6.QtCore import Qt
+import shiboken6
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -11,6 +13,23 @@ from uflviz.bundled import resource
 
 ASIDE = 330  # pixels: the width of the right column, and of the messages that float over it
 _TYPE_SCALE = {"small": 12, "body": 13, "title": 17, "display": 26}  # pixels
+_LARGE = 1.6  # times, in a presentation
+_BATCH = 80  # hidden widgets that are restyled between two frames
+
+# The style sheet takes its colours from the palette, since a new sheet would stall the window.
+_ROLES = {
+    "ground": "window",
+    "surface": "base",
+    "line": "mid",
+    "text": "text",
+    "muted": "link-visited",
+    "faint": "placeholder-text",
+    "accent": "link",
+    "tint": "alternate-base",
+    "alarm": "bright-text",
+    "fill": "highlight",
+    "pressed": "accent",
+}
 
 
 @dataclass(frozen=True)
@@ -64,24 +83,33 @@ def colours() -> Colours:
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
-def apply(window: QWidget, dark: bool, type_scale: float = 1.0) -> None:
+def style_sheet() -> str:
+    values = {name: f"palette({role})" for name, role in _ROLES.items()}
+    for name, size in _TYPE_SCALE.items():
+        values |= {name: f"{size}px", f"large_{name}": f"{round(size * _LARGE)}px"}
+    sheet = Template(resource("theme.qss").read_text(encoding="utf-8"))
+    return sheet.substitute(values, icons=resource("icons").as_posix(), notice=f"{ASIDE - 2}px")
+
+
+def apply(window: QWidget, dark: bool, large: bool) -> None:
     chosen = DARK if dark else LIGHT
-    palette = QPalette(QColor(chosen.surface), QColor(chosen.ground))
-    role = QPalette.ColorRole
-    for roles, colour in (
-        ((role.Text, role.WindowText, role.ButtonText), chosen.text),
-        ((role.Base,), chosen.surface),
-        ((role.Highlight, role.Accent), chosen.fill),
-        ((role.HighlightedText,), "white"),
-        ((role.PlaceholderText,), chosen.faint),
-    ):
-        for each in roles:
-            palette.setColor(each, QColor(colour))
+    palette, roles = QPalette(QColor(chosen.surface), QColor(chosen.ground)), QPalette.ColorRole
+    for name, role in _ROLES.items():
+        palette.setColor(roles[role.title().replace("-", "")], QColor(getattr(chosen, name)))
+    for other in (roles.WindowText, roles.ButtonText):
+        palette.setColor(other, QColor(chosen.text))
+    palette.setColor(roles.HighlightedText, QColor("white"))
     QApplication.setPalette(palette)
     INK.setRgb(QColor(chosen.text).rgb())
-    sizes = {name: f"{round(size * type_scale)}px" for name, size in _TYPE_SCALE.items()}
-    sheet = Template(resource("theme.qss").read_text(encoding="utf-8"))
-    icons = resource("icons").as_posix()
-    window.setStyleSheet(
-        sheet.substitute(asdict(chosen), icons=icons, notice=f"{ASIDE - 2}px", **sizes)
-    )
+    window.setProperty("large", large)
+    widgets = [window, *window.findChildren(QWidget)]
+    _restyle([each for each in widgets if each.isVisible()])
+    hidden = [each for each in widgets if not each.isVisible()]
+    for turn, first in enumerate(range(0, len(hidden), _BATCH), 1):
+        QTimer.singleShot(30 * turn, window, partial(_restyle, hidden[first : first + _BATCH]))
+
+
+def _restyle(widgets: list[QWidget]) -> None:
+    for widget in filter(shiboken6.isValid, widgets):
+        widget.style().polish(widget)
+        QApplication.sendEvent(widget, QEvent(QEvent.Type.StyleChange))

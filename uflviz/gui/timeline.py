@@ -13,6 +13,8 @@ from uflviz.runs.curves import event_marks
 from uflviz.runs.history import History
 from uflviz.training.state import State
 
+_MOST_MARKS = 40
+
 
 class Timeline(Panel):
     def __init__(self, session: Session) -> None:
@@ -38,7 +40,7 @@ class Timeline(Panel):
             self.slider.setValue(len(rows) - 1 if session.past is None else session.past)
         stages = [(step, None) for step in self._starts_of_stages(history)]
         events = [(int(x), COLOURS[1]) for x, _ in event_marks(history.events, run.settings)]
-        self.slider.marks = [*stages, *events]
+        self.slider.marks = [*stages, *events[-_MOST_MARKS:]]
         self.slider.update()
         self.place.setText(_place(session.state))
         paths = [f"Path {index + 1}: {self._name(path)}" for index, path in enumerate(run.branches)]

@@ -31,7 +31,6 @@ from uflviz.gui.workbench import Workbench
 from uflviz.gui.worker import stop_workers
 from uflviz.runs.run import Run
 
-_PRESENTATION_TYPE = 1.6
 _BACK = ("Alt+Left", "Ctrl+[")  # Qt's standard keys include Backspace on Windows, which wipes a pad
 _FRAME = QMargins(2, 36, 2, 8)  # room for the title bar and borders on a small screen
 
@@ -45,6 +44,7 @@ class Window(QMainWindow):
         self._declare_actions()
         self.setWindowIcon(QIcon(str(resource("cards/sparse-autoencoder.png"))))
         self._follow_system()
+        self.setStyleSheet(theme.style_sheet())
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
 
         data, folder = [self.open_file, self.open_folder], "folder-open-outline"
@@ -62,6 +62,7 @@ class Window(QMainWindow):
             export=tool(self.export, "tray-arrow-down", text=True),
             menu=tool(more, "dots-horizontal"),
         )
+        self.gallery.starting.connect(self.workbench.expect)
         session.wants_export.connect(self.exports.export_page)
         self._screens = QStackedLayout()
         self._screens.addWidget(self.gallery)
@@ -84,6 +85,7 @@ class Window(QMainWindow):
         self.session.loading.ended.connect(
             self._stop_waiting, Qt.ConnectionType.SingleShotConnection
         )
+        self.workbench.expect(run.settings)
         self.session.open(run)
 
     def _stop_waiting(self) -> None:
@@ -187,9 +189,9 @@ class Window(QMainWindow):
 
     def _restyle(self) -> None:
         presenting = self.present.isChecked()
-        theme.apply(self, self.dark.isChecked(), _PRESENTATION_TYPE if presenting else 1)
         if self.session.is_open:
             self.workbench.present(presenting)
+        theme.apply(self, self.dark.isChecked(), presenting)
 
     def _check_gradient(self) -> None:
         self.workbench.tabs.show_tab("Analysis")

@@ -1,6 +1,6 @@
 """The screen of one run: settings, the centre's tabs, curves, and the timeline."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
@@ -15,6 +15,7 @@ from uflviz.gui.timeline import Timeline
 from uflviz.gui.transport import Transport
 from uflviz.gui.verdict_line import VerdictLine
 from uflviz.gui.widgets import STRETCH, choice, column, frame, offer, row, short_label, tooltip
+from uflviz.training.settings import Settings
 
 _NARROW = 1180  # pixels
 
@@ -47,6 +48,11 @@ class Workbench(QFrame):
         self.setLayout(column(header, (body, 1), self.timeline, gap=8))
         self._header_extras = (back, self.preset, export)
         session.opened.connect(self._follow)
+
+    def expect(self, settings: Settings) -> None:
+        """Build and draw unseen while a run loads, so that its opening has less to do."""
+        self.settings.make_controls(settings)
+        QTimer.singleShot(10, self, self.grab)
 
     def present(self, presenting: bool) -> None:
         """For a projector: only the mosaic, the live sliders and the verdict."""

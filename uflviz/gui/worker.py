@@ -1,5 +1,7 @@
 """Work off the GUI thread: one QThread for any work, and jobs that hand its results back."""
 
+import os
+import sys
 import threading
 import time
 import traceback
@@ -15,6 +17,7 @@ from uflviz.progress import Watcher, check, watching
 T = TypeVar("T")
 
 PATIENCE, _QUIET_PATIENCE = 0.3, 1.0  # seconds
+_NICENESS = 5  # so that the window need not share a core with the work
 _STACK_BYTES = 16 << 20  # OpenBLAS overruns the 512 KB that macOS gives a thread
 
 
@@ -34,6 +37,8 @@ class Worker(QThread):
         return time.perf_counter() - self._began
 
     def run(self) -> None:
+        if sys.platform == "linux":  # where it is this thread's own, and Qt's priorities do nothing
+            os.nice(_NICENESS)
         try:
             with watching(Watcher(self._note_progress, self.cancelled.is_set)):
                 self._work()
