@@ -3,13 +3,14 @@
 import argparse
 import re
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
-from uflviz import commands, experiments
+from uflviz import experiments
 from uflviz.errors import InputError
-from uflviz.runs import api
 from uflviz.runs.files import as_path
+from uflviz.runs.seed import SEED
 from uflviz.training.arrangement import ORDERS
 from uflviz.training.experiment import Experiment
 from uflviz.training.kinds import Count, Switch, show
@@ -43,33 +44,52 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     places = sorted((i in after_flags, i) for i, word in enumerate(words) if word in names)
     named = experiments.find(words[places[0][1]]) if places else None
     arguments, unknown = _parser(named).parse_known_args(words)
-    if arguments.command in (commands.train, commands.check, commands.sweep):
+    if arguments.command in ("train", "check", "sweep"):
         experiments.find(arguments.target)  # a wrong name makes its flags unknown too
     if unknown:
         known = f"uflviz {words[0]} {named.name}" if named else "uflviz"
         raise InputError(f"There is no option or argument {unknown[0]} here. See `{known} --help`.")
+    arguments.command = _command(arguments.command)
     return arguments
+
+
+def _command(name: str) -> Callable[[argparse.Namespace], int]:
+    """The help and the list are shown without the wait for all that the others import."""
+    if name == "list_experiments":
+        return _list_experiments
+    command: Callable[[argparse.Namespace], int] = getattr(import_module("uflviz.commands"), name)
+    return command
+
+
+def _list_experiments(arguments: argparse.Namespace) -> int:
+    every = experiments.every()
+    width = max(len(preset.name) for experiment in every for preset in experiment.presets)
+    for experiment in every:
+        print(f"{experiment.name}: {experiment.summary}")
+        for preset in experiment.presets:
+            print(f"    {preset.name:<{width}}  {preset.summary}")
+    return 0
 
 
 def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     parser = _Parser(prog="uflviz", description="With no command, uflviz opens its window.")
-    parser.set_defaults(command=commands.open_window, target=None)
+    parser.set_defaults(command="open_window", target=None)
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
 
-    def command(name: str, action: Callable[..., int], help: str) -> argparse.ArgumentParser:
+    def command(name: str, action: str, help: str) -> argparse.ArgumentParser:
         added = subparsers.add_parser(name, help=help, description=help, allow_abbrev=False)
         added.set_defaults(command=action)
         return added
 
-    window = command("open", commands.open_window, "Open an experiment, a run or weights.")
-    command("list", commands.list_experiments, "List the experiments and their presets.")
-    train = command("train", commands.train, "Train without the window, and write the results.")
-    check = command("check", commands.check, "Compare the analytic gradient with a numerical one.")
-    export = command("export", commands.export, "Write a saved run in another format.")
-    report = command("report", commands.report, "List a saved run's findings, or show one.")
-    sweep = command("sweep", commands.sweep, "Train a run for each cell of a grid of settings.")
-    compare = command("compare", commands.compare, "Set saved runs, or the methods, side by side.")
-    explain = command("explain", commands.explain, "Say what an experiment shows, or do a lesson.")
+    window = command("open", "open_window", "Open an experiment, a run or weights.")
+    command("list", "list_experiments", "List the experiments and their presets.")
+    train = command("train", "train", "Train without the window, and write the results.")
+    check = command("check", "check", "Compare the analytic gradient with a numerical one.")
+    export = command("export", "export", "Write a saved run in another format.")
+    report = command("report", "report", "List a saved run's findings, or show one.")
+    sweep = command("sweep", "sweep", "Train a run for each cell of a grid of settings.")
+    compare = command("compare", "compare", "Set saved runs, or the methods, side by side.")
+    explain = command("explain", "explain", "Say what an experiment shows, or do a lesson.")
 
     window.add_argument("target", metavar="EXPERIMENT|RUN.npz")
     for sub in (train, check, sweep, explain):
@@ -130,7 +150,7 @@ def _path(text: str) -> Path:
 
 def _add_settings(parser: argparse.ArgumentParser, experiment: Experiment | None) -> None:
     parser.add_argument("--preset", metavar="NAME", help="see `uflviz list`")
-    parser.add_argument("--seed", metavar="N", help=api.SEED.help)
+    parser.add_argument("--seed", metavar="N", help=SEED.help)
     if experiment is None:
         parser.epilog = "Name an experiment before --help to see the flags for its settings."
         return

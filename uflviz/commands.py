@@ -17,9 +17,10 @@ from uflviz.runs.files import by_suffix
 from uflviz.runs.outputs import claim_folder
 from uflviz.runs.run import Run
 from uflviz.runs.views import find_view, views_of
-from uflviz.terminal import INTERRUPTED, gentle_interrupts, progress_bar, say
+from uflviz.terminal import INTERRUPTED, abrupt_interrupts, gentle_interrupts, progress_bar, say
 
 
+@abrupt_interrupts()  # until the window answers Ctrl-C itself
 def open_window(arguments: Namespace) -> int:
     from uflviz.gui.launch import launch
     from uflviz.gui.preload import while_qt_loads
@@ -41,16 +42,6 @@ def _opened(arguments: Namespace) -> Run:
     return api.import_weights(
         target, api.origin_of(arguments.data, arguments.as_is, arguments.variable)
     )
-
-
-def list_experiments(arguments: Namespace) -> int:
-    every = experiments.every()
-    width = max(len(preset.name) for experiment in every for preset in experiment.presets)
-    for experiment in every:
-        print(f"{experiment.name}: {experiment.summary}")
-        for preset in experiment.presets:
-            print(f"    {preset.name:<{width}}  {preset.summary}")
-    return 0
 
 
 def train(arguments: Namespace) -> int:

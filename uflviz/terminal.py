@@ -7,8 +7,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from uflviz import progress
-
 INTERRUPTED = 130  # the exit status
 
 
@@ -19,6 +17,8 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
         yield lambda doing, fraction: None
         return
     from tqdm import tqdm
+
+    from uflviz import progress
 
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     with tqdm(total=1.0, bar_format=layout, leave=False, miniters=0, dynamic_ncols=True) as bar:

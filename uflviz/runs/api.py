@@ -17,11 +17,12 @@ from uflviz.runs import comparison, lessons
 from uflviz.runs.files import as_path
 from uflviz.runs.history import History
 from uflviz.runs.run import Run, Script
+from uflviz.runs.seed import SEED as SEED
 from uflviz.runs.storage import read
 from uflviz.training.common_settings import PATCH
 from uflviz.training.experiment import Experiment, Lesson
-from uflviz.training.kinds import Count, show
-from uflviz.training.settings import Setting, Settings, flag_name
+from uflviz.training.kinds import show
+from uflviz.training.settings import Settings, flag_name
 
 if TYPE_CHECKING:
     from uflviz.runs.sweep import CellResult
@@ -30,13 +31,6 @@ File = str | os.PathLike[str]
 
 # A file or folder, an array, a list of pictures, or a dict with x_train, y_train and so on.
 Data = str | os.PathLike[str] | ArrayLike | Mapping[str, ArrayLike]
-
-SEED = Setting(
-    "seed",
-    Count(0, 2**32 - 1),
-    0,
-    "Chooses the patches and the starting weights. Another seed finds other filters of one kind.",
-)
 
 
 def new_run(

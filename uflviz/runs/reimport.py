@@ -13,6 +13,7 @@ from uflviz.data.dataset import Layout
 from uflviz.data.prepare import Origin
 from uflviz.errors import InputError
 from uflviz.runs.api import new_run
+from uflviz.runs.later_start import task_after
 from uflviz.runs.matlab import SCALING, matlab_order
 from uflviz.runs.run import Run
 from uflviz.runs.weights import WeightsFile
@@ -46,7 +47,7 @@ def reimported(
     run = run_for(file, pixels, experiment, preset, settings, seed, origin)
     weights: list[Weights] = []
     for stage in run.stages:
-        own = _filled(stage.initial(run.task_after(weights)), weights, run, file)
+        own = _filled(stage.initial(task_after(run, weights)), weights, run, file)
         if not own:
             break
         weights.append(own)

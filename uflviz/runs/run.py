@@ -1,7 +1,7 @@
 """A run: an experiment, its settings and data, and all that training has made of them."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,13 +19,13 @@ from uflviz.errors import InputError, TrainingError
 from uflviz.optim.stop import Stop
 from uflviz.runs.files import as_path
 from uflviz.runs.history import BRANCH_BOUND, History
+from uflviz.runs.later_start import given_state
 from uflviz.runs.verdict import Verdict, judge
 from uflviz.runs.views import find_view
 from uflviz.training.arrangement import Arrangement
 from uflviz.training.experiment import Experiment
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Settings
-from uflviz.training.stage import Task, model_of
 from uflviz.training.state import Event, State
 from uflviz.training.trainer import Trainer
 
@@ -152,7 +152,7 @@ class Run:
         # Put back only after the step has worked, because an exception ends a generator.
         live, self._live = self._live or self._states(), None
         if self.given and self.given_below and not self.history.snapshots:
-            state = self._given_state(self.given)
+            state = given_state(self, self.given)
         else:
             state = next(live)
             self._live = None if state.finished else live
@@ -180,23 +180,6 @@ class Run:
         trainer = Trainer(self.stages, self.load_data(), self.seed)
         start = self.state if self.history.snapshots else None
         return trainer.states(lambda: self.settings, start, self.given)
-
-    def _given_state(self, given: Weights) -> State:
-        """The trainer can begin only at the first stage, but can go on from any state."""
-        stage, task = self.stages[len(self.given_below)], self.task_after(self.given_below)
-        return State(
-            self.settings,
-            (*self.given_below, given),
-            budget=range(stage.iterations(self.settings)),
-            metrics=stage.measure(replace(task, weights=given)),
-            results=({},) * len(self.given_below),
-        )
-
-    def task_after(self, weights: Sequence[Weights]) -> Task:
-        """What a stage works from, once those before it have learned these weights."""
-        data, below = self.load_data(), model_of(self.stages, weights, self.settings, self.layout)
-        x = self.stages[len(weights)].inputs(data, below, self.settings)
-        return Task(data, x, below, self.settings, (self.seed, len(weights)))
 
     def rewind(self, step: int) -> None:
         """Go back to the last kept state at or before `step`. The old path joins `branches`."""

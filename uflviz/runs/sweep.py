@@ -19,11 +19,11 @@ from uflviz.data.dataset import Dataset, Recipe
 from uflviz.data.prepare import Origin, prepare
 from uflviz.errors import InputError, UflvizError, plain_message
 from uflviz.optim.blocks import thread_count
-from uflviz.runs.api import SEED
 from uflviz.runs.files import require_writable
 from uflviz.runs.outputs import writers
 from uflviz.runs.pools import Cluster, Job, Pool, Processes
 from uflviz.runs.run import IN_MEMORY, Run
+from uflviz.runs.seed import SEED
 from uflviz.runs.sweep_folder import CellResult, SweepFolder
 from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings, flag_name
