@@ -323,3 +323,23 @@ def test_a_slow_mat_file_can_be_cancelled(tmp_path, monkeypatch):
     with progress.watching(progress.Watcher(is_cancelled=begun.is_set)), pytest.raises(Cancelled):
         as_is(tmp_path / "a.mat")
     may_end.set()
+
+
+@pytest.mark.parametrize("colour", [(), (3,)])
+def test_a_volume_in_one_tiff_page_gives_every_slice(tmp_path, colour):
+    x = noise(5, 16, 32, *colour, top=65536, dtype=np.uint16)
+    photometric = "rgb" if colour else "minisblack"
+    tifffile.imwrite(
+        tmp_path / "v.tif", x, volumetric=True, tile=(2, 16, 16), photometric=photometric
+    )
+    np.testing.assert_array_equal(upright(tmp_path / "v.tif"), x)
+
+
+def test_a_colour_ppm_keeps_its_sixteen_bits(tmp_path):
+    x = noise(6, 7, 3, top=300, dtype=np.uint16)
+    whole = b"P6\n# linear\n7 6\n65535\n" + x.astype(">u2").tobytes()
+    (tmp_path / "dark.ppm").write_bytes(whole)
+    np.testing.assert_array_equal(upright(tmp_path / "dark.ppm")[0], x)
+    (tmp_path / "dark.ppm").write_bytes(whole[:-10])
+    with pytest.raises(InputError, match="dark"):
+        upright(tmp_path / "dark.ppm")

@@ -1,11 +1,12 @@
 """Picture files. Only a file's header is read until its pixels are asked for."""
 
 import io
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -47,6 +48,9 @@ def pages(path: Path, name: str) -> list[Picture]:
             ]
         if _is_deep_png(image):
             return [Picture(name, shape, partial(_deep_png, path, name, orientation), depth)]
+        if _is_deep_ppm(image):
+            decode = partial(_deep_ppm, path, name, image.tile[0].offset, shape)
+            return [Picture(name, shape, decode, "u2")]
         picture = Picture(name, shape, partial(_still, path, name, convert), depth)
         return [kept_if_small(picture, lambda: convert(image, 1))]
 
@@ -90,6 +94,18 @@ def _deep_png(path: Path, name: str, orientation: int, factor: int) -> Array:
         pixels = shrunk(png_decode(path.read_bytes()), factor)
         pixels = pixels if pixels.shape[2] == 3 else opaque(pixels, 65535)
         return oriented(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3), orientation)
+
+
+def _is_deep_ppm(image: "ImageFile") -> bool:
+    """Pillow rounds these to 8 bits too, and a raw converter's linear pictures are dark."""
+    tile: Any = image.tile[0] if image.format == "PPM" and image.mode == "RGB" else None
+    return bool(tile and tile.codec_name == "ppm" and tile.args[-1] > 255)
+
+
+def _deep_ppm(path: Path, name: str, offset: int, shape: tuple[int, ...], factor: int) -> Array:
+    with reading(name, _KIND):
+        samples = np.fromfile(path, ">u2", math.prod(shape), offset=offset)
+        return shrunk(samples.reshape(shape).astype(np.uint16), factor)
 
 
 def _still(path: Path, name: str, convert: Convert, factor: int) -> Array:

@@ -58,10 +58,21 @@ def tiff_pages(path: Path, name: str) -> list[Picture]:
             if not (found and page.is_reduced):
                 colour = _has_colour(page)
                 shape = shape_of(page.imagelength, page.imagewidth, colour, _orientation(page))
+                if page.imagedepth > 1:
+                    found += _slices(page, own, shape)
+                    continue
                 decode = partial(_decode, path, own, page.offset)
                 picture = Picture(own, shape, decode, page.dtype.str[1:])
                 found.append(kept_if_small(picture, partial(_pixels, page, own, 1)))
         return found
+
+
+def _slices(page: Any, name: str, shape: tuple[int, ...]) -> list[Picture]:
+    """A volume in one page. Its tiles span slices, so it is decoded whole."""
+    return [
+        Picture(f"slice {i + 1} of {name}", shape, partial(_upright, page, own), page.dtype.str[1:])
+        for i, own in enumerate(_samples(page, name))
+    ]
 
 
 def _imagej_stack(tiff: Any, path: Path, name: str) -> list[Picture]:
@@ -94,11 +105,20 @@ def _decode(path: Path, name: str, offset: int, factor: int) -> Array:
 
 
 def _pixels(page: Any, name: str, factor: int) -> Array:
+    return _upright(page, _samples(page, name)[0], factor)
+
+
+def _upright(page: Any, samples: Array, factor: int) -> Array:
+    return oriented(_light(page, samples, factor), _orientation(page))
+
+
+def _samples(page: Any, name: str) -> Array:
+    """(depth, height, width, samples)."""
     require_room(name, page.nbytes)
     # Its axes: planes of samples, depth, height, width, interleaved samples.
-    stored = real_array(page.asarray(squeeze=False, maxworkers=1), name)[:, 0]
-    pixels = stored[0] if len(stored) == 1 else np.moveaxis(stored[..., 0], 0, 2)
-    return oriented(_light(page, pixels, factor), _orientation(page))
+    stored = real_array(page.asarray(squeeze=False, maxworkers=1), name)
+    volume: Array = stored[0] if len(stored) == 1 else np.moveaxis(stored[..., 0], 0, 3)
+    return volume
 
 
 def _light(page: Any, samples: Array, factor: int) -> Array:
