@@ -1,6 +1,6 @@
 """A run from our own .mat export, whose weights may have been edited since."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,13 +13,12 @@ from uflviz.data.dataset import Layout
 from uflviz.data.prepare import Origin
 from uflviz.errors import InputError
 from uflviz.runs.api import new_run
-from uflviz.runs.later_start import task_after
 from uflviz.runs.matlab import SCALING, matlab_order
 from uflviz.runs.run import Run
 from uflviz.runs.weights import WeightsFile
 from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings, flag_name
-from uflviz.training.stage import model_of
+from uflviz.training.stage import Task, model_of
 
 
 class Misfit(InputError):
@@ -47,7 +46,7 @@ def reimported(
     run = run_for(file, pixels, experiment, preset, settings, seed, origin)
     weights: list[Weights] = []
     for stage in run.stages:
-        own = _filled(stage.initial(task_after(run, weights)), weights, run, file)
+        own = _filled(stage.initial(_task_after(run, weights)), weights, run, file)
         if not own:
             break
         weights.append(own)
@@ -55,6 +54,13 @@ def reimported(
         raise InputError(f"{file.name} lacks the weights that these settings call for.")
     run.given_below, run.given = tuple(weights[:-1]), weights[-1]
     return run
+
+
+def _task_after(run: Run, weights: Sequence[Weights]) -> Task:
+    """What a stage works from, once those before it have learned these weights."""
+    data, below = run.load_data(), model_of(run.stages, weights, run.settings, run.layout)
+    x = run.stages[len(weights)].inputs(data, below, run.settings)
+    return Task(data, x, below, run.settings, (run.seed, len(weights)))
 
 
 def _filled(start: Weights, below: list[Weights], run: Run, file: WeightsFile) -> Weights | None:

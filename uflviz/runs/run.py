@@ -19,7 +19,6 @@ from uflviz.errors import InputError, TrainingError
 from uflviz.optim.stop import Stop
 from uflviz.runs.files import as_path
 from uflviz.runs.history import BRANCH_BOUND, History
-from uflviz.runs.later_start import given_state
 from uflviz.runs.verdict import Verdict, judge
 from uflviz.runs.views import find_view
 from uflviz.training.arrangement import Arrangement
@@ -151,11 +150,8 @@ class Run:
             self._live = None if event.resumed else self._live
         # Put back only after the step has worked, because an exception ends a generator.
         live, self._live = self._live or self._states(), None
-        if self.given and self.given_below and not self.history.snapshots:
-            state = given_state(self, self.given)
-        else:
-            state = next(live)
-            self._live = None if state.finished else live
+        state = next(live)
+        self._live = None if state.finished else live
         self.history.record(state)
         self.woken = False
         if script and state.step >= script.end:
@@ -179,7 +175,7 @@ class Run:
     def _states(self) -> Iterator[State]:
         trainer = Trainer(self.stages, self.load_data(), self.seed)
         start = self.state if self.history.snapshots else None
-        return trainer.states(lambda: self.settings, start, self.given)
+        return trainer.states(lambda: self.settings, start, self.given, self.given_below)
 
     def rewind(self, step: int) -> None:
         """Go back to the last kept state at or before `step`. The old path joins `branches`."""

@@ -59,16 +59,18 @@ class Trainer:
         wanted: Callable[[], Settings],
         start: State | None = None,
         given: Weights | None = None,
+        below: tuple[Weights, ...] = (),
     ) -> Iterator[State]:
         """Yield a state a step, reading `wanted` before each, until the last stage has ended.
 
-        It goes on from `start`, or else begins anew: from the `given` weights, if there are any.
+        It goes on from `start`, or else begins anew: from the `given` weights, if there are any,
+        and at the stage after those whose weights are `below`.
         A step that a change of settings overtakes is dropped, so that the change is felt at once.
         """
         state, updates = start, None
         self._base = None
         if state is None:
-            state = self._begin(State(wanted(), (), step=-1), given)
+            state = self._begin(State(wanted(), below, step=-1, results=({},) * len(below)), given)
             yield state
         resuming, overtaking = start is not None, None
         while resuming or not state.finished:
