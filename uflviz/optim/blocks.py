@@ -35,7 +35,9 @@ def _blas() -> Any:
 def thread_count() -> int:
     """As many threads as BLAS would use, so that OMP_NUM_THREADS and CPU affinity hold us too."""
     counts = [library["num_threads"] for library in _blas().info()]
-    return int(min(_WAVE, max(counts, default=os.cpu_count() or 1)))
+    # Apple's Accelerate does not say how many it uses.
+    unseen = int(os.environ.get("VECLIB_MAXIMUM_THREADS") or os.cpu_count() or 1)
+    return int(min(_WAVE, max(counts, default=unseen)))
 
 
 @contextmanager
