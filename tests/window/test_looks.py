@@ -117,3 +117,14 @@ def test_a_refusal_while_qt_loads_reaches_the_command():
 
     with pytest.raises(InputError, match="No such file"):
         while_qt_loads(refuse)
+
+
+def test_tab_goes_through_the_window_as_it_is_laid_out(ui):
+    ui.open(playing=False)
+    unit = ui.tab("Unit")
+    ui.window.activateWindow()
+    ui.bench.settings.controls["seed"].editor.setFocus()
+    ui.window.focusNextPrevChild(True)
+    assert ui.window.focusWidget() is ui.bench.tabs.bar
+    ui.window.focusNextPrevChild(True)
+    assert unit.isAncestorOf(ui.window.focusWidget())

@@ -33,7 +33,7 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
             spacing = self.tickSpacing(10**low, 10**high, size)[0][0]
             multiples = np.arange(math.ceil(10**low / spacing), 10**high / spacing)
             return [(None, list(np.log10(spacing * multiples)))]
-        room = 22 if self.orientation == "left" else 48  # pixels that a label needs
+        room = 17 if self.orientation == "left" else 48  # pixels that a label needs
         stride = math.ceil((high - low) * room / max(size, 1))
         leads = (1, 2, 5) if (high - low) * room / 0.3 < size else (1,)
         decades = range(math.floor(low) // stride * stride, math.ceil(high) + 1, stride)
@@ -169,6 +169,7 @@ class ChartView(QWidget):
             axis.setPen(colours.faint)
             axis.setTextPen(colours.muted)
             axis.setLabel(tooltip(text), **{"color": colours.muted, "font-size": "11px"})
+            axis.resizeEvent()  # which alone centres a new label
         for index, series in enumerate(chart.series):
             colour = COLOURS[(index if series.colour is None else series.colour) % len(COLOURS)]
             self._curves.append(

@@ -1,10 +1,12 @@
 """Two to four pinned runs side by side, live or saved."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 
+from uflviz import progress
 from uflviz.analysis.pages import Page
 from uflviz.errors import InputError
 from uflviz.gui.dialogs import ask_to_open
@@ -96,9 +98,7 @@ class ComparePanel(Panel):
         self._training.cancel()
         runs = [run for run in self.pinned if run.dataset and not run.finished]
         if runs and self.isVisible():
-            self._training.stream(
-                lambda: (None for run in runs for _ in run.steps()), lambda _: self._follow()
-            )
+            self._training.stream(lambda: _steps(runs), lambda _: self._follow())
 
     def rebuild(self) -> None:
         self._train_pinned()
@@ -123,6 +123,13 @@ class ComparePanel(Panel):
         runs, example = [*self.pinned, self.session.moment()], self.session.example
         busy = self.session.training or self._training.busy
         self.job.ask(lambda: _page(runs, example).rendered(), self.page.show_page, busy)
+
+
+def _steps(runs: list[Run]) -> Iterator[None]:
+    for run in runs:
+        for state in run.steps():
+            progress.report("Training a pinned run", state.budget_used)
+            yield None
 
 
 def _page(runs: list[Run], example: int) -> Page:

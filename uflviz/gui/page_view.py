@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import shiboken6
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
 
 from uflviz.analysis.mosaic import Grid
@@ -27,13 +28,24 @@ class TilesView(QWidget):
         self._bar = frame(row(self._ends[0], (frame(role="ramp"), 1), self._ends[1], gap=4))
         self._bar.setMaximumWidth(130)
         self._bar.hide()
-        self.setLayout(column(self._title, (self.picture, 1), self._bar, gap=4))
+        layout = column(self._title, (self.picture, 1), self._bar, gap=4)
+        layout.addStretch()
+        self.setLayout(layout)
 
     def leave_room_for_bar(self, leave: bool) -> None:
         """So that it is as tall as a neighbour that has one."""
         policy = self._bar.sizePolicy()
         policy.setRetainSizeWhenHidden(leave)
         self._bar.setSizePolicy(policy)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._keep_bar_close()
+
+    def _keep_bar_close(self) -> None:
+        image, tallest = self.picture.image, 10_000
+        if self._bar.isVisibleTo(self):
+            tallest = max(24, self.width() * image.height() // max(1, image.width()))
+        self.picture.setMaximumHeight(tallest)
 
     def show_item(self, tiles: Tiles) -> None:
         self._title.setText(tiles.title)
@@ -42,6 +54,7 @@ class TilesView(QWidget):
         for end, limit in zip(self._ends, tiles.limits or (), strict=False):
             end.setText(f"{limit:.2g}")
         self.picture.set_image(image_of_bytes(tiles.pixels))
+        self._keep_bar_close()
 
 
 class _Cells(QAbstractTableModel):
@@ -155,14 +168,16 @@ class PageView(QWidget):
         self._spare, self._views = [*self._views, *self._spare], []
         while line := self._rows.takeAt(0):
             shiboken6.delete(line)  # a layout, which leaves its widgets alone
-        for items in page.rows:
+        widths = [list(map(_width, items)) for items in page.rows]
+        if len(set(map(len, widths))) == 1:  # rows of equally many items share their columns
+            widths = [list(map(max, zip(*widths, strict=True)))] * len(widths)
+        for items, shares in zip(page.rows, widths, strict=True):
             views = list(map(self._view_for, items))
             has_bar = any(isinstance(item, Tiles) and item.colour_bar for item in items)
             for view in views:
                 if isinstance(view, TilesView):
                     view.leave_room_for_bar(has_bar)
-            shares = zip(views, map(_width, items), strict=True)
-            self._rows.addLayout(row(*shares, gap=12), _height(items))
+            self._rows.addLayout(row(*zip(views, shares, strict=True), gap=12), _height(items))
             self._views += views
         for view in (*self._spare, *self._views):
             view.setVisible(view in self._views)

@@ -36,6 +36,7 @@ class Timeline(Panel):
         history = run.history
         rows = history.rows
         self.slider.setMaximum(len(rows) - 1)
+        self.slider.setPageStep(max(1, len(rows) // 20))
         if not self.slider.isSliderDown():
             self.slider.setValue(len(rows) - 1 if session.past is None else session.past)
         stages = [(step, None) for step in self._starts_of_stages(history)]

@@ -1,11 +1,11 @@
 """Makers of plain controls, so that each has its tooltip, accessible name and keyboard route."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import qtawesome
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import (
     QAction,
     QIcon,
@@ -109,8 +109,20 @@ def short_label(text: str = "", role: str = "") -> QLabel:
     return made
 
 
+class _TextBox(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        """On X11 it would claim some of the window's keys, for Emacs's ways of editing."""
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() is QEvent.Type.ShortcutOverride
+            and event.key() in (Qt.Key.Key_D, Qt.Key.Key_E, Qt.Key.Key_K)
+        ):
+            return False
+        return super().event(event)
+
+
 def text_box(name: str, help: str) -> QLineEdit:
-    made = described(QLineEdit(), name, help)
+    made = described(_TextBox(), name, help)
     made.setAcceptDrops(False)  # or it would take a dropped file for the text of its address
     return made
 
@@ -217,6 +229,16 @@ def scrolling(layout: QLayout) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(frame(layout))
     return area
+
+
+def laid_out(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    """The widgets that can be seen and used, in the order of their layouts."""
+    if isinstance(part, QLayout):
+        for item in filter(None, map(part.itemAt, range(part.count()))):
+            yield from laid_out(item.widget() or item.layout())
+    elif part is not None and part.isVisible() and part.isEnabled():
+        yield part
+        yield from laid_out(part.widget() if isinstance(part, QScrollArea) else part.layout())
 
 
 def refill(layout: QBoxLayout, contents: QLayout) -> None:

@@ -26,7 +26,7 @@ from uflviz.gui.imports import Imports
 from uflviz.gui.panel import Panel
 from uflviz.gui.session import Session
 from uflviz.gui.status import Banner, ProgressLine
-from uflviz.gui.widgets import STRETCH, action, column, frame, row, tool, tooltip
+from uflviz.gui.widgets import STRETCH, action, column, frame, laid_out, row, tool, tooltip
 from uflviz.gui.workbench import Workbench
 from uflviz.gui.worker import stop_workers
 from uflviz.runs.run import Run
@@ -42,7 +42,7 @@ class Window(QMainWindow):
         self.session = session = Session(self)
         self.imports, self.exports = Imports(self, session), Exports(self, session)
         self._declare_actions()
-        self.setWindowIcon(QIcon(str(resource("cards/sparse-autoencoder.png"))))
+        self.setWindowIcon(QIcon(str(resource("icons/window.svg"))))
         self._follow_system()
         self.setStyleSheet(theme.style_sheet())
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
@@ -208,6 +208,19 @@ class Window(QMainWindow):
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             menu.addAction("Copy this panel", lambda: self.exports.copy_picture(panel))
             menu.popup(event.globalPos())
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Tab follows the layout. Qt would put the controls that were made last at the end."""
+        stops = [
+            each
+            for each in laid_out(self.centralWidget())
+            if each is self.focusWidget() or each.focusPolicy() & Qt.FocusPolicy.TabFocus
+        ]
+        here = self.focusWidget()
+        place = stops.index(here) if here in stops else -forward
+        reason = Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason
+        stops[(place + (1 if forward else -1)) % len(stops)].setFocus(reason)
+        return True
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Space is no shortcut, because a focused button or switch must get it first."""

@@ -70,7 +70,7 @@ def _spectrum(picture: Array) -> Tiles:
 def _responses(scene: Scene, unit: int) -> list[Item]:
     activations, rho = scene.activations[:, unit], scene.settings.values.get("rho")
     span = (min(0.0, float(activations.min())), max(float(activations.max()), rho or 0, 1e-6))
-    title = f"Mean activation {activations.mean():.3f}" + (f", ρ {rho:g}" if rho else "")
+    title = f"Mean {activations.mean():z.3f}" + (f", ρ {rho:g}" if rho else "")
     bars: list[Series] = [histogram("", activations, span, 16)]
     best = scene.sample[np.argsort(-activations)[:_BEST]]
     return [
