@@ -119,12 +119,12 @@ EXPERIMENT = Experiment(
     explanation=Explanation(
         idea="An RBM gives every pair of a binary picture v and a hidden state h an energy, and "
         "the lower that is, the more probable the pair:\n"
-        " E(v, h) = −h′Wv − b′v − c′h\n"
+        " E(v, h) = −h′Wv − b′v − c′h.\n"
         "To make the data more probable, each weight should grow by how often its pixel and its "
         "unit are on together in the data, and shrink by how often they are in the model's own "
         "pictures. Those are costly to draw, so contrastive divergence (CD-k) makes do with k "
         "Gibbs steps from the data, and persistent CD with chains that are never restarted:\n"
-        " ΔW = η (⟨hv′⟩₀ − ⟨hv′⟩ₖ)\n"
+        " ΔW = η (⟨hv′⟩₀ − ⟨hv′⟩ₖ).\n"
         "A softmax classifier then reads the hidden probabilities.",
         look_for="The filters turn from noise into blurred digits, and then into strokes and "
         "spots. Reconstruction error falls, but it is not what is being learned: a chain that "

@@ -234,8 +234,12 @@ def scrolling(layout: QLayout) -> QScrollArea:
 def laid_out(part: QWidget | QLayout | None) -> Iterator[QWidget]:
     """The widgets that can be seen and used, in the order of their layouts."""
     if isinstance(part, QLayout):
-        for item in filter(None, map(part.itemAt, range(part.count()))):
-            yield from laid_out(item.widget() or item.layout())
+        # Not `itemAt`: PySide keeps the wrappers of items that Qt has deleted, and then crashes.
+        owner = part.parentWidget()
+        near = [*(owner.children() if owner else ()), *part.children()]
+        held = [c for c in near if isinstance(c, QWidget | QLayout) and part.indexOf(c) >= 0]
+        for each in sorted(held, key=part.indexOf):
+            yield from laid_out(each)
     elif part is not None and part.isVisible() and part.isEnabled():
         yield part
         yield from laid_out(part.widget() if isinstance(part, QScrollArea) else part.layout())

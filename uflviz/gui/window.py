@@ -211,13 +211,14 @@ class Window(QMainWindow):
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Tab follows the layout. Qt would put the controls that were made last at the end."""
-        stops = [
-            each
-            for each in laid_out(self.centralWidget())
-            if each is self.focusWidget() or each.focusPolicy() & Qt.FocusPolicy.TabFocus
-        ]
         here = self.focusWidget()
-        place = stops.index(here) if here in stops else -forward
+        if here is None or not (here.isVisible() and here.isEnabled()):
+            return super().focusNextPrevChild(forward)  # not Tab, but a control that is leaving
+        shown = laid_out(self.centralWidget())
+        stops = [
+            each for each in shown if each is here or each.focusPolicy() & Qt.FocusPolicy.TabFocus
+        ]
+        place = stops.index(here) if here in stops else 0
         reason = Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason
         stops[(place + (1 if forward else -1)) % len(stops)].setFocus(reason)
         return True
