@@ -1,7 +1,9 @@
 """The training contract. A new experiment's file is tested here by existing."""
 
 import copy
+import gc
 import itertools
+import weakref
 
 import numpy as np
 import pytest
@@ -168,3 +170,15 @@ def test_its_views_and_walks_work_at_every_stage(trained):
 def test_its_gradients_are_right(unstarted):
     page, passed = check_gradients(unstarted.experiment, unstarted.settings, seed=0)
     assert passed, page.caption
+
+
+def test_a_run_dropped_in_mid_training_needs_no_collection(unstarted):
+    gc.disable()
+    try:
+        run = unstarted.copy()
+        run.dataset = copy.copy(run.dataset)
+        data = weakref.ref(run.train(until=1).dataset)
+        del run
+        assert data() is None
+    finally:
+        gc.enable()

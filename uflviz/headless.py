@@ -39,12 +39,12 @@ def _train(
     run: Run, out: Path, until: int | None, interrupted: Callable[[], bool], said: set[str]
 ) -> str:
     """Train with checkpoints. Gives what went wrong, if anything did."""
-    checkpoints = Checkpoints(lambda: write_checkpoint(run, out))
+    checkpoints = Checkpoints()
     with closing(checkpoints), progress_bar() as show:
         try:
             with progress.watching(progress.Watcher(show, interrupted)):
                 for state in run.steps(until):
-                    checkpoints.tick()
+                    checkpoints.tick(lambda: write_checkpoint(run, out))
                     show(run.stages[state.stage].name, state.budget_used)
                     if state.notice and not state.finished:  # the last comes with the results
                         _say_once(state.notice, said)

@@ -13,6 +13,7 @@ def ui(qtbot):
     # As in `launch`, before any widget: a collection must not delete one that Qt is visiting.
     collector = GarbageCollector()
     driver = Driver(qtbot)
+    driver.collector = collector
     yield driver
     collector.timer.stop()
     driver.window.close()

@@ -129,11 +129,10 @@ class Session(QObject):
         assert isinstance(worker, Worker)
         if worker is self._worker:
             self._worker = None
-        worker.wait()
-        worker.deleteLater()
+        error = worker.retire()
         self.kept.emit()
-        if worker.error:
-            self.failed.emit(worker.error)
+        if error:
+            self.failed.emit(error)
 
     # Playing and steering
 

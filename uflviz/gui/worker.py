@@ -28,7 +28,7 @@ class Worker(QThread):
         super().__init__(parent)
         self.setStackSize(_STACK_BYTES)
         self._work, self._began = work, time.perf_counter()
-        self.error: Exception | None = None
+        self._error: Exception | None = None
         self.progress: tuple[str, float | None] = (doing, None)
         self.cancelled = threading.Event()
 
@@ -47,7 +47,14 @@ class Worker(QThread):
         except Exception as error:  # anything that escaped would be lost in this thread
             if not isinstance(error, UflvizError | MemoryError):
                 traceback.print_exc()
-            self.error = error
+            self._error = error
+
+    def retire(self) -> Exception | None:
+        """Once it has finished. It hands over its error, whose traceback would keep both alive."""
+        self.wait()
+        self.deleteLater()
+        error, self._error = self._error, None
+        return error
 
     def _note_progress(self, doing: str, fraction: float) -> None:
         self.progress = doing, fraction
@@ -148,10 +155,8 @@ class Job(QObject):
         worker, self.worker = self.worker, None
         assert worker is not None
         self._took, self._ended = worker.seconds, time.perf_counter()
-        worker.wait()
-        worker.deleteLater()
-        if worker.error and not worker.cancelled.is_set():
-            self.failed.emit(worker.error)
+        if (error := worker.retire()) and not worker.cancelled.is_set():
+            self.failed.emit(error)
         if not self._waiting:
             self.ended.emit()
         self._start()

@@ -88,12 +88,12 @@ class Keeper:
 
     def __init__(self, run: Run) -> None:
         self._run, self._kept = run, self._mark(run)
-        self._checkpoints = Checkpoints(self._keep)
+        self._checkpoints = Checkpoints()
         self.path: Path | None = None  # once the run has been kept
 
     def tick(self) -> None:
         """Call after each step. It never waits, and never raises."""
-        self._checkpoints.tick()
+        self._checkpoints.tick(self._keep)
 
     def close(self) -> None:
         """Keep the run if it is worth it. Raises InputError if that cannot be written."""

@@ -1,6 +1,7 @@
 """A run: an experiment, its settings and data, and all that training has made of them."""
 
 import os
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -175,7 +176,8 @@ class Run:
     def _states(self) -> Iterator[State]:
         trainer = Trainer(self.stages, self.load_data(), self.seed)
         start = self.state if self.history.snapshots else None
-        return trainer.states(lambda: self.settings, start, self.given, self.given_below)
+        run = weakref.proxy(self)  # a cycle would keep a dropped run's data until a collection
+        return trainer.states(lambda: run.settings, start, self.given, self.given_below)
 
     def rewind(self, step: int) -> None:
         """Go back to the last kept state at or before `step`. The old path joins `branches`."""

@@ -1,0 +1,48 @@
+"""What the window has finished with is freed at once: it collects cycles only every few minutes."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+from uflviz.errors import InputError
+from uflviz.gui.tabs import TABS
+
+
+@pytest.fixture
+def uncollected(ui):
+    """Only reference counts free anything."""
+    ui.collector.timer.stop()
+    assert not gc.isenabled()
+    return ui
+
+
+def gone(ui, reference):
+    ui.settle()
+    ui.qtbot.waitUntil(lambda: reference() is None)
+
+
+def test_no_panel_keeps_the_data_of_a_run_that_has_been_left(uncollected):
+    ui = uncollected
+    ui.open("rbm", playing=False)
+    ui.bench.transport.step.trigger()
+    for tab in TABS:
+        ui.tab(tab.title)
+    examples = weakref.ref(ui.run.dataset.train.x)
+    ui.tab("Filters")
+    ui.open(playing=False)
+    gone(ui, examples)
+
+
+def test_a_failed_job_frees_what_it_had_read(uncollected):
+    ui, read = uncollected, []
+
+    def refuse():
+        pixels = np.zeros(10)
+        read.append(weakref.ref(pixels))
+        raise InputError("No good.")
+
+    ui.session.load(refuse)
+    ui.until(lambda: ui.message)
+    gone(ui, read[0])
