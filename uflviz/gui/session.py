@@ -127,8 +127,9 @@ class Session(QObject):
     def _retire(self) -> None:
         worker = self.sender()
         assert isinstance(worker, Worker)
-        if worker is self._worker:
-            self._worker = None
+        if worker is self._worker and self._player:
+            # Play may have been pressed since the thread failed, and nothing would be playing.
+            self._worker, self._player.playing = None, False
         error = worker.retire()
         self.kept.emit()
         if error:

@@ -145,11 +145,18 @@ class Job(QObject):
             check()
 
     def _deliver(self) -> None:
-        while self.worker and self._items and not self.worker.cancelled.is_set():
-            self._receive(self._items.popleft())
+        """Only what is there now: a worker that outruns the receiver must not hold the window."""
+        for _ in range(len(self._items)):
+            if self.worker and not self.worker.cancelled.is_set():
+                self._receive(self._items.popleft())
 
     def _finish(self) -> None:
-        self._deliver()
+        try:
+            self._deliver()
+        finally:  # or one fault in a receiver would leave the job busy for good
+            self._retire()
+
+    def _retire(self) -> None:
         self._items.clear()
         self._poll.stop()
         worker, self.worker = self.worker, None
