@@ -4,6 +4,7 @@ import gc
 import weakref
 
 import numpy as np
+import psutil
 import pytest
 
 from uflviz.errors import InputError
@@ -46,3 +47,12 @@ def test_a_failed_job_frees_what_it_had_read(uncollected):
     ui.session.load(refuse)
     ui.until(lambda: ui.message)
     gone(ui, read[0])
+
+
+def test_explaining_again_opens_no_more_fonts(ui):
+    ui.open(playing=False)
+    ui.tab("Explain")
+    files = len(psutil.Process().open_files())
+    for _ in range(3):
+        ui.open(playing=False)
+    assert len(psutil.Process().open_files()) <= files

@@ -1,12 +1,14 @@
 """A formula as a picture."""
 
 import io
+from functools import cache
 
 from uflviz.runs.figures import drawing_with
 
 _POINTS = 13
 
 
+@cache  # matplotlib opens its fonts anew for each thread, and keeps them
 def typeset(latex: str, colour: str, zoom: float) -> bytes:
     """A PNG with a clear ground, `zoom` pixels to a logical one."""
     from matplotlib.figure import Figure
