@@ -51,3 +51,15 @@ def test_play_pressed_just_as_training_fails_does_not_stay_down(ui, monkeypatch)
     ui.bench.transport.play.trigger()
     ui.until(lambda: ui.message)
     assert not ui.session.playing
+
+
+def test_a_steer_that_had_to_wait_does_not_undo_a_later_pause(ui, monkeypatch):
+    run, paused = ui.open(), threading.Event()
+    steer, last = run.steer, run.state
+    monkeypatch.setattr(run, "steer", lambda **changes: (paused.wait(), steer(**changes)))
+    ui.session.steer("beta", 1.0)
+    ui.session.scrub(2)
+    paused.set()
+    ui.settle()
+    assert run.settings.values["beta"] == 1.0
+    assert run.state is last

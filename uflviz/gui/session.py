@@ -46,6 +46,7 @@ class Session(QObject):
         self.arrangement = PLAIN  # of the mosaic
         self.pace = DEFAULT_PACE
         self._replaying = False
+        self._may_wake = False  # a steer that is still waiting must not undo a later pause
         self._player: Player | None = None
         self._worker: Worker | None = None
         self._shown: tuple[object, ...] = ()
@@ -158,6 +159,7 @@ class Session(QObject):
         """In the past, playing shows the way back to the present."""
         assert self._player is not None
         self.stage = None if playing else self.stage
+        self._may_wake = False
         self._replaying = playing and self.past is not None
         self._player.playing = playing and not self._replaying
         if self._player.playing:
@@ -186,10 +188,10 @@ class Session(QObject):
                 run.rewind(past)
             asleep = past is not None or run.finished
             run.steer(**{name: value})
-            if asleep and not run.finished:
+            if asleep and self._may_wake and not run.finished:
                 player.playing = True
 
-        self.past, self.stage, self._replaying = None, None, False
+        self.past, self.stage, self._replaying, self._may_wake = None, None, False, True
         player.order(change)
 
     def switch_branch(self, index: int) -> None:
