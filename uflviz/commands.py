@@ -22,9 +22,11 @@ from uflviz.terminal import INTERRUPTED, abrupt_interrupts, gentle_interrupts, p
 
 @abrupt_interrupts()  # until the window answers Ctrl-C itself
 def open_window(arguments: Namespace) -> int:
+    from uflviz.gui.heap import share_one_heap
     from uflviz.gui.launch import launch
     from uflviz.gui.preload import while_qt_loads
 
+    share_one_heap()
     with progress_bar():
         run = while_qt_loads(lambda: _opened(arguments)) if arguments.target else None
     return launch(run)

@@ -4,12 +4,14 @@ import pytest
 from driver import Driver
 from pyqtgraph.util.garbage_collector import GarbageCollector
 
+from uflviz.gui.heap import share_one_heap
 from uflviz.gui.worker import Worker
 
 
 @pytest.fixture
 def ui(qtbot):
     """The real window. A test fails if a thread outlives it."""
+    share_one_heap()
     # As in `launch`, before any widget: a collection must not delete one that Qt is visiting.
     collector = GarbageCollector()
     driver = Driver(qtbot)

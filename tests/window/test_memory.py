@@ -1,6 +1,9 @@
 """What the window has finished with is freed at once: it collects cycles only every few minutes."""
 
 import gc
+import platform
+import subprocess
+import sys
 import weakref
 
 import numpy as np
@@ -56,3 +59,14 @@ def test_explaining_again_opens_no_more_fonts(ui):
     for _ in range(3):
         ui.open(playing=False)
     assert len(psutil.Process().open_files()) <= files
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc has a heap a thread")
+def test_the_windows_threads_share_one_heap():
+    program = (
+        "import ctypes, uflviz.cli, uflviz.gui.launch as window\n"
+        "window.launch = lambda run: [run.step(), ctypes.CDLL(None).malloc_stats()][1]\n"
+        "uflviz.cli.main(['open', 'sparse-autoencoder'])"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stderr.count("Arena ") == 1, done.stderr
