@@ -63,3 +63,15 @@ def test_a_steer_that_had_to_wait_does_not_undo_a_later_pause(ui, monkeypatch):
     ui.settle()
     assert run.settings.values["beta"] == 1.0
     assert run.state is last
+
+
+def test_groups_change_together_with_the_tiles_that_they_light(ui):
+    ui.open("topographic-coding", playing=False)
+    panel = ui.tab("Filters")
+    panel.patches.click()
+    ui.settle()
+    assert (panel.view.grid.count, panel.view.groups) == (200, None)
+    panel.patches.click()  # the filters are still being drawn
+    assert (panel.view.grid.count, panel.view.groups) == (200, None)
+    ui.settle()
+    assert panel.view.groups.shape[1] == panel.view.grid.count == 9

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtGui import QImage
 
@@ -101,19 +102,19 @@ class FiltersPanel(Panel):
         session, scene = self.session, self.session.scene
         self.patches.setEnabled(scene.dataset is not None)
         if self.patches.isChecked():
-            self.view.groups = None
             self._job.ask(lambda: _draw_examples(scene), self._show)
             return
         grouped = Capability.HAS_GROUPS in session.run.experiment.capabilities
-        self.view.groups = getattr(scene.model, "groups") if grouped else None  # noqa: B009
+        groups = getattr(scene.model, "groups") if grouped else None  # noqa: B009
         order = self.order.currentText()
         arrangement = Arrangement(order, not self.shared.isChecked(), self.tint.isChecked())
         session.arrangement = arrangement
         unhurried = arrangement.is_costly and session.training
-        self._job.ask(lambda: draw_filters(scene, arrangement), self._show, unhurried)
+        show = partial(self._show, groups=groups)
+        self._job.ask(lambda: draw_filters(scene, arrangement), show, unhurried)
 
-    def _show(self, drawn: Drawn) -> None:
-        self.drawn = drawn
+    def _show(self, drawn: Drawn, groups: Array | None = None) -> None:
+        self.drawn, self.view.groups = drawn, groups
         self.view.show_tiles(drawn.image, drawn.grid, drawn.order)
         self._describe(-1 if self.view.place is None else self.view.order[self.view.place])
 
