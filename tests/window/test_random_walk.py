@@ -1,91 +1,100 @@
-"""A seeded user who presses everything. UFLVIZ_WALK sets the number of actions."""
+"""Random walks over the real widgets. UFLVIZ_WALK sets the number of actions."""
 
+import ctypes
+import gc
 import os
+import platform
 import random
+import sys
+import threading
 
 import psutil
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QComboBox, QDialog
+import pytest
+from driver import Driver
+from PySide6.QtGui import QPixmapCache
+from PySide6.QtWidgets import QApplication
 from small_runs import PRESETS, small_run
+from walker import Walker, unpin_buttons
 
-from uflviz.gui.slider import Slider
 from uflviz.gui.tabs import TABS
+from uflviz.gui.worker import Worker
 
 ACTIONS = int(os.environ.get("UFLVIZ_WALK", "250"))
-KEYS = [Qt.Key[f"Key_{name}"] for name in ("Left", "Right", "Down", "Return", "Space", "End")]
+LONG = ACTIONS >= 2000  # enough to fill every cache in its first third
 
 
-def test_no_order_of_actions_raises_hangs_or_leaks(ui, tmp_path, capfd):
+@pytest.fixture
+def walker(ui, tmp_path, capfd):
     rng = random.Random(int(os.environ.get("UFLVIZ_WALK_SEED", "0")))
-    window, bench, transport = ui.window, ui.bench, ui.bench.transport
-    presets = PRESETS if ACTIONS > 1000 else rng.sample(PRESETS, 5)
-    fresh = [small_run(*preset) for preset in presets]
-    ui.open().save(tmp_path / "run.npz")
-
-    def visible(kind):
-        return [each for each in bench.findChildren(kind) if each.isVisible() and each.isEnabled()]
-
-    def drag():
-        slider = rng.choice(visible(Slider))
-        ui.slide(slider, rng.randint(slider.minimum(), slider.maximum()))
-
-    def choose():
-        # Not the settings' own choices, or the presets: their full-size runs would be slow.
-        boxes = [box for box in visible(QComboBox) if bench.tabs.isAncestorOf(box)]
-        for box in rng.sample([*boxes, bench.curves.group, bench.timeline.branches], 1):
-            if box.count():
-                ui.choose(box, box.itemText(rng.randrange(box.count())))
-
-    def poke():
-        centre = bench.tabs.panels["Filters"].view
-        ui.click(centre, QPoint(rng.randrange(centre.width()), rng.randrange(centre.height())))
-        ui.qtbot.keyClick(bench.tabs.panels[bench.tabs.current.title], rng.choice(KEYS))
-
-    def stage():
-        if bench.stages.isVisible():
-            ui.click(rng.choice(bench.stages.buttons))
-
-    def export():
-        window.export.trigger()
-        ui.session.set_playing(False)
-        (path := tmp_path / f"out{rng.choice(['.jpg', '.csv', '.gif', '.mat'])}").unlink(True)
-        ui.answer_with_file(path)
-
-    def switch():
-        window.back.trigger()
-        ui.session.open(rng.choice(fresh).copy())
-        ui.until(lambda: ui.session.is_open)
-
-    def pin():
-        if bench.tabs.current.title == "Compare":
-            bench.tabs.panels["Compare"].pin_current()
-
-    weights = {
-        drag: 25,
-        choose: 8,
-        poke: 8,
-        stage: 4,
-        pin: 3,
-        switch: 4,
-        export: 1,
-        transport.play.trigger: 10,
-        transport.step.trigger: 5,
-        transport.full_speed.trigger: 2,
-        transport.reseed.trigger: 1,
-        window.dark.trigger: 0.5,
-        window.present.trigger: 0.5,
-        lambda: bench.tabs.show_tab(rng.choice(TABS).title): 12,
-        lambda: window.resize(rng.randint(900, 1500), rng.randint(600, 900)): 2,
-        lambda: window.imports.take(tmp_path / "run.npz"): 1,
-    }
-    memory = []
-    for count in range(ACTIONS):
-        rng.choices(list(weights), list(weights.values()))[0]()
-        ui.qtbot.wait(rng.choice([1, 1, 5, 30]))
-        assert not any(dialog.isVisible() for dialog in window.findChildren(QDialog))
-        if count % 100 == 0:
-            memory.append(psutil.Process().memory_info().rss)
+    presets = PRESETS if LONG else rng.sample(PRESETS, 5)
+    ui.open().save(tmp_path / "out.npz")
+    yield Walker(ui, rng, [small_run(*preset) for preset in presets], tmp_path)
     assert "Traceback" not in capfd.readouterr().err
-    quarter = len(memory) // 4
-    if quarter > 4:
-        assert min(memory[-quarter:]) < min(memory[quarter : 2 * quarter]) + 100e6, memory[::10]
+
+
+class Mallinfo(ctypes.Structure):
+    _fields_ = (("counts", ctypes.c_size_t * 10),)
+
+
+def megabytes_in_use():
+    """By Python's arrays and Qt alike, without the freed room between. Only glibc tells."""
+    if platform.libc_ver()[0] != "glibc":
+        return 0
+    (mallinfo := ctypes.CDLL(None).mallinfo2).restype = Mallinfo
+    counts = mallinfo().counts
+    return round((counts[4] + counts[7]) / 1e6, 1)  # hblkhd and uordblks
+
+
+def census(ui):
+    """What is alive, always with the same run in every panel, so that two counts compare."""
+    ui.window.back.trigger()
+    ui.window.resize(1280, 720)
+    ui.open("rbm")
+    for tab in TABS:
+        ui.tab(tab.title)
+    comparison = ui.tab("Compare")
+    while comparison.pinned:
+        unpin_buttons(comparison)[0].click()
+        ui.settle()
+    gc.collect()
+    QPixmapCache.clear()
+    return {
+        "MB": megabytes_in_use(),
+        "widgets": len(QApplication.allWidgets()),
+        "objects": sys.getallocatedblocks(),
+        "threads": len(ui.window.findChildren(Worker)),
+    }
+
+
+def test_no_order_of_actions_raises_hangs_or_leaks(walker):
+    memory, counts = [], []
+    for count in range(1, ACTIONS + 1):
+        walker.act()
+        memory.append(psutil.Process().memory_info().rss / 1e6)
+        if LONG and count in (ACTIONS * 3 // 10, ACTIONS):
+            counts.append(census(walker.ui))
+    assert all(walker.seen.values()), walker.seen
+    if LONG:
+        # The least of each tenth: the peaks depend on which run happens to be open.
+        tenths = [round(min(memory[i * ACTIONS // 10 :][: ACTIONS // 10])) for i in range(10)]
+        print("MB by tenths:", tenths, "Early and at the end:", counts, walker.seen)
+        early, end = counts
+        assert min(tenths[-2:]) < min(tenths[3:5]) + 75
+        assert end["MB"] < early["MB"] + 15
+        assert end["widgets"] < early["widgets"] + 50
+        assert end["objects"] < early["objects"] + 20_000
+        assert end["threads"] == 1  # the open run's
+
+
+def test_closing_at_any_moment_ends_every_thread(walker):
+    for _ in range(2 + ACTIONS // 500):
+        ui = Driver(walker.ui.qtbot)
+        brief = Walker(ui, walker.rng, walker.fresh, walker.folder)
+        brief.switch()
+        for _ in range(walker.rng.randrange(20)):
+            brief.act()
+        walker.ui.window.close()
+        ui.window.close()
+        ui.qtbot.wait(40)  # nothing that was queued may start another
+        assert not any(worker.isRunning() for worker in ui.window.findChildren(Worker))
+        assert "uflviz-checkpoint" not in [thread.name for thread in threading.enumerate()]
