@@ -130,3 +130,12 @@ def test_a_hidden_panel_hears_nothing_of_the_run_before(ui):
     ui.session.open(small_run("pca").train())
     ui.settle()
     assert not heard
+
+
+def test_going_back_while_a_control_has_the_focus(ui):
+    ui.open(playing=False)
+    ui.window.activateWindow()
+    ui.bench.timeline.slider.setFocus()
+    ui.until(ui.bench.timeline.slider.hasFocus)
+    ui.window.back.trigger()
+    assert ui.window.gallery.isAncestorOf(ui.window.focusWidget())
