@@ -9,7 +9,7 @@ import uflviz
 from uflviz.analysis.confusion import Confusion
 from uflviz.analysis.drawing import centre_like_mnist
 from uflviz.errors import InputError
-from uflviz.models.network import classifier_of, network_cost
+from uflviz.models.network import classifier_of, hardened, network_cost
 from uflviz.training.labels import held_out, labelled, unlabelled
 
 STACK = "stacked-autoencoder"
@@ -41,6 +41,32 @@ def test_fine_tuning_matches_matlab(reference):
         np.testing.assert_allclose(cost.gradient[name], case[f"d{name}"], rtol=0, atol=1e-10)
     theta = classifier_of(weights).matlab(np.arange(9))["theta"]
     assert np.array_equal(theta[:, 0], np.concatenate([w.ravel("F") for w in weights.values()]))
+
+
+def test_adversarial_noise_follows_the_slope_of_the_loss(reference):
+    case = reference("fine_tuning")
+    weights = {name: case[name] for name in ("T", "W1", "b1", "W2", "b2")}
+    x, labels = case["X"].T[:1], np.array([1])
+
+    def loss(at):
+        return network_cost(weights, at, labels, 0).total
+
+    slope = np.array([loss(x + step) - loss(x - step) for step in 1e-5 * np.eye(x.size)])
+    noise = hardened(weights, x, labels, 0.05)[0] - x[0]
+    np.testing.assert_allclose(noise, 0.05 * slope / np.sqrt(np.mean(slope**2)), atol=1e-5)
+
+
+def test_a_run_from_before_a_setting_goes_on_without_it(tmp_path):
+    run = small_run(STACK, "best", adversarial=0).train()
+    run.save(tmp_path / "run.npz")
+    with np.load(tmp_path / "run.npz") as file:
+        arrays = dict(file)
+    text = arrays["run"].item()
+    older = text.replace(b'"adversarial": 0.0, ', b"")
+    assert b"adversarial" in text and b"adversarial" not in older
+    np.savez(tmp_path / "older.npz", **arrays | {"run": np.array(older)})
+    opened = uflviz.load(tmp_path / "older.npz")
+    assert opened.settings == opened.state.settings == run.settings
 
 
 @pytest.mark.parametrize(

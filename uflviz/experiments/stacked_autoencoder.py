@@ -12,7 +12,7 @@ from uflviz.training.minibatch import MOMENTUM, SCHEDULE
 from uflviz.training.network_views import ACCURACY, LAYER_BY_LAYER, LAYERS, MISTAKES
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage
-from uflviz.training.supervised import DROPOUT, FINE_NOISE, FineTuning
+from uflviz.training.supervised import ADVERSARIAL, DROPOUT, FINE_NOISE, FineTuning
 
 
 def recipe(settings: Settings) -> Recipe:
@@ -76,6 +76,7 @@ EXPERIMENT = Experiment(
         stack.BATCH,
         DROPOUT,
         FINE_NOISE,
+        ADVERSARIAL,
         stack.CORRUPTION,
         ALL_EXAMPLES,
         stack.VALIDATION,
@@ -130,7 +131,7 @@ EXPERIMENT = Experiment(
         ),
         Preset(
             "best",
-            "784-1000-500-10: denoising layers, then fine-tuning with noise and dropout",
+            "784-1000-500-10: denoising layers, then fine-tuning with adversarial noise",
             (
                 stack.HIDDEN.at((1000, 500)),
                 stack.LAYERS.at("denoising"),
@@ -138,9 +139,10 @@ EXPERIMENT = Experiment(
                 stack.RATE.at(1e-2),
                 stack.CLASSIFIER_RATE.at(7e-3),
                 stack.CLASSIFIER_LAMBDA.at(0.0),
-                FINE_NOISE.at(0.3),
-                DROPOUT.at(0.25),
-                stack.ITERATIONS.at(8000),
+                FINE_NOISE.at(0.1),
+                ADVERSARIAL.at(0.036),
+                DROPOUT.at(0.1),
+                stack.ITERATIONS.at(7000),
                 stack.PRETRAINING_SHARE.at(0.3),
             ),
         ),

@@ -14,7 +14,7 @@ from uflviz.models.dense import affine, layer_gradient, sigmoid, through_sigmoid
 from uflviz.models.model import Model, column_major
 from uflviz.models.penalties import mean_cost, squared_norm
 from uflviz.models.softmax import Classifier, cross_entropy, log_softmax
-from uflviz.optim.blocks import map_rows, split_rows
+from uflviz.optim.blocks import map_blocks, map_rows, split_rows
 from uflviz.optim.cost import Cost
 from uflviz.optim.curvature import Spread
 from uflviz.optim.lbfgs import Solve
@@ -107,32 +107,57 @@ def network_cost(
     The loss is the softmax's cross-entropy; with output biases c, the squared error of sigmoids.
     `masks` are dropout's, one a layer.
     """
-    T, encoders = weights["T"], Stack.of(weights).encoders
 
     def work(rows: slice) -> Weights:
-        inputs, H = [x[rows]], []
-        for i, (W, b) in enumerate(encoders):
-            H.append(sigmoid(affine(inputs[-1], W, b)))
-            inputs.append(H[-1] * masks[i][rows] if masks else H[-1])
-        z = inputs[-1] @ T.T
-        sums = {}
-        if "c" in weights:
-            sums["loss"], delta = _squared_error(z + weights["c"], labels[rows])
-            sums["T"], sums["c"] = layer_gradient(delta, inputs[-1])
-        else:
-            sums["loss"], delta = cross_entropy(z, labels[rows])
-            sums["T"], _ = layer_gradient(delta, inputs[-1])
-        above = T
-        for i in reversed(range(len(encoders))):
-            delta = through_sigmoid(delta @ above, H[i])
-            if masks:
-                delta *= masks[i][rows]
-            sums[f"W{i + 1}"], sums[f"b{i + 1}"] = layer_gradient(delta, inputs[i])
-            above = encoders[i][0]
-        return sums
+        loss, inputs, deltas = _passes(weights, x[rows], labels[rows], [m[rows] for m in masks])
+        *hidden, (dT, dc) = map(layer_gradient, deltas, inputs)
+        output = {"T": dT, "c": dc} if "c" in weights else {"T": dT}
+        return {"loss": loss, **output, **Stack(tuple(hidden)).arrays()}
 
-    width = x.shape[1] + sum(len(b) for _, b in encoders)
-    return mean_cost(work, split_rows(len(x), width), decay, {"T": T})
+    return mean_cost(work, _blocks(weights, x), decay, {"T": weights["T"]})
+
+
+def hardened(weights: Weights, x: Array, labels: Array, level: float) -> Array:
+    """Each example, moved in the direction in which its loss rises fastest.
+
+    This is Goodfellow, Shlens and Szegedy's (2015) adversarial noise, in the L2 norm. `level` is
+    the root mean square of the pixels' changes.
+    """
+    distance = level * x.shape[1] ** 0.5
+
+    def work(rows: slice) -> Array:
+        slope = _passes(weights, x[rows], labels[rows])[2][0] @ weights["W1"]
+        slope *= (distance / (np.sqrt(np.vecdot(slope, slope)) + 1e-18))[:, None]
+        return np.add(slope, x[rows], out=slope)
+
+    return np.concatenate(list(map_blocks(work, _blocks(weights, x))))
+
+
+def _blocks(weights: Weights, x: Array) -> list[slice]:
+    return split_rows(len(x), x.shape[1] + sum(len(b) for _, b in Stack.of(weights).encoders))
+
+
+def _passes(
+    weights: Weights, x: Array, labels: Array, masks: Sequence[Array] = ()
+) -> tuple[Array, list[Array], list[Array]]:
+    """The summed loss; and from the pixels up, each layer's inputs and its deltas."""
+    above, encoders = weights["T"], Stack.of(weights).encoders
+    inputs, H = [x], []
+    for i, (W, b) in enumerate(encoders):
+        H.append(sigmoid(affine(inputs[-1], W, b)))
+        inputs.append(H[-1] * masks[i] if masks else H[-1])
+    z = inputs[-1] @ above.T
+    if "c" in weights:
+        loss, delta = _squared_error(z + weights["c"], labels)
+    else:
+        loss, delta = cross_entropy(z, labels)
+    deltas = [delta]
+    for i in reversed(range(len(encoders))):
+        delta, above = through_sigmoid(delta @ above, H[i]), encoders[i][0]
+        if masks:
+            delta *= masks[i]
+        deltas.insert(0, delta)
+    return loss, inputs, deltas
 
 
 def _squared_error(z: Array, labels: Array) -> tuple[Array, Array]:

@@ -16,6 +16,7 @@ from uflviz.models.network import (
     Stack,
     classifier_of,
     fine_tuning_scales,
+    hardened,
     network_cost,
     softmax_inverse_hessian,
 )
@@ -47,6 +48,12 @@ FINE_NOISE = Setting(
     Linear(0.0, 0.9),
     0.0,
     "How much the pixels are corrupted in fine-tuning, which keeps the filters broad.",
+).only_when(OPTIMISER, *BATCHED)
+ADVERSARIAL = Setting(
+    "adversarial",
+    Linear(0.0, 0.2),
+    0.0,
+    "Noise in fine-tuning that is aimed at a wrong label, so that no filter relies on grain.",
 ).only_when(OPTIMISER, *BATCHED)
 
 _LOSS = Term("loss", "cross-entropy", "−⟨log P(label)⟩", r"-\frac{1}{m}\sum_i \log P(y_i \mid x_i)")
@@ -216,6 +223,13 @@ class FineTuning(Softmax):
         (x, labels), share = batch, settings[DROPOUT]
         masks = [dropout_mask((len(x), units), share, rng) for units in hidden if share]
         return corrupt(x, settings[CORRUPTION], settings[FINE_NOISE], rng), labels, *masks
+
+    def running_cost(
+        self, weights: Weights, batch: Batch, settings: Settings, carry: dict[str, Array]
+    ) -> Cost:
+        if level := settings[ADVERSARIAL]:
+            batch = (hardened(weights, batch[0], batch[1], level), *batch[1:])
+        return self.cost(weights, batch, settings)
 
     def revive(self, task: Task) -> Weights:
         """A network that a wild rate has ruined goes back to where fine-tuning began."""
