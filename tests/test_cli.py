@@ -223,7 +223,7 @@ def test_closing_the_terminal_interrupts_gently_unless_under_nohup(before, asked
 
 def test_open_hands_the_window_a_run(command, monkeypatch):
     opened = []
-    window = types.SimpleNamespace(launch=lambda run: opened.append(run) or 0)
+    window = types.SimpleNamespace(launch=lambda make: opened.append(make and make()) or 0)
     monkeypatch.setitem(sys.modules, "uflviz.gui.launch", window)
     command(f"train {SMALL} --out out")
     command("export out/run.npz a.mat")

@@ -1,6 +1,7 @@
 """Sweeps, in our own processes and on a real Dask cluster on loopback."""
 
 import csv
+import json
 import multiprocessing
 import os
 import signal
@@ -149,3 +150,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_cells(tmp_path):
         psutil.Process(cluster.workers[0].pid).kill()
         results += cells
     assert_single_runs(plan, results)
+
+
+def test_a_sweep_from_before_a_setting_goes_on(tmp_path):
+    list(sweep_of({"beta": [0]}).run(tmp_path))
+    manifest = json.loads((tmp_path / "sweep.json").read_bytes())
+    del manifest["settings"]["rho"]
+    (tmp_path / "sweep.json").write_text(json.dumps(manifest))
+    with pytest.raises(uflviz.InputError, match="another sweep"):
+        list(sweep_of({"beta": [0]}, rho=0.2).run(tmp_path))
+    assert len(list(sweep_of({"beta": [0]}).run(tmp_path))) == 1

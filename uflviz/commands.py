@@ -24,12 +24,13 @@ from uflviz.terminal import INTERRUPTED, abrupt_interrupts, gentle_interrupts, p
 def open_window(arguments: Namespace) -> int:
     from uflviz.gui.heap import share_one_heap
     from uflviz.gui.launch import launch
-    from uflviz.gui.preload import while_qt_loads
+    from uflviz.gui.preload import begun_while_qt_loads
 
     share_one_heap()
-    with progress_bar():
-        run = while_qt_loads(lambda: _opened(arguments)) if arguments.target else None
-    return launch(run)
+    if not arguments.target:
+        return launch(None)
+    with begun_while_qt_loads(lambda: _opened(arguments)) as opened:
+        return launch(opened)
 
 
 def _opened(arguments: Namespace) -> Run:

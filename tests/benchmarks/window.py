@@ -27,6 +27,8 @@ def job_window():
 
     seconds = statistics.median(watch(look)["visible"] for _ in range(5))
     yield Result("from the command to a visible window", seconds, note="median of 5")
+    seconds = statistics.median(watch(look, "open", "rbm")["visible"] for _ in range(5))
+    yield Result("the same for `uflviz open rbm`", seconds, note="median of 5")
     for words in (
         "sparse-autoencoder",
         "sparse-autoencoder --preset digits",
@@ -80,9 +82,22 @@ def waiting(condition):
     return now() - began, stall
 
 
+def opening(window):
+    return (yield from waiting(lambda: not window.session.is_open))[1]
+
+
+def finish(window, seen):
+    window.session.set_pace(0)
+    first = yield from opening(window)
+    yield from timed(window, seen, "train", lambda: None)
+    seen["stall"] = max(first, seen["tour"]["train"][1])
+    seen["finished"] = time.time() - seen["launched"]
+
+
 def train(window, seen):
     from data_scale import peak_megabytes
 
+    yield from opening(window)
     session, frames, began = window.session, [], now()
     session.ticked.connect(lambda: frames.append(now()))
     seconds, seen["stall"] = yield from waiting(lambda: session.playing and now() - began < 12)
@@ -155,6 +170,7 @@ def every_panel(window, seen):
         seen["tour"][f"scrub {name}"] = yield from waiting(scrubbing(window, 0.6))
         yield from note(f"rest in {name}", partial(session.scrub, session.run.state.step))
 
+    yield from opening(window)
     yield from note("train", partial(session.set_pace, 0))
     for tab in TABS:
         if tab.suits(session.run):
@@ -173,7 +189,7 @@ def watched(launched, script, arguments):
     from uflviz.cli import main
     from uflviz.gui.window import Window
 
-    seen, show = {}, Window.show
+    seen, show = {"launched": launched}, Window.show
 
     class Watcher(QObject):
         def eventFilter(self, window, event):

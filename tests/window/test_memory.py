@@ -65,7 +65,7 @@ def test_explaining_again_opens_no_more_fonts(ui):
 def test_the_windows_threads_share_one_heap():
     program = (
         "import ctypes, uflviz.cli, uflviz.gui.launch as window\n"
-        "window.launch = lambda run: [run.step(), ctypes.CDLL(None).malloc_stats()][1]\n"
+        "window.launch = lambda make: [make().step(), ctypes.CDLL(None).malloc_stats()][1]\n"
         "uflviz.cli.main(['open', 'sparse-autoencoder'])"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -178,6 +179,35 @@ def test_ctrl_c_while_training_ends_cleanly():
     _, complaint = process.communicate(timeout=60)
     assert process.returncode == 0
     assert "Traceback" not in complaint
+
+
+def test_data_that_fails_after_the_window_is_up_still_exits_2():
+    process = launch(
+        "import threading, uflviz.commands, uflviz.gui.window as gui",
+        "shown, show, opened = threading.Event(), gui.Window.show, uflviz.commands._opened",
+        "gui.Window.show = lambda window: (show(window), shown.set())",
+        "uflviz.commands._opened = lambda arguments: shown.wait() and opened(arguments)",
+        "sys.exit(main(['open', 'rbm', '--data', 'missing.npy']))",
+        QT_QPA_PLATFORM="offscreen",
+    )
+    _, complaint = process.communicate(timeout=60)
+    assert process.returncode == 2
+    assert "missing.npy" in complaint.splitlines()[-1]
+    assert "Traceback" not in complaint
+
+
+def test_a_slider_does_not_wait_for_the_step_under_way(ui, monkeypatch):
+    run = ui.open(playing=False)
+    cost, begun, moved = run.stages[0].cost, threading.Event(), threading.Event()
+    monkeypatch.setattr(
+        run.stages[0], "cost", lambda *given: (begun.set(), moved.wait(60), cost(*given))[-1]
+    )
+    ui.bench.transport.play.trigger()
+    ui.until(begun.is_set)
+    ui.type_into("beta", "1")
+    moved.set()
+    ui.settle()
+    assert [(event.step, event.changes) for event in run.history.events] == [(0, {"beta": 1})]
 
 
 def test_another_optimiser_brings_its_own_defaults_and_a_restart_keeps_the_data(ui):

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,8 +22,11 @@ _DEBIAN_PACKAGES = (
 )
 
 
-def launch(run: Run | None) -> int:
-    """Show the window, on `run` or else on the gallery, until it is closed."""
+def launch(make: Callable[[], Run] | None) -> int:
+    """Show the window until it is closed: on the gallery, or on the run that `make` gives.
+
+    If `make` fails, the window closes and its error is raised.
+    """
     application = make_application()
     import numpy.ma  # noqa: F401  (NumPy would load it at the first quantile, in mid-frame)
     from pyqtgraph.util.garbage_collector import GarbageCollector
@@ -36,13 +40,16 @@ def launch(run: Run | None) -> int:
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.quit))
     signal.signal(signal.SIGTERM, lambda *_: QTimer.singleShot(0, window.quit))
     application.aboutToQuit.connect(window.close)
-    if run:
-        window.begin_with(run)
+    refusals: list[Exception] = []
+    if make:
+        window.begin_with(make, refusals.append)
     window.show()
     gc.freeze()  # so that later collections skip all that start-up made
     sys.setswitchinterval(0.0002)  # a paint takes the GIL many times, and must not wait 5 ms each
     status = application.exec()
     collector.timer.stop()
+    if refusals:
+        raise refusals[0]
     return status
 
 

@@ -1,32 +1,47 @@
-"""Loading Qt while the command line's data is read, so that the window is up sooner."""
+"""Reading the command line's data while Qt loads, so that the window need not wait for it."""
 
 import importlib
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from uflviz import experiments, progress
+from uflviz import progress
 
 T = TypeVar("T")
 
 
-def while_qt_loads(work: Callable[[], T]) -> T:
-    """Qt stays in this thread, which it takes for the main one. The work has another."""
-    abandoned = threading.Event()
-    watcher = progress.Watcher(progress.watcher().on_progress, abandoned.is_set)
+@contextmanager
+def begun_while_qt_loads(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
+    """Gives a function that waits for the work, as if it did it. An early failure is raised here.
+
+    Qt stays in this thread, which it takes for the main one.
+    """
+    abandoned, reports = threading.Event(), list[tuple[str, float]]()
+
+    def note(doing: str, fraction: float) -> None:
+        reports[:] = [(doing, fraction)]
 
     def watched() -> T:
-        with progress.watching(watcher):
+        with progress.watching(progress.Watcher(note, abandoned.is_set)):
             return work()
+
+    def awaited() -> T:
+        try:
+            while not wait([outcome], 0.05).done:
+                progress.report(*reports[0]) if reports else progress.check()
+        finally:
+            abandoned.set()
+        return outcome.result()
 
     with ThreadPoolExecutor(1) as pool:
         try:
             outcome = pool.submit(watched)
             with suppress(ImportError):  # `launch` explains it
                 importlib.import_module("uflviz.gui.window")
-            experiments.every()  # as the gallery will
-            return outcome.result()
+            if outcome.done():
+                outcome.result()
+            yield awaited
         finally:
-            abandoned.set()  # by Ctrl-C
+            abandoned.set()

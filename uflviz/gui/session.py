@@ -183,10 +183,15 @@ class Session(QObject):
         """It wakes a finished run, and in the past it starts a branch."""
         run, past, player = self.run, self.past, self._drive()
 
+        # The step under way need not be waited for, unless an earlier order is waiting too.
+        overtakes = player.playing and past is None and not (player.has_orders or run.script)
+        if overtakes:
+            run.steer(**{name: value})
+
         def change() -> None:
             if past is not None:
                 run.rewind(past)
-            asleep = past is not None or run.finished
+            asleep = overtakes or past is not None or run.finished
             run.steer(**{name: value})
             if asleep and self._may_wake and not run.finished:
                 player.playing = True

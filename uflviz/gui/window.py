@@ -79,17 +79,25 @@ class Window(QMainWindow):
         self.setMinimumSize(1024, 560)  # or a long message could make the window grow
         self.resize(self.screen().availableSize().shrunkBy(_FRAME).boundedTo(QSize(1280, 720)))
 
-    def begin_with(self, run: Run) -> None:
-        """Stay blank while the run takes its first step, so that the gallery does not flash by."""
+    def begin_with(self, make: Callable[[], Run], refused: Callable[[Exception], object]) -> None:
+        """Stay blank until the run has begun, so that the gallery does not flash by."""
+        session = self.session
+        making = session.job(self, "Preparing the run", awaited=True)
+
+        def begin(run: Run) -> None:
+            session.open(run)
+            if not session.is_open:
+                self.workbench.expect(run.settings)
+
         self._screens.setCurrentIndex(self._screens.addWidget(frame()))
-        self.session.loading.ended.connect(
-            self._stop_waiting, Qt.ConnectionType.SingleShotConnection
-        )
-        self.workbench.expect(run.settings)
-        self.session.open(run)
+        making.failed.connect(refused)
+        making.failed.connect(self.quit)
+        making.ended.connect(self._stop_waiting)
+        session.loading.ended.connect(self._stop_waiting)
+        making.ask(make, begin)
 
     def _stop_waiting(self) -> None:
-        if not self.session.is_open:
+        if not (self.session.is_open or self.session.loading.busy):
             self._show_screen(self.gallery)
 
     def _show_screen(self, screen: QWidget) -> None:

@@ -126,9 +126,10 @@ def hardened(weights: Weights, x: Array, labels: Array, level: float) -> Array:
     distance = level * x.shape[1] ** 0.5
 
     def work(rows: slice) -> Array:
-        slope = _passes(weights, x[rows], labels[rows])[2][0] @ weights["W1"]
+        slope: Array = _passes(weights, x[rows], labels[rows])[2][0] @ weights["W1"]
         slope *= (distance / (np.sqrt(np.vecdot(slope, slope)) + 1e-18))[:, None]
-        return np.add(slope, x[rows], out=slope)
+        slope += x[rows]
+        return slope
 
     return np.concatenate(list(map_blocks(work, _blocks(weights, x))))
 

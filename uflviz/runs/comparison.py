@@ -15,7 +15,7 @@ from uflviz.data.dataset import Dataset, Recipe, Split
 from uflviz.data.prepare import Origin, prepare
 from uflviz.data.whitening import VARIANCE
 from uflviz.errors import InputError
-from uflviz.runs.curves import Track, curve_groups
+from uflviz.runs.curves import Track, axis_scale, curve_groups
 from uflviz.runs.run import IN_MEMORY, Run
 from uflviz.training.experiment import Capability
 from uflviz.training.kinds import show
@@ -115,8 +115,12 @@ def _curves(runs: Sequence[Run]) -> list[Chart]:
             if key in own
         ]
         if len(series) > 1:
-            log_y = all((each.y > 0).all() for each in series)
-            return [Chart(key[0].label, "iteration", key[0].label, series, log_y=log_y)]
+            label, log_y = key[0].label, all((each.y > 0).all() for each in series)
+            ranges = [own for each in series if (own := axis_scale([each])[1])]
+            y_range = None
+            if log_y and len(ranges) == len(series):  # without the random starts
+                y_range = min(low for low, _ in ranges), max(high for _, high in ranges)
+            return [Chart(label, "iteration", label, series, log_y=log_y, y_range=y_range)]
     return []
 
 

@@ -31,7 +31,7 @@ def curve_chart(run: Run, stage: int, terms: Sequence[Term], cursor: int | None 
     """The terms of one stage, with its events marked and the paths left behind drawn faint."""
     track = Track(run.history, stage)
     series = [track.curve(term, colour) for colour, term in enumerate(terms)]
-    log_y, y_range = _scale(series)
+    log_y, y_range = axis_scale(series)
     for branch in run.branches[-4:]:
         series.append(replace(Track(branch, stage).curve(terms[0], 0), label="", style="faint"))
     events = [event for event in run.history.events if event.step + 1 in track.iterations]
@@ -91,7 +91,7 @@ def _sample_marks(rows: list[Row]) -> list[tuple[float, str]]:
     return [(step, f"n {size:,.0f}") for (_, before), (step, size) in grown if size > before]
 
 
-def _scale(series: list[Series]) -> tuple[bool, tuple[float, float] | None]:
+def axis_scale(series: list[Series]) -> tuple[bool, tuple[float, float] | None]:
     """Whether the axis is logarithmic, and the range that shows the work of training."""
     # The random start can cost a hundred times the first step, and would flatten the rest.
     lead = series[0].y

@@ -20,7 +20,8 @@ def explanation_text(experiment: Experiment) -> str:
         for number, lesson in enumerate(experiment.lessons, 1)
     ]
     paragraphs = [experiment.title, *words[:1], *formulas, *words[1:], *lessons]
-    return "\n\n".join(textwrap.fill(paragraph, 88) for paragraph in paragraphs)
+    lines = "\n\n".join(paragraphs).split("\n")
+    return "\n".join(textwrap.fill(line, 88) for line in lines)
 
 
 def outcome(lesson: Lesson, runs: Sequence[Run]) -> Page:

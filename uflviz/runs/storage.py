@@ -158,9 +158,8 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
 def _run(text: bytes, stored: Weights) -> Run:
     description = json.loads(text)
     experiment = experiments.find(description["experiment"])
-    # A setting that is newer than the file was off, whatever the preset makes of it today.
-    defaults = experiment.defaults(description["preset"])
-    defaults = replace(defaults, values=Settings.defaults(experiment.settings).values)
+    preset = experiment.defaults(description["preset"])
+    defaults = replace(preset, values={**preset.values, **experiment.declared_values()})
     history, *branches = (_history(path, defaults, stored) for path in description["paths"])
     layout = description["layout"] | {"shape": tuple(description["layout"]["shape"])}
     source = description["source"] and Path(description["source"])

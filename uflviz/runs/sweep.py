@@ -75,7 +75,7 @@ class Sweep:
         Closing the generator, or cancelling through `progress`, keeps the finished cells.
         """
         require_writable(folder)
-        store = SweepFolder(folder, self.grid, self.cells)
+        store = SweepFolder(folder, self.grid, self.cells, self.experiment.declared_values())
         if not force:
             store.require_own(self._identity())
         pool = Cluster(scheduler) if scheduler else Processes(len(self.cells), thread_count())

@@ -37,15 +37,23 @@ class CellResult:
 
 class SweepFolder:
     def __init__(
-        self, folder: Path, grid: Mapping[str, Sequence[object]], cells: Sequence[Mapping[str, Any]]
+        self,
+        folder: Path,
+        grid: Mapping[str, Sequence[object]],
+        cells: Sequence[Mapping[str, Any]],
+        unstated: Mapping[str, Any],
     ) -> None:
+        """`unstated` are the values of any settings that are newer than the folder."""
         self._folder, self._grid, self._cells = folder, grid, cells
+        self._unstated = json.loads(json.dumps({k: unstated[k] for k in unstated.keys() - grid}))
         self.results: dict[int, CellResult] = {}
 
     def require_own(self, identity: Mapping[str, Any]) -> None:
         """Refuse a folder in which this sweep would mix with other results."""
         remedy = "Choose another folder, or add --force to replace it."
         earlier = self._manifest()
+        if isinstance(earlier.get("settings"), dict):
+            earlier["settings"] = self._unstated | earlier["settings"]
         for name, value in json.loads(json.dumps(identity)).items() if earlier else ():
             if earlier.get(name) != value:
                 raise InputError(

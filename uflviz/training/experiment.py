@@ -101,5 +101,9 @@ class Experiment:
     def learns_edges(self, layout: Layout) -> bool:
         return layout.patches and Capability.LEARNS_EDGES in self.capabilities
 
+    def declared_values(self) -> dict[str, Any]:
+        """Before any preset. A file that is older than a setting was made with its value here."""
+        return {setting.name: setting.default for setting in self.settings}
+
     def defaults(self, preset: str | None = None) -> Settings:
         return Settings.defaults([*self.settings, *self.preset(preset).overrides])
