@@ -176,7 +176,7 @@ def test_a_run_dropped_in_mid_training_needs_no_collection(unstarted):
     gc.disable()
     try:
         run = unstarted.copy()
-        run.dataset = copy.copy(run.dataset)
+        run.loaded = copy.copy(run.dataset)
         data = weakref.ref(run.train(until=1).dataset)
         del run
         assert data() is None

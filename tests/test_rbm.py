@@ -103,7 +103,7 @@ def test_neither_resuming_nor_threads_change_a_bit(persistent, monkeypatch, tmp_
         part.rewind(step)
         part.save(tmp_path / "run.npz")
         resumed = uflviz.load(tmp_path / "run.npz")
-        resumed.dataset = whole.dataset
+        resumed.loaded = whole.dataset
         assert np.array_equal(resumed.train().filters, whole.filters)
         assert resumed.results() == whole.results()
 

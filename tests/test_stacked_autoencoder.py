@@ -43,6 +43,22 @@ def test_fine_tuning_matches_matlab(reference):
     assert np.array_equal(theta[:, 0], np.concatenate([w.ravel("F") for w in weights.values()]))
 
 
+def test_a_run_that_resized_its_pictures_takes_them_at_their_own_size(tmp_path):
+    _, x, y = labelled_file(tmp_path, ["a", "b"], each=5)
+    large = x.repeat(30, 1).repeat(25, 2)
+    for index, picture in enumerate(large):
+        (tmp_path / "set" / y[index]).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(picture).save(tmp_path / "set" / y[index] / f"{index}.tif")
+    uflviz.train("softmax", data=tmp_path / "set").save(tmp_path / "run.npz")
+    run = uflviz.load(tmp_path / "run.npz")
+    assert run.dataset.layout.shape == (48, 64)
+    assert list(run.predict(large)) == list(y)
+    assert run.predict(large[0]) == ["a"]
+    with pytest.raises(InputError, match="48 × 64"):
+        run.predict(large.reshape(len(large), -1))
+    assert run.dataset.holds(run.layout.rows(large[3]))
+
+
 def test_adversarial_noise_follows_the_slope_of_the_loss(reference):
     case = reference("fine_tuning")
     weights = {name: case[name] for name in ("T", "W1", "b1", "W2", "b2")}

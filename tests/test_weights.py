@@ -64,6 +64,25 @@ def test_weights_arrive_upright(tmp_path, name, hidden, side):
     assert run.filters.shape == (hidden, side, side)
 
 
+@pytest.mark.parametrize(
+    ("names", "order", "remark"),
+    [
+        ("W1 W2 b1 b2", "F", None),
+        ("W1 b1 W2 b2", "F", "packed in the order W1, b1, W2, b2, and"),
+        ("W1 W2 b1 b2", "C", "packed row by row"),
+    ],
+)
+def test_a_theta_that_is_packed_otherwise_is_read_and_named(tmp_path, names, order, remark):
+    net = trained_looking(25, 8)
+    theta = packed({name: in_matlab(net)[name] for name in names.split()}, order)
+    patches = np.random.default_rng(0).random((64, 200))
+    run = api.import_weights(
+        save(tmp_path / "a.mat", {"theta": theta, "patches": patches}), Origin()
+    )
+    np.testing.assert_equal(dict(run.step().weights[0]), net)
+    assert remark in run.verdict().text if remark else "packed" not in run.verdict().text
+
+
 def test_swapped_sizes_are_told_apart(tmp_path):
     """64 units on 5 × 5 pack to the same length as the exercise's 25 on 8 × 8."""
     path = save(tmp_path / "a.mat", {"opttheta": packed(in_matlab(trained_looking(64, 5)))})

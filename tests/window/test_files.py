@@ -129,6 +129,17 @@ def test_the_preview_lets_the_user_choose_the_experiment(ui, pictures):
     assert (ui.run.experiment.name, ui.run.preset, ui.run.origin.source) == ("pca", "zca", pictures)
 
 
+def test_weights_that_bring_their_examples_are_judged_on_them(ui, tmp_path):
+    theirs = small_run("sparse-autoencoder", seed=3).train()
+    theirs.export(tmp_path / "theirs.mat")
+    np.save(tmp_path / "mine.npy", np.random.default_rng(0).random((3, 30, 30)))
+    ui.open(data=tmp_path / "mine.npy")
+    ui.tab("Analysis")
+    ui.drop(tmp_path / "theirs.mat")
+    assert ui.run.state.metrics["cost"] == pytest.approx(theirs.results()["cost"], rel=1e-5)
+    assert ui.bench.verdict.isVisible()
+
+
 def test_weights_trained_without_sparsity_are_told_so_and_survive_a_restart(ui, tmp_path):
     theirs = small_run("sparse-autoencoder", beta=0).train().state.weights[0]
     np.savez(tmp_path / "buggy.npz", **theirs)

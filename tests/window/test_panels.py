@@ -96,7 +96,7 @@ def test_a_sweep_fills_its_grid_and_a_cell_opens(ui):
     ui.open()
     panel = ui.tab("Sweep")
     assert [setting.currentText() for setting, _ in panel.axes] == ["beta", "lambda"]
-    for (_, values), text in zip(panel.axes, ("0 2", "1e-4"), strict=True):
+    for (_, values), text in zip(panel.axes, ("0,2", "1e-4"), strict=True):
         values.setText(text)
     panel.start()
     ui.settle()

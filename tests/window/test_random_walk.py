@@ -8,6 +8,7 @@ import random
 import sys
 import threading
 
+import numpy as np
 import psutil
 import pytest
 from driver import Driver
@@ -67,10 +68,10 @@ def census(ui):
 
 
 def test_no_order_of_actions_raises_hangs_or_leaks(walker):
-    memory, counts = [], []
+    memory, counts = np.zeros(ACTIONS), []  # a list's floats would count as a leak
     for count in range(1, ACTIONS + 1):
         walker.act()
-        memory.append(psutil.Process().memory_info().rss / 1e6)
+        memory[count - 1] = psutil.Process().memory_info().rss / 1e6
         if LONG and count in (ACTIONS * 3 // 10, ACTIONS):
             counts.append(census(walker.ui))
     assert all(walker.seen.values()), walker.seen

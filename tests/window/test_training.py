@@ -184,9 +184,10 @@ def test_ctrl_c_while_training_ends_cleanly():
 def test_data_that_fails_after_the_window_is_up_still_exits_2():
     process = launch(
         "import threading, uflviz.commands, uflviz.gui.window as gui",
+        "from uflviz.progress import check",
         "shown, show, opened = threading.Event(), gui.Window.show, uflviz.commands._opened",
         "gui.Window.show = lambda window: (show(window), shown.set())",
-        "uflviz.commands._opened = lambda arguments: shown.wait() and opened(arguments)",
+        "uflviz.commands._opened = lambda arguments: (check(), shown.wait(), opened(arguments))",
         "sys.exit(main(['open', 'rbm', '--data', 'missing.npy']))",
         QT_QPA_PLATFORM="offscreen",
     )

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from uflviz.arrays import Array
 from uflviz.data.contents import checked_range, real_array, size_text
+from uflviz.data.pixels import resized, shrink_factor, shrunk
 from uflviz.data.scaling import Scale, Scaling, could_be_either, is_raw
 from uflviz.data.whitening import whiten_patches
 from uflviz.errors import InputError
@@ -16,6 +17,7 @@ from uflviz.errors import InputError
 __all__ = ["Dataset", "Layout", "Recipe", "Scaling", "Split"]
 
 SAMPLE = 64  # examples in a preview
+_MOST_STRETCH = 4
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Layout:
     ranges: Array | None = None  # (least, greatest) before and after; None if nothing changed
     mended: Array | None = None  # (least, greatest) raw value, if stray ones were clipped to that
     gain: float | None = None  # if pictures were whitened: what then restored a typical contrast
+    resized: bool = False  # the pictures had other sizes, so new ones may too
 
     @property
     def pixels(self) -> int:
@@ -73,7 +76,9 @@ class Layout:
         taken as prepared.
         """
         x = real_array(x, "The input")
-        shapes = {self.shape, (*self.shape, 1), (self.pixels,)}
+        shapes, whole = {self.shape, (*self.shape, 1), (self.pixels,)}, x.dtype.kind != "f"
+        if self.resized and shapes.isdisjoint({x.shape, x.shape[1:]}):
+            x = self._fitted(x)
         if shapes.isdisjoint({x.shape, x.shape[1:]}):
             raise InputError(
                 f"Each example must be {size_text(self.shape)}, or a row of {self.pixels} values. "
@@ -83,7 +88,7 @@ class Layout:
         if not len(x):
             return x.astype(np.float32)
         limits = checked_range(x, "The input")
-        raw = self.ranges is not None and is_raw(limits, x.dtype.kind != "f", self.ranges)
+        raw = self.ranges is not None and is_raw(limits, whole, self.ranges)
         if self.ranges is not None and could_be_either(limits, self.ranges):
             dataset = find()
             raw = not dataset.holds(x) if dataset else raw or x.dtype != np.float32
@@ -94,6 +99,17 @@ class Layout:
         if self.gain is not None:
             x = self.offset + self.gain * whiten_patches(x.reshape(-1, *self.shape))
         return Scale(self.offset, self.unit, self.squash, self.mean, self.whitening).apply(x)
+
+    def _fitted(self, x: Array) -> Array:
+        """One upright picture or several, at the examples' size. Anything else is left as it is."""
+        pictures = x[None] if x.ndim == len(self.shape) else x
+        if pictures.ndim < 3 or pictures.shape[3:] != self.shape[2:] or not pictures.size:
+            return x
+        stretch = pictures.shape[1] / pictures.shape[2] * self.shape[1] / self.shape[0]
+        if not 1 / _MOST_STRETCH < stretch < _MOST_STRETCH:  # surely a matrix of flat examples
+            return x
+        factor = shrink_factor(pictures.shape[1:], self.shape)
+        return np.stack([resized(shrunk(each, factor), *self.shape[:2]) for each in pictures])
 
 
 @dataclass(frozen=True)

@@ -85,6 +85,7 @@ def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: b
         fingerprint=_fingerprint(raw, splits),
         ranges=None if scale.changes_nothing else np.array([(low, high), after]),
         mended=np.array(limits) if mended else None,
+        resized=bool((contents.train.sizes() != shape[:2]).any()),
         **vars(scale),
     )
     if layout.squash and layout.ranges is not None:

@@ -1,5 +1,7 @@
 """Colour and size of one picture, or of a stack of them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from uflviz.arrays import Array
@@ -55,6 +57,12 @@ def resampling(start: Array, length: Array, old: int, new: int) -> Array:
     pixel = np.arange(old, dtype=np.float32)
     overlap: Array = np.minimum(left + step, pixel + 1) - np.maximum(left, pixel)
     return np.maximum(overlap, 0) / step
+
+
+def shrink_factor(size: Sequence[int], wanted: Sequence[int]) -> int:
+    """The power of two by which a picture can be shrunk cheaply, on its way to the wanted size."""
+    room = min(size[0] // wanted[0], size[1] // wanted[1])
+    return 1 << (max(1, room).bit_length() - 1)
 
 
 def resized(picture: Array, height: int, width: int) -> Array:

@@ -18,7 +18,7 @@ from uflviz.data.contents import (
     middle,
     size_text,
 )
-from uflviz.data.pixels import resized, shrunk
+from uflviz.data.pixels import resized, shrink_factor, shrunk
 from uflviz.data.scaling import to_unit
 from uflviz.data.strays import without_strays
 from uflviz.errors import InputError
@@ -36,8 +36,7 @@ def stacked(contents: Contents, as_is: bool, mend: bool) -> tuple[dict[str, Part
     mended = list[str]()
 
     def fitted(picture: Picture) -> Array:
-        room = min(picture.shape[0] // shape[0], picture.shape[1] // shape[1])
-        given = picture.read(1 << (max(1, room).bit_length() - 1))[None]
+        given = picture.read(shrink_factor(picture.shape, shape))[None]
         # Resizing would smear a stray pixel and rescaling would hide it. Others are found later.
         early = mend and (mixed or given.shape[1:3] != shape[:2])
         if (pixels := without_strays(given, picture.name, early)) is not given:

@@ -96,7 +96,7 @@ class ComparePanel(Panel):
     def _train_pinned(self) -> None:
         """Unfinished runs train on while the panel shows. A job's threads never overlap."""
         self._training.cancel()
-        runs = [run for run in self.pinned if run.dataset and not run.finished]
+        runs = [run for run in self.pinned if run.loaded and not run.finished]
         if runs and self.isVisible():
             self._training.stream(lambda: _steps(runs), lambda _: self._follow())
 

@@ -16,7 +16,7 @@ from uflviz.gui.dialogs import ask_to_choose, ask_to_open, present
 from uflviz.gui.session import Session
 from uflviz.runs import api
 from uflviz.runs.run import DataMissing, Run
-from uflviz.runs.weights import UnknownSizes
+from uflviz.runs.weights import UnknownSizes, names_in
 from uflviz.training.experiment import Experiment
 
 _LOST = (
@@ -52,12 +52,22 @@ class Imports(QObject):
 
     def _take_weights(self, path: Path, hidden: int | None = None) -> None:
         origin = self._session.run.origin if self._session.is_open else Origin()
-        self._session.load(lambda: api.import_weights(path, origin, hidden))
+
+        def imported() -> Run:
+            """On the file's own examples if it has any, and otherwise on those on screen."""
+            own = "patches" in names_in(path)
+            return api.import_weights(path, Origin() if own else origin, hidden)
+
+        def show(run: Run) -> None:
+            self._session.open(run)
+            self._session.wants_tab.emit("Filters")  # where the verdict is
+
+        self._session.load(imported, show)
 
     def take_data(self, source: Source) -> None:
         """If the run on screen has lost its data, and this is it, the run gets it back."""
         session = self._session
-        if not session.is_open or session.run.dataset:
+        if not session.is_open or session.run.loaded:
             self._preview(Origin(source))
             return
         moment = session.run.copy()
@@ -115,4 +125,4 @@ class Imports(QObject):
 def _relocates(run: Run, source: Source) -> bool:
     with suppress(InputError):
         run.relocate(source)
-    return run.dataset is not None
+    return run.loaded is not None

@@ -24,7 +24,7 @@ class Player:
         self._due = 0.0
         self._in_step = False
         self.is_working = False  # in a step that no pause holds
-        if run.dataset is None:
+        if run.loaded is None:
             self.order(run.load_data)
 
     def order(self, work: Callable[[], object] = lambda: None) -> None:

@@ -14,17 +14,23 @@ T = TypeVar("T")
 
 @contextmanager
 def begun_while_qt_loads(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
-    """Gives a function that waits for the work, as if it did it. An early failure is raised here.
+    """Gives a function that waits for the work, as if it did it.
 
-    Qt stays in this thread, which it takes for the main one.
+    A failure before the work's first sign of progress is raised here, so that a slip in the
+    command opens no window. Qt stays in this thread, which it takes for the main one.
     """
-    abandoned, reports = threading.Event(), list[tuple[str, float]]()
+    under_way, abandoned = threading.Event(), threading.Event()
+    reports: list[tuple[str, float]] = []
+
+    def is_cancelled() -> bool:
+        under_way.set()
+        return abandoned.is_set()
 
     def note(doing: str, fraction: float) -> None:
         reports[:] = [(doing, fraction)]
 
     def watched() -> T:
-        with progress.watching(progress.Watcher(note, abandoned.is_set)):
+        with progress.watching(progress.Watcher(note, is_cancelled)):
             return work()
 
     def awaited() -> T:
@@ -40,7 +46,9 @@ def begun_while_qt_loads(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
             outcome = pool.submit(watched)
             with suppress(ImportError):  # `launch` explains it
                 importlib.import_module("uflviz.gui.window")
-            if outcome.done():
+            while not (under_way.is_set() or outcome.done()):
+                wait([outcome], 0.01)
+            if not under_way.is_set():
                 outcome.result()
             yield awaited
         finally:

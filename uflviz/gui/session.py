@@ -65,7 +65,7 @@ class Session(QObject):
     def slow_work(self) -> Worker | None:
         """What the user is waiting for."""
         workers = [job.worker for job in self._jobs if job.is_slow]
-        if self._worker and self.run.dataset is None and self.has_orders:
+        if self._worker and self.run.loaded is None and self.has_orders:
             workers += [self._worker] * (self._worker.seconds > PATIENCE)
         return next((each for each in workers if each and not each.cancelled.is_set()), None)
 
@@ -97,7 +97,7 @@ class Session(QObject):
             return
         self.close()
         if playing is None:
-            playing = run.dataset is not None and run.given is None and not run.finished
+            playing = run.loaded is not None and run.given is None and not run.finished
         self.run, self.scene, self.is_open = run, run.scene(), True
         self.past = self.stage = None
         self.unit = self.example = 0

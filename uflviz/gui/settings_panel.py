@@ -128,8 +128,8 @@ def _ignored(run: Run, wanted: Settings) -> set[str]:
     if run.origin.as_is:
         return {PATCH.name, EXAMPLES.name}
     was, recipe = run.experiment.recipe(run.settings), run.experiment.recipe(wanted)
-    if run.dataset is None or (run.origin.source is None and was.bundled != recipe.bundled):
+    if run.loaded is None or (run.origin.source is None and was.bundled != recipe.bundled):
         return set()
     # Examples that are labelled, or were not cut though patches were asked for, are never cut.
-    whole = run.dataset.places is None and (run.layout.classes is not None or run.layout.patches)
+    whole = run.loaded.places is None and (run.layout.classes is not None or run.layout.patches)
     return {PATCH.name} if whole else set()

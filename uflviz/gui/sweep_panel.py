@@ -1,5 +1,6 @@
 """A grid of runs over one or two settings, filling in as they finish."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -88,7 +89,9 @@ class SweepPanel(Panel):
             setting = choice(
                 name, f"The setting that the {name.lower()} vary.", partial(self._suggest, index)
             )
-            values = text_box(f"Values of the {name.lower()}", "Values with spaces between them.")
+            values = text_box(
+                f"Values of the {name.lower()}", "Values with spaces or commas between them."
+            )
             values.returnPressed.connect(self.start)
             values.textEdited.connect(self._preview)
             top += [label(name, "muted"), setting, (values, 1)]
@@ -143,6 +146,7 @@ class SweepPanel(Panel):
             self.session.complain(error)
             return
         self.job.cancel()
+        self.session.said.emit("", "note")
         self._lay_out(sweep)
         self._hint.setText(
             f"{sweep.experiment.title}, {sweep.preset}. A stronger shade is a higher value. "
@@ -154,7 +158,7 @@ class SweepPanel(Panel):
     def _sweep(self) -> Sweep:
         run = self.session.run
         chosen = [(s.currentText(), v.text()) for s, v in self.axes if s.currentText() != _NONE]
-        grid = {name: [word.strip(",;") for word in text.split()] for name, text in chosen}
+        grid = {name: _words(text, run.settings.values.get(name)) for name, text in chosen}
         if len(grid) < len(chosen):
             raise InputError("The rows and the columns must vary different settings.")
         if max(map(len, grid.values())) > _MOST_VALUES:
@@ -220,6 +224,12 @@ class SweepPanel(Panel):
             )
 
         ask_to_open(self, "Choose where the sweep's folder goes", keep, folder=True)
+
+
+def _words(text: str, like: object) -> list[str]:
+    """Commas separate values too, unless they separate the layers within one."""
+    spaced = text.replace(";", " ") if isinstance(like, tuple) else re.sub("[,;]", " ", text)
+    return [word.strip(",") for word in spaced.split()]
 
 
 def _drawn(sweep: Sweep, folder: Path) -> Iterator[tuple[CellResult, QImage]]:

@@ -61,6 +61,7 @@ def adopt(
                             file, reading.visible, experiment, name, settings, seed, origin
                         )
                         run.given = reading.upright(run.layout.shape)
+                        run.given_remark = reading.remark
                         found[reading.hidden] = run, reading
                     except Misfit as misfit:
                         failure = failure or misfit

@@ -52,7 +52,7 @@ def new_run(
         and after.origin is origin
         and (after.seed, after.experiment.recipe(after.settings)) == (seed, recipe)
     )
-    dataset = after.dataset if after and same and after.dataset else prepare(origin, recipe, seed)
+    dataset = after.loaded if after and same and after.loaded else prepare(origin, recipe, seed)
     for stage in stages:
         stage.validate(dataset, settings)
     preset = experiment.preset(preset).name

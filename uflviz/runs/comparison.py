@@ -72,7 +72,7 @@ def _reconstructions(runs: Sequence[Run], example: int) -> list[Tiles]:
     able = {
         letter: run
         for letter, run in zip(_LETTERS, runs, strict=False)
-        if Capability.RECONSTRUCTS in run.experiment.capabilities and run.dataset
+        if Capability.RECONSTRUCTS in run.experiment.capabilities and run.loaded
     }
     if not able:
         return []

@@ -52,7 +52,9 @@ def keep(run: Run, path: Path | None = None) -> Path:
     run = run.copy()
     path = path or folder() / f"{run.experiment.name}-{secrets.token_hex(4)}.npz"
     make_folder(path.parent)
-    title = f"{run.experiment.title}, {run.preset}, step {run.state.step:,}"
+    source = run.origin.source
+    data = source.name if isinstance(source, Path) else run.preset
+    title = f"{run.experiment.title}, {data}, iteration {run.state.iteration:,}"
     with replacing(path.with_suffix(".png")) as file:
         thumbnail(run.filters, _PICTURE_SIDE).save(file, "PNG")
     write_file(path.with_suffix(".txt"), title.encode())

@@ -54,12 +54,13 @@ class Run:
     seed: int
     origin: Origin
     layout: Layout
-    dataset: Dataset | None = None  # a reopened run loads it when it is first needed
+    loaded: Dataset | None = None  # a reopened run loads its data when that is first needed
     history: History = field(default_factory=History)
     branches: list[History] = field(default_factory=list)  # the paths left by rewinding
     given: Weights | None = None  # imported weights, in place of a random start
     given_below: tuple[Weights, ...] = ()  # if those are a later stage's: the earlier stages'
     given_file: Path | None = None  # where they came from
+    given_remark: str = ""  # what was unusual in that file
     script: Script | None = None  # until a replay ends, or is steered or rewound
     woken: bool = False  # by `resume`, until the next step
 
@@ -77,31 +78,35 @@ class Run:
 
     # Training
 
+    @property
+    def dataset(self) -> Dataset:
+        return self.load_data()
+
     def load_data(self) -> Dataset:
         """The run's examples. Raises DataMissing if they have moved or changed."""
-        if self.dataset is None:
+        if self.loaded is None:
             remedy = "Give its place with --data PATH, or run.relocate(data) in Python."
             if self.origin.source is IN_MEMORY:
                 raise DataMissing(f"This run's data was an array, which is not saved. {remedy}")
             try:
-                self.dataset = self._same_data(self.origin)
+                self.loaded = self._same_data(self.origin)
             except InputError as error:
                 raise DataMissing(
                     f"This run's data has moved or changed. {error} {remedy}"
                 ) from None
-        return self.dataset
+        return self.loaded
 
     def find_data(self) -> Dataset | None:
         """Load the data if it is at hand. Much can be shown from the weights alone."""
         with suppress(DataMissing):
             self.load_data()
-        return self.dataset
+        return self.loaded
 
     def relocate(self, data: str | os.PathLike[str] | Source, variable: str | None = None) -> None:
         """Take the data from a new place. Raises InputError if it is not the same data."""
         source = as_path(data).absolute() if isinstance(data, str | os.PathLike) else data
         origin = replace(self.origin, source=source, variable=variable or self.origin.variable)
-        self.dataset, self.origin = self._same_data(origin), origin
+        self.loaded, self.origin = self._same_data(origin), origin
 
     def _same_data(self, origin: Origin) -> Dataset:
         # As it was prepared then, whatever would be mended today.
@@ -214,7 +219,7 @@ class Run:
 
     def scene(self, state: State | None = None) -> Scene:
         state, kept = state or self.state, self.history.snapshots
-        return Scene(self.stages, state, self.layout, self.seed, self.dataset, kept)
+        return Scene(self.stages, state, self.layout, self.seed, self.loaded, kept)
 
     @property
     def filters(self) -> Array:
@@ -273,7 +278,10 @@ class Run:
 
     def verdict(self, state: State | None = None) -> Verdict:
         """What the filters amount to, and the settings that should mend them if they are poor."""
-        return judge(self.experiment, self.history, self.scene(state), self.given is not None)
+        scene = self.scene(state)
+        found = judge(self.experiment, self.history, scene, self.given is not None)
+        remark = "" if scene.state.step else self.given_remark
+        return replace(found, text=f"{remark} {found.text}".strip())
 
     # Files
 

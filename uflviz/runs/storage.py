@@ -65,7 +65,7 @@ def for_pickle(run: Run) -> tuple[Any, ...]:
     """All that a file has, with no snapshot left out, and with the examples if they are loaded."""
     run, shelf = run.copy(), _Shelf()
     text, below = _description(run, shelf), [*map(dict, run.given_below)]
-    return _from_pickle, (text, shelf.arrays, below, run.dataset, run.script, run.woken)
+    return _from_pickle, (text, shelf.arrays, below, run.loaded, run.script, run.woken)
 
 
 def _from_pickle(
@@ -76,7 +76,7 @@ def _from_pickle(
     script: Script | None,
     woken: bool,
 ) -> Run:
-    run = replace(_run(text, stored), dataset=dataset, script=script, woken=woken)
+    run = replace(_run(text, stored), loaded=dataset, script=script, woken=woken)
     return replace(run, given_below=tuple(map(frozen, below)))
 
 

@@ -55,7 +55,7 @@ def _largest_term(scene: Scene) -> str:
     largest = max(terms, key=lambda term: metrics[term.metric])
     share = f"The {largest.label} is {metrics[largest.metric] / metrics['cost']:.0%} of the cost"
     if largest is terms[0]:
-        return f"{share}, as is usual. If training on lowers it much, theirs fell short."
+        return f"{share}, as is usual. If training on lowers the cost much, they had not converged."
     return f"{share}, so these weights were not trained to lower it: check that term's gradient."
 
 
@@ -69,9 +69,11 @@ def _tally(units: int, dead: int, edges: int | None, scene: Scene) -> str:
         return f"{text} {_count(dead)} dead." if dead else text
     text = f"{units - dead:,} of {units:,} units are alive."
     accuracy = scene.state.results[-1].get("test_accuracy") if scene.state.results else None
-    return (
-        text if accuracy is None else f"{text} {accuracy:.1%} of the test set is classified right."
-    )
+    if accuracy is None:
+        return text
+    if len(scene.state.results) <= scene.state.stage:
+        return f"{text} Before this stage, {accuracy:.1%} of the test set was classified right."
+    return f"{text} {accuracy:.1%} of the test set is classified right."
 
 
 def _furthest(settings: Sequence[Setting[Any]], scene: Scene, above: bool) -> Setting[Any] | None:

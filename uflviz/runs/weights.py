@@ -19,6 +19,7 @@ from uflviz.errors import InputError
 from uflviz.runs.matlab import EXERCISE_NAMES, matlab_order
 
 NAMES = ("W1", "W2", "b1", "b2")
+_ORDERS = (NAMES, ("W1", "b1", "W2", "b2"))  # the exercise's, and layer by layer
 
 
 class UnknownSizes(InputError):
@@ -35,6 +36,7 @@ class Reading:
 
     arrays: Weights
     column_major: bool  # of the pixels
+    remark: str = ""  # if it is not the exercise's way
 
     @property
     def hidden(self) -> int:
@@ -129,6 +131,8 @@ class WeightsFile:
         theta = self.numbers(name).ravel()
         sizes = list(_sizes(theta.size))
         square = [(h, v) for h, v in sizes if square_shape(v)]
+        examples = np.shape(self.variables.get("patches", ()))
+        square = [(h, v) for h, v in square if v in examples] or square
         if hidden is None:
             fitting = [size for size in sizes if size[0] == self.settings().get("hidden")] or square
         else:
@@ -140,12 +144,34 @@ class WeightsFile:
                 f"{f'of {hidden} units' if hidden else 'on square patches'}. "
                 + (f"They would fit {fits}." if fits else "It must pack W1, W2, b1 and b2.")
             )
-        packings = (True,) if self.matlab else (True, False)  # NumPy code packs either way
-        readings = [_unpack(theta, h, v, packing) for packing in packings for h, v in fitting]
+        readings = [
+            self._unpack(theta, h, v, order, by_column)
+            for order in _ORDERS
+            for by_column in (True, False)
+            for h, v in fitting
+        ]
         # Training makes a unit's decoder resemble its filter, and a wrong reading scrambles that.
         likeness = np.array([_likeness(reading.arrays) for reading in readings])
         plausible = likeness > likeness.max() - 8 / math.sqrt(theta.size)
-        return [reading for reading, kept in zip(readings, plausible, strict=True) if kept]
+        readings = [reading for reading, kept in zip(readings, plausible, strict=True) if kept]
+        return [reading for reading in readings if not reading.remark] or readings
+
+    def _unpack(
+        self, theta: Array, h: int, v: int, order: Sequence[str], by_column: bool
+    ) -> Reading:
+        shapes = {"W1": (h, v), "W2": (v, h), "b1": (h,), "b2": (v,)}
+        pieces = np.split(theta, np.cumsum([math.prod(shapes[name]) for name in order[:-1]]))
+        arrays = {
+            name: piece.reshape(shapes[name], order="F" if by_column else "C")
+            for name, piece in zip(order, pieces, strict=True)
+        }
+        slips = [f"in the order {', '.join(order)}"] * (order != NAMES)
+        slips += ["row by row"] * (self.matlab and not by_column)  # NumPy code packs either way
+        remark = (
+            f"This theta is packed {' and '.join(slips)}, and is read so; "
+            "the exercise's is [W1(:); W2(:); b1; b2]."
+        )
+        return Reading(arrays, by_column or self.matlab, remark * bool(slips))
 
 
 def names_in(path: Path) -> list[str]:
@@ -169,15 +195,6 @@ def _sizes(length: int) -> Iterator[tuple[int, int]]:
         if product % factor == 0:
             small, large = factor // 2, product // factor // 2
             yield from dict.fromkeys([(small, large), (large, small)])
-
-
-def _unpack(theta: Array, h: int, v: int, column_major: bool) -> Reading:
-    W1, W2, b1, b2 = np.split(theta, [h * v, 2 * h * v, 2 * h * v + h])
-    if column_major:
-        return Reading(
-            {"W1": W1.reshape(v, h).T, "W2": W2.reshape(h, v).T, "b1": b1, "b2": b2}, True
-        )
-    return Reading({"W1": W1.reshape(h, v), "W2": W2.reshape(v, h), "b1": b1, "b2": b2}, False)
 
 
 def _likeness(arrays: Weights) -> float:

@@ -42,7 +42,7 @@ def _reconstructions(scene: Scene, probe: Probe) -> Page:
     x = scene.examples(probe, _SHOWN)
     seen = as_seen(scene, probe, x)
     y = scene.model.reconstruct(seen)
-    error = f"Half the squared error is {half_squared(y - x):.3g} an example"
+    error = f"On these examples, half the squared error averages {half_squared(y - x):.3g}"
     if NOISE.name not in scene.settings.values:
         return Page(f"{error}.", [[scene.tiles("Inputs", x), scene.tiles("Reconstructions", y)]])
     tiles = [scene.tiles("Clean", x), scene.tiles("Corrupted", seen), scene.tiles("Restored", y)]
