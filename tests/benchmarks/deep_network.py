@@ -4,11 +4,10 @@ import functools
 import itertools
 import statistics
 
-import numpy as np
 import torch
 import torch_batches
 import torch_lbfgs
-from harness import Result, median_seconds, timed
+from harness import Result, layer_products, products_seconds, timed
 
 import uflviz
 
@@ -38,16 +37,9 @@ def five_products(settings):
 
 
 def products_alone(name):
-    """The five products of each update of an epoch, and nothing else, on BLAS's own threads."""
     settings = uflviz.experiments.find(name).defaults().values
-    x, W = (np.ones((settings[rows], 784), np.float32) for rows in ("batch", "hidden"))
-
-    def update():
-        h = x @ W.T
-        y = h @ W
-        return (y @ W.T).T @ x, h.T @ y
-
-    seconds = median_seconds(update, 300) * 60_000 / len(x)
+    update = products_seconds(layer_products(settings["batch"], 784, settings["hidden"], 2, 1, 2))
+    seconds = update * 60_000 / settings["batch"]
     return Result(f"`{name}`, its products alone", seconds, None, 60_000 * five_products(settings))
 
 
@@ -96,6 +88,11 @@ def job_stack_quick():
         seconds, accuracy = torch_batches.stack(*tensors(run), run.settings.values | changes)
         note = f"{accuracies(run)}; PyTorch with {title} ends at {accuracy:.2%}"
         yield Result("stack, `quick`", run.state.seconds, seconds, stack_flops(run), note)
+    layer = functools.partial(layer_products, run.settings.values["batch"])
+    pretraining = layer(784, 200, 2, 1, 2) + layer(200, 200, 2, 1, 2) + layer(200, 10, 1, 0, 1)
+    fine_tuning = layer(784, 200, 1, 0, 1) + layer(200, 200, 1, 1, 1) + layer(200, 10, 1, 1, 1)
+    seconds = run.settings.values["iterations"] * products_seconds(pretraining + fine_tuning)
+    yield Result("stack, `quick`, its products alone", seconds, None, stack_flops(run))
 
 
 def job_stack():

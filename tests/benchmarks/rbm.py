@@ -4,7 +4,7 @@ import statistics
 import time
 
 import torch
-from harness import Result, timed
+from harness import Result, layer_products, products_seconds, timed
 
 import uflviz
 
@@ -73,6 +73,8 @@ def race(job, hidden, batch, updates=80, rounds=9, **options):
 def job_rbm():
     """The floor counts dense products, of which ours leave out the blank pixels."""
     yield race("RBM 784-500, batch 100, an update", 500, 100)
+    seconds = products_seconds(layer_products(100, 784, 500, 2, 1, 2))
+    yield Result("its dense products alone", seconds, None, 5 * 2 * 100 * 784 * 500)
 
 
 def job_rbm_shapes():
