@@ -85,7 +85,7 @@ def measured(sized):
         for name, options in cases(sized, folder):
             flags = [str(word) for key, value in options.items() for word in (f"--{key}", value)]
             seconds, training, deaf = through_python(name, options)
-            command = [sys.executable, "-c", "from uflviz.cli import main; exit(main())", "train"]
+            command = [sys.executable, "-m", "uflviz", "train"]
             command += [name, *flags, "--force", "--out", Path(folder, "out")]
             command_line, _ = timed(lambda command=command: subprocess.check_output(command))
             seen = window.watch(window.finish, "open", name, *flags)

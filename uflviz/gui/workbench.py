@@ -52,7 +52,7 @@ class Workbench(QFrame):
     def expect(self, settings: Settings) -> None:
         """Build and draw unseen while a run loads, so that its opening has less to do."""
         self.settings.make_controls(settings)
-        QTimer.singleShot(10, self, self.grab)
+        QTimer.singleShot(10, self, lambda: self.isVisible() or self.grab())
 
     def present(self, presenting: bool) -> None:
         """For a projector: only the mosaic, the live sliders and the verdict."""
