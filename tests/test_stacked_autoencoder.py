@@ -195,7 +195,7 @@ def test_the_deep_network_reaches_the_exercises_figures():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "least"),
-    [("quick", 0.98), ("self-taught", 0.978), ("toolbox", 0.84), ("dbn", 0.9), ("best", 0.987)],
+    [("quick", 0.98), ("self-taught", 0.978), ("toolbox", 0.84), ("dbn", 0.9), ("best", 0.989)],
 )
 def test_the_other_presets_reach_their_figures(preset, least):
     assert uflviz.train(STACK, preset=preset).results()["test_accuracy"] >= least

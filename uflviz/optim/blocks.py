@@ -137,4 +137,9 @@ def sum_blocks(work: Callable[[slice], Weights], blocks: list[slice]) -> dict[st
 
 def map_rows(work: Callable[[Array], Array], x: Array) -> Array:
     """Apply a function that treats rows independently, a block at a time."""
-    return np.concatenate(list(map_blocks(lambda rows: work(x[rows]), split_rows(*x.shape))))
+    blocks = split_rows(*x.shape)
+    for rows, part in zip(blocks, map_blocks(lambda rows: work(x[rows]), blocks), strict=True):
+        if not rows.start:  # joining the parts at the end would take twice the memory
+            whole = np.empty((len(x), *part.shape[1:]), part.dtype)
+        whole[rows] = part
+    return whole
