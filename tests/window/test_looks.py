@@ -15,7 +15,7 @@ from uflviz.analysis.pages import Chart, Series
 from uflviz.errors import InputError
 from uflviz.gui import theme
 from uflviz.gui.chart_view import ChartView
-from uflviz.gui.preload import while_qt_loads
+from uflviz.gui.preload import begun_while_qt_loads
 
 
 def drawn(view, kind):
@@ -115,8 +115,8 @@ def test_a_refusal_while_qt_loads_reaches_the_command():
     def refuse():
         raise InputError("No such file.")
 
-    with pytest.raises(InputError, match="No such file"):
-        while_qt_loads(refuse)
+    with pytest.raises(InputError, match="No such file"), begun_while_qt_loads(refuse):
+        pytest.fail("The window would have opened.")
 
 
 def test_tab_goes_through_the_window_as_it_is_laid_out(ui):
