@@ -63,9 +63,8 @@ class Track:
             # A power of two, so that the same points stay while the curve grows.
             rows = [*rows[: -1 : 1 << (len(rows) // _POINTS).bit_length()], rows[-1]]
         x = np.array([self.iterations[row.step] for row in rows])
-        return Series(
-            term.label, x, np.array([r.metrics[term.metric] for r in rows]), colour=colour
-        )
+        y = np.array([row.metrics[term.metric] for row in rows])
+        return Series(term.label, x, y, "points" if len(rows) == 1 else "line", colour)
 
 
 def event_marks(events: Sequence[Event], settings: Settings) -> list[tuple[float, str]]:

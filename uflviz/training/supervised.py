@@ -53,7 +53,7 @@ ADVERSARIAL = Setting(
     "adversarial",
     Linear(0.0, 0.2),
     0.0,
-    "Noise in fine-tuning that is aimed at a wrong label, so that no filter relies on grain.",
+    "Noise in fine-tuning that pushes each example toward a wrong label. Filters must resist it.",
 ).only_when(OPTIMISER, *BATCHED)
 
 _LOSS = Term("loss", "cross-entropy", "−⟨log P(label)⟩", r"-\frac{1}{m}\sum_i \log P(y_i \mid x_i)")
