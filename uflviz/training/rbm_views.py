@@ -14,7 +14,7 @@ from uflviz.errors import InputError
 from uflviz.models.partition import enumeration_size, log_partition
 from uflviz.models.rbm import Rbm, pixel_log_odds
 from uflviz.models.softmax import Classifier
-from uflviz.optim.blocks import map_rows, single_threaded_blas
+from uflviz.optim.blocks import single_threaded_blas
 from uflviz.training.rbm_classifier import CLASSIFIER_RATE, RbmClassifier
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.stage import Task
@@ -107,7 +107,7 @@ def rate_search(scene: Scene, probe: Probe) -> Page:
     assert isinstance(stage, RbmClassifier)
     if data.validation is None or data.validation.y is None:
         raise InputError("The search needs labelled examples, and enough to hold some out.")
-    features, labels = map_rows(rbm.encode, data.validation.x), data.validation.y
+    features, labels = rbm.encode(data.validation.x), data.validation.y
     x, budget = stage.inputs(data, rbm, scene.settings), range(stage.iterations(scene.settings))
     task = Task(data, x, rbm, scene.settings, (scene.seed, 1), budget=budget)
     task = replace(task, weights=stage.initial(task))
