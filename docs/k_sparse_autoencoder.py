@@ -6,10 +6,10 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Recipe
-from uflviz.models.autoencoder import Autoencoder, denoising_cost
+from uflviz.methods.autoencoder.model import Autoencoder, denoising_cost
+from uflviz.methods.autoencoder.stage import SQUARED_ERROR, DenseAutoencoder
+from uflviz.methods.autoencoder.views import UNIT_BY_UNIT
 from uflviz.optim.cost import Cost
-from uflviz.training.autoencoder import SQUARED_ERROR, DenseAutoencoder
-from uflviz.training.autoencoder_views import UNIT_BY_UNIT
 from uflviz.training.common_settings import EXAMPLES, HIDDEN
 from uflviz.training.descent import Batch
 from uflviz.training.experiment import Capability, Experiment, Preset
@@ -56,5 +56,5 @@ EXPERIMENT = Experiment(
     recipe=lambda settings: Recipe("digits", "unit", count=settings[EXAMPLES]),
     stages=lambda settings: [KSparseStage(settings[HIDDEN])],
     capabilities=frozenset({Capability.RECONSTRUCTS}),
-    walks=(UNIT_BY_UNIT,),
+    walkthroughs=(UNIT_BY_UNIT,),
 )

@@ -14,18 +14,18 @@ from PIL import Image
 from PySide6.QtCore import QEventLoop, QTimer
 
 import uflviz
-from uflviz import experiments
+from uflviz import methods
 from uflviz.analysis.mosaic import to_bytes
-from uflviz.gui.launch import make_application
-from uflviz.gui.window import Window
-from uflviz.gui.worker import Job
-from uflviz.runs.cards import card_canvas
+from uflviz.gui.playback.worker import Job
+from uflviz.gui.shell.launch import make_application
+from uflviz.gui.shell.window import Window
+from uflviz.reports.cards import card_canvas
 
 DOCS = Path(__file__).parent
 
 
 def make_cards():
-    for experiment in experiments.every():
+    for experiment in methods.every():
         card = Image.fromarray(to_bytes(card_canvas(experiment)))
         card.save(DOCS.parent / f"resources/cards/{experiment.name}.png", optimize=True)
 

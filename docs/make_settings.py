@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from uflviz import experiments
+from uflviz import methods
 from uflviz.training.kinds import show
 
 HEAD = """# Settings
@@ -30,7 +30,7 @@ def preset_row(experiment, preset):
 
 def settings_page():
     parts = [HEAD]
-    for experiment in experiments.every():
+    for experiment in methods.every():
         settings = map(setting_row, experiment.defaults().declared.values())
         presets = (preset_row(experiment, preset) for preset in experiment.presets)
         parts += [

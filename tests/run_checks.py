@@ -38,7 +38,9 @@ def steered_run(name, seed, **options):
 
 def assert_same_arrays(state, other):
     for ours, theirs in zip(
-        (*state.weights, state.carry), (*other.weights, other.carry), strict=True
+        (*state.weights, state.optimiser_state),
+        (*other.weights, other.optimiser_state),
+        strict=True,
     ):
         assert ours.keys() == theirs.keys()
         for name in ours:

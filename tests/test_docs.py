@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import uflviz
-from uflviz.arguments import parse
+from uflviz.cli.arguments import parse
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from uflviz.errors import Cancelled, InputError, TrainingError, UflvizError
 
 if TYPE_CHECKING:
-    from uflviz.runs.api import compare, compare_methods, explain, lesson, load, start, sweep, train
-    from uflviz.runs.figures import export_page
+    from uflviz.api import compare, compare_methods, explain, lesson, load, start, sweep, train
+    from uflviz.reports.figures import export_page
     from uflviz.runs.run import DataMissing, Run
 else:
 
@@ -15,8 +15,8 @@ else:
         """NumPy loads only now, so a command or a worker can first set itself up."""
         if name not in __all__:
             raise AttributeError(f"module 'uflviz' has no attribute {name!r}")
-        homes = {"export_page": "figures", "DataMissing": "run", "Run": "run"}
-        return getattr(import_module(f"uflviz.runs.{homes.get(name, 'api')}"), name)
+        homes = {"export_page": "reports.figures", "DataMissing": "runs.run", "Run": "runs.run"}
+        return getattr(import_module(f"uflviz.{homes.get(name, 'api')}"), name)
 
     def __dir__():
         return __all__

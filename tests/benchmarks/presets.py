@@ -17,7 +17,7 @@ import window
 from harness import Result, timed
 
 import uflviz
-from uflviz import experiments, progress
+from uflviz import methods, progress
 
 ITERATIONS = 5
 
@@ -70,7 +70,7 @@ def through_python(name, options):
 
 
 def cases(sized, folder):
-    for experiment in experiments.every():
+    for experiment in methods.every():
         for preset in experiment.presets:
             usual = experiment.defaults(preset.name).values
             options = {"iterations": ITERATIONS, **sized(experiment, preset.name, folder)}

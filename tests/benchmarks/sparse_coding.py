@@ -7,8 +7,8 @@ import numpy as np
 from harness import Result, timed
 
 import uflviz
-from uflviz.training.coding_exercise import CodingExercise, TopographicCoding
-from uflviz.training.dictionary import SPLITTING_STEPS
+from uflviz.methods.sparse_coding.dictionary_stage import ADMM_STEPS
+from uflviz.methods.sparse_coding.exercise_stage import CodingExercise, TopographicCoding
 
 LAMBDA, HELD_OUT = 0.2, 3000
 
@@ -39,7 +39,7 @@ def race(patch, hidden, seeds):
         reached = next(good, None)
         ours.append(reached.seconds if reached else math.inf)
         batches.append(reached.iteration if reached else math.inf)
-        work.append(batches[-1] * (SPLITTING_STEPS + 1) * 4 * 512 * hidden * patch**2)
+        work.append(batches[-1] * (ADMM_STEPS + 1) * 4 * 512 * hidden * patch**2)
         peers.append(seconds)
         goals.append(goal)
     goal, batch = statistics.median(goals), statistics.median(batches)

@@ -121,7 +121,7 @@ def train(window, seen):
 
 def timed(window, seen, name, action):
     """Notes how long until all the work that an action starts is done, and the longest stall."""
-    from uflviz.gui.worker import Job
+    from uflviz.gui.playback.worker import Job
 
     began = now()
     action()
@@ -160,8 +160,8 @@ def tour(window, seen):
 
 
 def every_panel(window, seen):
-    from uflviz.gui.tabs import TABS
-    from uflviz.runs.views import UNIT, views_of
+    from uflviz.gui.shell.tabs import TABS
+    from uflviz.reports.views import UNIT, views_of
 
     session, tabs, note = window.session, window.workbench.tabs, partial(timed, window, seen)
 
@@ -187,7 +187,7 @@ def watched(launched, script, arguments):
     from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 
     from uflviz.cli import main
-    from uflviz.gui.window import Window
+    from uflviz.gui.shell.window import Window
 
     seen, show = {"launched": launched}, Window.show
 

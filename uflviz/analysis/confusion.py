@@ -7,7 +7,7 @@ import numpy as np
 from uflviz.arrays import Array
 from uflviz.data.dataset import Split
 from uflviz.errors import InputError
-from uflviz.models.model import Model
+from uflviz.layers.model import Model
 
 
 @dataclass(frozen=True)

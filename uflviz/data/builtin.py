@@ -7,11 +7,11 @@ import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.bundled import resource
-from uflviz.data.contents import Contents, Part, Picture, blocks
-from uflviz.data.numpy_files import array_header
-from uflviz.data.picture_files import pages
 from uflviz.data.pixels import resampling
-from uflviz.data.splits import ranks
+from uflviz.data.preparation.splits import ranks
+from uflviz.data.readers.contents import Contents, Part, Picture, blocks
+from uflviz.data.readers.numpy_files import array_header
+from uflviz.data.readers.pictures import pages
 
 COURSE_SPLIT = {"train": slice(1000), "validation": slice(1000, 2000), "test": slice(2000, 11_000)}
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uflviz.arrays import Array
-from uflviz.data.contents import checked_range, real_array, size_text
 from uflviz.data.pixels import resized, shrink_factor, shrunk
-from uflviz.data.scaling import Scale, Scaling, could_be_either, is_raw
-from uflviz.data.whitening import whiten_patches
+from uflviz.data.preparation.scaling import Scale, Scaling, could_be_either, is_raw
+from uflviz.data.preparation.whitening import whiten_patches
+from uflviz.data.readers.contents import checked_range, real_array, size_text
 from uflviz.errors import InputError
 
 __all__ = ["Dataset", "Layout", "Recipe", "Scaling", "Split"]
@@ -49,7 +49,7 @@ class Layout:
     Each field is a JSON scalar or a plain array, so that a run can be saved without pickling.
     """
 
-    shape: tuple[int, ...]  # (height, width) or (height, width, 3)
+    shape: tuple[int, ...]  # (height, width[, channels]), or (length,) for a signal or a record
     description: str  # for the user, in one line: what was read and how it was prepared
     patches: bool = False  # parts of pictures, so edges are what one hopes to learn
     classes: Array | None = None  # the user's own label for each class index
@@ -64,6 +64,14 @@ class Layout:
     mended: Array | None = None  # (least, greatest) raw value, if stray ones were clipped to that
     gain: float | None = None  # if pictures were whitened: what then restored a typical contrast
     resized: bool = False  # the pictures had other sizes, so new ones may too
+    feature_names: Array | None = None  # a record's, as text
+    positions: Array | None = None  # of a signal's samples on its axis, such as wavelengths
+
+    @property
+    def kind(self) -> Literal["picture", "signal", "record"]:
+        if len(self.shape) > 1:
+            return "picture"
+        return "signal" if self.feature_names is None else "record"
 
     @property
     def pixels(self) -> int:

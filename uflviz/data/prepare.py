@@ -2,11 +2,13 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from uflviz.data import builtin, examples, patches, stacking
-from uflviz.data.contents import AmbiguousData, Contents, middle
+from uflviz.data import builtin
 from uflviz.data.dataset import Dataset, Recipe
-from uflviz.data.readers import Source, read
+from uflviz.data.preparation import examples, patches, stacking
+from uflviz.data.readers.contents import AmbiguousData, Contents, middle
+from uflviz.data.readers.source import Source, read
 from uflviz.errors import InputError
 
 __all__ = ["AmbiguousData", "Origin", "Source", "prepare"]
@@ -23,6 +25,11 @@ class Origin:
     source: Source | None = None  # None stands for the bundled data
     as_is: bool = False
     variable: str | None = None  # of a .mat or .npz, or a CSV file's column of labels
+    shape: tuple[int, ...] | None = None  # of one example: (28, 20), (8, 8, 5) or (40,)
+    examples_in: Literal["rows", "columns"] | None = None  # of a matrix
+    channels: Literal["first", "last"] | None = None  # where an example has its channels
+    transpose: bool = False  # swap each picture's rows and columns
+    header: bool | None = None  # whether a table's first row names its columns
 
 
 def prepare(origin: Origin, recipe: Recipe, seed: int) -> Dataset:

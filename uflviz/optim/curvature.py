@@ -17,7 +17,7 @@ _TINY = 1e-9
 
 
 @dataclass(frozen=True)
-class Spread:
+class Covariance:
     """The mean and the leading principal axes of a layer's inputs."""
 
     mean: Array
@@ -27,8 +27,8 @@ class Spread:
     typical: float  # the mean variance of an input
 
     @classmethod
-    def of(cls, x: Array) -> "Spread":
-        x = thin(x, _SAMPLE)
+    def of(cls, x: Array) -> "Covariance":
+        x = subsample(x, _SAMPLE)
         mean = x.mean(0)
         x = x - mean
         basis = np.eye(x.shape[1], min(_RANK, x.shape[1]), dtype=x.dtype)
@@ -90,7 +90,7 @@ class Spread:
         return solve
 
 
-def thin(x: Array, rows: int) -> Array:
+def subsample(x: Array, rows: int) -> Array:
     """About `rows` rows, from all parts of x."""
     return x[:: max(1, len(x) // rows) | 1]
 

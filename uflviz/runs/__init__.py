@@ -1,1 +1,1 @@
-"""A run: its history, saving and loading, exports and sweeps."""
+"""The record of a run: its history, its data source, and its file."""

@@ -89,4 +89,6 @@ def thinned(states: list[State], most_bytes: float, most: int) -> list[State]:
 
 def _size(state: State) -> int:
     """Earlier stages' weights are shared with other states, and counted where they ended."""
-    return sum(array.nbytes for array in (*state.weights[-1].values(), *state.carry.values()))
+    return sum(
+        array.nbytes for array in (*state.weights[-1].values(), *state.optimiser_state.values())
+    )

@@ -9,9 +9,9 @@ from datetime import datetime
 from pathlib import Path
 
 from uflviz.errors import UflvizError
+from uflviz.exchange.export import thumbnail
+from uflviz.files import as_path, make_folder, replacing, write_file
 from uflviz.runs.checkpoints import Checkpoints
-from uflviz.runs.export import thumbnail
-from uflviz.runs.files import as_path, make_folder, replacing, write_file
 from uflviz.runs.run import Run
 
 MOST_RUNS = 20

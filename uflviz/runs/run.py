@@ -17,12 +17,12 @@ from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.data.prepare import Origin, Source, prepare
 from uflviz.errors import InputError, TrainingError
+from uflviz.files import as_path
 from uflviz.optim.stop import Stop
-from uflviz.runs.files import as_path
+from uflviz.reports.arrangement import Arrangement
+from uflviz.reports.verdict import Verdict, judge
+from uflviz.reports.views import find_view
 from uflviz.runs.history import BRANCH_BOUND, History
-from uflviz.runs.verdict import Verdict, judge
-from uflviz.runs.views import find_view
-from uflviz.training.arrangement import Arrangement
 from uflviz.training.experiment import Experiment
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Settings
@@ -298,6 +298,6 @@ class Run:
         tint: bool = False,
     ) -> None:
         """Write what the suffix names, such as `weights.jpg`. The options arrange a mosaic."""
-        from uflviz.runs.export import export
+        from uflviz.exchange.export import export
 
         export(self, as_path(path), Arrangement(order, per_tile, tint))

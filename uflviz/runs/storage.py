@@ -9,22 +9,23 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from uflviz import experiments, progress
+from uflviz import methods, progress
 from uflviz.arrays import Array, Weights, frozen
-from uflviz.data.contents import reading
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.data.prepare import Origin
-from uflviz.data.signatures import signature
+from uflviz.data.readers.contents import reading
+from uflviz.data.readers.signatures import signature
 from uflviz.errors import InputError
+from uflviz.files import replacing
 from uflviz.memory import require_memory
 from uflviz.optim.stop import Stop
-from uflviz.runs.files import replacing
 from uflviz.runs.history import History, Row
 from uflviz.runs.run import IN_MEMORY, Run, Script
+from uflviz.runs.upgrade import upgrade
 from uflviz.training.settings import Settings
 from uflviz.training.state import Event, State
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SNAPSHOT_BYTES = 24e6  # of the present path's snapshots in a file; its branches share as much
 SNAPSHOTS = 120
 
@@ -111,7 +112,7 @@ def _history_json(history: History, shelf: _Shelf) -> Json:
                 **vars(state),
                 "settings": state.settings.values,
                 "weights": [shelf.put(weights) for weights in state.weights],
-                "carry": shelf.put(state.carry),
+                "optimiser_state": shelf.put(state.optimiser_state),
                 "budget": [state.budget.start, state.budget.stop],
                 "event": state.event and asdict(state.event),
             }
@@ -156,10 +157,9 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
 
 
 def _run(text: bytes, stored: Weights) -> Run:
-    description = json.loads(text)
-    experiment = experiments.find(description["experiment"])
-    preset = experiment.defaults(description["preset"])
-    defaults = replace(preset, values={**preset.values, **experiment.declared_values()})
+    description, stored = upgrade(json.loads(text), stored)
+    experiment = methods.find(description["experiment"])
+    defaults = experiment.defaults(description["preset"])
     history, *branches = (_history(path, defaults, stored) for path in description["paths"])
     layout = description["layout"] | {"shape": tuple(description["layout"]["shape"])}
     source = description["source"] and Path(description["source"])
@@ -190,7 +190,7 @@ def _history(path: Json, defaults: Settings, stored: Weights) -> History:
             | {
                 "settings": defaults.changed(state["settings"]),
                 "weights": tuple(_take(keys, stored) for keys in state["weights"]),
-                "carry": _take(state["carry"], stored),
+                "optimiser_state": _take(state["optimiser_state"], stored),
                 "budget": range(*state["budget"]),
                 "results": tuple(state["results"]),
                 "event": state["event"] and Event(**state["event"]),

@@ -1,1 +1,1 @@
-"""The training contract (settings, state, stage), and the stages that experiments share."""
+"""The training contract (setting, state, stage, trainer), and the two drivers of descent."""

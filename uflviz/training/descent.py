@@ -8,7 +8,7 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.optim.cost import Cost, Objective
-from uflviz.optim.curvature import thin
+from uflviz.optim.curvature import subsample
 from uflviz.optim.lbfgs import Preconditioner, lbfgs
 from uflviz.optim.stop import Stop
 from uflviz.training.minibatch import BATCHED, OPTIMISER, RATE, minibatch_steps
@@ -18,7 +18,7 @@ from uflviz.training.state import Metrics
 
 Batch = tuple[Array, ...]  # arrays with a row an example: the inputs, then any labels
 
-GLANCE = 600  # rows that are enough to estimate means and curvatures
+SUBSAMPLE = 600  # rows that are enough to estimate means and curvatures
 _FEWEST_ITERATIONS = 20  # before a cost can be good enough, so that a new setting is felt
 _GROWTH = 3
 _SMALLEST_SAMPLE = 1000
@@ -46,7 +46,7 @@ class Descent(Stage):
         return batch
 
     def running_cost(
-        self, weights: Weights, batch: Batch, settings: Settings, carry: dict[str, Array]
+        self, weights: Weights, batch: Batch, settings: Settings, optimiser_state: dict[str, Array]
     ) -> Cost:
         """The cost of a mini-batch, which may keep running means in `carry`."""
         return self.cost(weights, batch, settings)
@@ -55,7 +55,7 @@ class Descent(Stage):
         """Whether L-BFGS should stop here, although the cost is still falling."""
         return False
 
-    def gauges(self, weights: Weights, task: Task) -> Metrics:
+    def diagnostics(self, weights: Weights, task: Task) -> Metrics:
         """Cheap metrics that are no part of the cost."""
         return {}
 
@@ -69,39 +69,41 @@ class Descent(Stage):
     def preconditioner(self, task: Task) -> Preconditioner | None:
         return None
 
-    def head_start(self, task: Task) -> Weights:
+    def warm_start(self, task: Task) -> Weights:
         """Where to set out from, if a closed form gives better than the task's weights."""
         return task.weights
 
     def measure(self, task: Task) -> Metrics:
-        gauges = self.gauges(task.weights, task)
+        diagnostics = self.diagnostics(task.weights, task)
         if in_batches(task.settings):
-            batch = tuple(thin(array, GLANCE) for array in self.batch(task))
+            batch = tuple(subsample(array, SUBSAMPLE) for array in self.batch(task))
             batch = self.perturbed(batch, task.settings, task.rng("measure"))
-            return {**self.cost(task.weights, batch, task.settings).metrics, **gauges}
+            return {**self.cost(task.weights, batch, task.settings).metrics, **diagnostics}
         size = _sample_size(task)
-        return {**self._objective(task, size)(task.weights).metrics, "sample": size, **gauges}
+        return {**self._objective(task, size)(task.weights).metrics, "sample": size, **diagnostics}
 
     def steps(self, task: Task) -> Iterator[Update]:
         steps = self._minibatch_steps if in_batches(task.settings) else self._lbfgs_steps
         for update in steps(task):
-            yield replace(update, metrics={**update.metrics, **self.gauges(update.weights, task)})
+            yield replace(
+                update, metrics={**update.metrics, **self.diagnostics(update.weights, task)}
+            )
 
     def _minibatch_steps(self, task: Task) -> Iterator[Update]:
         arrays, settings = self.batch(task), task.settings
         if task.iteration == task.budget.start:  # at the start of any budget
-            task = replace(task, weights=self.head_start(task), carry={})
+            task = replace(task, weights=self.warm_start(task), optimiser_state={})
 
         def draw(rows: Array, rng: np.random.Generator) -> Batch:
             return self.perturbed(tuple(array[rows] for array in arrays), settings, rng)
 
-        def cost_of(weights: Weights, batch: Batch, carry: dict[str, Array]) -> Cost:
-            return self.running_cost(weights, batch, settings, carry)
+        def cost_of(weights: Weights, batch: Batch, optimiser_state: dict[str, Array]) -> Cost:
+            return self.running_cost(weights, batch, settings, optimiser_state)
 
         return minibatch_steps(task, draw, cost_of, self.step_size(settings), self.work(task))
 
     def _lbfgs_steps(self, task: Task) -> Iterator[Update]:
-        weights, iteration, size = self.head_start(task), task.iteration, _sample_size(task)
+        weights, iteration, size = self.warm_start(task), task.iteration, _sample_size(task)
         preconditioner = self.preconditioner(task)
         tolerance = max(self.tolerance, self.large_tolerance * _worth_growing(task, len(task.x)))
         while True:
@@ -117,10 +119,10 @@ class Descent(Stage):
                 weights, iteration = point.weights, iteration + 1
                 final = whole or point.stop in (Stop.CANCELLED, Stop.NOT_FINITE)
                 metrics = {**point.cost.metrics, "sample": size}
-                carry = {"sample": np.array(size)}
+                optimiser_state = {"sample": np.array(size)}
                 enough = count >= _FEWEST_ITERATIONS and self.good_enough(point.cost)
                 stop = point.stop or (Stop.CONVERGED if enough else None)
-                yield Update(weights, metrics, carry, stop=stop if final else None)
+                yield Update(weights, metrics, optimiser_state, stop=stop if final else None)
             size = min(len(task.x), _GROWTH * size)
 
     def _objective(self, task: Task, size: int) -> Objective:
@@ -136,8 +138,8 @@ def in_batches(settings: Settings) -> bool:
 
 
 def _sample_size(task: Task) -> int:
-    if "sample" in task.carry:
-        return int(task.carry["sample"])
+    if "sample" in task.optimiser_state:
+        return int(task.optimiser_state["sample"])
     size = len(task.x)
     while task.budget and _worth_growing(task, size):
         size = -(-size // _GROWTH)

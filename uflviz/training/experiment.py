@@ -41,7 +41,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Walk:
+class Walkthrough:
     """A way of stepping through a model: a finite generator of frames."""
 
     name: str
@@ -84,7 +84,7 @@ class Experiment:
     stages: Callable[[Settings], Sequence[Stage]]  # raises InputError if the settings conflict
     capabilities: frozenset[Capability] = frozenset()
     views: Sequence[View] = ()
-    walks: Sequence[Walk] = ()
+    walkthroughs: Sequence[Walkthrough] = ()
     explanation: Explanation | None = None
     lessons: Sequence[Lesson] = ()
     kills: Sequence[Setting[Any]] = ()  # for the verdict: set too high, these leave dead units

@@ -93,8 +93,8 @@ def minibatch_steps(
     `draw` makes a batch of some rows, with any noise. `cost_of` may carry running means.
     """
     settings, budget = task.settings, task.budget
-    weights, carry = _copies(task.weights), _copies(task.carry)
-    updates = _optimiser(task, weights, carry)
+    weights, optimiser_state = _copies(task.weights), _copies(task.optimiser_state)
+    updates = _optimiser(task, weights, optimiser_state)
     shared = sum(w.size for w in weights.values()) > _WORTH_SHARING
     batches = batch_rows(task, settings[BATCH])
     # An update has its own cost too: that of Python, and of the passes over the weights.
@@ -112,7 +112,7 @@ def minibatch_steps(
         batch = next(drawn)
         metrics: dict[str, float] = {}
         for iteration in iterations:
-            cost = cost_of(weights, batch, carry)
+            cost = cost_of(weights, batch, optimiser_state)
             left = (budget.stop - iteration) / len(budget) if settings[SCHEDULE] == "falling" else 1
             # The next batch is drawn while the weights are updated.
             ahead = partial(next, drawn) if iteration != iterations[-1] else lambda: None
@@ -120,7 +120,7 @@ def minibatch_steps(
             batch, *_ = (map_blocks if shared else map)(operator.call, jobs)
             for name, value in cost.metrics.items():
                 metrics[name] = metrics.get(name, 0.0) + value / len(iterations)
-        yield Update(_copies(weights), metrics, _copies(carry), len(iterations))
+        yield Update(_copies(weights), metrics, _copies(optimiser_state), len(iterations))
 
 
 def _copies(arrays: Weights) -> dict[str, Array]:
@@ -129,14 +129,17 @@ def _copies(arrays: Weights) -> dict[str, Array]:
 
 
 def _optimiser(
-    task: Task, weights: Weights, carry: dict[str, Array]
+    task: Task, weights: Weights, optimiser_state: dict[str, Array]
 ) -> Callable[[Weights, float], list[Callable[[], None]]]:
     """From a gradient and a rate to the jobs that update the weights and the carry in place."""
     adam, momentum = task.settings[OPTIMISER] == "adam", task.settings[MOMENTUM]
-    count = carry.setdefault("updates", np.array(0))
+    count = optimiser_state.setdefault("updates", np.array(0))
     pieces = []
     for name, w in weights.items():
-        held = [carry.setdefault(f"{k} {name}", np.zeros_like(w)) for k in ("MV" if adam else "U")]
+        held = [
+            optimiser_state.setdefault(f"{k} {name}", np.zeros_like(w))
+            for k in ("MV" if adam else "U")
+        ]
         for rows in equal_slices(len(w), min(len(w), -(-w.size // _PIECE))):
             pieces.append((name, rows, [array[rows] for array in (w, *held)]))
 

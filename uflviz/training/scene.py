@@ -11,8 +11,8 @@ from uflviz.analysis.units import Census
 from uflviz.arrays import Array
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
-from uflviz.models.model import Model
-from uflviz.models.softmax import Classifier
+from uflviz.layers.model import Model
+from uflviz.methods.softmax.model import Classifier
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, model_of
 from uflviz.training.state import State

@@ -10,7 +10,7 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
-from uflviz.models.model import Model
+from uflviz.layers.model import Model
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.stop import Stop
 from uflviz.training.common_settings import ITERATIONS
@@ -40,7 +40,7 @@ class Task:
     settings: Settings
     seed: tuple[int, int]  # the run's seed and the stage's index
     weights: Weights = field(default_factory=dict)
-    carry: Weights = field(default_factory=dict)
+    optimiser_state: Weights = field(default_factory=dict)
     iteration: int = 0
     budget: range = range(0)  # training ends when the iteration reaches its stop
     cache: dict[str, Any] = field(default_factory=dict)
@@ -63,7 +63,7 @@ class Update:
 
     weights: Weights
     metrics: Metrics
-    carry: Weights = field(default_factory=dict)
+    optimiser_state: Weights = field(default_factory=dict)
     iterations: int = 1  # how many of the budget it used
     notice: str = ""
     stop: Stop | None = None  # ends the stage before its budget does

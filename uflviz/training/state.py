@@ -31,7 +31,7 @@ class State:
     budget: range = range(0)  # the iterations granted at the stage's start or at the last event
     seconds: float = 0.0  # training time so far
     metrics: Metrics = field(default_factory=dict)
-    carry: Weights = field(default_factory=dict)  # momentum, chains, running sums, sample size
+    optimiser_state: Weights = field(default_factory=dict)  # momentum, chains, running means
     results: tuple[Metrics, ...] = ()  # an entry for each stage that has ended
     notice: str = ""  # something about this state that the user should be told
     event: Event | None = None  # what happened just before it

@@ -105,7 +105,7 @@ class Trainer:
             self._base,
             settings=state.settings,
             weights=state.weights[-1],
-            carry=state.carry,
+            optimiser_state=state.optimiser_state,
             iteration=state.iteration,
             budget=state.budget,
         )
@@ -149,16 +149,16 @@ class Trainer:
             return state
         unread = [name for name in live if not self._stages[state.stage].reads(name)]
         if earlier := [i for i in concerned if any(map(self._stages[i].reads, unread))]:
-            state = replace(state, weights=state.weights[: earlier[0] + 1], carry={})
+            state = replace(state, weights=state.weights[: earlier[0] + 1], optimiser_state={})
         stage = self._stages[state.stage]
-        carry = {} if state.stop is Stop.NOT_FINITE else state.carry
+        optimiser_state = {} if state.stop is Stop.NOT_FINITE else state.optimiser_state
         budget = range(state.iteration, state.iteration + stage.iterations(settings))
         results = state.results[: state.stage]
-        state = replace(state, budget=budget, carry=carry, results=results)
+        state = replace(state, budget=budget, optimiser_state=optimiser_state, results=results)
         state = replace(state, stop=None, finished=False)
         if not live:
             return state
-        state = replace(state, carry=state.carry if stage.carries_over else {})
+        state = replace(state, optimiser_state=state.optimiser_state if stage.carries_over else {})
         with self._working(state) as clock:
             weights = frozen(stage.revive(self._task(state)))
             return replace(state, weights=(*state.weights[:-1], weights), seconds=clock())
@@ -168,7 +168,7 @@ class Trainer:
         if state.iteration < state.budget.stop:
             yield from stage.steps(task)
         else:
-            yield Update(task.weights, stage.measure(task), task.carry, iterations=0)
+            yield Update(task.weights, stage.measure(task), task.optimiser_state, iterations=0)
 
     def _advance(self, before: State, updates: Iterator[Update]) -> State:
         with self._working(before) as clock:
@@ -184,7 +184,7 @@ class Trainer:
                 weights=(*before.weights[:-1], frozen(update.weights)),
                 iteration=before.iteration + update.iterations,
                 metrics=update.metrics,
-                carry=frozen(update.carry),
+                optimiser_state=frozen(update.optimiser_state),
                 notice=update.notice,
                 seconds=clock(),
             )

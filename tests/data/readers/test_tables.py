@@ -1,0 +1,140 @@
+"""A table reads the same however a spreadsheet or a program has written it."""
+
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from uflviz.data.dataset import Recipe
+from uflviz.data.prepare import AmbiguousData, Origin, prepare
+from uflviz.errors import InputError
+
+X = np.random.default_rng(0).integers(1024, size=(30, 9)) / 8 - 4
+Y = np.tile([3, 7, 1], 10)
+TITLES = [f"p{i}" for i in range(9)]
+PIXELS = [[f"{value:g}" for value in row] for row in X]
+ROWS = [[str(label), *row] for label, row in zip(Y, PIXELS, strict=True)]
+
+
+def table(rows, delimiter=",", end="\n"):
+    return "".join(delimiter.join(row) + end for row in rows)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, variable=None):
+        (tmp_path / "a.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return prepare(Origin(tmp_path / "a.csv", True, variable), Recipe("digits", "unit"), 0)
+
+    return read
+
+
+CLEAN = [["label", *TITLES], *ROWS]
+EUROPEAN = table(CLEAN, ";", "\r\n").replace(".", ",")
+FORMS = {
+    "clean": table(CLEAN),
+    "no header": table(ROWS),
+    "label last": table([*row[1:], row[0]] for row in ROWS),
+    "odd title": table([["species", *TITLES], *ROWS]),
+    "spreadsheet": "\ufeffMy digits, 2024;;;\r\n;;;\r\n\r\n" + EUROPEAN + ";;;;;;;;;\r\n",
+    "tabs": table(CLEAN, "\t"),
+    "spaces": table(ROWS, "  "),
+    "padded": table(CLEAN, " , "),
+    "old mac": table(CLEAN, end="\r"),
+    "quoted commas": table([f'"{cell.replace(".", ",")}"' for cell in row] for row in CLEAN),
+    "empty columns": table(["", *row, "", ""] for row in CLEAN),
+    "empty rows": table(CLEAN, end="\n\n"),
+    "pandas": table([["", *map(str, range(10))], *([str(i), *r] for i, r in enumerate(ROWS))]),
+    "r": table([CLEAN[0], *([f'"{i + 1}"', *row] for i, row in enumerate(ROWS))], " "),
+    "savetxt": table([f"{float(cell):.18e}" for cell in row] for row in ROWS),
+    "units": table([CLEAN[0], ["", *"-" * 9], *ROWS]),
+    "totals": table([*CLEAN, ["Total", *map(str, X.sum(0))]]),
+    "columns reversed": table(row[::-1] for row in CLEAN),
+    "exponents": table([f"{row[0]}E+00", *row[1:]] for row in ROWS),
+    "file names": table([["file", *CLEAN[0]], *(["a.png", *row] for row in ROWS)]),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_reads_like_the_clean_one(read, form):
+    dataset = read(FORMS[form])
+    assert dataset.layout.shape == (3, 3)
+    np.testing.assert_array_equal(dataset.train.x, X)
+    np.testing.assert_array_equal(dataset.layout.classes[dataset.train.y], Y)
+
+
+@pytest.mark.parametrize("header", [[], [TITLES], [list("012345678")]])
+def test_without_labels(read, header):
+    dataset = read(table([*header, *PIXELS]))
+    np.testing.assert_array_equal(dataset.train.x, X)
+    assert dataset.train.y is None
+
+
+@pytest.mark.parametrize("names", [["007", "7", "1"], ["é, è", "NA", "=1"], ["1.10", "1.1", "2"]])
+def test_labels_stay_the_users_own_text(read, names):
+    labels = names * 10
+    rows = [[f'"{label}"', *row] for label, row in zip(labels, PIXELS, strict=True)]
+    dataset = read(table([CLEAN[0], *rows]))
+    assert dataset.layout.classes[dataset.train.y].tolist() == labels
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("title", ["label", "espèce"])
+def test_each_of_excels_encodings_reads_alike(read, encoding, title):
+    labels = ["chat", "chien"] * 14 + ["chat", "€té"]
+    rows = [[label, *row] for label, row in zip(labels, PIXELS, strict=True)]
+    dataset = read(table([[title, *TITLES], *rows], "\t", "\r\n").encode(encoding), title)
+    np.testing.assert_array_equal(dataset.train.x, X)
+    assert dataset.layout.classes[dataset.train.y].tolist() == labels
+
+
+def test_an_unclear_label_column_is_asked_for(read):
+    text = table([*row[:-1], str(i % 4)] for i, row in enumerate(ROWS))
+    with pytest.raises(AmbiguousData) as caught:
+        read(text)
+    assert caught.value.choices == ("1", "10")
+    assert read(text, "10").layout.classes.tolist() == [0, 1, 2, 3]
+
+
+def spoiled(cell, column=3):
+    rows = [list(row) for row in CLEAN]
+    rows[5][column] = cell
+    return table(rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (spoiled("abc"), 'Line 6 of a.csv, column p2, holds "abc"'),
+        (spoiled("nan"), "Line 6 .* not a finite number"),
+        (spoiled(""), "Line 6 .* is empty"),
+        (spoiled("1,2"), "Line 6 .* 11 values where the others have 10"),
+        (spoiled("", 0), "Line 6 .* no label"),
+        (table([ROWS[0][:-2], *ROWS]), "Line 1 .* 8 values"),
+        (table([*ROWS, ROWS[0][:3]]), "Line 31 .* cut short"),
+        (table([CLEAN[0], ["1", *["NA"] * 9], *ROWS]), 'Line 2 .* "NA"'),
+        (table(CLEAN[:1]), "no examples"),
+        (table(row[:7] for row in PIXELS), "7 values in a row"),
+        (table([["1,234", "987", "2,001", "12"]] * 3, ";"), "thousands"),
+        pytest.param(
+            ("、\n" + table(CLEAN)).encode("shift_jis"),
+            "CSV UTF-8",
+            marks=pytest.mark.skipif(
+                any(map(find_spec, ("chardet", "charset_normalizer"))),
+                reason="Beautiful Soup then decodes it with that detector",
+            ),
+        ),
+    ],
+    ids=range(12),
+)
+def test_a_fault_is_named_with_its_line(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_lines_keep_their_numbers_between_regular_and_irregular_ones(read, monkeypatch):
+    monkeypatch.setattr("uflviz.data.readers.tables.CELLS", 27)
+    rows = [*CLEAN[:6], [], ['"two\nlines"', *PIXELS[0]], *ROWS[5:]]
+    np.testing.assert_array_equal(read(table(rows)).train.x, np.insert(X, 5, X[0], 0))
+    with pytest.raises(InputError, match=r"Line 35 of a\.csv has no label"):
+        read(table([*rows, ["", *PIXELS[0]]]))

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from small_runs import small_run
+
+from uflviz.methods.sparse_coding import walkthroughs as synthesis_walks
+from uflviz.methods.sparse_coding.walkthroughs import patch_frames, photo_frames
+from uflviz.training.scene import Probe
+
+
+@pytest.fixture(
+    scope="module",
+    params=[("sparse-coding", "l1"), ("topographic-coding", "exercise"), ("pca", "exercise")],
+    ids="/".join,
+)
+def run(request):
+    return small_run(*request.param, hidden=36).train()
+
+
+def arrangements(frames):
+    return {tuple(tuple(map(type, row)) for row in frame.rows) for frame in frames}
+
+
+def test_a_patch_is_built_up_largest_share_first(run):
+    x = run.dataset.train.x
+    example = int(x.std(1).argmax())
+    frames = list(patch_frames(run.scene(), Probe(example)))
+    patches, sums = (np.array([f.rows[0][i].pictures.ravel() for f in frames]) for i in (0, 2))
+    residuals = np.array([frame.rows[1][0].pictures.ravel() for frame in frames])
+    np.testing.assert_allclose(sums + residuals, patches, atol=1e-5)
+    np.testing.assert_allclose(sums[-1], run.reconstruct(x[example]), atol=1e-5)
+    shares = np.linalg.norm(np.diff(sums, axis=0), axis=1)[:-1]
+    assert len(shares) > 3
+    assert (np.diff(shares) <= 1e-6).all()
+    assert f"basis {frames[1].lit.argmax() + 1} " in frames[1].caption
+    assert len(arrangements(frames)) == 1
+
+
+def test_a_photo_fills_in_and_ends_at_its_reconstruction(run, monkeypatch):
+    scene, side = run.scene(), run.layout.shape[0]
+    monkeypatch.setattr(synthesis_walks, "_PHOTO_PATCHES", 10)
+    monkeypatch.setattr(synthesis_walks, "_FRAME_EFFORT", 40 * scene.model.effort)
+    frames = list(photo_frames(scene, Probe(1)))
+    assert [frame.caption.startswith("Solved") for frame in frames[:3]] == [True, True, False]
+
+    def patches(tiles):
+        return tiles.pictures.reshape(10, side, 10, side).swapaxes(1, 2).reshape(100, -1)
+
+    photo, built = map(patches, frames[-1].rows[0])
+    np.testing.assert_allclose(built, run.reconstruct(photo), atol=5e-3)
+    first, third = (patches(frame.rows[0][1]) for frame in (frames[0], frames[2]))
+    assert np.array_equal(first[:40], third[:40])
+    assert np.ptp(first[40:], axis=1).max() < 1e-6 < np.ptp(third[40:], axis=1).max()
+    assert len(arrangements(frames)) == 1
+
+
+@pytest.mark.parametrize("shape", [(5, 7), (4, 4, 3)])
+def test_examples_stand_in_where_there_is_no_photo(shape):
+    data = np.random.default_rng(0).standard_normal((30, *shape))
+    scene = small_run("sparse-coding", data=data, as_is=True).train().scene()
+    photo = list(photo_frames(scene, Probe()))[-1].rows[0][0].pictures[0]
+    assert photo.shape == (5 * shape[0], 5 * shape[1], *shape[2:])
+    np.testing.assert_allclose(photo[: shape[0], shape[1] : 2 * shape[1]], data[1], atol=1e-6)

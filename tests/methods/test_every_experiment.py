@@ -1,0 +1,186 @@
+"""The training contract. A new experiment's file is tested here by existing."""
+
+import copy
+import gc
+import itertools
+import weakref
+
+import numpy as np
+import pytest
+from small_runs import PRESETS, small_run
+
+import uflviz
+from uflviz import progress
+from uflviz.analysis.pages import Chart, Tiles
+from uflviz.reports.check import check_gradients
+from uflviz.training.experiment import Capability
+from uflviz.training.kinds import Choice, Count, Log, Switch
+from uflviz.training.scene import Probe
+
+
+@pytest.fixture(scope="module", params=PRESETS, ids="/".join)
+def unstarted(request):
+    return small_run(*request.param)
+
+
+@pytest.fixture(scope="module")
+def trained(unstarted):
+    return unstarted.copy().train()
+
+
+def arrays_of(state):
+    return [
+        array for weights in (*state.weights, state.optimiser_state) for array in weights.values()
+    ]
+
+
+def same_weights(a, b):
+    a, b = (np.concatenate([w.ravel() for own in s.weights for w in own.values()]) for s in (a, b))
+    return np.array_equal(a, b)
+
+
+def ends_of(setting):
+    kind = setting.kind
+    if isinstance(kind, Choice | Switch):
+        return kind.options if isinstance(kind, Choice) else (False, True)
+    if isinstance(kind, Count):
+        return kind.low, kind.slider_high or kind.high
+    return 0.0 if isinstance(kind, Log) and kind.zero else kind.low, kind.high
+
+
+def live_settings(run):
+    return [setting for setting in run.settings.in_use() if setting.live]
+
+
+def steered(unstarted, changes):
+    run = unstarted.copy()
+    run.step()
+    run.steer(**changes)
+    list(run.steps())
+    return run
+
+
+def assert_finite(page):
+    assert page.caption
+    for item in itertools.chain(*page.rows):
+        if isinstance(item, Tiles):
+            assert np.isfinite(item.canvas()).all()
+        if isinstance(item, Chart):
+            assert all(np.isfinite(series.y).all() for series in item.series)
+
+
+def test_the_seed_decides_the_result(trained):
+    name, preset = trained.experiment.name, trained.preset
+    assert same_weights(small_run(name, preset).train().state, trained.state)
+    fixed = (name, preset) == ("rbm", "course")  # the course brings its own random numbers
+    assert same_weights(small_run(name, preset, seed=1).train().state, trained.state) == fixed
+
+
+def test_states_never_change(unstarted):
+    seen = [(state, copy.deepcopy(arrays_of(state))) for state in unstarted.copy().steps()]
+    assert [state.step for state, _ in seen] == list(range(len(seen)))
+    for state, arrays in seen:
+        assert all(map(np.array_equal, arrays_of(state), arrays))
+        assert not any(array.flags.writeable for array in arrays_of(state))
+
+
+def test_each_live_setting_has_an_effect_and_finite_ends(unstarted):
+    for setting in live_settings(unstarted):
+        ends = ends_of(setting)
+        runs = [steered(unstarted, {setting.name: end}) for end in (ends[0], ends[-1])]
+        for run in runs:
+            assert all(np.isfinite(array).all() for array in arrays_of(run.state)), setting.name
+            assert np.isfinite(list(run.results().values())).all(), setting.name
+        low, high = (run.state for run in runs)
+        assert not same_weights(low, high) or low.metrics != high.metrics, setting.name
+
+
+@pytest.mark.parametrize("end", [0, -1])
+def test_it_recovers_from_the_corners_of_its_sliders(unstarted, end):
+    live = live_settings(unstarted)
+    run = steered(unstarted, {setting.name: ends_of(setting)[end] for setting in live})
+    assert np.isfinite(run.filters).all()
+    run.steer(**{setting.name: unstarted.settings[setting] for setting in live})
+    assert run.train().results()["dead_units"] <= len(run.filters) / 2
+
+
+def test_it_goes_on_from_any_state_and_repeatably(trained):
+    last = trained.state.step
+    for step in {0, last // 2, max(0, last - 1)}:
+        first, second = trained.copy(), trained.copy()
+        for run in (first, second):
+            run.rewind(step)
+            run.train()
+        assert first.state.stage == trained.state.stage
+        assert same_weights(first.state, second.state)
+
+
+def test_a_change_overtakes_a_step_and_is_replayed(unstarted, trained):
+    live = live_settings(unstarted)
+    name, ends = live[0].name, ends_of(live[0])
+    run, wanted = unstarted.copy().train(until=0), itertools.cycle((ends[0], ends[-1]))
+
+    def dragging():
+        run.steer(**{name: next(wanted)})
+        return False
+
+    checks = itertools.count()
+    with progress.watching(progress.Watcher(is_cancelled=lambda: next(checks) > 0 and dragging())):
+        states = [run.step(), run.step()]
+    assert [state.step for state in states] == [1, 2]
+    assert states[0].event or trained.state.step == 1  # PCA is solved in one go
+    replay = uflviz.start(run.experiment.name, replay=run)
+    list(replay.steps())
+    assert same_weights(replay.state, run.state)
+
+
+def test_it_saves_reopens_and_goes_on(trained, tmp_path):
+    trained.save(tmp_path / "run.npz")
+    original, opened = trained.copy(), uflviz.load(tmp_path / "run.npz")
+    assert opened.history.rows == original.history.rows
+    assert opened.settings == original.settings
+    assert opened.results() == original.results()
+    assert np.array_equal(np.load(tmp_path / "run.npz")["filters"], original.filters)
+    assert same_weights(opened.step(), original.step())
+
+
+def test_it_does_what_it_declares(trained):
+    x = trained.dataset.train.x[:5]
+    capabilities = trained.experiment.capabilities
+    assert len(trained.encode(x)) == 5
+    if Capability.RECONSTRUCTS in capabilities:
+        assert trained.reconstruct(x).shape == x.shape
+    if Capability.CLASSIFIES in capabilities:
+        assert set(trained.predict(x)) <= set(trained.layout.classes)
+    for row in trained.history.rows:
+        if row.iteration:
+            assert {term.metric for term in trained.stages[row.stage].terms} & set(row.metrics)
+
+
+def test_its_views_and_walks_work_at_every_stage(trained):
+    firsts = {state.stage: state for state in reversed(trained.history.snapshots)}
+    for state in (*firsts.values(), trained.state):
+        scene = trained.scene(state)
+        for view in trained.experiment.views:
+            if not view.on_demand:
+                assert_finite(view.page(scene, Probe(3)))
+        for walk in trained.experiment.walkthroughs:
+            for frame in itertools.islice(walk.frames(scene, Probe(3)), 3):
+                assert_finite(frame)
+
+
+def test_its_gradients_are_right(unstarted):
+    page, passed = check_gradients(unstarted.experiment, unstarted.settings, seed=0)
+    assert passed, page.caption
+
+
+def test_a_run_dropped_in_mid_training_needs_no_collection(unstarted):
+    gc.disable()
+    try:
+        run = unstarted.copy()
+        run.loaded = copy.copy(run.dataset)
+        data = weakref.ref(run.train(until=1).dataset)
+        del run
+        assert data() is None
+    finally:
+        gc.enable()

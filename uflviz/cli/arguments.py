@@ -1,0 +1,170 @@
+"""The commands and flags of the command line."""
+
+import argparse
+import re
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+from uflviz import methods
+from uflviz.errors import InputError
+from uflviz.files import as_path
+from uflviz.reports.arrangement import ORDERS
+from uflviz.runs.seed import SEED
+from uflviz.training.experiment import Experiment
+from uflviz.training.kinds import Count, Switch, show
+from uflviz.training.settings import Setting
+
+_UNTIL = Setting("until", Count(0, 10**12), 0, "stop after this step, as if paused there")
+_AT = Setting("at", _UNTIL.kind, 0, "rewind the saved run to its last kept state up to this step")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def _join_negative_numbers(words: Sequence[str]) -> list[str]:
+    """argparse takes -1e-4 for a flag, and would then complain of a missing value."""
+    joined: list[str] = []
+    for word in words:
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-([\d.]|inf)", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """An experiment's settings are flags, so it has to be found before the rest is read."""
+    names, words = methods.names(), _join_negative_numbers(words)
+    after_flags = {index + 1 for index, word in enumerate(words) if word.startswith("--")}
+    # A word that follows a flag may be that flag's value, as in `--out pca`.
+    places = sorted((i in after_flags, i) for i, word in enumerate(words) if word in names)
+    named = methods.find(words[places[0][1]]) if places else None
+    arguments, unknown = _parser(named).parse_known_args(words)
+    if arguments.command in ("train", "check", "sweep"):
+        methods.find(arguments.target)  # a wrong name makes its flags unknown too
+    if unknown:
+        known = f"uflviz {words[0]} {named.name}" if named else "uflviz"
+        raise InputError(f"There is no option or argument {unknown[0]} here. See `{known} --help`.")
+    arguments.command = _command(arguments.command)
+    return arguments
+
+
+def _command(name: str) -> Callable[[argparse.Namespace], int]:
+    """The help and the list are shown without the wait for all that the others import."""
+    if name == "list_experiments":
+        return _list_experiments
+    command: Callable[[argparse.Namespace], int] = getattr(
+        import_module("uflviz.cli.commands"), name
+    )
+    return command
+
+
+def _list_experiments(arguments: argparse.Namespace) -> int:
+    every = methods.every()
+    width = max(len(preset.name) for experiment in every for preset in experiment.presets)
+    for experiment in every:
+        print(f"{experiment.name}: {experiment.summary}")
+        for preset in experiment.presets:
+            print(f"    {preset.name:<{width}}  {preset.summary}")
+    return 0
+
+
+def _parser(named: Experiment | None) -> argparse.ArgumentParser:
+    parser = _Parser(prog="uflviz", description="With no command, uflviz opens its window.")
+    parser.set_defaults(command="open_window", target=None)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(name: str, action: str, help: str) -> argparse.ArgumentParser:
+        added = subparsers.add_parser(name, help=help, description=help, allow_abbrev=False)
+        added.set_defaults(command=action)
+        return added
+
+    window = command("open", "open_window", "Open an experiment, a run or weights.")
+    command("list", "list_experiments", "List the experiments and their presets.")
+    train = command("train", "train", "Train without the window, and write the results.")
+    check = command("check", "check", "Compare the analytic gradient with a numerical one.")
+    export = command("export", "export", "Write a saved run in another format.")
+    report = command("report", "report", "List a saved run's findings, or show one.")
+    sweep = command("sweep", "sweep", "Train a run for each cell of a grid of settings.")
+    compare = command("compare", "compare", "Set saved runs, or the methods, side by side.")
+    explain = command("explain", "explain", "Say what an experiment shows, or do a lesson.")
+
+    window.add_argument("target", metavar="EXPERIMENT|RUN.npz")
+    for sub in (train, check, sweep, explain):
+        sub.add_argument("target", metavar="EXPERIMENT", help="see `uflviz list`")
+    for sub in (export, report):
+        sub.add_argument("run", type=_path, metavar="RUN.npz")
+        sub.add_argument("--data", type=_path, metavar="PATH", help="where the run's data is now")
+    export.add_argument("file", type=_path, metavar="FILE", help=".jpg .png .gif .svg .csv or .mat")
+    export.add_argument("--order", choices=ORDERS, default="unit", help="of the mosaic's tiles")
+    export.add_argument("--one-scale", action="store_true", help="for all the mosaic's tiles")
+    export.add_argument("--tint", action="store_true", help="colour each edge by its orientation")
+    compare.add_argument(
+        "runs",
+        nargs="*",
+        type=_path,
+        metavar="RUN.npz",
+        help="two to four; with none, the methods are trained",
+    )
+    compare.add_argument("--data", type=_path, metavar="PATH", help="pictures for the methods")
+    explain.add_argument("--lesson", type=int, metavar="N", help="train it, and show what came out")
+    for sub in (window, train, export, report):
+        sub.add_argument("--at", type=_AT.parse, metavar="STEP", help=_AT.help)
+    report.add_argument("view", nargs="?", metavar="VIEW", help="without it, the list is shown")
+    for sub in (report, compare, explain):
+        sub.add_argument("--out", type=_path, metavar="FILE", help=".svg, .png, or .csv for tables")
+    for sub, flag in ((report, "--example"), (report, "--unit"), (compare, "--example")):
+        sub.add_argument(flag, type=int, default=1, metavar="N", help="which, counting from 1")
+    for sub in (train, sweep):
+        sub.add_argument("--out", type=_path, required=True, metavar="DIR", help="for the results")
+    for sub in (window, train, sweep):
+        sub.add_argument("--data", type=_path, metavar="PATH", help="your own pictures or examples")
+        sub.add_argument("--as-is", action="store_true", help="use every example, unprepared")
+    for sub in (window, train, sweep, export, report):
+        sub.add_argument("--variable", metavar="NAME", help="the data's variable, or label column")
+    for sub in (window, train):
+        sub.add_argument(
+            "--start", type=_path, metavar="FILE", help="a run or weights to go on from"
+        )
+        sub.add_argument("--replay", type=_path, metavar="RUN.npz", help="repeat a steered run")
+    train.add_argument("--until", type=_UNTIL.parse, metavar="STEP", help=_UNTIL.help)
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    train.add_argument("--report", **repeated, metavar="VIEW", help="then print it, and draw it")
+    sweep.add_argument("--grid", **repeated, required=True, metavar="NAME=A,B", help="repeatable")
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster to train on")
+    for sub in (train, sweep, export, report, compare, explain):
+        sub.add_argument("--force", action="store_true", help="replace files that exist")
+    for sub in (window, train, check, sweep):
+        _add_settings(sub, named)
+    return parser
+
+
+def _path(text: str) -> Path:
+    try:
+        return as_path(text)
+    except InputError:
+        raise argparse.ArgumentTypeError("the path is empty") from None
+
+
+def _add_settings(parser: argparse.ArgumentParser, experiment: Experiment | None) -> None:
+    parser.add_argument("--preset", metavar="NAME", help="see `uflviz list`")
+    parser.add_argument("--seed", metavar="N", help=SEED.help)
+    if experiment is None:
+        parser.epilog = "Name an experiment before --help to see the flags for its settings."
+        return
+    group = parser.add_argument_group(f"settings, with the defaults of {experiment.preset().name}")
+    for setting in experiment.defaults().declared.values():
+        switch: dict[str, Any] = {"nargs": "?", "const": "on"}
+        help = f"{setting.help} Takes {setting.kind.allowed}; default {show(setting.default)}."
+        group.add_argument(
+            f"--{setting.name}",
+            dest=f"setting {setting.name}",
+            metavar="VALUE",
+            default=argparse.SUPPRESS,
+            help=help.replace("%", "%%"),
+            **(switch if isinstance(setting.kind, Switch) else {}),
+        )

@@ -1,0 +1,205 @@
+"""What each command does with its arguments. Each gives the exit status."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from uflviz import api, methods, progress
+from uflviz.analysis.pages import Page
+from uflviz.cli.headless import train_into
+from uflviz.cli.terminal import INTERRUPTED, abrupt_interrupts, gentle_interrupts, progress_bar, say
+from uflviz.errors import Cancelled, InputError
+from uflviz.exchange.outputs import claim_folder
+from uflviz.files import by_suffix
+from uflviz.reports.check import check_gradients
+from uflviz.reports.figures import PAGE_WRITERS, export_page
+from uflviz.reports.views import find_view, views_of
+from uflviz.runs.run import Run
+
+
+@abrupt_interrupts()  # until the window answers Ctrl-C itself
+def open_window(arguments: Namespace) -> int:
+    from uflviz.gui.shell.heap import share_one_heap
+    from uflviz.gui.shell.launch import launch
+    from uflviz.gui.shell.preload import begun_while_qt_loads
+
+    share_one_heap()
+    if not arguments.target:
+        return launch(None)
+    with begun_while_qt_loads(lambda: _opened(arguments)) as opened:
+        return launch(opened)
+
+
+def _opened(arguments: Namespace) -> Run:
+    target = Path(arguments.target)
+    if arguments.target in methods.names() or not (target.suffix or target.exists()):
+        return _start(arguments)
+    for name in ("preset", "seed", "start", "replay"):
+        if getattr(arguments, name) is not None:
+            raise InputError(f"--{name} goes with an experiment's name, not with a file.")
+    if api.identify(target) != "weights":
+        return _load(target, arguments)
+    return api.import_weights(
+        target, api.origin_of(arguments.data, arguments.as_is, arguments.variable)
+    )
+
+
+def train(arguments: Namespace) -> int:
+    out, pictures = arguments.out, {view: f"{view}.png" for view in arguments.report}
+    for view in pictures:
+        find_view(methods.find(arguments.target), view)
+    claim_folder(out, arguments.force, [*pictures.values()])
+    with progress_bar():
+        run = _start(arguments)
+    train_into(run, out, arguments.until, _settings(arguments))
+    for view, name in pictures.items():
+        print()
+        _report(run, view, out / name)
+    print(f"The results are in {out}.")
+    return 0
+
+
+def check(arguments: Namespace) -> int:
+    experiment = methods.find(arguments.target)
+    settings = experiment.defaults(arguments.preset).changed(_settings(arguments))
+    page, passed = check_gradients(experiment, settings, _seed(arguments))
+    print(page.text())
+    return 0 if passed else 1
+
+
+def export(arguments: Namespace) -> int:
+    _claim_file(arguments.file, arguments.force)
+    with progress_bar():
+        run = _load(arguments.run, arguments)
+        run.export(arguments.file, arguments.order, not arguments.one_scale, arguments.tint)
+    return 0
+
+
+def report(arguments: Namespace) -> int:
+    if arguments.out and arguments.view is None:
+        raise InputError("Name the report to write. `uflviz report RUN.npz` lists them.")
+    _claim_page(arguments)
+    with progress_bar():
+        run = _load(arguments.run, arguments)
+    if arguments.view is not None:
+        _report(run, arguments.view, arguments.out, arguments.example - 1, arguments.unit - 1)
+        return 0
+    views = views_of(run.experiment)
+    width = max(len(view.name) for view in views)
+    print("\n".join(f"{view.name:<{width}}  {view.title}" for view in views))
+    return 0
+
+
+def _report(run: Run, view: str, out: Path | None, example: int = 0, unit: int = 0) -> None:
+    _show_page(lambda: run.report(view, example, unit), out)
+
+
+def _show_page(make: Callable[[], Page], out: Path | None) -> None:
+    with progress_bar():
+        page = make()
+    print(page.text())
+    if out:
+        export_page(page, out)
+
+
+def compare(arguments: Namespace) -> int:
+    _claim_page(arguments)
+    if not arguments.runs:
+        _show_page(lambda: api.compare_methods(arguments.data), arguments.out)
+    elif arguments.data:
+        raise InputError("--data goes with the comparison of methods, not with saved runs.")
+    else:
+        _show_page(lambda: api.compare(arguments.runs, arguments.example - 1), arguments.out)
+    return 0
+
+
+def explain(arguments: Namespace) -> int:
+    _claim_page(arguments)
+    if arguments.lesson is not None:
+        _show_page(lambda: api.lesson(arguments.target, arguments.lesson - 1), arguments.out)
+    elif arguments.out:
+        raise InputError("--out draws a lesson's result, so name one with --lesson N.")
+    else:
+        print(api.explain(arguments.target))
+    return 0
+
+
+def _claim_page(arguments: Namespace) -> None:
+    if arguments.out:
+        by_suffix(PAGE_WRITERS, arguments.out)
+        _claim_file(arguments.out, arguments.force)
+
+
+def sweep(arguments: Namespace) -> int:
+    import logging
+
+    from uflviz.sweeps.grid import Sweep
+
+    experiment = methods.find(arguments.target)
+    settings = experiment.defaults(arguments.preset).changed(_settings(arguments))
+    origin = api.origin_of(arguments.data, arguments.as_is, arguments.variable)
+    plan = Sweep(
+        experiment, arguments.preset, settings, _seed(arguments), origin, _grid(arguments.grid)
+    )
+    if arguments.scheduler:
+        logging.disable(logging.ERROR)  # Dask logs tracebacks of what we report in a sentence
+    cells = []
+    with gentle_interrupts() as interrupted, progress_bar() as show:
+        try:
+            with progress.watching(progress.Watcher(show, interrupted.is_set)):
+                for cell in plan.run(arguments.out, arguments.scheduler, arguments.force):
+                    cells.append(cell)
+        except Cancelled:
+            say(f"{len(cells)} of {len(plan.cells)} cells are done. Run it again for the rest.")
+            return INTERRUPTED
+    failed = [cell for cell in cells if cell.error]
+    for cell in failed:
+        print(f"uflviz: {cell.folder.name} failed. {cell.error}", file=sys.stderr)
+    print(f"{len(cells) - len(failed)} of {len(cells)} cells are done, in {arguments.out}.")
+    return 1 if failed else 0
+
+
+def _grid(entries: list[str]) -> dict[str, list[str]]:
+    grid: dict[str, list[str]] = {}
+    for entry in entries:
+        name, _, values = entry.partition("=")
+        if not values or name in grid:
+            raise InputError(f"--grid takes NAME=A,B,C, once for each setting, not {entry}.")
+        # Slashes part values that have commas of their own, such as a stack's sizes.
+        grid[name] = values.strip("/").split("/") if "/" in values else values.split(",")
+    return grid
+
+
+def _settings(arguments: Namespace) -> dict[str, Any]:
+    given = vars(arguments).items()
+    return {key.removeprefix("setting "): value for key, value in given if " " in key}
+
+
+def _seed(arguments: Namespace) -> int:
+    return api.SEED.default if arguments.seed is None else api.SEED.parse(arguments.seed)
+
+
+def _start(arguments: Namespace) -> Run:
+    names = ("preset", "seed", "data", "as_is", "variable", "start", "replay")
+    options = {name: getattr(arguments, name) for name in names}
+    if arguments.at is not None:
+        if arguments.start is None:
+            raise InputError("--at rewinds a saved run, so name one with --start.")
+        options["start"] = _load(arguments.start, arguments)
+    return api.start(arguments.target, **options, **_settings(arguments))
+
+
+def _load(path: Path, arguments: Namespace) -> Run:
+    run = api.load(path)
+    if arguments.data is not None:
+        run.relocate(arguments.data, arguments.variable)
+    if arguments.at is not None:
+        run.rewind(arguments.at)
+    return run
+
+
+def _claim_file(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise InputError(f"{path} exists. Add --force to replace it.")

@@ -1,0 +1,99 @@
+"""Training without the window: a bar, checkpoints, the four files, and what came of it."""
+
+import re
+from collections.abc import Callable, Collection
+from contextlib import closing
+from pathlib import Path
+
+from uflviz import progress
+from uflviz.cli.terminal import gentle_interrupts, progress_bar, say
+from uflviz.errors import Cancelled, InputError, TrainingError, plain_message
+from uflviz.exchange.outputs import write_checkpoint, write_outputs
+from uflviz.optim.stop import Stop
+from uflviz.runs.checkpoints import Checkpoints
+from uflviz.runs.run import Run
+from uflviz.training.state import Metrics
+
+
+def train_into(run: Run, out: Path, until: int | None, flags: Collection[str]) -> None:
+    """If it is interrupted or fails, it raises that only after the files have been written."""
+    _describe_data(run)
+    said, in_use = set[str](), {setting.name for setting in run.settings.in_use()}
+    for name in sorted(set(flags) - in_use):
+        say(f"--{name} has no effect with these settings.")
+    with gentle_interrupts() as interrupted:
+        failure = _train(run, out, until, interrupted.is_set, said)
+        if not run.history.snapshots:
+            raise TrainingError(failure) if failure else Cancelled("Cancelled.")
+        results = _write(run, out, failure)
+    if failure or run.stop_reason is Stop.NOT_FINITE:
+        problem = failure or run.state.notice
+        raise TrainingError(f"{problem} The run is saved in {out}, up to step {run.state.step}.")
+    _describe_results(run, results, said)
+    if interrupted.is_set():
+        print(f"The results so far are in {out}. Go on with --start {out / 'run.npz'}.")
+        raise Cancelled("Cancelled.")
+
+
+def _train(
+    run: Run, out: Path, until: int | None, interrupted: Callable[[], bool], said: set[str]
+) -> str:
+    """Train with checkpoints. Gives what went wrong, if anything did."""
+    checkpoints = Checkpoints()
+    with closing(checkpoints), progress_bar() as show:
+        try:
+            with progress.watching(progress.Watcher(show, interrupted)):
+                for state in run.steps(until):
+                    checkpoints.tick(lambda: write_checkpoint(run, out))
+                    show(run.stages[state.stage].name, state.budget_used)
+                    if state.notice and not state.finished:  # the last comes with the results
+                        _say_once(state.notice, said)
+                    if problem := checkpoints.error:
+                        _say_once(f"No checkpoint. {plain_message(problem)}", said)
+        except Cancelled:
+            pass
+        except Exception as error:
+            return f"Training failed. {plain_message(error).removesuffix('.')}."
+    return ""
+
+
+def _say_once(line: str, said: set[str]) -> None:
+    """A notice may come with every step, with other numbers in it."""
+    if (kind := re.sub(r"\d+", "", line)) not in said:
+        said.add(kind)
+        say(line)
+
+
+def _write(run: Run, out: Path, failure: str) -> Metrics:
+    try:
+        with progress_bar():
+            return write_outputs(run, out, failure)
+    except InputError as error:
+        from uflviz.runs.recent import rescue
+
+        raise InputError(f"{error} {rescue(run)}".strip()) from error
+
+
+def _describe_data(run: Run) -> None:
+    notes = run.load_data().notes
+    say(f"Data: {run.layout.description}.")
+    if notes:
+        more = f" ({len(notes) - 3} more notes)" if len(notes) > 3 else ""
+        say(f"      {' '.join(notes[:3])}{more}")
+
+
+def _describe_results(run: Run, results: Metrics, said: set[str]) -> None:
+    state = run.state
+    say(f"Stopped after {state.step} steps and {state.seconds:.2f} s: {run.stop_reason}.")
+    _say_once(run.verdict().text, said)
+    for name, value in results.items():
+        print(f"{name.replace('_', ' ')}: {_number(value)}")
+        for term in run.stages[state.stage].terms if name == "cost" else ():
+            if term.formula and term.metric in state.metrics and term.metric != name:
+                print(f"    {term.label}: {_number(state.metrics[term.metric])}")
+
+
+def _number(value: float) -> str:
+    if isinstance(value, int):
+        return str(value)
+    return f"{value:.3e}" if 0 < abs(value) < 1e-4 else f"{value:.6f}"

@@ -1,0 +1,1 @@
+"""From examples to the model's units, and back."""

@@ -1,0 +1,112 @@
+"""A run's results as files for other programs, chosen by suffix."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from uflviz import progress
+from uflviz.analysis.mosaic import filter_mosaic, to_bytes
+from uflviz.analysis.pages import Page
+from uflviz.arrays import Array
+from uflviz.exchange.matlab import write_mat
+from uflviz.files import by_suffix, csv_bytes, replacing
+from uflviz.reports.arrangement import PLAIN, Arrangement, arranged_mosaic
+from uflviz.reports.curves import curve_chart, curve_groups
+from uflviz.reports.figures import draw_page
+from uflviz.runs.history import thinned
+from uflviz.runs.run import Run
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_SIDE = 720  # pixels that a mosaic is enlarged to, at least
+_MOSAICS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
+_FILM_SIDE = 400
+_FRAMES = 80
+_FILM_MS, _LAST_FRAME_MS = 6000, 2000
+
+
+def picture(filters: Array, side: int) -> "Image":
+    """The mosaic as on screen, enlarged by whole pixels to at least this side."""
+    return _enlarged(filter_mosaic(filters), side)
+
+
+def _enlarged(canvas: Array, side: int) -> "Image":
+    from PIL import Image
+
+    pixels = to_bytes(canvas)
+    zoom = -(-side // max(pixels.shape[:2]))
+    return Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1))
+
+
+def thumbnail(filters: Array, side: int) -> "Image":
+    """The mosaic within a square of this side."""
+    small = picture(filters, side)
+    small.thumbnail((side, side))
+    return small
+
+
+def _write_mosaic(run: Run, file: BinaryIO, format: str, arrangement: Arrangement = PLAIN) -> None:
+    image = _enlarged(arranged_mosaic(run.scene(), arrangement)[0], _SIDE)
+    image.save(file, format, quality=97, subsampling=0)  # PNG ignores these
+
+
+def _write_gif(run: Run, file: BinaryIO) -> None:
+    from PIL import Image, ImageOps
+
+    states, frames = thinned(run.history.snapshots, math.inf, _FRAMES), []
+    size = picture(run.filters, _FILM_SIDE).size
+    for index, state in enumerate(states):
+        progress.report("Drawing the frames", index / len(states))
+        # An earlier stage's mosaic may be of another size.
+        frame = picture(run.scene(state).filters, _FILM_SIDE)
+        frames.append(ImageOps.pad(frame, size, Image.Resampling.NEAREST))
+    durations = [min(250, _FILM_MS // len(frames))] * (len(frames) - 1) + [_LAST_FRAME_MS]
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+
+
+def _write_metrics(run: Run, file: BinaryIO) -> None:
+    rows = run.history.rows
+    metrics = dict.fromkeys(name for row in rows for name in row.metrics)
+    lines: list[list[object]] = [["stage", "step", "seconds", *metrics, "iteration"]]
+    for row in rows:
+        if not row.step % 10_000:
+            progress.report("Writing the metrics", row.step / len(rows))
+        stage, values = run.stages[row.stage].name, map(row.metrics.get, metrics)
+        lines.append([stage, row.step, f"{row.seconds:.6f}", *values, row.iteration])
+    file.write(csv_bytes(lines))
+
+
+def curves(run: Run) -> Page:
+    """The window's charts, for every stage begun."""
+    charts = [
+        curve_chart(run, index, terms)
+        for index, stage in enumerate(run.stages[: run.state.stage + 1])
+        for terms in curve_groups(stage.terms)
+    ]
+    charts = [chart for chart in charts if len(chart.series[0].x)]
+    caption = f"{run.experiment.title}, {run.preset}, seed {run.seed}: {run.layout.description}"
+    return Page(caption, [charts[first : first + 3] for first in range(0, len(charts), 3)])
+
+
+WRITERS: dict[str, Callable[[Run, BinaryIO], None]] = {
+    **{suffix: partial(_write_mosaic, format=format) for suffix, format in _MOSAICS.items()},
+    ".gif": _write_gif,
+    ".svg": lambda run, file: draw_page(curves(run), file, "svg"),
+    ".csv": _write_metrics,
+    ".mat": write_mat,
+}
+
+
+def export(run: Run, path: Path, arrangement: Arrangement = PLAIN) -> None:
+    """Safe while another thread trains the run."""
+    write, present = by_suffix(WRITERS, path), run.copy()
+    present.scene()  # refuses a run that has not begun
+    if format := _MOSAICS.get(path.suffix.lower()):
+        write = partial(_write_mosaic, format=format, arrangement=arrangement)
+        if arrangement.order == "activity":
+            present.load_data()
+    with replacing(path) as file:
+        write(present, file)

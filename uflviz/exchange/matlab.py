@@ -1,0 +1,86 @@
+"""A run as a .mat file that the exercises' own MATLAB code can use."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from math import prod
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from uflviz.arrays import Array
+from uflviz.data.readers.contents import blocks
+from uflviz.runs.run import DataMissing, Run
+
+# The exercise's variable for each of our settings.
+EXERCISE_NAMES = {
+    "hidden": "hiddenSize",
+    "lambda": "lambda",
+    "beta": "beta",
+    "rho": "sparsityParam",
+}
+SCALING = ("offset", "unit", "squash", "ranges", "mended", "gain")  # fields of the Layout
+_MOST_BYTES = 2**31 - 1024  # of one variable, in the format that every MATLAB and Octave reads
+_DOUBLE_UP_TO = 2**26  # numbers; more patches than this stay in single precision
+
+
+def matlab_order(shape: Sequence[int]) -> Array:
+    """`x[:, order]` has column-major pixels, a colour plane after another."""
+    return np.arange(prod(shape)).reshape(shape).ravel(order="F")
+
+
+def write_mat(run: Run, file: BinaryIO) -> None:
+    from scipy.io import savemat
+
+    order, model, settings = matlab_order(run.layout.shape), run.scene().model, run.state.settings
+    weights = model.matlab(order)
+    values = {setting.name: settings[setting] for setting in settings.in_use()}
+    variables: dict[str, Any] = {
+        "experiment": run.experiment.name,
+        "settings": {name.replace("-", "_"): _double(value) for name, value in values.items()},
+        "visibleSize": _double(run.layout.pixels),
+        "patchShape": _double([run.layout.shape]),
+        **{
+            theirs: _double(values[ours])
+            for ours, theirs in EXERCISE_NAMES.items()
+            if ours in values
+        },
+    }
+    scaling = {name: getattr(run.layout, name) for name in SCALING}
+    variables["scaling"] = {name: _double(x) for name, x in scaling.items() if x is not None}
+    if run.layout.whitening is not None:
+        variables["ZCAWhite"] = _double(run.layout.whitening[np.ix_(order, order)])
+    if run.layout.mean is not None:
+        variables["meanPatch"] = _double(run.layout.mean.ravel()[order])
+    if run.layout.classes is not None:
+        variables["classes"] = _double(run.layout.classes)
+    # A source that keeps row-major pixels in its weights needs them in its examples too.
+    row_major = all(map(np.array_equal, weights.values(), model.matlab(np.sort(order)).values()))
+    variables["rowMajor"] = _double(row_major)
+    with suppress(DataMissing):
+        variables |= _examples(run, np.sort(order) if row_major else order)
+    variables |= {name: _double(array) for name, array in weights.items()}
+    savemat(file, variables, oned_as="column", long_field_names=True)
+
+
+def _examples(run: Run, order: Array) -> dict[str, Array]:
+    data, examples = run.load_data(), {}
+    splits = {"": data.train, "validation_": data.validation, "test_": data.test}
+    for prefix, split in ((prefix, split) for prefix, split in splits.items() if split):
+        if split.x.nbytes > _MOST_BYTES:
+            return {}
+        precision = np.float64 if split.x.size <= _DOUBLE_UP_TO else split.x.dtype
+        patches = np.empty(split.x.shape, precision)
+        for block in blocks(len(patches), len(order), "Arranging the examples"):
+            patches[block] = split.x[block].take(order, 1)
+        examples[f"{prefix}patches"] = patches.T
+        if split.y is not None:
+            examples[f"{prefix}labels"] = split.y + 1.0
+    return examples
+
+
+def _double(value: Any) -> Any:
+    """MATLAB's arithmetic takes the narrowest type present, so a whole number must be a double."""
+    array = np.asarray(value)
+    if array.dtype.kind == "U":
+        return array.astype(object) if array.ndim else value
+    return array.astype(np.float64)

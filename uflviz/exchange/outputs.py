@@ -1,0 +1,84 @@
+"""The folder that `uflviz train` fills, and each cell of a sweep."""
+
+import json
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from uflviz.errors import InputError
+from uflviz.exchange.export import WRITERS
+from uflviz.files import make_folder, replacing, require_writable
+from uflviz.runs import storage
+from uflviz.runs.run import Run
+from uflviz.training.state import Metrics
+
+FILES = ("run.npz", "weights.jpg", "metrics.csv", "summary.json")
+
+
+def claim_folder(folder: Path, force: bool, extra: Sequence[str] = ()) -> None:
+    require_writable(folder)
+    present = [name for name in (*FILES, *extra) if (folder / name).exists()]
+    for name in present:
+        if (folder / name).is_dir():
+            raise InputError(f"Cannot write {folder / name}: it is a folder.")
+    if present == ["run.npz"] and not force:
+        raise InputError(
+            f"{folder} holds run.npz, perhaps the checkpoint of a run that was cut off. Add "
+            f"--start {folder / 'run.npz'} --force to go on from it, or choose another folder."
+        )
+    if present and not force:
+        raise InputError(
+            f"{folder} already holds {', '.join(present)}. "
+            "Choose another folder, or add --force to replace them."
+        )
+
+
+def write_checkpoint(run: Run, folder: Path) -> None:
+    make_folder(folder)
+    run.save(folder / "run.npz")
+    for name in FILES[1:]:  # they tell of the run that has just been replaced
+        with suppress(OSError):
+            (folder / name).unlink()
+
+
+def write_outputs(run: Run, folder: Path, failure: str = "") -> Metrics:
+    """Write the four files, the run itself first, and give the results."""
+    write_checkpoint(run, folder)
+    results = run.results()
+    for name in FILES[1:]:
+        with replacing(folder / name) as file:
+            writers(results, failure)[name](run, file)
+    return results
+
+
+def writers(results: Metrics, failure: str = "") -> dict[str, Callable[[Run, BinaryIO], object]]:
+    """For each of FILES, in order: a folder that has the last is complete."""
+
+    def write_summary(run: Run, file: BinaryIO) -> None:
+        state = run.state
+        summary = {
+            "experiment": run.experiment.name,
+            "preset": run.preset,
+            "seed": run.seed,
+            "data": run.layout.description,
+            "settings": {each.name: state.settings[each] for each in state.settings.in_use()},
+            "steps": state.step,
+            "seconds": state.seconds,
+            "stop_reason": "failed" if failure else run.stop_reason,
+            "notice": failure or state.notice,
+            "metrics": _valid_json(state.metrics),
+            "results": _valid_json(results),
+        }
+        file.write(json.dumps(summary, indent=2, default=np.generic.item).encode() + b"\n")
+
+    return dict(
+        zip(FILES, (storage.write, WRITERS[".jpg"], WRITERS[".csv"], write_summary), strict=True)
+    )
+
+
+def _valid_json(metrics: Metrics) -> dict[str, float | None]:
+    return {name: value if math.isfinite(value) else None for name, value in metrics.items()}

@@ -1,0 +1,145 @@
+"""Two to four pinned runs side by side, live or saved."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+
+from uflviz import api, progress
+from uflviz.analysis.pages import Page
+from uflviz.errors import InputError
+from uflviz.gui.panels.panel import Panel
+from uflviz.gui.playback.session import Session
+from uflviz.gui.shell.dialogs import ask_to_open
+from uflviz.gui.widgets.controls import STRETCH, action, button, column, empty, icon, row, tool
+from uflviz.gui.widgets.page_view import PageView
+from uflviz.reports.comparison import MOST_RUNS, check_comparable, compare, compare_methods
+from uflviz.runs.run import Run
+
+_EMPTY = "Pin this run, then move a slider or open another: the two stand side by side."
+
+
+class ComparePanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.pinned: list[Run] = []
+        self._shows_methods = False
+        self.job, self._training = session.job(self, "Comparing"), session.job(self, "Training")
+        self._loading = session.job(self, "Preparing the runs", awaited=True)
+        self.page = PageView()
+        self._chips = row(gap=6)
+        pin = button("Pin this run", "Keep a copy of this run, as it is set now.", self.pin_current)
+        saved = button(
+            "Add a saved run…",
+            "Pin a run from a file.",
+            lambda: ask_to_open(self, "Add a run", self.pin_file),
+        )
+        help = "Train the classic methods on the same whitened patches, and tabulate them."
+        methods = button("Compare the methods", help, self.run_methods)
+        another = action(self, "Another example", "Show the next example.", self._another)
+        save = action(
+            self,
+            "Save this page",
+            "Write this page as a picture, or its table as CSV.",
+            lambda: session.wants_export.emit(self.page.page, "comparison"),
+        )
+        tools = (tool(another, "shuffle-variant", "quiet"), tool(save, "tray-arrow-down", "quiet"))
+        self.setLayout(
+            column(row(pin, saved, methods, STRETCH, self._chips, *tools), (self.page, 1))
+        )
+
+    def pin_current(self) -> None:
+        self.pin(self.session.moment())
+
+    def pin_file(self, path: Path) -> None:
+        self._loading.ask(lambda: _with_data(api.load(path)), self.pin)
+
+    def pin(self, run: Run) -> None:
+        try:
+            if len(self.pinned) == MOST_RUNS:
+                raise InputError(f"At most {MOST_RUNS} runs fit side by side. Unpin one first.")
+            check_comparable(self.pinned[0] if self.pinned else run, run)
+        except InputError as error:
+            self.session.complain(error)
+            return
+        self._set_pinned([*self.pinned, run])
+
+    def contrast(self, run: Run) -> None:
+        """Start afresh with one run, which trains here, to set against the one on screen."""
+        self._set_pinned([run])
+
+    def run_methods(self) -> None:
+        run = self.session.run
+        patch = run.layout.shape[0] if run.layout.patches else 8
+        self._loading.ask(lambda: compare_methods(run.origin, run.seed, patch), self._show_methods)
+
+    def _show_methods(self, page: Page) -> None:
+        self.job.cancel()
+        self._shows_methods = True
+        self.page.show_page(page)
+
+    def _set_pinned(self, runs: list[Run]) -> None:
+        self.pinned, self._shows_methods = runs, False
+        self._train_pinned()
+        empty(self._chips)
+        for letter, run in zip("ABCD", runs, strict=False):
+            rest = [other for other in runs if other is not run]
+            chip = button(
+                letter, f"Unpin {letter}: {run.experiment.title}.", partial(self._set_pinned, rest)
+            )
+            chip.setIcon(icon("close"))
+            self._chips.addWidget(chip)
+        self.refresh()
+
+    def _train_pinned(self) -> None:
+        """Unfinished runs train on while the panel shows. A job's threads never overlap."""
+        self._training.cancel()
+        runs = [run for run in self.pinned if run.loaded and not run.finished]
+        if runs and self.isVisible():
+            self._training.stream(lambda: _steps(runs), lambda _: self._follow())
+
+    def rebuild(self) -> None:
+        self._train_pinned()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._train_pinned()
+        super().showEvent(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._training.cancel()
+
+    def _another(self) -> None:
+        self.session.example += 1
+
+    def refresh(self) -> None:
+        if self._shows_methods:
+            return
+        if not self.pinned:
+            self.job.cancel()
+            self.page.show_page(Page(_EMPTY))
+            return
+        runs, example = [*self.pinned, self.session.moment()], self.session.example
+        busy = self.session.training or self._training.busy
+        self.job.ask(lambda: _page(runs, example).rendered(), self.page.show_page, busy)
+
+
+def _steps(runs: list[Run]) -> Iterator[None]:
+    for run in runs:
+        for state in run.steps():
+            progress.report("Training a pinned run", state.budget_used)
+            yield None
+
+
+def _page(runs: list[Run], example: int) -> Page:
+    """The last run is the one on screen, which stands beside the pinned ones if it can."""
+    runs = [run.copy() for run in runs[:MOST_RUNS]]
+    try:
+        return compare(runs, example)
+    except InputError as reason:
+        return compare(runs[:-1], example) if len(runs) > 2 else Page(str(reason))
+
+
+def _with_data(run: Run) -> Run:
+    run.find_data()
+    return run

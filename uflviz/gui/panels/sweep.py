@@ -1,0 +1,240 @@
+"""A grid of runs over one or two settings, filling in as they finish."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy
+
+from uflviz import api
+from uflviz.analysis.mosaic import filter_mosaic
+from uflviz.analysis.pages import COLOURS
+from uflviz.errors import InputError
+from uflviz.gui.panels.panel import Panel
+from uflviz.gui.playback.session import Session
+from uflviz.gui.shell.dialogs import ask_to_open
+from uflviz.gui.widgets.controls import (
+    STRETCH,
+    Part,
+    button,
+    choice,
+    column,
+    described,
+    frame,
+    label,
+    offer,
+    refill,
+    row,
+    text_box,
+    tooltip,
+)
+from uflviz.gui.widgets.picture import Picture, image_of
+from uflviz.sweeps.grid import CellResult, Sweep
+from uflviz.sweeps.recent import clear_old_sweeps, copy_sweep, new_sweep_folder
+from uflviz.sweeps.values import suggested_values
+from uflviz.training.kinds import show
+
+_NONE = "(none)"
+_MOST_VALUES = 10
+
+
+class _Cell(QPushButton):
+    def __init__(self, name: str) -> None:
+        super().__init__(autoDefault=True)
+        self.setEnabled(False)
+        described(self, name, f"{name}. Click to open it as a live run.")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.result: CellResult | None = None
+        self._shade = 0.0
+
+    def fill(self, result: CellResult, image: QImage) -> None:
+        self.result, picture, self._value = result, Picture(), label()
+        picture.set_image(image)
+        self.setLayout(row((picture, 1), self._value, margin=5))
+        self.setEnabled(result.filters is not None)
+        if result.error:
+            self.setToolTip(tooltip(result.error))
+
+    def show_value(self, text: str, shade: float) -> None:
+        self._value.setText(text)
+        if shade != self._shade:
+            self._shade = shade
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        colour = QColor(COLOURS[0])
+        colour.setAlphaF(0.45 * self._shade)
+        with QPainter(self) as painter:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colour)
+            painter.drawRoundedRect(self.rect().adjusted(1, 1, -1, -1), 6, 6)
+
+
+class SweepPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.job = session.job(self, "Sweeping", awaited=True)
+        self._saving = session.job(self, "Saving", awaited=True)
+        self.cells: list[_Cell] = []
+        self._folder: Path | None = None  # that of the sweep on screen
+        self._offered: object = None
+        self.axes, top = [], list[Part]()
+        for index, name in enumerate(("Rows", "Columns")):
+            setting = choice(
+                name, f"The setting that the {name.lower()} vary.", partial(self._suggest, index)
+            )
+            values = text_box(
+                f"Values of the {name.lower()}", "Values with spaces or commas between them."
+            )
+            values.returnPressed.connect(self.start)
+            values.textEdited.connect(self._preview)
+            top += [label(name, "muted"), setting, (values, 1)]
+            self.axes.append((setting, values))
+        self.shade_by = choice("Shade by", "The result that shades the cells.", self._shade)
+        run = button(
+            "Sweep",
+            "Train a run for each cell, with the other settings as they are.",
+            self.start,
+            "primary",
+        )
+        self._keep = button(
+            "Save…", "Copy the sweep's runs, table and picture to a folder.", self._ask_to_keep
+        )
+        self._hint = label(
+            "Choose the values and press Sweep. Each cell is a whole run.", "muted", wrap=True
+        )
+        self._shading = frame(row(label("Shade by", "muted"), self.shade_by, self._keep))
+        self._shading.hide()
+        foot = row((self._hint, 1), self._shading)
+        self._body = column(STRETCH)
+        self.setLayout(column(row(*top, run, gap=6), (self._body, 1), foot))
+
+    def rebuild(self) -> None:
+        run = self.session.run
+        if self._offered != (run.experiment.name, run.preset):
+            self._offered = (run.experiment.name, run.preset)
+            names = [each.name for each in sorted(run.settings.in_use(), key=lambda s: not s.live)]
+            for index, (setting, _) in enumerate(self.axes):
+                offer(setting, [*names, api.SEED.name] + [_NONE] * index)
+                setting.setCurrentIndex(index)
+                self._suggest(index, preview=bool(index))
+
+    def _suggest(self, index: int, preview: bool = True) -> None:
+        setting, values = self.axes[index]
+        declared = {**self.session.run.settings.declared, api.SEED.name: api.SEED}
+        chosen = declared.get(setting.currentText())
+        values.setText(" ".join(map(show, suggested_values(chosen))) if chosen else "")
+        if preview:
+            self._preview()
+
+    def _preview(self) -> None:
+        """The grid that Sweep would fill, unless an earlier sweep's results are on screen."""
+        if self._folder is None:
+            with suppress(InputError):  # it is half typed
+                self._lay_out(self._sweep())
+
+    def start(self) -> None:
+        try:
+            sweep = self._sweep()
+        except InputError as error:
+            self.session.complain(error)
+            return
+        self.job.cancel()
+        self.session.said.emit("", "note")
+        self._lay_out(sweep)
+        self._hint.setText(
+            f"{sweep.experiment.title}, {sweep.preset}. A stronger shade is a higher value. "
+            "Click a cell to open it as a live run."
+        )
+        self._folder = folder = new_sweep_folder()
+        self.job.stream(lambda: _drawn(sweep, folder), self._fill)
+
+    def _sweep(self) -> Sweep:
+        run = self.session.run
+        chosen = [(s.currentText(), v.text()) for s, v in self.axes if s.currentText() != _NONE]
+        grid = {name: _words(text, run.settings.values.get(name)) for name, text in chosen}
+        if len(grid) < len(chosen):
+            raise InputError("The rows and the columns must vary different settings.")
+        if max(map(len, grid.values())) > _MOST_VALUES:
+            raise InputError(
+                f"{_MOST_VALUES} values each way fit the window. `uflviz sweep` takes more."
+            )
+        return Sweep(run.experiment, run.preset, run.settings, run.seed, run.origin, grid)
+
+    def _lay_out(self, sweep: Sweep) -> None:
+        grid = QGridLayout()
+        grid.setSpacing(4)
+        *rows, columns = (
+            [f"{name} {show(v)}" for v in values] for name, values in sweep.grid.items()
+        )
+        for index, text in enumerate(columns, 1):
+            grid.addWidget(label(text, "heading"), 0, index, Qt.AlignmentFlag.AlignCenter)
+            grid.setColumnStretch(index, 1)
+        for index, text in enumerate(rows[0] if rows else [""], 1):
+            grid.addWidget(label(text, "heading"), index, 0)
+            grid.setRowStretch(index, 1)
+        self.cells = [
+            _Cell(", ".join(f"{k} {show(v)}" for k, v in cell.items())) for cell in sweep.cells
+        ]
+        for index, cell in enumerate(self.cells):
+            grid.addWidget(cell, 1 + index // len(columns), 1 + index % len(columns))
+            cell.clicked.connect(partial(self._open, cell))
+        refill(self._body, grid)
+
+    def _fill(self, drawn: tuple[CellResult, QImage]) -> None:
+        result, image = drawn
+        self.cells[result.index].fill(result, image)
+        if result.results:
+            offer(self.shade_by, [name.replace("_", " ") for name in result.results])
+        self._shading.show()
+        self._shade()
+
+    def _shade(self) -> None:
+        metric = self.shade_by.currentText().replace(" ", "_")
+        done = [(cell, cell.result) for cell in self.cells if cell.result]
+        values = np.array([np.nan if r.error else r.results.get(metric, np.nan) for _, r in done])
+        values = np.array([float(f"{value:.4g}") for value in values])  # as the cells show them
+        known = np.unique(values[np.isfinite(values)])
+        for (cell, result), value in zip(done, values, strict=True):
+            # By rank, so that one wild cell does not wash out the rest.
+            share = (
+                np.searchsorted(known, value) / max(1, len(known) - 1) if np.isfinite(value) else 0
+            )
+            text = "failed" if result.error else f"{value:.4g}".replace("nan", "")
+            cell.show_value(text, float(share))
+
+    def _open(self, cell: _Cell) -> None:
+        if result := cell.result:
+            self.session.load(lambda: api.load(result.folder / "run.npz"))
+            self.session.wants_tab.emit("Filters")
+
+    def _ask_to_keep(self) -> None:
+        def keep(place: Path) -> None:
+            source = self._folder
+            assert source is not None  # the button shows only after a sweep
+            self._saving.ask(
+                lambda: copy_sweep(source, place),
+                lambda made: self.session.said.emit(f"Saved {made}", "done"),
+            )
+
+        ask_to_open(self, "Choose where the sweep's folder goes", keep, folder=True)
+
+
+def _words(text: str, like: object) -> list[str]:
+    """Commas separate values too, unless they separate the layers within one."""
+    spaced = text.replace(";", " ") if isinstance(like, tuple) else re.sub("[,;]", " ", text)
+    return [word.strip(",") for word in spaced.split()]
+
+
+def _drawn(sweep: Sweep, folder: Path) -> Iterator[tuple[CellResult, QImage]]:
+    clear_old_sweeps()
+    with closing(sweep.run(folder)) as results:
+        for result in results:
+            filters = result.filters
+            yield result, QImage() if filters is None else image_of(filter_mosaic(filters))

@@ -1,0 +1,73 @@
+"""The line under all panels: scrub through the run, and return to the paths left behind."""
+
+from itertools import pairwise
+
+from uflviz.analysis.pages import COLOURS
+from uflviz.gui.panels.panel import Panel
+from uflviz.gui.playback.session import Session
+from uflviz.gui.widgets.controls import choice, described, label, offer, row
+from uflviz.gui.widgets.slider import Slider
+from uflviz.gui.widgets.theme import ASIDE
+from uflviz.optim.stop import Stop
+from uflviz.reports.curves import event_marks
+from uflviz.runs.history import History
+from uflviz.training.state import State
+
+_MOST_MARKS = 40
+
+
+class Timeline(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        help = "Drag back to see an earlier moment. Moving a live slider there starts a branch."
+        self.slider = described(Slider(), "Timeline", help)
+        self.slider.actionTriggered.connect(lambda: session.scrub(self.slider.sliderPosition()))
+        self.place = label(role="muted")
+        self.place.setMinimumSize(ASIDE - 2, 30)  # the progress line floats here
+        self.branches = choice("Path", "Return to a path that a branch left behind.", self._switch)
+        self.setLayout(
+            row(label("Timeline", "heading"), (self.slider, 1), self.branches, self.place, gap=12)
+        )
+        self._read: tuple[History | None, int] = (None, 0)  # how many rows of which history
+        self._stage_starts: list[int] = []
+
+    def refresh(self) -> None:
+        session, run = self.session, self.session.run
+        history = run.history
+        rows = history.rows
+        self.slider.setMaximum(len(rows) - 1)
+        self.slider.setPageStep(max(1, len(rows) // 20))
+        if not self.slider.isSliderDown():
+            self.slider.setValue(len(rows) - 1 if session.past is None else session.past)
+        stages = [(step, None) for step in self._starts_of_stages(history)]
+        events = [(int(x), COLOURS[1]) for x, _ in event_marks(history.events, run.settings)]
+        self.slider.marks = [*stages, *events[-_MOST_MARKS:]]
+        self.slider.update()
+        self.place.setText(_place(session.state))
+        paths = [f"Path {index + 1}: {self._name(path)}" for index, path in enumerate(run.branches)]
+        offer(self.branches, ["This path", *paths])
+        self.branches.setVisible(bool(paths))
+
+    def _starts_of_stages(self, history: History) -> list[int]:
+        """Rows are only ever added to a history, so only the new ones are read."""
+        known, read = self._read
+        if history is not known:
+            self._stage_starts, read = [], 0
+        rows = history.rows[read:]
+        self._stage_starts += [b.step for a, b in pairwise(rows) if a.stage != b.stage]
+        self._read = (history, rows[-1].step)
+        return self._stage_starts
+
+    def _name(self, path: History) -> str:
+        marks = event_marks(path.events, self.session.run.settings)
+        return f"{marks[-1][1] if marks else 'unsteered'}, {len(path.rows) - 1} steps"
+
+    def _switch(self) -> None:
+        if index := self.branches.currentIndex():
+            self.branches.setCurrentIndex(0)
+            self.session.switch_branch(index - 1)
+
+
+def _place(state: State) -> str:
+    place = f"iteration {state.iteration:,} of {state.budget.stop:,}"
+    return f"{place}: {state.stop}" if state.stop and state.stop is not Stop.BUDGET else place

@@ -1,0 +1,63 @@
+"""Play, pause, single step, restart, a new seed, and the pace."""
+
+from PySide6.QtWidgets import QFrame
+
+from uflviz.gui.panels.settings import SettingsPanel
+from uflviz.gui.playback.session import DEFAULT_PACE, Session
+from uflviz.gui.widgets.controls import action, described, icon, label, row, tool
+from uflviz.gui.widgets.slider import Slider
+
+_PACES = (60.0, 30.0, 15.0, DEFAULT_PACE, 4.0, 2.0)  # seconds for a whole run
+
+
+class Transport(QFrame):
+    def __init__(self, session: Session, settings: SettingsPanel) -> None:
+        super().__init__()
+        self._session = session
+        self.play = action(
+            self, "Play", "Play or pause; a finished run trains on. (Space)", self._toggle
+        )
+        self.step = action(self, "Step", "Train a single step.", session.step, "Ctrl+K")
+        self.restart = action(
+            self, "Restart", "Train again from the same starting noise.", settings.restart, "Ctrl+R"
+        )
+        help = "Train again from other patches and other starting noise."
+        self.reseed = action(self, "New seed", help, lambda: settings.restart(True), "Ctrl+N")
+        self.full_speed = action(
+            self, "Full speed", "Train as fast as it goes.", self._set_pace, "Ctrl+F"
+        )
+        self.full_speed.setCheckable(True)
+        help = (
+            "Spread the run over a minute (left) or two seconds (right). The filters are the same."
+        )
+        self.pace = described(Slider(), "Pace", help)
+        self.pace.setRange(0, len(_PACES) - 1)
+        self.pace.setValue(_PACES.index(DEFAULT_PACE))
+        self.pace.setPageStep(1)
+        self.pace.marks = [(self.pace.value(), None)]
+        self.pace.setFixedWidth(84)
+        self.pace.valueChanged.connect(self._set_pace)
+        play = tool(self.play, "play", "primary", text=True)
+        play.setStyleSheet("min-width: 4.6em")
+        buttons = [
+            tool(self.step, "step-forward"),
+            tool(self.restart, "restart"),
+            tool(self.reseed, "dice-5-outline"),
+        ]
+        self._icons = {"Play": icon("play", on_fill=True), "Pause": icon("pause", on_fill=True)}
+        pace = row(label(" Pace", "muted"), self.pace, tool(self.full_speed, "fast-forward"))
+        self.setLayout(row(play, *buttons, pace, gap=6))
+        session.ticked.connect(self._show_playing)
+
+    def _toggle(self) -> None:
+        self._session.set_playing(not self._session.playing)
+
+    def _set_pace(self) -> None:
+        self.pace.setEnabled(not self.full_speed.isChecked())
+        self._session.set_pace(0 if self.full_speed.isChecked() else _PACES[self.pace.value()])
+
+    def _show_playing(self) -> None:
+        text = "Pause" if self._session.playing else "Play"
+        if text != self.play.text():
+            self.play.setText(text)
+            self.play.setIcon(self._icons[text])

@@ -1,0 +1,1 @@
+"""Training and other work in threads, and the run that is on screen."""

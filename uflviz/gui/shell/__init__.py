@@ -1,0 +1,1 @@
+"""The main window, the gallery, the menus and the dialogs."""

@@ -1,0 +1,98 @@
+"""What leaves the window: files, and the clipboard."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from uflviz.analysis.pages import Page, Table
+from uflviz.errors import InputError
+from uflviz.exchange.export import export
+from uflviz.gui.playback.session import Session
+from uflviz.gui.playback.worker import Job
+from uflviz.gui.shell.dialogs import ask_to_save
+from uflviz.reports.figures import export_page
+from uflviz.runs.reproduce import as_command, as_python, needs_replay
+
+_RUN_KINDS = {
+    ".jpg": "Mosaic as JPEG",
+    ".png": "Mosaic as PNG",
+    ".gif": "The mosaic's development",
+    ".svg": "Curves",
+    ".csv": "Metrics",
+    ".mat": "Weights for MATLAB or Octave",
+}
+
+
+class Exports(QObject):
+    """Each export is of the moment that was on screen when it was asked for."""
+
+    def __init__(self, window: QWidget, session: Session) -> None:
+        super().__init__(window)
+        self._window, self._session = window, session
+        self._jobs: list[Job] = []
+
+    def export(self, name: str = "weights.jpg") -> None:
+        run, arrangement = self._session.moment(), self._session.arrangement
+        self._ask(name, _RUN_KINDS, lambda path: export(run, path, arrangement))
+
+    def save_run(self) -> None:
+        self._ask("run.npz", {".npz": "A run, to open again"}, self._session.run.copy().save)
+
+    def export_page(self, page: Page, name: str) -> None:
+        kinds = {".svg": "Picture with real text", ".png": "Picture"}
+        if any(isinstance(item, Table) for item in page.items):
+            kinds = {".csv": "Table", **kinds}
+        self._ask(name + next(iter(kinds)), kinds, lambda path: export_page(page, path))
+
+    def copy_picture(self, widget: QWidget) -> None:
+        QGuiApplication.clipboard().setPixmap(widget.grab())
+        self._session.said.emit("Copied the panel to the clipboard.", "done")
+
+    def copy_python(self) -> None:
+        self._copy_text(lambda: as_python(self._session.moment()))
+
+    def copy_command(self) -> None:
+        run = self._session.moment()
+        if not needs_replay(run):
+            self._copy_text(lambda: as_command(run))
+            return
+        kinds = {".npz": "The steered run, for the command to replay"}
+        self._ask(
+            "run.npz", kinds, run.save, lambda path: self._copy_text(lambda: as_command(run, path))
+        )
+
+    def _copy_text(self, write: Callable[[], str]) -> None:
+        try:
+            QGuiApplication.clipboard().setText(write())
+        except InputError as error:
+            self._session.complain(error)
+        else:
+            self._session.said.emit("Copied to the clipboard.", "done")
+
+    def _ask(
+        self,
+        name: str,
+        kinds: dict[str, str],
+        write: Callable[[Path], object],
+        then: Callable[[Path], object] | None = None,
+    ) -> None:
+        def chosen(path: Path) -> None:
+            done = then or (lambda path: self._session.said.emit(f"Saved {path}", "done"))
+            self._idle_job().ask(lambda: write(path), lambda _: done(path))
+
+        ask_to_save(self._window, name, kinds, chosen)
+
+    def _idle_job(self) -> Job:
+        """A job drops requests that queue behind each other, and no export may be dropped."""
+        if all(job.busy for job in self._jobs):
+            self._jobs.append(self._session.job(self, "Saving", awaited=True))
+        return next(job for job in self._jobs if not job.busy)
+
+    def finish(self) -> None:
+        """Before the window closes: let files that are being written be completed."""
+        for job in self._jobs:
+            if job.worker:
+                job.worker.wait()

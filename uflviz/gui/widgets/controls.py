@@ -1,0 +1,263 @@
+"""Makers of plain controls, so that each has its tooltip, accessible name and keyboard route."""
+
+import html
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import qtawesome
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import (
+    QAction,
+    QIcon,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from uflviz.gui.widgets.theme import INK
+
+W = TypeVar("W", bound=QWidget)
+B = TypeVar("B", bound=QBoxLayout)
+
+GAP = 8
+STRETCH = None  # among the parts of a row or column: empty room that grows
+Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None  # a pair gives a stretch factor
+
+
+def arrow_move(event: QKeyEvent) -> tuple[int, int] | None:
+    """The (x, y) that an arrow key points along."""
+    key = Qt.Key
+    moves = {
+        key.Key_Left: (-1, 0),
+        key.Key_Right: (1, 0),
+        key.Key_Up: (0, -1),
+        key.Key_Down: (0, 1),
+    }
+    return moves.get(key(event.key()))
+
+
+def tooltip(text: str) -> str:
+    """Escaped, so that it stays text, and marked up, so that it wraps."""
+    return f"<p>{html.escape(text)}</p>".replace("\n", "<br>")
+
+
+def native(keys: str) -> str:
+    """Keys as this system names them."""
+    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
+
+
+def described(widget: W, name: str, help: str) -> W:
+    widget.setAccessibleName(name)
+    widget.setAccessibleDescription(help)
+    widget.setToolTip(tooltip(help))
+    return widget
+
+
+def with_role(widget: W, role: str) -> W:
+    """Choose one of the looks in theme.qss."""
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
+    return widget
+
+
+def icon(name: str, on_fill: bool = False) -> QIcon:
+    found: QIcon = qtawesome.icon(f"mdi6.{name}", color="white" if on_fill else INK)
+    return found
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("role", role)
+    return made
+
+
+class _Elided(QLabel):
+    def minimumSizeHint(self) -> QSize:
+        return QSize(1, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.contentsRect()
+        text = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, room.width() + 1
+        )
+        with QPainter(self) as painter:
+            painter.drawText(room, self.alignment(), text)
+
+
+def short_label(text: str = "", role: str = "") -> QLabel:
+    """One line that gives way in a narrow window, and then ends in an ellipsis."""
+    made = _Elided(text, textFormat=Qt.TextFormat.PlainText)
+    made.setProperty("role", role)
+    return made
+
+
+class _TextBox(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        """On X11 it would claim some of the window's keys, for Emacs's ways of editing."""
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() is QEvent.Type.ShortcutOverride
+            and event.key() in (Qt.Key.Key_D, Qt.Key.Key_E, Qt.Key.Key_K)
+        ):
+            return False
+        return super().event(event)
+
+
+def text_box(name: str, help: str) -> QLineEdit:
+    made = described(_TextBox(), name, help)
+    made.setAcceptDrops(False)  # or it would take a dropped file for the text of its address
+    return made
+
+
+def button(text: str, help: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
+    made = described(QPushButton(text.replace("&", "&&")), text, help)
+    made.setProperty("role", role)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # after a click, Space must still play and pause
+    made.setAutoDefault(True)  # lets Enter press it
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def action(
+    owner: QWidget, text: str, help: str, triggered: Callable[[], object], *keys: str
+) -> QAction:
+    """Its keys work wherever the focus is, while `owner` is on screen."""
+    made = QAction(text, owner)
+    made.setShortcuts([QKeySequence(each) for each in keys])
+    made.setToolTip(tooltip(f"{help} ({native(keys[0])})" if keys else help))
+    made.setIconVisibleInMenu(False)  # an icon would hide the tick of a switch
+    made.triggered.connect(lambda: triggered())
+    owner.addAction(made)
+    return made
+
+
+def tool(does: QAction, icon_name: str, role: str = "", text: bool = False) -> QToolButton:
+    made = QToolButton()
+    made.setIconSize(QSize(18, 18))
+    does.setIcon(icon(icon_name, role == "primary"))
+    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)  # if the action has a menu
+    made.setDefaultAction(does)
+    made.setAccessibleName(does.text())
+    made.setProperty("role", role)
+    if text:
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return made
+
+
+def switch(text: str, help: str, toggled: Callable[[], object]) -> QCheckBox:
+    made = described(QCheckBox(text), text, help)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(lambda: toggled())
+    return made
+
+
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling a panel must not change what passes under the pointer
+
+
+def choice(name: str, help: str, chosen: Callable[[], object], *options: str) -> QComboBox:
+    """`chosen` hears the user only, never the program."""
+    made = described(_Choice(), name, help)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    made.setMaxVisibleItems(16)
+    made.addItems(options)
+    made.activated.connect(lambda: chosen())
+    return made
+
+
+def offer(box: QComboBox, options: list[str]) -> None:
+    """Give a choice new options, and keep what was chosen if it is among them."""
+    if options != [box.itemText(index) for index in range(box.count())]:
+        chosen = box.currentText()
+        box.clear()
+        box.addItems(options)
+        box.setCurrentText(chosen)
+
+
+def _filled(layout: B, parts: tuple[Part, ...], gap: int, margin: int) -> B:
+    layout.setSpacing(gap)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        item, stretch = part if isinstance(part, tuple) else (part, 0)
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, stretch)
+        else:
+            layout.addWidget(item, stretch)
+    return layout
+
+
+def row(*parts: Part, gap: int = GAP, margin: int = 0) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, gap, margin)
+
+
+def column(*parts: Part, gap: int = GAP, margin: int = 0) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, gap, margin)
+
+
+def frame(layout: QLayout | None = None, role: str = "") -> QFrame:
+    made = QFrame()
+    made.setProperty("role", role)
+    if layout is not None:
+        made.setLayout(layout)
+    return made
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(frame(layout))
+    return area
+
+
+def laid_out(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    """The widgets that can be seen and used, in the order of their layouts."""
+    if isinstance(part, QLayout):
+        # Not `itemAt`: PySide keeps the wrappers of items that Qt has deleted, and then crashes.
+        owner = part.parentWidget()
+        near = [*(owner.children() if owner else ()), *part.children()]
+        held = [c for c in near if isinstance(c, QWidget | QLayout) and part.indexOf(c) >= 0]
+        for each in sorted(held, key=part.indexOf):
+            yield from laid_out(each)
+    elif part is not None and part.isVisible() and part.isEnabled():
+        yield part
+        yield from laid_out(part.widget() if isinstance(part, QScrollArea) else part.layout())
+
+
+def refill(layout: QBoxLayout, contents: QLayout) -> None:
+    """Replace all that a layout holds, at once: added singly, each widget lays out the window."""
+    empty(layout)
+    layout.addWidget(holder := frame(contents))
+    holder.show()
+
+
+def empty(layout: QLayout) -> None:
+    """Delete all that a layout holds."""
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif (inner := item.layout()) is not None:
+            empty(inner)
+            inner.deleteLater()

@@ -1,0 +1,110 @@
+"""The control of one setting, made from its declaration."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+
+from uflviz.errors import InputError
+from uflviz.gui.widgets.controls import (
+    STRETCH,
+    action,
+    choice,
+    column,
+    described,
+    label,
+    row,
+    switch,
+    text_box,
+    with_role,
+)
+from uflviz.gui.widgets.slider import Slider, notches
+from uflviz.training.kinds import Choice, Count, Linear, Log, Switch, show
+from uflviz.training.settings import Setting
+
+_DELETE = ("Del", "Backspace")  # the key that a Mac calls Delete is Backspace
+
+
+class SettingControl(QWidget):
+    changed = Signal(str, object)  # by the user: the setting's name and its new, valid value
+    refused = Signal(Exception)
+    entered = Signal()
+
+    def __init__(self, setting: Setting[Any]) -> None:
+        super().__init__()
+        self.setting, self.value = setting, setting.default
+        self.slider: Slider | None = None
+        self.editor = self._editor()
+        words = setting.label or setting.name.replace("-", " ")
+        name = label(words if setting.symbol in ("", words) else f"{setting.symbol}  {words}")
+        described(self, words, setting.help)
+        layout = column(row(name, STRETCH, self.editor, gap=4), gap=0)
+        self.setMinimumHeight(26)  # a switch takes as much room as a box
+        if setting.live and isinstance(setting.kind, Linear | Log | Count):
+            self._notches = notches(setting.kind, setting.default)
+            self.slider = slider = described(Slider(), f"{words} slider", setting.help)
+            slider.setMaximum(len(self._notches) - 1)
+            slider.marks = [(self._notches.index(setting.default), None)]
+            slider.actionTriggered.connect(lambda: self._slid(slider))
+            reset = action(slider, "Default", "", lambda: self._take(setting.default), *_DELETE)
+            reset.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            layout.addWidget(slider)
+        self.setLayout(layout)
+        self.show_value(self.value)
+
+    def _editor(self) -> QComboBox | QCheckBox | QLineEdit:
+        name, kind, help = self.setting.name, self.setting.kind, self.setting.help
+        if isinstance(kind, Choice):
+            box: QComboBox = choice(
+                name, help, lambda: self._take(box.currentText()), *kind.options
+            )
+            return with_role(box, "setting")
+        if isinstance(kind, Switch):
+            tick: QCheckBox = switch("", help, lambda: self._take(tick.isChecked()))
+            return described(tick, name, help)
+        default = show(self.setting.default)
+        text = text_box(name, f"{help}\nTakes {kind.allowed}; default {default}.")
+        text.setAlignment(Qt.AlignmentFlag.AlignRight)
+        text.editingFinished.connect(self.commit)
+        text.returnPressed.connect(lambda: self.entered.emit() if self.commit() else None)
+        return with_role(text, "setting")
+
+    def _slid(self, slider: Slider) -> None:
+        """A drag catches at the default, which is otherwise two pixels wide."""
+        position, (default, _) = slider.sliderPosition(), slider.marks[0]
+        near = abs(slider.x_of(position) - slider.x_of(default)) <= 4
+        self._take(self._notches[default if near and slider.isSliderDown() else position])
+
+    def commit(self) -> bool:
+        """Take what has been typed; say whether it was valid."""
+        if not (isinstance(self.editor, QLineEdit) and self.editor.isModified()):
+            return True
+        self.editor.setModified(False)
+        return self._take(self.editor.text())
+
+    def _take(self, given: object) -> bool:
+        try:
+            value = self.setting.parse(given)
+        except InputError as error:
+            self.show_value(self.value)
+            self.refused.emit(error)
+            return False
+        if value != self.value:
+            self.show_value(value)
+            self.changed.emit(self.setting.name, value)
+        return True
+
+    def show_value(self, value: Any) -> None:
+        self.value = value
+        if isinstance(self.editor, QComboBox):
+            self.editor.setCurrentText(value)
+        elif isinstance(self.editor, QCheckBox):
+            self.editor.setChecked(value)
+        else:
+            kind = self.setting.kind
+            word = kind.zero if isinstance(kind, Count) and value == 0 else ""
+            self.editor.setText(word or show(value))
+            self.editor.setCursorPosition(0)  # of a long number, show the digits that matter
+        if self.slider is not None and not self.slider.isSliderDown():
+            gaps = [abs(notch - value) for notch in self._notches]
+            self.slider.setValue(gaps.index(min(gaps)))

@@ -1,0 +1,1 @@
+"""The maths that methods share: dense layers, activations, penalties and noise."""

@@ -1,0 +1,1 @@
+"""Dense autoencoders: sparse, denoising and contractive."""

@@ -1,0 +1,74 @@
+"""Masci et al.'s convolutional autoencoder, under the four conditions of their study of kernels."""
+
+from dataclasses import replace
+
+from uflviz.data.dataset import Recipe
+from uflviz.methods.autoencoder.stage import CORRUPTION, NOISE
+from uflviz.methods.autoencoder.views import RECONSTRUCTIONS
+from uflviz.methods.convolutional.stage import KERNEL, POOL, Convolutional
+from uflviz.methods.convolutional.views import FEATURE_MAPS, KERNEL_BY_KERNEL
+from uflviz.training.common_settings import EXAMPLES, HIDDEN, PATCH
+from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
+from uflviz.training.minibatch import optimiser_settings
+
+_BRIEF = {"examples": 10_000, "iterations": 600}
+
+CONVOLUTIONAL = Experiment(
+    name="convolutional-autoencoder",
+    title="Convolutional autoencoder",
+    summary="Slide small kernels over each digit, and see what stops them from merely copying it.",
+    order=24,
+    settings=(
+        NOISE.at(0.3),
+        replace(CORRUPTION, live=False),
+        HIDDEN.at(20),
+        KERNEL,
+        POOL,
+        PATCH.at(0),
+        EXAMPLES.at(60_000),
+        *optimiser_settings(
+            "adam", adam_rate=3e-3, sgd_rate=1e-4, batches=2000, iterations=None, batch=50
+        ),
+    ),
+    presets=(
+        Preset("both", "Max-pooling of 2 × 2, and 30% noise"),
+        Preset("plain", "Neither noise nor pooling", (NOISE.at(0.0), POOL.at(1))),
+        Preset("noise", "50% noise, and no pooling", (NOISE.at(0.5), POOL.at(1))),
+        Preset("max-pooling", "Max-pooling of 2 × 2, and no noise", (NOISE.at(0.0),)),
+    ),
+    recipe=lambda settings: Recipe("digits", "unit", settings[PATCH], settings[EXAMPLES]),
+    stages=lambda settings: [Convolutional()],
+    capabilities=frozenset({Capability.RECONSTRUCTS}),
+    views=(RECONSTRUCTIONS, FEATURE_MAPS),
+    walkthroughs=(KERNEL_BY_KERNEL,),
+    explanation=Explanation(
+        idea="Each kernel is applied at every place, and the decoder paints the same kernels back. "
+        "The maps hold many times more numbers than the picture, so copying is easy. Max-pooling "
+        "keeps one response in each block, and each that survives must account for its neighbours.",
+        look_for="Set the four presets side by side. Without pooling or noise the kernels are "
+        "specks that add up to a copy; with pooling they become pieces of strokes.",
+        source="Masci, Meier, Cireşan and Schmidhuber, Stacked Convolutional Auto-Encoders for "
+        "Hierarchical Feature Extraction, ICANN 2011.",
+    ),
+    lessons=(
+        Lesson(
+            "What does a plain convolutional autoencoder learn?",
+            "To copy. The error all but vanishes, and the kernels are specks with no shape.",
+            _BRIEF | {"noise": 0, "pool": 1},
+            lambda seen, both: seen["cost"] < both["cost"] / 5 and seen["smoothness"] < 0.2,
+            contrast=_BRIEF,
+            slow=True,
+        ),
+        Lesson(
+            "What does a wider pool do?",
+            "With one response left in sixteen, each must paint a larger piece of the digit, so "
+            "the kernels are smoother.",
+            _BRIEF | {"noise": 0, "pool": 4},
+            lambda seen, narrow: seen["smoothness"] > narrow["smoothness"] + 0.1,
+            contrast=_BRIEF | {"noise": 0},
+            slow=True,
+        ),
+    ),
+)
+
+EXPERIMENTS = (CONVOLUTIONAL,)

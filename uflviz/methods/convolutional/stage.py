@@ -1,0 +1,123 @@
+"""The stage that trains a convolutional autoencoder."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from uflviz.analysis.structure import smoothness
+from uflviz.analysis.units import dead_units
+from uflviz.arrays import Array, Weights
+from uflviz.data.dataset import Dataset, Layout
+from uflviz.errors import InputError
+from uflviz.layers.model import Model
+from uflviz.memory import require_memory
+from uflviz.methods.autoencoder.stage import SQUARED_ERROR, corrupted
+from uflviz.methods.convolutional.model import ConvolutionalAutoencoder, convolutional_cost
+from uflviz.optim.cost import Cost
+from uflviz.optim.gradient_check import EPSILON, Problem
+from uflviz.training.common_settings import HIDDEN
+from uflviz.training.descent import Batch, Descent
+from uflviz.training.kinds import Count
+from uflviz.training.settings import Setting, Settings
+from uflviz.training.stage import Task
+from uflviz.training.state import Metrics
+
+KERNEL = Setting("kernel", Count(1, 64), 7, "The side of each kernel, in pixels.")
+POOL = Setting(
+    "pool",
+    Count(1, 64),
+    2,
+    "Only the strongest response in each block of this side is kept. At 1 nothing is pooled.",
+)
+
+_BLOWN_UP = 5.0  # a kernel of this norm saturates its unit on any ink at all
+
+
+class Convolutional(Descent):
+    name = "convolutional autoencoder"
+    terms = (SQUARED_ERROR,)
+
+    def validate(self, data: Dataset, settings: Settings) -> None:
+        (height, width), side, pool = data.layout.shape[:2], settings[KERNEL], settings[POOL]
+        room = min(height, width)
+        if side > room:
+            raise InputError(
+                f"A kernel of {side} pixels is larger than the pictures, {height} × {width}. "
+                f"Use a kernel of at most {room}."
+            )
+        if pool > room - side + 1:
+            raise InputError(
+                f"A pool of {pool} is larger than the feature maps, {height - side + 1} × "
+                f"{width - side + 1}. Use a pool of at most {room - side + 1}, or a smaller kernel."
+            )
+        numbers = 64 * data.layout.pixels * (settings[HIDDEN] + side**2)  # for several threads
+        job = f"Sliding {settings[HIDDEN]:,} kernels over pictures of {height} × {width}"
+        require_memory(4 * numbers, job, "Use fewer kernels, or cut patches with --patch.")
+
+    def initial(self, task: Task) -> Weights:
+        channels = math.prod(task.data.layout.shape[2:])
+        return _random_weights(
+            task.rng("start"), task.settings[HIDDEN], task.settings[KERNEL], channels
+        )
+
+    def batch(self, task: Task) -> Batch:
+        return (task.x.reshape(-1, *task.data.layout.shape),)
+
+    def perturbed(self, batch: Batch, settings: Settings, rng: np.random.Generator) -> Batch:
+        return corrupted(batch, settings, rng)
+
+    def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
+        return convolutional_cost(_net(weights, batch[0].shape[1:], settings), *batch)
+
+    def work(self, task: Task) -> float:
+        return 30 * task.weights["W"].size * math.prod(task.data.layout.shape[:2])
+
+    def revive(self, task: Task) -> Weights:
+        W = task.weights["W"]
+        blown_up = np.linalg.norm(W.reshape(len(W), -1), axis=1) > _BLOWN_UP
+        lost = dead_units(W) | blown_up
+        fresh = _random_weights(task.rng("revive", task.iteration), len(W), *W.shape[2:])
+        if blown_up.any():  # one such kernel saturates the output for all
+            return fresh
+        chosen = {"W": lost[:, None, None, None], "b": lost, "c": np.array(False)}
+        return {name: np.where(chosen[name], fresh[name], task.weights[name]) for name in fresh}
+
+    def results(self, task: Task) -> Metrics:
+        return {"smoothness": smoothness(task.weights["W"])}
+
+    def model(
+        self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
+    ) -> Model:
+        return _net(weights, layout.shape, settings)
+
+    def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
+        settings = settings.changed({POOL.name: min(settings[POOL], 3)})
+        while True:
+            batch = self.perturbed((rng.uniform(0.1, 0.9, (2, 5, 6)),), settings, rng)
+            weights = {k: w.astype(np.float64) for k, w in _random_weights(rng, 2, 3, 1).items()}
+            if _has_no_ties(_net(weights, (5, 6), settings), batch[0]):
+                break
+        return [Problem(self.name, lambda at: self.cost(at, batch, settings), weights, 1e-8)]
+
+
+def _has_no_ties(net: ConvolutionalAutoencoder, x: Array) -> bool:
+    """The cost jumps where a pool's winner changes, and the check must not step across that."""
+    kept = net.maps(x, net.pool) != 0
+    nudges = 2 * EPSILON * np.eye(net.W.size).reshape(-1, *net.W.shape)
+    nudged = (replace(net, W=net.W + nudge) for nudge in (*nudges, *-nudges))
+    return all(np.array_equal(kept, other.maps(x, net.pool) != 0) for other in nudged)
+
+
+def _net(weights: Weights, shape: tuple[int, ...], settings: Settings) -> ConvolutionalAutoencoder:
+    return ConvolutionalAutoencoder(**weights, shape=shape, pool=settings[POOL])
+
+
+def _random_weights(rng: np.random.Generator, kernels: int, side: int, channels: int) -> Weights:
+    """Small enough that the first reconstructions are faint, whatever the number of kernels."""
+    r = 0.5 / math.sqrt(kernels * side**2 * channels)
+    return {
+        "W": rng.uniform(-r, r, (kernels, side, side, channels)).astype(np.float32),
+        "b": np.zeros(kernels, np.float32),
+        "c": np.zeros(channels, np.float32),
+    }

@@ -1,0 +1,55 @@
+"""The UFLDL softmax exercise: a linear classifier of raw pixels."""
+
+from uflviz.data.dataset import Recipe
+from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS
+from uflviz.methods.softmax.stage import Softmax
+from uflviz.methods.stack.views import CLASS_BY_CLASS, MISTAKES
+from uflviz.training.common_settings import LAMBDA
+from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
+from uflviz.training.minibatch import optimiser_settings
+
+SOFTMAX = Experiment(
+    name="softmax",
+    title="Softmax regression",
+    summary="One picture of weights for each class: how far do raw pixels get you?",
+    order=30,
+    settings=(
+        LAMBDA,
+        LABELS,
+        ALL_EXAMPLES,
+        *optimiser_settings("lbfgs", adam_rate=3e-3, sgd_rate=0.1, batches=6000, iterations=100),
+    ),
+    presets=(Preset("exercise", "All of MNIST, with a weight decay of 0.0001"),),
+    recipe=lambda settings: Recipe("digits", "unit", count=settings[ALL_EXAMPLES], labelled=True),
+    stages=lambda settings: [Softmax()],
+    capabilities=frozenset({Capability.CLASSIFIES}),
+    views=(MISTAKES,),
+    walkthroughs=(CLASS_BY_CLASS,),
+    explanation=Explanation(
+        idea="Each class has a weight for each pixel. An example's score for a class is the sum of "
+        "its pixels times those weights, and the softmax turns the scores into probabilities. "
+        "There are no features here: this is the mark that learned features have to beat.",
+        look_for="Light pixels speak for a class, and dark ones against it. More weight decay "
+        "turns the pictures into blurred digits, and costs accuracy.",
+        source="The UFLDL tutorial's exercise Softmax Regression.",
+    ),
+    lessons=(
+        Lesson(
+            "Do clearer pictures classify better?",
+            "No. Heavy weight decay makes each picture a tidy average digit, and the test accuracy "
+            "falls by several points.",
+            {"lambda": 0.3, "examples": 5000},
+            lambda seen, light: seen["test_accuracy"] < light["test_accuracy"] - 0.04,
+            contrast={"lambda": 1e-3, "examples": 5000},
+        ),
+        Lesson(
+            "What if there are only a hundred labels?",
+            "Every one of them is learned, and nearly a third of the test digits are wrong: "
+            "7,840 weights can memorise a hundred examples.",
+            {"labels": 100, "examples": 5000},
+            lambda seen, _: seen["training_accuracy"] == 1 and 0.65 < seen["test_accuracy"] < 0.75,
+        ),
+    ),
+)
+
+EXPERIMENTS = (SOFTMAX,)

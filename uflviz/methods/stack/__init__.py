@@ -1,0 +1,1 @@
+"""Stacked layers: pre-training, then fine-tuning."""

@@ -1,0 +1,186 @@
+"""The UFLDL deep-network exercise and its relatives: pre-train the layers, then fine-tune."""
+
+from dataclasses import replace
+
+from uflviz.data.dataset import Recipe
+from uflviz.errors import InputError
+from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS, SELF_TAUGHT
+from uflviz.methods.softmax.stage import ADVERSARIAL, DROPOUT, FINE_NOISE, FineTuning
+from uflviz.methods.stack import settings as stack
+from uflviz.methods.stack.stage import SoftmaxLayer, layer_stage
+from uflviz.methods.stack.views import ACCURACY, LAYER_BY_LAYER, LAYERS, MISTAKES
+from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
+from uflviz.training.minibatch import MOMENTUM, SCHEDULE
+from uflviz.training.settings import Settings
+from uflviz.training.stage import Stage
+
+
+def recipe(settings: Settings) -> Recipe:
+    count, validation = settings[ALL_EXAMPLES], settings[stack.VALIDATION]
+    return Recipe("digits", "unit", count=count, labelled=True, validation=validation)
+
+
+def stages(settings: Settings) -> list[Stage]:
+    hidden, sigmoid_output = settings[stack.HIDDEN], settings[stack.OUTPUT] == "sigmoid"
+    controls = (stack.CLASSIFIER_RATE, stack.CLASSIFIER_LAMBDA)
+    fine_tuning = FineTuning(hidden, sigmoid_output, *controls)
+    if not settings[stack.PRETRAINING]:
+        return [fine_tuning]
+    if sigmoid_output and not settings[stack.FINE_TUNING]:
+        raise InputError("Sigmoid outputs learn only in fine-tuning. Turn it on, or use softmax.")
+    return [
+        *(layer_stage(depth, units, settings) for depth, units in enumerate(hidden, 1)),
+        *([] if sigmoid_output else [SoftmaxLayer(*controls)]),
+        *([fine_tuning] if settings[stack.FINE_TUNING] else []),
+    ]
+
+
+_TOOLBOX = (
+    stack.OUTPUT.at("sigmoid"),
+    stack.OPTIMISER.at("sgd"),
+    stack.RATE.at(1.0),
+    stack.CLASSIFIER_LAMBDA.at(0.0),
+    MOMENTUM.at(0.5),
+    SCHEDULE.at("constant"),
+    stack.BATCH.at(100),
+    stack.ITERATIONS.at(600),
+)
+_FEW_LABELS = {"labels": 500, "examples": 10_000}
+_FROZEN = {"fine-tuning": False, "examples": 10_000}
+
+STACK = Experiment(
+    name="stacked-autoencoder",
+    title="Stacked autoencoder",
+    summary="Learn a deep network one layer at a time without labels, then teach it the digits.",
+    order=32,
+    settings=(
+        stack.BETA,
+        stack.LAMBDA,
+        stack.RHO,
+        stack.NOISE,
+        stack.CONTRACTION,
+        stack.CLASSIFIER_LAMBDA,
+        stack.HIDDEN,
+        stack.PRETRAINING,
+        LABELS,
+        stack.LAYERS,
+        stack.DECODER,
+        stack.FINE_TUNING,
+        SELF_TAUGHT,
+        stack.OUTPUT,
+        stack.OPTIMISER,
+        stack.RATE,
+        stack.CLASSIFIER_RATE,
+        MOMENTUM,
+        SCHEDULE,
+        stack.BATCH,
+        DROPOUT,
+        FINE_NOISE,
+        ADVERSARIAL,
+        stack.CORRUPTION,
+        ALL_EXAMPLES,
+        stack.VALIDATION,
+        stack.ITERATIONS,
+        stack.PRETRAINING_SHARE,
+    ),
+    presets=(
+        Preset("exercise", "784-200-200-10 on all of MNIST, by L-BFGS"),
+        Preset(
+            "quick",
+            "The same network by Adam, ten epochs a stage",
+            (
+                stack.OPTIMISER.at("adam"),
+                stack.BATCH.at(750),
+                stack.ITERATIONS.at(800),
+                stack.RATE.at(6e-3),
+                stack.CLASSIFIER_RATE.at(2e-2),
+                replace(stack.CLASSIFIER_LAMBDA, default=1e-4, live=False),
+                FINE_NOISE.at(0.2),
+            ),
+        ),
+        Preset(
+            "self-taught",
+            "Features from the digits 5 to 9, and a classifier for 0 to 4",
+            (
+                SELF_TAUGHT.at(True),
+                stack.HIDDEN.at((200,)),
+                stack.FINE_TUNING.at(False),
+                stack.CLASSIFIER_LAMBDA.at(1e-4),
+            ),
+        ),
+        Preset(
+            "toolbox",
+            "DeepLearnToolbox's test of a denoising layer, one epoch a stage",
+            (
+                *_TOOLBOX,
+                stack.HIDDEN.at((100,)),
+                stack.LAYERS.at("denoising"),
+                stack.DECODER.at("separate"),
+                stack.CLASSIFIER_RATE.at(1.0),
+            ),
+        ),
+        Preset(
+            "dbn",
+            "DeepLearnToolbox's test of two RBM layers, one epoch a stage",
+            (
+                *_TOOLBOX,
+                stack.HIDDEN.at((100, 100)),
+                stack.LAYERS.at("rbm"),
+                stack.CLASSIFIER_RATE.at(2.0),
+            ),
+        ),
+        Preset(
+            "best",
+            "784-1000-500-10: denoising layers, then fine-tuning with adversarial noise",
+            (
+                stack.HIDDEN.at((1000, 500)),
+                stack.LAYERS.at("denoising"),
+                stack.OPTIMISER.at("adam"),
+                stack.RATE.at(1e-2),
+                stack.CLASSIFIER_RATE.at(7e-3),
+                stack.CLASSIFIER_LAMBDA.at(0.0),
+                FINE_NOISE.at(0.1),
+                ADVERSARIAL.at(0.036),
+                DROPOUT.at(0.1),
+                stack.ITERATIONS.at(7000),
+                stack.PRETRAINING_SHARE.at(0.3),
+            ),
+        ),
+    ),
+    recipe=recipe,
+    stages=stages,
+    capabilities=frozenset({Capability.CLASSIFIES}),
+    views=(ACCURACY, LAYERS, MISTAKES),
+    walkthroughs=(LAYER_BY_LAYER,),
+    explanation=Explanation(
+        idea="Each layer first learns, without labels, to encode the layer below. A softmax "
+        "classifier is then trained on the top layer's features, and at last backpropagation "
+        "fine-tunes all the layers together for the labels.",
+        look_for="Strokes in the first layer, and whole digits in the second. "
+        "Fine-tuning makes the strokes grainy, and removes four errors in five.",
+        source="The UFLDL tutorial's exercises Self-Taught Learning and Implement Deep Networks "
+        "for Digit Classification; Palm's DeepLearnToolbox.",
+    ),
+    lessons=(
+        Lesson(
+            "What is pre-training for?",
+            "With 500 labels and no pre-training, the network memorises them. Pre-training on "
+            "unlabelled digits first gains several points on the test set.",
+            _FEW_LABELS | {"pretraining": False},
+            lambda seen, pretrained: seen["test_accuracy"] < pretrained["test_accuracy"] - 0.02,
+            contrast=_FEW_LABELS,
+            slow=True,
+        ),
+        Lesson(
+            "Why only 88% before fine-tuning?",
+            "The classifier's weight decay holds it back. With a thirtieth of it, the same "
+            "features score several points more.",
+            _FROZEN | {"classifier-lambda": 1e-4},
+            lambda seen, heavy: seen["test_accuracy"] > heavy["test_accuracy"] + 0.03,
+            contrast=_FROZEN,
+            slow=True,
+        ),
+    ),
+)
+
+EXPERIMENTS = (STACK,)

@@ -1,1 +1,0 @@
-"""The maths: pure functions of arrays, each cost beside its gradient."""

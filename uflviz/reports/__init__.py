@@ -1,0 +1,1 @@
+"""What is said and drawn about a run: verdicts, comparisons and figures."""

@@ -1,0 +1,18 @@
+"""The picture on an experiment's card in the gallery."""
+
+from uflviz import api
+from uflviz.analysis.mosaic import filter_mosaic
+from uflviz.arrays import Array
+from uflviz.training.experiment import Experiment
+
+_WIDTH = 230  # pixels of a card, which shows whole tiles enlarged to about this
+
+
+def card_canvas(experiment: Experiment) -> Array:
+    """Train the default preset, and lay out the first of its filters to fill a card."""
+    filters = api.train(experiment.name).filters
+    side = filters.shape[2] + 1
+    zoom = max(1, round(30 / side))
+    columns = min(-(-_WIDTH // (zoom * side)), max(1, round(1.2 * len(filters) ** 0.5)))
+    whole_rows = min(len(filters) // columns, 7) * columns
+    return filter_mosaic(filters[:whole_rows], columns=columns)

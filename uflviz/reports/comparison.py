@@ -1,0 +1,197 @@
+"""Runs side by side, and the methods against each other on the same patches."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from uflviz import methods, progress
+from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
+from uflviz.analysis.population import sparseness
+from uflviz.analysis.units import dead_units
+from uflviz.arrays import Array
+from uflviz.data.dataset import Dataset, Recipe, Split
+from uflviz.data.preparation.whitening import VARIANCE
+from uflviz.data.prepare import Origin, prepare
+from uflviz.errors import InputError
+from uflviz.reports.curves import Track, axis_scale, curve_groups
+from uflviz.runs.run import IN_MEMORY, Run
+from uflviz.training.experiment import Capability
+from uflviz.training.kinds import show
+from uflviz.training.scene import Probe
+
+MOST_RUNS = 4
+_LETTERS = "ABCD"
+_TRAINING, _HELD_OUT = 20_000, 2000  # patches
+
+
+def compare(runs: Sequence[Run], example: int = 0) -> Page:
+    """Their filters, one example through each, their curves, and the settings that differ."""
+    if not 2 <= len(runs) <= MOST_RUNS:
+        raise InputError(f"A comparison takes two to {MOST_RUNS} runs, not {len(runs)}.")
+    for run in runs:
+        check_comparable(runs[0], run)
+    mosaics = lettered_mosaics(runs)
+    details: list[Item] = [*_reconstructions(runs, example), *_curves(runs), _differences(runs)]
+    sources = {run.layout.description for run in runs}
+    caption = (
+        sources.pop() if len(sources) == 1 else "The runs prepared their examples differently."
+    )
+    return Page(caption, [mosaics, details])
+
+
+def check_comparable(first: Run, other: Run) -> None:
+    if first.layout.shape != other.layout.shape:
+        sizes = [" × ".join(map(str, run.layout.shape)) for run in (first, other)]
+        raise InputError(
+            f"These runs cannot share an example: one learned from {sizes[0]} pixels, "
+            f"and the other from {sizes[1]}."
+        )
+
+
+def lettered_mosaics(runs: Sequence[Run]) -> list[Tiles]:
+    """Runs of one experiment are named by the first setting in which they differ."""
+    names = [run.experiment.title for run in runs]
+    if len(set(names)) == 1 < len(runs) and (differing := _differences(runs).rows):
+        names = [f"{differing[0][0]} {value}" for value in differing[0][1:]]
+    return [
+        Tiles(f"{letter}: {name}", run.filters, dead=dead_units(run.filters))
+        for letter, name, run in zip(_LETTERS, names, runs, strict=False)
+    ]
+
+
+def train_with_progress(run: Run) -> Run:
+    for state in run.steps():
+        progress.report(f"Training: {run.stages[state.stage].name}", state.budget_used)
+    return run
+
+
+def _reconstructions(runs: Sequence[Run], example: int) -> list[Tiles]:
+    """The first run's example, carried into each run's units and back by mean and deviation."""
+    able = {
+        letter: run
+        for letter, run in zip(_LETTERS, runs, strict=False)
+        if Capability.RECONSTRUCTS in run.experiment.capabilities and run.loaded
+    }
+    if not able:
+        return []
+    lead = next(iter(able.values())).scene()
+    x = lead.input(Probe(example))
+    rows = [x]
+    for run in able.values():
+        scene = run.scene()
+        there = scene.model.reconstruct(_converted(x, lead.data, scene.data))
+        rows.append(_converted(there, scene.data, lead.data))
+    return [
+        lead.tiles(
+            f"An input, then by {', '.join(able)}", np.concatenate(rows), 2 if len(rows) < 5 else 3
+        )
+    ]
+
+
+def _converted(x: Array, source: Dataset, target: Dataset) -> Array:
+    a, b = source.train.x[:2000], target.train.x[:2000]
+    if a.min() >= 0 and b.min() >= 0 and not source.layout.patches:
+        return x
+    converted: Array = (x - a.mean()) * (b.std() / (a.std() or 1)) + b.mean()
+    return converted.astype(np.float32)
+
+
+def _curves(runs: Sequence[Run]) -> list[Chart]:
+    """Of the first quantity that at least two of the runs measure, and define alike."""
+    leads = [
+        {
+            (group[0], tuple(term.formula for term in group)): index
+            for index, stage in enumerate(run.stages[: run.state.stage + 1])
+            for group in curve_groups(stage.terms)
+        }
+        for run in runs
+    ]
+    for key in (key for own in leads for key in own):
+        series = [
+            replace(Track(run.history, own[key]).curve(key[0], colour), label=_LETTERS[colour])
+            for colour, (run, own) in enumerate(zip(runs, leads, strict=True))
+            if key in own
+        ]
+        if len(series) > 1:
+            label, log_y = key[0].label, all((each.y > 0).all() for each in series)
+            ranges = [own for each in series if (own := axis_scale([each])[1])]
+            y_range = None
+            if log_y and len(ranges) == len(series):  # without the random starts
+                y_range = min(low for low, _ in ranges), max(high for _, high in ranges)
+            return [Chart(label, "iteration", label, series, log_y=log_y, y_range=y_range)]
+    return []
+
+
+def _differences(runs: Sequence[Run]) -> Table:
+    values = [
+        {"seed": str(run.seed)}
+        | {setting.name: show(run.state.settings[setting]) for setting in run.settings.in_use()}
+        | {
+            name.replace("_", " "): f"{value:.4f}"
+            for results in run.state.results
+            for name, value in results.items()
+            if name == "test_accuracy"
+        }
+        for run in runs
+    ]
+    names = dict.fromkeys(name for own in values for name in own)
+    rows = [(name, *(own.get(name, "") for own in values)) for name in names]
+    differing = [row for row in rows if len(set(row[1:])) > 1]
+    return Table("What differs", ("", *_LETTERS[: len(runs)]), differing)
+
+
+def compare_methods(origin: Origin, seed: int = 0, patch: int = 8) -> Page:
+    """Train every contender on the same whitened patches, and judge them on held-out ones."""
+    recipe = Recipe("photos", "squash", patch, _TRAINING + _HELD_OUT, whiten=True)
+    data = prepare(origin, recipe, seed)
+    if not data.layout.patches or len(data.train.x) < 20:
+        raise InputError("The methods are compared on patches of pictures, and this data has none.")
+    squashed = data.train.x
+    # The same patches in each method's own units. A share of the variance is the same in both.
+    centred = (squashed - squashed.mean()) * np.float32(VARIANCE**0.5 / squashed.std())
+    held = max(1, len(squashed) * _HELD_OUT // recipe.count)
+    runs, rows = [], []
+    for experiment in methods.every():
+        if experiment.contender is not None:
+            settings = experiment.defaults().changed(experiment.contender)
+            x = squashed if experiment.recipe(settings).scaling == "squash" else centred
+            own = Dataset(data.layout, Split(x[held:]))
+            run = Run(
+                experiment,
+                experiment.preset().name,
+                settings,
+                seed,
+                Origin(IN_MEMORY),
+                own.layout,
+                own,
+            )
+            for stage in run.stages:
+                stage.validate(own, settings)
+            runs.append(train_with_progress(run))
+            rows.append(_scores(run, x[:held]))
+    header = ("method", "units", "error", "sparseness", "edges", "µs to encode")
+    caption = (
+        f"On {held:,} held-out patches. Error is the share of their variance that is left, "
+        "sparseness runs from 0 to 1 across units, and the time is for one patch. An edge is any "
+        "filter that a Gabor function explains to 70%, which PCA's coarser waves are too."
+    )
+    mosaics = lettered_mosaics(runs)
+    return Page(caption, [mosaics, [Table("The methods on the same patches", header, rows)]])
+
+
+def _scores(run: Run, x: Array) -> Sequence[str]:
+    scene = run.scene()
+    began = time.perf_counter()
+    codes = scene.model.encode(x)
+    seconds = time.perf_counter() - began
+    error = np.square(scene.model.reconstruct(x) - x).mean() / x.var()
+    return (
+        run.experiment.title,
+        str(codes.shape[1]),
+        f"{error:.1%}",
+        f"{sparseness(codes, 1).mean():.2f}",
+        f"{scene.census.edges.mean():.0%}",
+        f"{1e6 * seconds / len(x):.2f}",
+    )

@@ -1,0 +1,37 @@
+"""An experiment's explanation and lessons, for those who have no window."""
+
+import textwrap
+from collections.abc import Sequence
+
+from uflviz.analysis.pages import Item, Page, Table
+from uflviz.reports.comparison import lettered_mosaics, train_with_progress
+from uflviz.runs.run import Run
+from uflviz.training.experiment import Experiment, Lesson
+
+
+def explanation_text(experiment: Experiment) -> str:
+    stages = experiment.stages(experiment.defaults())
+    costs = (" + ".join(term.formula for term in stage.terms if term.formula) for stage in stages)
+    formulas = [f"J = {cost}" for cost in dict.fromkeys(costs) if cost]
+    about = experiment.explanation
+    words = [about.idea, about.look_for, f"Source: {about.source}"] if about else []
+    lessons = [
+        f"Lesson {number}: {lesson.question} {lesson.expect}"
+        for number, lesson in enumerate(experiment.lessons, 1)
+    ]
+    paragraphs = [experiment.title, *words[:1], *formulas, *words[1:], *lessons]
+    lines = "\n\n".join(paragraphs).split("\n")
+    return "\n".join(textwrap.fill(line, 88) for line in lines)
+
+
+def outcome(lesson: Lesson, runs: Sequence[Run]) -> Page:
+    """Train the lesson's run and its contrast, and set their results beside the claim."""
+    results = [train_with_progress(run).results() for run in runs]
+    rows = [
+        (name.replace("_", " "), *(f"{own[name]:.4g}" if name in own else "" for own in results))
+        for name in results[0]
+    ]
+    table: list[Item] = [
+        Table(lesson.question, ("", "A: lesson", "B: contrast")[: len(runs) + 1], rows)
+    ]
+    return Page(lesson.expect, [lettered_mosaics(runs), table])

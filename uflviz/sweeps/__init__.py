@@ -1,0 +1,1 @@
+"""A grid of runs: its cells, its folder, and the processes that train it."""
