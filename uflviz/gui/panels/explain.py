@@ -12,6 +12,7 @@ from uflviz.analysis.pages import COLOURS
 from uflviz.api import lesson_runs
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
+from uflviz.gui.widgets import theme
 from uflviz.gui.widgets.controls import (
     STRETCH,
     Part,
@@ -21,7 +22,6 @@ from uflviz.gui.widgets.controls import (
     refill,
     row,
     scrolling,
-    theme,
 )
 from uflviz.reports.curves import curve_groups
 from uflviz.reports.typeset import typeset

@@ -27,6 +27,7 @@ from uflviz.gui.shell.gallery import Gallery
 from uflviz.gui.shell.imports import Imports
 from uflviz.gui.shell.status import Banner, ProgressLine
 from uflviz.gui.shell.workbench import Workbench
+from uflviz.gui.widgets import theme
 from uflviz.gui.widgets.controls import (
     STRETCH,
     action,
@@ -34,7 +35,6 @@ from uflviz.gui.widgets.controls import (
     frame,
     laid_out,
     row,
-    theme,
     tool,
     tooltip,
 )
