@@ -1,14 +1,14 @@
 """From the user's data, or the bundled data, to an experiment's examples."""
 
 import warnings
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 from uflviz.data import builtin
 from uflviz.data.dataset import Dataset, Recipe
+from uflviz.data.origin import AmbiguousData, Origin, Source
 from uflviz.data.preparation import examples, patches, stacking
-from uflviz.data.readers.contents import AmbiguousData, Contents, middle
-from uflviz.data.readers.source import Source, read
+from uflviz.data.readers.contents import Contents, middle
+from uflviz.data.readers.source import read
 from uflviz.errors import InputError
 
 __all__ = ["AmbiguousData", "Origin", "Source", "prepare"]
@@ -16,20 +16,6 @@ __all__ = ["AmbiguousData", "Origin", "Source", "prepare"]
 # For photos given to an experiment that did not expect to cut any.
 SPARE_PATCH, SPARE_COUNT = 16, 10_000
 MOST_LISTED = 20  # of the files that were skipped
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a run's data comes from."""
-
-    source: Source | None = None  # None stands for the bundled data
-    as_is: bool = False
-    variable: str | None = None  # of a .mat or .npz, or a CSV file's column of labels
-    shape: tuple[int, ...] | None = None  # of one example: (28, 20), (8, 8, 5) or (40,)
-    examples_in: Literal["rows", "columns"] | None = None  # of a matrix
-    channels: Literal["first", "last"] | None = None  # where an example has its channels
-    transpose: bool = False  # swap each picture's rows and columns
-    header: bool | None = None  # whether a table's first row names its columns
 
 
 def prepare(origin: Origin, recipe: Recipe, seed: int) -> Dataset:
@@ -48,7 +34,7 @@ def prepare(origin: Origin, recipe: Recipe, seed: int) -> Dataset:
 
 def _contents(origin: Origin, recipe: Recipe) -> Contents:
     if origin.source is not None:
-        return read(origin.source, origin.variable)
+        return read(origin)
     if recipe.bundled == "photos":
         return builtin.photos()
     if recipe.side:

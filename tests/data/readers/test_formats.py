@@ -247,7 +247,7 @@ def test_several_variables_are_offered(tmp_path, suffix):
     path, variables = tmp_path / f"a.{suffix}", {"raw": noise(7, 5, 5), "white": noise(9, 6, 6)}
     savemat(path, variables) if suffix == "mat" else np.savez(path, **variables)
     for wrong in (None, "other"):
-        with pytest.raises(AmbiguousData, match="--variable NAME") as caught:
+        with pytest.raises(AmbiguousData, match="--variable white") as caught:
             as_is(path, wrong)
         assert caught.value.choices == ("raw", "white")
     np.testing.assert_array_equal(upright(path, "white"), variables["white"])

@@ -23,21 +23,12 @@ MOST_MEGAPIXELS = 178  # of one picture; Pillow's own limit
 T = TypeVar("T")
 
 
-class AmbiguousData(InputError):
-    """Several variables or columns would do. Set `Origin.variable` to one of `choices`."""
-
-    def __init__(self, problem: str, choices: Sequence[str] = ()) -> None:
-        advice = f": {', '.join(choices)}. Choose one with --variable NAME." if choices else ""
-        super().__init__(problem + advice)
-        self.choices = tuple(choices)
-
-
 @dataclass(frozen=True)
 class Picture:
     """One picture, decoded only when it is needed."""
 
     name: str
-    shape: tuple[int, ...]  # (height, width) or (height, width, 3)
+    shape: tuple[int, ...]  # (height, width) or (height, width, channels)
     read: Callable[[int], Array]  # given a factor to shrink it by
     depth: str = "u1"  # the kind and size in bytes of its stored values
     in_turn: bool = False  # a frame, which is quick to decode only just after the one before
@@ -52,13 +43,14 @@ def kept_if_small(picture: Picture, decode: Callable[[], Array]) -> Picture:
     return picture
 
 
-Images = Array | list[Picture]  # an array is (count, height, width[, 3])
+Images = Array | list[Picture]  # an array is (count, length) or (count, height, width[, channels])
 
 
 @dataclass(frozen=True)
 class Part:
     images: Images
     labels: Array | None = None  # the user's own
+    groups: Array | None = None  # a number for each example, equal for the pages of one file
 
     def sizes(self) -> Array:
         """(count, 2): each picture's height and width."""
@@ -81,6 +73,9 @@ class Contents:
     notes: tuple[str, ...] = ()
     forgiving: bool = False  # a folder: one bad file among good ones is skipped
     skipped: list[str] = field(default_factory=list)  # a sentence each; grows as files are decoded
+    rgb: bool = True  # if the pictures have three channels: they are red, green and blue
+    feature_names: Array | None = None  # a record's, as text
+    positions: Array | None = None  # of a signal's samples on its axis, such as wavelengths
 
     @property
     def train(self) -> Part:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import mode
 
-from uflviz.data.readers.contents import AmbiguousData
+from uflviz.data.origin import AmbiguousData, naming
 from uflviz.data.readers.variables import LABEL_WORDS
 from uflviz.data.shapes import square_shape
 from uflviz.errors import InputError
@@ -69,7 +69,8 @@ def find_columns(
         if not labels:
             likely = sorted({used[0], *text, used[-1]})
             raise AmbiguousData(
-                f"{name} has no column {chosen}. Likely ones", [titles[i] for i in likely]
+                f"{name} has no column {chosen}.",
+                naming([titles[i] for i in likely], "labels in column"),
             )
     index = [i for i in used[:1] if header and plain[i] in INDEX_TITLES and i not in labels]
     rest = [i for i in used if i not in text + labels]
@@ -78,7 +79,8 @@ def find_columns(
     labels = labels or [i for i in text if i not in index]
     if len(labels) > 1:
         raise AmbiguousData(
-            f"Several columns of {name} could hold the labels", [titles[i] for i in labels]
+            f"Several columns of {name} could hold the labels.",
+            naming([titles[i] for i in labels], "labels in column"),
         )
     pixels = [i for i in used if i not in text + labels + index]
     if len(pixels) < 4:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from uflviz.arrays import Array
+from uflviz.data.origin import Origin
 from uflviz.data.readers.contents import Contents, Part, reading
 from uflviz.data.readers.folders import read_folder
 from uflviz.data.readers.idx import read_idx
@@ -19,11 +19,12 @@ from uflviz.data.readers.variables import from_variables
 from uflviz.data.shapes import arranged
 from uflviz.errors import InputError
 
-Source = Path | Array | Sequence[Any] | Mapping[str, Any]
 TABLES = ("csv", "tsv", "txt")
 
 
-def read(source: Source, variable: str | None = None) -> Contents:
+def read(origin: Origin) -> Contents:
+    source: Any = origin.source
+    variable = origin.variable
     if isinstance(source, Path):
         return _read_path(source, variable)
     if _is_pair(source):

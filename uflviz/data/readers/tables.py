@@ -15,7 +15,8 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
-from uflviz.data.readers.contents import AmbiguousData, Contents, Part, reading, require_room
+from uflviz.data.origin import AmbiguousData, naming
+from uflviz.data.readers.contents import Contents, Part, reading, require_room
 from uflviz.data.readers.csv_columns import Columns, find_columns, is_numeric, number
 from uflviz.data.readers.signatures import unpacked
 from uflviz.data.shapes import square_shape, upright
@@ -241,7 +242,10 @@ def _label_column(columns: Columns, texts: list[list[str]], name: str) -> int:
     if min(kinds) < max(kinds) / 2 and min(kinds) < len(texts):
         return int(np.argmin(kinds))
     titles = [columns.titles[i] for i in columns.labels]
-    raise AmbiguousData(f"The first or the last column of {name} could hold the labels", titles)
+    raise AmbiguousData(
+        f"The first or the last column of {name} could hold the labels.",
+        naming(titles, "labels in column"),
+    )
 
 
 def _labels(texts: list[tuple[str, str]], name: str) -> Array:

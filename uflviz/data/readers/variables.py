@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.data.origin import AmbiguousData, naming
 from uflviz.data.readers.contents import (
-    AmbiguousData,
     Contents,
     Images,
     Part,
@@ -43,7 +43,9 @@ def from_variables(
     labels = [key for key in variables if LABEL_WORDS & _words(key.rpartition(".")[2])]
     candidates = [key for key in variables if key not in labels and _has_pixels(variables[key])]
     if chosen is not None and chosen not in variables:
-        raise AmbiguousData(f"{name} has no variable {chosen}. It has", candidates or [*variables])
+        raise AmbiguousData(
+            f"{name} has no variable {chosen}.", naming(candidates or [*variables], "the variable")
+        )
     keys = _examples(candidates, chosen, variables, name)
     parts, ready = {}, False
     images: Images
@@ -107,7 +109,9 @@ def _examples(
     training = [key for key in candidates if _split(key) == "train"]
     options = [chosen] if chosen else training or candidates
     if len(options) > 1:
-        raise AmbiguousData(f"Several variables in {name} could be the data", options)
+        raise AmbiguousData(
+            f"Several variables in {name} could be the data.", naming(options, "the variable")
+        )
     if not options:
         if len(variables) == 1:
             return {"train": next(iter(variables))}  # whose own fault is the better message

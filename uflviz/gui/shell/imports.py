@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QDialog, QWidget
 
 from uflviz import api, methods
+from uflviz.data.origin import AmbiguousData
 from uflviz.data.prepare import Origin, Source
-from uflviz.data.readers.contents import AmbiguousData
 from uflviz.errors import InputError
 from uflviz.exchange.weights_file import UnknownSizes, names_in
 from uflviz.gui.playback.session import Session

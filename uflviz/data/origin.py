@@ -1,0 +1,85 @@
+"""Where a run's data comes from, and the user's options for reading it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from uflviz.arrays import Array
+from uflviz.errors import InputError
+
+Source = Path | Array | Sequence[Any] | Mapping[str, Any]
+CHOICES = {
+    "examples_in": ("rows", "columns"),
+    "channels": ("first", "last"),
+    "transpose": (True, False),
+    "header": (True, False),
+}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A source of data, with the options that say how to read it."""
+
+    source: Source | None = None  # None stands for the bundled data
+    as_is: bool = False
+    variable: str | None = None  # of a .mat or .npz, or a table's column of labels
+    shape: tuple[int, ...] | None = None  # of one example: (28, 20), (8, 8, 5) or (40,)
+    examples_in: Literal["rows", "columns"] | None = None  # the first axis or the last
+    channels: Literal["first", "last"] | None = None  # where an example stores its channels
+    transpose: bool = False  # swap each picture's rows and columns
+    header: bool | None = None  # whether a table's first row names its columns
+
+    def __post_init__(self) -> None:
+        for key, choices in CHOICES.items():
+            if (value := getattr(self, key)) is not None and value not in choices:
+                raise InputError(f"{key} must be {choices[0]!r} or {choices[1]!r}, not {value!r}.")
+        if self.shape is not None:
+            sides = self.shape if isinstance(self.shape, tuple | list) else (self.shape,)
+            if not (1 <= len(sides) <= 3 and all(isinstance(n, Integral) and n > 0 for n in sides)):
+                raise InputError(
+                    "A shape is one to three positive whole numbers: a length, or a height, "
+                    f"a width and perhaps a number of channels. It cannot be {self.shape!r}."
+                )
+            object.__setattr__(self, "shape", tuple(map(int, sides)))
+
+
+class Reading(NamedTuple):
+    """One way to read the data. `dataclasses.replace(origin, **changes)` chooses it."""
+
+    label: str
+    changes: Mapping[str, Any]
+
+
+class AmbiguousData(InputError):
+    """The data can be read in several ways. The message gives the options for each."""
+
+    def __init__(self, problem: str, readings: Sequence[Reading] = ()) -> None:
+        lines = [f"\n  {as_options(changes)}   for {label}" for label, changes in readings]
+        super().__init__(problem + " Choose one:" * bool(lines) + "".join(lines))
+        self.problem, self.readings = problem, tuple(readings)
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The variables or columns that the readings name."""
+        return tuple(own["variable"] for _, own in self.readings if "variable" in own)
+
+
+def naming(variables: Sequence[str], noun: str) -> list[Reading]:
+    """Return a reading for each of these variables or columns."""
+    return [Reading(f"{noun} {name}", {"variable": name}) for name in variables]
+
+
+def as_options(changes: Mapping[str, Any]) -> str:
+    """Return fields of an Origin as the command line spells them."""
+    words = []
+    for key, value in changes.items():
+        words.append(f"--{key.replace('_', '-')}")
+        if key == "shape":
+            words.append("x".join(map(str, value)))
+        elif key == "header":
+            words.append("yes" if value else "no")
+        elif key != "transpose":
+            words.append(value if value.replace(".", "_").isidentifier() else f'"{value}"')
+    return " ".join(words)
