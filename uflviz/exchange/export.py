@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from uflviz import progress
-from uflviz.analysis.mosaic import filter_mosaic, to_bytes
+from uflviz.analysis.images import enlarged, picture
 from uflviz.analysis.pages import Page
-from uflviz.arrays import Array
 from uflviz.exchange.matlab import write_mat
 from uflviz.files import by_suffix, csv_bytes, replacing
 from uflviz.reports.arrangement import PLAIN, Arrangement, arranged_mosaic
@@ -18,9 +17,6 @@ from uflviz.reports.figures import draw_page
 from uflviz.runs.history import thinned
 from uflviz.runs.run import Run
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
 _SIDE = 720  # pixels that a mosaic is enlarged to, at least
 _MOSAICS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
 _FILM_SIDE = 400
@@ -28,28 +24,8 @@ _FRAMES = 80
 _FILM_MS, _LAST_FRAME_MS = 6000, 2000
 
 
-def picture(filters: Array, side: int) -> "Image":
-    """The mosaic as on screen, enlarged by whole pixels to at least this side."""
-    return _enlarged(filter_mosaic(filters), side)
-
-
-def _enlarged(canvas: Array, side: int) -> "Image":
-    from PIL import Image
-
-    pixels = to_bytes(canvas)
-    zoom = -(-side // max(pixels.shape[:2]))
-    return Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1))
-
-
-def thumbnail(filters: Array, side: int) -> "Image":
-    """The mosaic within a square of this side."""
-    small = picture(filters, side)
-    small.thumbnail((side, side))
-    return small
-
-
 def _write_mosaic(run: Run, file: BinaryIO, format: str, arrangement: Arrangement = PLAIN) -> None:
-    image = _enlarged(arranged_mosaic(run.scene(), arrangement)[0], _SIDE)
+    image = enlarged(arranged_mosaic(run.scene(), arrangement)[0], _SIDE)
     image.save(file, format, quality=97, subsampling=0)  # PNG ignores these
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from uflviz.analysis.images import thumbnail
 from uflviz.errors import UflvizError
-from uflviz.exchange.export import thumbnail
 from uflviz.files import as_path, make_folder, replacing, write_file
 from uflviz.runs.checkpoints import Checkpoints
 from uflviz.runs.run import Run

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from uflviz import progress
+from uflviz.analysis.images import thumbnail
 from uflviz.arrays import Array
 from uflviz.errors import InputError
-from uflviz.exchange.export import thumbnail
 from uflviz.exchange.outputs import FILES
 from uflviz.files import csv_bytes, make_folder, replacing, write_file
 from uflviz.optim.stop import Stop
