@@ -3,13 +3,9 @@
 import re
 import runpy
 import shlex
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import uflviz
 from uflviz.cli.arguments import parse
@@ -55,16 +51,3 @@ def test_the_manuals_commands_are_understood():
     assert len(lines) >= 8
     for line in lines:
         assert parse(shlex.split(line, comments=True)).command, line
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="it needs symbolic links")
-def test_one_file_adds_an_experiment(tmp_path):
-    shutil.copytree(ROOT / "uflviz", tmp_path / "uflviz")
-    for name in ("resources", "tests", "pyproject.toml"):
-        (tmp_path / name).symlink_to(ROOT / name)
-    shutil.copy(ROOT / "docs/k_sparse_autoencoder.py", tmp_path / "uflviz/experiments")
-    files = ["tests/test_every_experiment.py", "tests/window/test_training.py"]
-    command = [sys.executable, "-m", "pytest", "-k", "k-sparse", *files]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout
-    assert int(re.search(r"(\d+) passed", done.stdout)[1]) >= 10

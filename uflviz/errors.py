@@ -9,6 +9,10 @@ class InputError(UflvizError, ValueError):
     """A setting, file or argument that cannot be used. The command line exits with 2."""
 
 
+class DataMissing(InputError):
+    """A saved run's data has moved or changed. `Run.relocate` takes its new place."""
+
+
 class TrainingError(UflvizError):
     """Training began and failed. The command line exits with 1."""
 

@@ -49,7 +49,7 @@ def altered(monkeypatch):
     """Change parts of the sparse autoencoder's declaration."""
     module = sys.modules[methods.find("sparse-autoencoder").recipe.__module__]
     return lambda **parts: monkeypatch.setattr(
-        module, "EXPERIMENT", replace(module.EXPERIMENT, **parts)
+        module, "EXPERIMENT", replace(module.SPARSE, **parts)
     )
 
 
@@ -133,7 +133,7 @@ def test_a_folder_may_have_an_experiments_name(command):
 
 def test_variable_chooses_among_several(command):
     savemat("two.mat", {"first": pictures().T, "second": pictures(1).T})
-    assert "first, second" in command(f"train {SMALL} --data two.mat --out out", 2)
+    assert "--variable second" in command(f"train {SMALL} --data two.mat --out out", 2)
     command(f"train {SMALL} --data two.mat --variable second --out out")
     command("train sparse-autoencoder --start out/run.npz --iterations 2 --out more")
     assert summary("more")["steps"] == summary()["steps"] + 2

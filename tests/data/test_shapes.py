@@ -10,10 +10,11 @@ from run_checks import pictures
 from scipy.io import savemat
 
 import uflviz
-from uflviz import api, methods
+from uflviz import methods
 from uflviz.bundled import resource
 from uflviz.data.dataset import Recipe
 from uflviz.data.prepare import Origin, prepare
+from uflviz.run import Run
 
 X = np.random.default_rng(0).random((40, 4, 4))
 Y = np.arange(40) % 2
@@ -136,7 +137,7 @@ def test_a_run_reopens_with_the_pixels_that_it_was_trained_on(tmp_path, mend):
     pca = methods.find("pca")
     trainer = replace(pca, recipe=lambda settings: replace(pca.recipe(settings), mend=mend))
     settings = pca.defaults().changed({"patch": 20})
-    run = api.new_run(trainer, None, settings, 0, Origin(tmp_path / "x.npy")).train()
+    run = Run.new(trainer, None, settings, 0, Origin(tmp_path / "x.npy")).train()
     run.save(tmp_path / "run.npz")
     opened = uflviz.load(tmp_path / "run.npz")
     assert (opened.layout.mended is not None) == mend

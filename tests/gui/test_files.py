@@ -50,7 +50,7 @@ def test_dropped_data_is_previewed_before_training(ui, pictures):
     assert ui.run is before
     ui.dialog(DataDialog).accept()
     ui.settle()
-    assert ui.run.origin.source == pictures
+    assert ui.run.source.origin.source == pictures
     assert ui.run.finished
 
 
@@ -75,7 +75,7 @@ def test_the_user_chooses_among_variables(ui, tmp_path):
     question.accept()
     ui.dialog(DataDialog).accept()
     ui.settle()
-    assert ui.run.origin.variable == "night"
+    assert ui.run.source.origin.variable == "night"
 
 
 def test_a_run_whose_data_has_moved_opens_and_asks_for_it(ui, pictures, tmp_path):
@@ -126,7 +126,11 @@ def test_the_preview_lets_the_user_choose_the_experiment(ui, pictures):
     ui.settle()
     ui.dialog(DataDialog).accept()
     ui.settle()
-    assert (ui.run.experiment.name, ui.run.preset, ui.run.origin.source) == ("pca", "zca", pictures)
+    assert (ui.run.experiment.name, ui.run.preset, ui.run.source.origin.source) == (
+        "pca",
+        "zca",
+        pictures,
+    )
 
 
 def test_weights_that_bring_their_examples_are_judged_on_them(ui, tmp_path):

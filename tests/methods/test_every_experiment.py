@@ -178,7 +178,7 @@ def test_a_run_dropped_in_mid_training_needs_no_collection(unstarted):
     gc.disable()
     try:
         run = unstarted.copy()
-        run.loaded = copy.copy(run.dataset)
+        run.source.loaded = copy.copy(run.dataset)
         data = weakref.ref(run.train(until=1).dataset)
         del run
         assert data() is None

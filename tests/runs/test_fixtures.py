@@ -31,3 +31,8 @@ def test_a_run_from_earlier_code(path, tmp_path):
 
 def test_a_fixture_made_today(tmp_path):
     assert_opens_and_goes_on(make("sparse-autoencoder", tmp_path), tmp_path)
+
+
+def test_a_setting_newer_than_a_run_takes_the_value_that_it_was_trained_with():
+    run = uflviz.load(SAVED[0].with_name("stacked-autoencoder.npz"))
+    assert run.settings["adversarial"] == run.state.settings["adversarial"] == 0

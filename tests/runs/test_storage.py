@@ -15,8 +15,7 @@ from small_runs import small_run
 
 import uflviz
 from uflviz import methods
-from uflviz.runs import history, storage
-from uflviz.runs import run as run_module
+from uflviz.runs import history, storage, timeline
 
 AUTOENCODER = "sparse-autoencoder"
 
@@ -125,7 +124,7 @@ def test_any_missing_part_gives_our_error(saved_bytes, tmp_path):
 
 
 def test_a_newer_version_is_refused_by_name(saved_bytes, tmp_path):
-    with pytest.raises(uflviz.InputError, match=r"version 99.*version 1\b"):
+    with pytest.raises(uflviz.InputError, match=r"version 99.*version 2\b"):
         uflviz.load(rewritten(saved_bytes, tmp_path / "run.npz", format_version=99))
 
 
@@ -142,7 +141,7 @@ def test_moved_data_still_opens_and_is_asked_for(tmp_path, monkeypatch):
     original = small_run(AUTOENCODER, data="here.npy").train(until=3)
     monkeypatch.chdir(tmp_path.parent)
     original.save(tmp_path / "run.npz")
-    assert uflviz.load(tmp_path / "run.npz").load_data()
+    assert uflviz.load(tmp_path / "run.npz").source.load()
     (tmp_path / "here.npy").rename(tmp_path / "there.npy")
     run = uflviz.load(tmp_path / "run.npz")
     run.export(tmp_path / "weights.mat")
@@ -156,7 +155,7 @@ def test_moved_data_still_opens_and_is_asked_for(tmp_path, monkeypatch):
     run.save(tmp_path / "run.npz")
     (tmp_path / "other.npy").replace(tmp_path / "there.npy")
     with pytest.raises(uflviz.DataMissing, match="changed"):
-        uflviz.load(tmp_path / "run.npz").load_data()
+        uflviz.load(tmp_path / "run.npz").source.load()
 
 
 def test_an_array_is_never_replaced_by_the_bundled_data(saved_bytes, tmp_path):
@@ -182,7 +181,7 @@ def test_a_full_disk_leaves_the_earlier_file(tmp_path, monkeypatch):
 def test_branches_share_one_bound_on_memory(monkeypatch):
     run = small_run(AUTOENCODER, data=pictures(), iterations=30).train()
     bound = 20 * history._size(run.state)
-    monkeypatch.setattr(run_module, "BRANCH_BOUND", bound)
+    monkeypatch.setattr(timeline, "BRANCH_BOUND", bound)
     for _ in range(4):
         run.rewind(2)
         run.train()

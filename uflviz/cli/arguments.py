@@ -11,9 +11,9 @@ from uflviz import methods
 from uflviz.errors import InputError
 from uflviz.files import as_path
 from uflviz.reports.arrangement import ORDERS
-from uflviz.runs.seed import SEED
+from uflviz.runs.options import DATA_OPTIONS, SEED
 from uflviz.training.experiment import Experiment
-from uflviz.training.kinds import Count, Switch, show
+from uflviz.training.kinds import Choice, Count, Switch, show
 from uflviz.training.settings import Setting
 
 _UNTIL = Setting("until", Count(0, 10**12), 0, "stop after this step, as if paused there")
@@ -123,9 +123,8 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
         sub.add_argument("--out", type=_path, required=True, metavar="DIR", help="for the results")
     for sub in (window, train, sweep):
         sub.add_argument("--data", type=_path, metavar="PATH", help="your own pictures or examples")
-        sub.add_argument("--as-is", action="store_true", help="use every example, unprepared")
     for sub in (window, train, sweep, export, report):
-        sub.add_argument("--variable", metavar="NAME", help="the data's variable, or label column")
+        _add_data_options(sub)
     for sub in (window, train):
         sub.add_argument(
             "--start", type=_path, metavar="FILE", help="a run or weights to go on from"
@@ -148,6 +147,18 @@ def _path(text: str) -> Path:
         return as_path(text)
     except InputError:
         raise argparse.ArgumentTypeError("the path is empty") from None
+
+
+def _add_data_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("how the data is read")
+    for option in DATA_OPTIONS:
+        if option.default is False:
+            group.add_argument(f"--{option.name}", action="store_true", help=option.help)
+        else:
+            kind = option.kind
+            values = "yes|no" if isinstance(kind, Switch) else None
+            values = "|".join(kind.options) if isinstance(kind, Choice) else values
+            group.add_argument(f"--{option.name}", metavar=values, help=option.help)
 
 
 def _add_settings(parser: argparse.ArgumentParser, experiment: Experiment | None) -> None:

@@ -1,5 +1,6 @@
 """What each command does with its arguments. Each gives the exit status."""
 
+import logging
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -16,7 +17,8 @@ from uflviz.files import by_suffix
 from uflviz.reports.check import check_gradients
 from uflviz.reports.figures import PAGE_WRITERS, export_page
 from uflviz.reports.views import find_view, views_of
-from uflviz.runs.run import Run
+from uflviz.run import Run
+from uflviz.runs.options import SEED, origin_of, split_options
 
 
 @abrupt_interrupts()  # until the window answers Ctrl-C itself
@@ -41,9 +43,7 @@ def _opened(arguments: Namespace) -> Run:
             raise InputError(f"--{name} goes with an experiment's name, not with a file.")
     if api.identify(target) != "weights":
         return _load(target, arguments)
-    return api.import_weights(
-        target, api.origin_of(arguments.data, arguments.as_is, arguments.variable)
-    )
+    return api.import_weights(target, origin_of(arguments.data, **_data_options(arguments)))
 
 
 def train(arguments: Namespace) -> int:
@@ -133,16 +133,7 @@ def _claim_page(arguments: Namespace) -> None:
 
 
 def sweep(arguments: Namespace) -> int:
-    import logging
-
-    from uflviz.sweeps.grid import Sweep
-
-    experiment = methods.find(arguments.target)
-    settings = experiment.defaults(arguments.preset).changed(_settings(arguments))
-    origin = api.origin_of(arguments.data, arguments.as_is, arguments.variable)
-    plan = Sweep(
-        experiment, arguments.preset, settings, _seed(arguments), origin, _grid(arguments.grid)
-    )
+    plan = api.plan_sweep(arguments.target, _grid(arguments.grid), **_options(arguments))
     if arguments.scheduler:
         logging.disable(logging.ERROR)  # Dask logs tracebacks of what we report in a sentence
     cells = []
@@ -178,23 +169,32 @@ def _settings(arguments: Namespace) -> dict[str, Any]:
 
 
 def _seed(arguments: Namespace) -> int:
-    return api.SEED.default if arguments.seed is None else api.SEED.parse(arguments.seed)
+    return SEED.default if arguments.seed is None else SEED.parse(arguments.seed)
+
+
+def _data_options(arguments: Namespace) -> dict[str, Any]:
+    return split_options(vars(arguments))[0]
+
+
+def _options(arguments: Namespace) -> dict[str, Any]:
+    """Return the keywords that `api.start` and `api.sweep` share."""
+    common = {name: getattr(arguments, name) for name in ("preset", "seed", "data")}
+    return common | _data_options(arguments) | _settings(arguments)
 
 
 def _start(arguments: Namespace) -> Run:
-    names = ("preset", "seed", "data", "as_is", "variable", "start", "replay")
-    options = {name: getattr(arguments, name) for name in names}
+    options = _options(arguments) | {"start": arguments.start, "replay": arguments.replay}
     if arguments.at is not None:
         if arguments.start is None:
             raise InputError("--at rewinds a saved run, so name one with --start.")
         options["start"] = _load(arguments.start, arguments)
-    return api.start(arguments.target, **options, **_settings(arguments))
+    return api.start(arguments.target, **options)
 
 
 def _load(path: Path, arguments: Namespace) -> Run:
     run = api.load(path)
     if arguments.data is not None:
-        run.relocate(arguments.data, arguments.variable)
+        run.relocate(arguments.data, **_data_options(arguments))
     if arguments.at is not None:
         run.rewind(arguments.at)
     return run

@@ -10,8 +10,8 @@ from uflviz.cli.terminal import gentle_interrupts, progress_bar, say
 from uflviz.errors import Cancelled, InputError, TrainingError, plain_message
 from uflviz.exchange.outputs import write_checkpoint, write_outputs
 from uflviz.optim.stop import Stop
+from uflviz.run import Run
 from uflviz.runs.checkpoints import Checkpoints
-from uflviz.runs.run import Run
 from uflviz.training.state import Metrics
 
 
@@ -75,7 +75,7 @@ def _write(run: Run, out: Path, failure: str) -> Metrics:
 
 
 def _describe_data(run: Run) -> None:
-    notes = run.load_data().notes
+    notes = run.source.load().notes
     say(f"Data: {run.layout.description}.")
     if notes:
         more = f" ({len(notes) - 3} more notes)" if len(notes) > 3 else ""

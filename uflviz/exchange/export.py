@@ -15,7 +15,7 @@ from uflviz.reports.arrangement import PLAIN, Arrangement, arranged_mosaic
 from uflviz.reports.curves import curve_chart, curve_groups
 from uflviz.reports.figures import draw_page
 from uflviz.runs.history import thinned
-from uflviz.runs.run import Run
+from uflviz.runs.record import Record
 
 _SIDE = 720  # pixels that a mosaic is enlarged to, at least
 _MOSAICS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
@@ -24,12 +24,14 @@ _FRAMES = 80
 _FILM_MS, _LAST_FRAME_MS = 6000, 2000
 
 
-def _write_mosaic(run: Run, file: BinaryIO, format: str, arrangement: Arrangement = PLAIN) -> None:
+def _write_mosaic(
+    run: Record, file: BinaryIO, format: str, arrangement: Arrangement = PLAIN
+) -> None:
     image = enlarged(arranged_mosaic(run.scene(), arrangement)[0], _SIDE)
     image.save(file, format, quality=97, subsampling=0)  # PNG ignores these
 
 
-def _write_gif(run: Run, file: BinaryIO) -> None:
+def _write_gif(run: Record, file: BinaryIO) -> None:
     from PIL import Image, ImageOps
 
     states, frames = thinned(run.history.snapshots, math.inf, _FRAMES), []
@@ -43,7 +45,7 @@ def _write_gif(run: Run, file: BinaryIO) -> None:
     frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
 
 
-def _write_metrics(run: Run, file: BinaryIO) -> None:
+def _write_metrics(run: Record, file: BinaryIO) -> None:
     rows = run.history.rows
     metrics = dict.fromkeys(name for row in rows for name in row.metrics)
     lines: list[list[object]] = [["stage", "step", "seconds", *metrics, "iteration"]]
@@ -55,7 +57,7 @@ def _write_metrics(run: Run, file: BinaryIO) -> None:
     file.write(csv_bytes(lines))
 
 
-def curves(run: Run) -> Page:
+def curves(run: Record) -> Page:
     """The window's charts, for every stage begun."""
     charts = [
         curve_chart(run, index, terms)
@@ -67,7 +69,7 @@ def curves(run: Run) -> Page:
     return Page(caption, [charts[first : first + 3] for first in range(0, len(charts), 3)])
 
 
-WRITERS: dict[str, Callable[[Run, BinaryIO], None]] = {
+WRITERS: dict[str, Callable[[Record, BinaryIO], None]] = {
     **{suffix: partial(_write_mosaic, format=format) for suffix, format in _MOSAICS.items()},
     ".gif": _write_gif,
     ".svg": lambda run, file: draw_page(curves(run), file, "svg"),
@@ -76,13 +78,13 @@ WRITERS: dict[str, Callable[[Run, BinaryIO], None]] = {
 }
 
 
-def export(run: Run, path: Path, arrangement: Arrangement = PLAIN) -> None:
+def export(run: Record, path: Path, arrangement: Arrangement = PLAIN) -> None:
     """Safe while another thread trains the run."""
     write, present = by_suffix(WRITERS, path), run.copy()
     present.scene()  # refuses a run that has not begun
     if format := _MOSAICS.get(path.suffix.lower()):
         write = partial(_write_mosaic, format=format, arrangement=arrangement)
         if arrangement.order == "activity":
-            present.load_data()
+            present.source.load()
     with replacing(path) as file:
         write(present, file)

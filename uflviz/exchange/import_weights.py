@@ -12,7 +12,7 @@ from uflviz.data.shapes import square_shape
 from uflviz.errors import InputError
 from uflviz.exchange.reimport import Misfit, reimported, run_for
 from uflviz.exchange.weights_file import Reading, UnknownSizes, WeightsFile
-from uflviz.runs.run import Run
+from uflviz.runs.record import Record, StartingWeights
 from uflviz.training.common_settings import HIDDEN, PATCH
 from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings
@@ -27,7 +27,7 @@ def adopt(
     changes: Mapping[str, object],
     seed: int,
     origin: Origin,
-) -> Run:
+) -> Record:
     """A run that starts from the file's weights. What the user has named wins over the file."""
     file = WeightsFile.read(path)
     if name := file.exported_by:
@@ -50,7 +50,7 @@ def adopt(
     # Weights of a preset's own size are almost surely of that preset, so those are tried first.
     failure = None
     for resize in (False, True):
-        found: dict[int, tuple[Run, Reading]] = {}
+        found: dict[int, tuple[Record, Reading]] = {}
         for reading in readings:
             for name, settings in _candidates(experiment, preset, changes, file, reading, resize):
                 if reading.hidden not in found:
@@ -58,8 +58,8 @@ def adopt(
                         run = run_for(
                             file, reading.visible, experiment, name, settings, seed, origin
                         )
-                        run.given = reading.upright(run.layout.shape)
-                        run.given_remark = reading.remark
+                        given = reading.upright(run.layout.shape)
+                        run.start = StartingWeights((given,), path.absolute(), reading.remark)
                         found[reading.hidden] = run, reading
                     except Misfit as misfit:
                         failure = failure or misfit

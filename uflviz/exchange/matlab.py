@@ -9,7 +9,8 @@ import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.data.readers.contents import blocks
-from uflviz.runs.run import DataMissing, Run
+from uflviz.errors import DataMissing
+from uflviz.runs.record import Record
 
 # The exercise's variable for each of our settings.
 EXERCISE_NAMES = {
@@ -28,7 +29,7 @@ def matlab_order(shape: Sequence[int]) -> Array:
     return np.arange(prod(shape)).reshape(shape).ravel(order="F")
 
 
-def write_mat(run: Run, file: BinaryIO) -> None:
+def write_mat(run: Record, file: BinaryIO) -> None:
     from scipy.io import savemat
 
     order, model, settings = matlab_order(run.layout.shape), run.scene().model, run.state.settings
@@ -62,8 +63,8 @@ def write_mat(run: Run, file: BinaryIO) -> None:
     savemat(file, variables, oned_as="column", long_field_names=True)
 
 
-def _examples(run: Run, order: Array) -> dict[str, Array]:
-    data, examples = run.load_data(), {}
+def _examples(run: Record, order: Array) -> dict[str, Array]:
+    data, examples = run.source.load(), {}
     splits = {"": data.train, "validation_": data.validation, "test_": data.test}
     for prefix, split in ((prefix, split) for prefix, split in splits.items() if split):
         if split.x.nbytes > _MOST_BYTES:

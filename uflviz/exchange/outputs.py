@@ -13,7 +13,7 @@ from uflviz.errors import InputError
 from uflviz.exchange.export import WRITERS
 from uflviz.files import make_folder, replacing, require_writable
 from uflviz.runs import storage
-from uflviz.runs.run import Run
+from uflviz.runs.record import Record
 from uflviz.training.state import Metrics
 
 FILES = ("run.npz", "weights.jpg", "metrics.csv", "summary.json")
@@ -37,15 +37,15 @@ def claim_folder(folder: Path, force: bool, extra: Sequence[str] = ()) -> None:
         )
 
 
-def write_checkpoint(run: Run, folder: Path) -> None:
+def write_checkpoint(run: Record, folder: Path) -> None:
     make_folder(folder)
-    run.save(folder / "run.npz")
+    storage.save(run, folder / "run.npz")
     for name in FILES[1:]:  # they tell of the run that has just been replaced
         with suppress(OSError):
             (folder / name).unlink()
 
 
-def write_outputs(run: Run, folder: Path, failure: str = "") -> Metrics:
+def write_outputs(run: Record, folder: Path, failure: str = "") -> Metrics:
     """Write the four files, the run itself first, and give the results."""
     write_checkpoint(run, folder)
     results = run.results()
@@ -55,10 +55,10 @@ def write_outputs(run: Run, folder: Path, failure: str = "") -> Metrics:
     return results
 
 
-def writers(results: Metrics, failure: str = "") -> dict[str, Callable[[Run, BinaryIO], object]]:
+def writers(results: Metrics, failure: str = "") -> dict[str, Callable[[Record, BinaryIO], object]]:
     """For each of FILES, in order: a folder that has the last is complete."""
 
-    def write_summary(run: Run, file: BinaryIO) -> None:
+    def write_summary(run: Record, file: BinaryIO) -> None:
         state = run.state
         summary = {
             "experiment": run.experiment.name,

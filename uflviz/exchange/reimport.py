@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from uflviz import methods
-from uflviz.api import new_run
 from uflviz.arrays import Array, Weights, frozen
 from uflviz.data.dataset import Layout
 from uflviz.data.prepare import Origin
@@ -15,7 +14,7 @@ from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.exchange.matlab import SCALING, matlab_order
 from uflviz.exchange.weights_file import WeightsFile
-from uflviz.runs.run import Run
+from uflviz.runs.record import Record, StartingWeights
 from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings, flag_name
 from uflviz.training.stage import Task, model_of
@@ -27,7 +26,7 @@ class Misfit(InputError):
 
 def reimported(
     file: WeightsFile, preset: str | None, changes: Mapping[str, object], seed: int, origin: Origin
-) -> Run:
+) -> Record:
     """It goes on at the last stage whose weights the file has."""
     experiment = methods.find(str(file.exported_by))
     saved = {flag_name(name): _plain(x) for name, x in _struct(file, "settings").items()}
@@ -52,18 +51,18 @@ def reimported(
         weights.append(own)
     if not weights:
         raise InputError(f"{file.name} lacks the weights that these settings call for.")
-    run.given_below, run.given = tuple(weights[:-1]), weights[-1]
+    run.start = StartingWeights(tuple(weights), file.path.absolute())
     return run
 
 
-def _task_after(run: Run, weights: Sequence[Weights]) -> Task:
+def _task_after(run: Record, weights: Sequence[Weights]) -> Task:
     """What a stage works from, once those before it have learned these weights."""
-    data, below = run.load_data(), model_of(run.stages, weights, run.settings, run.layout)
+    data, below = run.source.load(), model_of(run.stages, weights, run.settings, run.layout)
     x = run.stages[len(weights)].inputs(data, below, run.settings)
     return Task(data, x, below, run.settings, (run.seed, len(weights)))
 
 
-def _filled(start: Weights, below: list[Weights], run: Run, file: WeightsFile) -> Weights | None:
+def _filled(start: Weights, below: list[Weights], run: Record, file: WeightsFile) -> Weights | None:
     """A stage's start, with the file's numbers wherever an export has that weight.
 
     An export only moves numbers about. So exporting a serial number in place of each weight
@@ -107,7 +106,7 @@ def run_for(
     settings: Settings,
     seed: int,
     origin: Origin,
-) -> Run:
+) -> Record:
     """On the file's own patches, unless the user has named data: they give its author's cost."""
     held = file.variables.keys()
     # A test set held out of those would have been trained on already.
@@ -115,15 +114,14 @@ def run_for(
     own = origin.source is None and np.ndim(file.variables.get("patches", ())) == 2
     if own := own and not untestable:
         origin = Origin(file.path, as_is=True, variable="patches")
-    run = new_run(experiment, preset, settings, seed, origin)
+    run = Record.new(experiment, preset, settings, seed, origin)
     if run.layout.pixels != pixels:
         raise Misfit(
             f"The weights in {file.name} take {pixels} pixels, and the examples are "
             f"{size_text(run.layout.shape)}. Give data or a --patch of the weights' size."
         )
     if own:
-        run.layout = _with_scaling(run.layout, file)
-    run.given_file = file.path.absolute()
+        run.source.layout = _with_scaling(run.layout, file)
     return run
 
 

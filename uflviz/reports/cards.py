@@ -1,8 +1,10 @@
 """The picture on an experiment's card in the gallery."""
 
-from uflviz import api
 from uflviz.analysis.mosaic import filter_mosaic
 from uflviz.arrays import Array
+from uflviz.data.prepare import Origin
+from uflviz.runs.options import SEED
+from uflviz.runs.record import Record
 from uflviz.training.experiment import Experiment
 
 _WIDTH = 230  # pixels of a card, which shows whole tiles enlarged to about this
@@ -10,7 +12,10 @@ _WIDTH = 230  # pixels of a card, which shows whole tiles enlarged to about this
 
 def card_canvas(experiment: Experiment) -> Array:
     """Train the default preset, and lay out the first of its filters to fill a card."""
-    filters = api.train(experiment.name).filters
+    run = Record.new(experiment, None, experiment.defaults(), SEED.default, Origin())
+    for _ in run.steps():
+        pass
+    filters = run.filters
     side = filters.shape[2] + 1
     zoom = max(1, round(30 / side))
     columns = min(-(-_WIDTH // (zoom * side)), max(1, round(1.2 * len(filters) ** 0.5)))

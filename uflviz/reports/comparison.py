@@ -16,7 +16,9 @@ from uflviz.data.preparation.whitening import VARIANCE
 from uflviz.data.prepare import Origin, prepare
 from uflviz.errors import InputError
 from uflviz.reports.curves import Track, axis_scale, curve_groups
-from uflviz.runs.run import IN_MEMORY, Run
+from uflviz.runs.record import Record
+from uflviz.runs.source import IN_MEMORY, DataSource
+from uflviz.runs.timeline import Timeline
 from uflviz.training.experiment import Capability
 from uflviz.training.kinds import show
 from uflviz.training.scene import Probe
@@ -26,7 +28,7 @@ _LETTERS = "ABCD"
 _TRAINING, _HELD_OUT = 20_000, 2000  # patches
 
 
-def compare(runs: Sequence[Run], example: int = 0) -> Page:
+def compare(runs: Sequence[Record], example: int = 0) -> Page:
     """Their filters, one example through each, their curves, and the settings that differ."""
     if not 2 <= len(runs) <= MOST_RUNS:
         raise InputError(f"A comparison takes two to {MOST_RUNS} runs, not {len(runs)}.")
@@ -41,7 +43,7 @@ def compare(runs: Sequence[Run], example: int = 0) -> Page:
     return Page(caption, [mosaics, details])
 
 
-def check_comparable(first: Run, other: Run) -> None:
+def check_comparable(first: Record, other: Record) -> None:
     if first.layout.shape != other.layout.shape:
         sizes = [" × ".join(map(str, run.layout.shape)) for run in (first, other)]
         raise InputError(
@@ -50,7 +52,7 @@ def check_comparable(first: Run, other: Run) -> None:
         )
 
 
-def lettered_mosaics(runs: Sequence[Run]) -> list[Tiles]:
+def lettered_mosaics(runs: Sequence[Record]) -> list[Tiles]:
     """Runs of one experiment are named by the first setting in which they differ."""
     names = [run.experiment.title for run in runs]
     if len(set(names)) == 1 < len(runs) and (differing := _differences(runs).rows):
@@ -61,18 +63,18 @@ def lettered_mosaics(runs: Sequence[Run]) -> list[Tiles]:
     ]
 
 
-def train_with_progress(run: Run) -> Run:
+def train_with_progress(run: Record) -> Record:
     for state in run.steps():
         progress.report(f"Training: {run.stages[state.stage].name}", state.budget_used)
     return run
 
 
-def _reconstructions(runs: Sequence[Run], example: int) -> list[Tiles]:
+def _reconstructions(runs: Sequence[Record], example: int) -> list[Tiles]:
     """The first run's example, carried into each run's units and back by mean and deviation."""
     able = {
         letter: run
         for letter, run in zip(_LETTERS, runs, strict=False)
-        if Capability.RECONSTRUCTS in run.experiment.capabilities and run.loaded
+        if Capability.RECONSTRUCTS in run.experiment.capabilities and run.source.loaded
     }
     if not able:
         return []
@@ -98,7 +100,7 @@ def _converted(x: Array, source: Dataset, target: Dataset) -> Array:
     return converted.astype(np.float32)
 
 
-def _curves(runs: Sequence[Run]) -> list[Chart]:
+def _curves(runs: Sequence[Record]) -> list[Chart]:
     """Of the first quantity that at least two of the runs measure, and define alike."""
     leads = [
         {
@@ -124,7 +126,7 @@ def _curves(runs: Sequence[Run]) -> list[Chart]:
     return []
 
 
-def _differences(runs: Sequence[Run]) -> Table:
+def _differences(runs: Sequence[Record]) -> Table:
     values = [
         {"seed": str(run.seed)}
         | {setting.name: show(run.state.settings[setting]) for setting in run.settings.in_use()}
@@ -158,17 +160,9 @@ def compare_methods(origin: Origin, seed: int = 0, patch: int = 8) -> Page:
             settings = experiment.defaults().changed(experiment.contender)
             x = squashed if experiment.recipe(settings).scaling == "squash" else centred
             own = Dataset(data.layout, Split(x[held:]))
-            run = Run(
-                experiment,
-                experiment.preset().name,
-                settings,
-                seed,
-                Origin(IN_MEMORY),
-                own.layout,
-                own,
-            )
-            for stage in run.stages:
-                stage.validate(own, settings)
+            source = DataSource(Origin(IN_MEMORY), recipe, seed, own.layout, own)
+            run = Record(experiment, experiment.preset().name, source, Timeline(settings))
+            run.validate()
             runs.append(train_with_progress(run))
             rows.append(_scores(run, x[:held]))
     header = ("method", "units", "error", "sparseness", "edges", "µs to encode")
@@ -181,7 +175,7 @@ def compare_methods(origin: Origin, seed: int = 0, patch: int = 8) -> Page:
     return Page(caption, [mosaics, [Table("The methods on the same patches", header, rows)]])
 
 
-def _scores(run: Run, x: Array) -> Sequence[str]:
+def _scores(run: Record, x: Array) -> Sequence[str]:
     scene = run.scene()
     began = time.perf_counter()
     codes = scene.model.encode(x)

@@ -9,7 +9,7 @@ import numpy as np
 
 from uflviz.analysis.pages import Chart, Series
 from uflviz.runs.history import History, Row
-from uflviz.runs.run import Run
+from uflviz.runs.record import Record
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Term
 from uflviz.training.state import Event
@@ -27,12 +27,12 @@ def curve_groups(terms: Sequence[Term]) -> list[list[Term]]:
     return groups + [[term] for term in terms if not term.formula]
 
 
-def curve_chart(run: Run, stage: int, terms: Sequence[Term], cursor: int | None = None) -> Chart:
+def curve_chart(run: Record, stage: int, terms: Sequence[Term], cursor: int | None = None) -> Chart:
     """The terms of one stage, with its events marked and the paths left behind drawn faint."""
     track = Track(run.history, stage)
     series = [track.curve(term, colour) for colour, term in enumerate(terms)]
     log_y, y_range = axis_scale(series)
-    for branch in run.branches[-4:]:
+    for branch in run.timeline.branches[-4:]:
         series.append(replace(Track(branch, stage).curve(terms[0], 0), label="", style="faint"))
     events = [event for event in run.history.events if event.step + 1 in track.iterations]
     marks = [*event_marks(events, run.settings), *_sample_marks(track.rows)][-_MARKS:]

@@ -4,8 +4,10 @@ import textwrap
 from collections.abc import Sequence
 
 from uflviz.analysis.pages import Item, Page, Table
+from uflviz.data.prepare import Origin
 from uflviz.reports.comparison import lettered_mosaics, train_with_progress
-from uflviz.runs.run import Run
+from uflviz.runs.options import SEED
+from uflviz.runs.record import Record
 from uflviz.training.experiment import Experiment, Lesson
 
 
@@ -24,7 +26,20 @@ def explanation_text(experiment: Experiment) -> str:
     return "\n".join(textwrap.fill(line, 88) for line in lines)
 
 
-def outcome(lesson: Lesson, runs: Sequence[Run]) -> Page:
+def lesson_runs(experiment: Experiment, lesson: Lesson) -> list[Record]:
+    """Return the lesson's run and, if it has one, its contrast, each at its first state."""
+    changes = [lesson.settings] + ([] if lesson.contrast is None else [lesson.contrast])
+    defaults = experiment.defaults(lesson.preset)
+    runs = [
+        Record.new(experiment, lesson.preset, defaults.changed(own), SEED.default, Origin())
+        for own in changes
+    ]
+    for run in runs:
+        run.step()
+    return runs
+
+
+def outcome(lesson: Lesson, runs: Sequence[Record]) -> Page:
     """Train the lesson's run and its contrast, and set their results beside the claim."""
     results = [train_with_progress(run).results() for run in runs]
     rows = [

@@ -1,15 +1,17 @@
 """What the filters amount to, in words, and what to change if they are poor."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from uflviz.analysis.units import dead_units
 from uflviz.optim.stop import Stop
 from uflviz.runs.history import History
+from uflviz.runs.record import Record
 from uflviz.training.experiment import Experiment
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Setting
+from uflviz.training.state import State
 
 _MANY_DEAD = 0.2  # of the units
 _FEW_EDGES = 0.5
@@ -22,7 +24,14 @@ class Verdict:
     advice: Mapping[str, Any] = field(default_factory=dict)  # settings that should mend the run
 
 
-def judge(experiment: Experiment, history: History, scene: Scene, imported: bool) -> Verdict:
+def judge(run: Record, state: State | None = None) -> Verdict:
+    scene = run.scene(state)
+    found = _judge(run.experiment, run.history, scene, run.start is not None)
+    remark = run.start.remark if run.start and not scene.state.step else ""
+    return replace(found, text=f"{remark} {found.text}".strip())
+
+
+def _judge(experiment: Experiment, history: History, scene: Scene, imported: bool) -> Verdict:
     """From measurements of one moment. Advice waits until training has ended."""
     state, filters = scene.state, scene.filters
     if state.notice:

@@ -11,8 +11,9 @@ from pathlib import Path
 from uflviz.analysis.images import thumbnail
 from uflviz.errors import UflvizError
 from uflviz.files import as_path, make_folder, replacing, write_file
+from uflviz.runs import storage
 from uflviz.runs.checkpoints import Checkpoints
-from uflviz.runs.run import Run
+from uflviz.runs.record import Record
 
 MOST_RUNS = 20
 MOST_BYTES = 500e6  # the newest run stays even if it alone is larger
@@ -47,24 +48,24 @@ def recent_runs() -> list[Recent]:
     return sorted(found, key=lambda recent: recent.when, reverse=True)
 
 
-def keep(run: Run, path: Path | None = None) -> Path:
+def keep(run: Record, path: Path | None = None) -> Path:
     """Add the run to the recent ones, or replace the one at `path`."""
     run = run.copy()
     path = path or folder() / f"{run.experiment.name}-{secrets.token_hex(4)}.npz"
     make_folder(path.parent)
-    source = run.origin.source
+    source = run.source.origin.source
     data = source.name if isinstance(source, Path) else run.preset
     title = f"{run.experiment.title}, {data}, iteration {run.state.iteration:,}"
     with replacing(path.with_suffix(".png")) as file:
         thumbnail(run.filters, _PICTURE_SIDE).save(file, "PNG")
     write_file(path.with_suffix(".txt"), title.encode())
-    run.save(path)
+    storage.save(run, path)
     with suppress(OSError):
         _clear_away(path)
     return path
 
 
-def rescue(run: Run) -> str:
+def rescue(run: Record) -> str:
     """Keep a run that is about to be lost. Gives a sentence that says where, if that worked."""
     try:
         return f"What was learned so far is in {keep(run)}."
@@ -88,7 +89,7 @@ def _clear_away(newest: Path) -> None:
 class Keeper:
     """Looks after one open run. Make it when the run is opened."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Record) -> None:
         self._run, self._kept = run, self._mark(run)
         self._checkpoints = Checkpoints()
         self.path: Path | None = None  # once the run has been kept
@@ -104,13 +105,15 @@ class Keeper:
 
     def _keep(self) -> None:
         run = self._run.copy()
-        paths = [history for history in (run.history, *run.branches) if history.rows]
+        paths = [history for history in (run.history, *run.timeline.branches) if history.rows]
         worthwhile = any(path.events or path.rows[-1].seconds >= REAL_TIME for path in paths)
         if worthwhile and self._mark(run) != self._kept:
             self.path, self._kept = keep(run, self.path), self._mark(run)
 
     @staticmethod
-    def _mark(run: Run) -> set[tuple[int, float]]:
+    def _mark(run: Record) -> set[tuple[int, float]]:
         """Differs once there is a step that there was not before, on any path."""
-        ends = [history.rows[-1] for history in (run.history, *run.branches) if history.rows]
+        ends = [
+            history.rows[-1] for history in (run.history, *run.timeline.branches) if history.rows
+        ]
         return {(row.step, row.seconds) for row in ends}

@@ -9,24 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from uflviz.errors import InputError
-from uflviz.runs.run import Run
+from uflviz.runs.options import options_of
+from uflviz.runs.record import Record
 from uflviz.training.kinds import show
+from uflviz.training.settings import flag_name
 
 
-def needs_replay(run: Run) -> bool:
+def needs_replay(run: Record) -> bool:
     """Whether flags alone cannot describe the run, so that its command needs a saved copy."""
     return bool(run.history.events)
 
 
-def as_command(run: Run, replay: Path | None = None) -> str:
+def as_command(run: Record, replay: Path | None = None) -> str:
     """`replay` is where the run has been saved; it is used only if `needs_replay(run)`."""
     run = run.copy()
-    if not isinstance(run.origin.source, Path | None):
+    if not isinstance(run.source.origin.source, Path | None):
         raise InputError("This run's data is an array, which no command can name. Use Python.")
     words = ["uflviz", "train", run.experiment.name]
     if not needs_replay(run):
         for name, value in _options(run).items():
-            words += ["--as-is"] if name == "as-is" else _flag(name, value)
+            words += [f"--{name}"] if name in ("as-is", "transpose") else _flag(name, value)
         if run.history.snapshots and not run.state.finished:
             words += _flag("until", run.state.step)
     elif replay is None:
@@ -44,10 +46,10 @@ def _windows_word(word: str) -> str:
     return word if re.fullmatch(r"[\w.:\\-]+", word) else f'"{word}"'
 
 
-def as_python(run: Run) -> str:
+def as_python(run: Record) -> str:
     run = run.copy()
     lines, arguments = ["import uflviz", ""], [repr(run.experiment.name)]
-    if not isinstance(run.origin.source, Path | None):
+    if not isinstance(run.source.origin.source, Path | None):
         lines.append(f"# data: the array that gave {run.layout.description!r}")
         arguments.append("data=data")
     arguments += _keywords(_options(run))
@@ -62,19 +64,16 @@ def as_python(run: Run) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _options(run: Run) -> dict[str, Any]:
+def _options(run: Record) -> dict[str, Any]:
     """How the run began, less what goes without saying."""
     first = run.history.snapshots[0].settings if run.history.snapshots else run.settings
-    origin, options = run.origin, dict[str, Any](preset=run.preset, seed=run.seed)
+    origin, options = run.source.origin, dict[str, Any](preset=run.preset, seed=run.seed)
     if isinstance(origin.source, Path):
         options["data"] = origin.source.absolute()
-    if origin.as_is:
-        options["as-is"] = True
-    if origin.variable:
-        options["variable"] = origin.variable
-    if run.given_file:
+    options |= {flag_name(name): value for name, value in options_of(origin).items()}
+    if run.start and run.start.file:
         # All settings, because those that are left out would be read from the file.
-        return options | {"start": run.given_file, **first.values}
+        return options | {"start": run.start.file, **first.values}
     return options | first.changes_from(run.experiment.defaults(run.preset))
 
 

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,7 +20,10 @@ from uflviz.files import replacing
 from uflviz.memory import require_memory
 from uflviz.optim.stop import Stop
 from uflviz.runs.history import History, Row
-from uflviz.runs.run import IN_MEMORY, Run, Script
+from uflviz.runs.options import options_of, split_options
+from uflviz.runs.record import Record, StartingWeights
+from uflviz.runs.source import IN_MEMORY, DataSource
+from uflviz.runs.timeline import Replay, Timeline
 from uflviz.runs.upgrade import upgrade
 from uflviz.training.settings import Settings
 from uflviz.training.state import Event, State
@@ -32,7 +35,7 @@ SNAPSHOTS = 120
 Json = dict[str, Any]
 
 
-class _Shelf:
+class _ArrayStore:
     """Gives each distinct array a key in the file, so that states can share arrays."""
 
     def __init__(self) -> None:
@@ -46,44 +49,40 @@ class _Shelf:
         return {name: self._keys[id(array)] for name, array in arrays.items()}
 
 
-def save(run: Run, path: Path) -> None:
+def save(run: Record, path: Path) -> None:
     with replacing(path) as file:
         write(run, file)
 
 
-def write(run: Run, file: BinaryIO) -> None:
-    run, shelf = run.copy(), _Shelf()
+def write(run: Record, file: BinaryIO) -> None:
+    run, store = run.copy(), _ArrayStore()
     arrays: dict[str, Any] = {**run.scene().model.arrays(), "filters": run.filters}
     run.history.thin(SNAPSHOT_BYTES, SNAPSHOTS)
-    for branch in run.branches:
-        branch.thin(SNAPSHOT_BYTES / len(run.branches), SNAPSHOTS)
-    text = np.array(_description(run, shelf))
-    arrays |= shelf.arrays
+    for branch in run.timeline.branches:
+        branch.thin(SNAPSHOT_BYTES / len(run.timeline.branches), SNAPSHOTS)
+    text = np.array(_description(run, store))
+    arrays |= store.arrays
     np.savez(file, format_version=FORMAT_VERSION, run=text, **arrays)
 
 
-def for_pickle(run: Run) -> tuple[Any, ...]:
-    """All that a file has, with no snapshot left out, and with the examples if they are loaded."""
-    run, shelf = run.copy(), _Shelf()
-    text, below = _description(run, shelf), [*map(dict, run.given_below)]
-    return _from_pickle, (text, shelf.arrays, below, run.loaded, run.script, run.woken)
+def for_pickle(run: Record) -> tuple[Any, ...]:
+    """Return the arguments of `from_pickle`: every snapshot, and any loaded examples."""
+    run, store = run.copy(), _ArrayStore()
+    text, timeline = _description(run, store), run.timeline
+    return text, store.arrays, run.source.loaded, timeline.replay, timeline.resumed
 
 
-def _from_pickle(
-    text: bytes,
-    stored: Weights,
-    below: list[Weights],
-    dataset: Dataset | None,
-    script: Script | None,
-    woken: bool,
-) -> Run:
-    run = replace(_run(text, stored), loaded=dataset, script=script, woken=woken)
-    return replace(run, given_below=tuple(map(frozen, below)))
+def from_pickle(
+    text: bytes, stored: Weights, dataset: Dataset | None, replay: Replay | None, resumed: bool
+) -> Record:
+    run = _run(text, stored)
+    run.source.loaded, run.timeline.replay, run.timeline.resumed = dataset, replay, resumed
+    return run
 
 
-def _description(run: Run, shelf: _Shelf) -> bytes:
+def _description(run: Record, store: _ArrayStore) -> bytes:
     layout = {name: value for name, value in vars(run.layout).items() if value is not None}
-    source = run.origin.source
+    source = run.source.origin.source
     description = {
         "format_version": FORMAT_VERSION,
         "experiment": run.experiment.name,
@@ -92,18 +91,23 @@ def _description(run: Run, shelf: _Shelf) -> bytes:
         "settings": run.settings.values,
         "source": str(source.absolute()) if isinstance(source, Path) else None,
         "in_memory": not isinstance(source, Path | None),
-        "as_is": run.origin.as_is,
-        "variable": run.origin.variable,
-        "given": run.given and shelf.put(run.given),
-        "given_file": run.given_file and str(run.given_file),
+        "options": options_of(run.source.origin),
+        "start": run.start
+        and {
+            "stages": [store.put(weights) for weights in run.start.stages],
+            "file": run.start.file and str(run.start.file),
+            "remark": run.start.remark,
+        },
         "layout": {k: v for k, v in layout.items() if not isinstance(v, np.ndarray)},
-        "layout_arrays": shelf.put({k: v for k, v in layout.items() if isinstance(v, np.ndarray)}),
-        "paths": [_history_json(history, shelf) for history in (run.history, *run.branches)],
+        "layout_arrays": store.put({k: v for k, v in layout.items() if isinstance(v, np.ndarray)}),
+        "paths": [
+            _history_json(history, store) for history in (run.history, *run.timeline.branches)
+        ],
     }
     return json.dumps(description, default=np.generic.item).encode()
 
 
-def _history_json(history: History, shelf: _Shelf) -> Json:
+def _history_json(history: History, store: _ArrayStore) -> Json:
     return {
         "rows": [[r.stage, r.step, r.iteration, r.seconds, dict(r.metrics)] for r in history.rows],
         "events": [asdict(event) for event in history.events],
@@ -111,8 +115,8 @@ def _history_json(history: History, shelf: _Shelf) -> Json:
             {
                 **vars(state),
                 "settings": state.settings.values,
-                "weights": [shelf.put(weights) for weights in state.weights],
-                "optimiser_state": shelf.put(state.optimiser_state),
+                "weights": [store.put(weights) for weights in state.weights],
+                "optimiser_state": store.put(state.optimiser_state),
                 "budget": [state.budget.start, state.budget.stop],
                 "event": state.event and asdict(state.event),
             }
@@ -121,7 +125,7 @@ def _history_json(history: History, shelf: _Shelf) -> Json:
     }
 
 
-def read(path: Path) -> Run:
+def read(path: Path) -> Record:
     """Whatever is wrong with the file, the error is an InputError that names it."""
     if path.is_dir():
         path = path / "run.npz"
@@ -156,7 +160,7 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
     return array
 
 
-def _run(text: bytes, stored: Weights) -> Run:
+def _run(text: bytes, stored: Weights) -> Record:
     description, stored = upgrade(json.loads(text), stored)
     experiment = methods.find(description["experiment"])
     defaults = experiment.defaults(description["preset"])
@@ -164,19 +168,20 @@ def _run(text: bytes, stored: Weights) -> Run:
     layout = description["layout"] | {"shape": tuple(description["layout"]["shape"])}
     source = description["source"] and Path(description["source"])
     source = IN_MEMORY if description["in_memory"] else source
-    return Run(
-        experiment,
-        description["preset"],
-        defaults.changed(description["settings"]),
+    settings = defaults.changed(description["settings"])
+    data = DataSource(
+        Origin(source, **split_options(description["options"])[0]),
+        experiment.recipe(settings),
         description["seed"],
-        Origin(source, description["as_is"], description["variable"]),
         Layout(**layout | dict(_take(description["layout_arrays"], stored))),
-        history=history,
-        branches=branches,
-        given=description["given"] and _take(description["given"], stored),
-        given_below=history.snapshots[0].weights[:-1] if history.snapshots else (),
-        given_file=description["given_file"] and Path(description["given_file"]),
     )
+    start = description["start"] and StartingWeights(
+        tuple(_take(keys, stored) for keys in description["start"]["stages"]),
+        description["start"]["file"] and Path(description["start"]["file"]),
+        description["start"]["remark"],
+    )
+    timeline = Timeline(settings, history, branches)
+    return Record(experiment, description["preset"], data, timeline, start)
 
 
 def _take(keys: dict[str, str], stored: Weights) -> Weights:

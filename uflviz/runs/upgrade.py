@@ -31,3 +31,7 @@ def _from_format_1(description: Json, arrays: dict[str, Array]) -> None:
         holder["settings"] = newer | holder["settings"]
     for state in states:
         state["optimiser_state"] = state.pop("carry")
+    description["options"] = {name: description.pop(name) for name in ("as_is", "variable")}
+    given, file = description.pop("given"), description.pop("given_file")
+    below = states[0]["weights"][:-1] if states else []
+    description["start"] = given and {"stages": [*below, given], "file": file, "remark": ""}

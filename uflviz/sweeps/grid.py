@@ -21,8 +21,10 @@ from uflviz.errors import InputError, UflvizError, plain_message
 from uflviz.exchange.outputs import writers
 from uflviz.files import require_writable
 from uflviz.optim.blocks import thread_count
-from uflviz.runs.run import IN_MEMORY, Run
-from uflviz.runs.seed import SEED
+from uflviz.runs.options import SEED
+from uflviz.runs.record import Record
+from uflviz.runs.source import IN_MEMORY, DataSource
+from uflviz.runs.timeline import Timeline
 from uflviz.sweeps.folder import CellResult, SweepFolder
 from uflviz.sweeps.workers import Cluster, Job, Pool, Processes
 from uflviz.training.experiment import Experiment
@@ -181,7 +183,8 @@ def _train_cell(
     """In a worker, which may share no disk with us: so it gives back its files' contents."""
     experiment = methods.find(name)
     settings = experiment.defaults(preset).changed(values)
-    run, failure = Run(experiment, preset, settings, seed, origin, dataset.layout, dataset), ""
+    source = DataSource(origin, experiment.recipe(settings), seed, dataset.layout, dataset)
+    run, failure = Record(experiment, preset, source, Timeline(settings)), ""
     try:
         for _ in run.steps():
             pass

@@ -20,6 +20,7 @@ class Capability(Enum):
     RECONSTRUCTS = auto()
     CLASSIFIES = auto()
     LEARNS_EDGES = auto()  # on patches of photos, edge detectors are what success looks like
+    CLOSED_FORM = auto()  # it is solved in one step, so it has no training curves
     HAS_GROUPS = auto()  # the model has `groups`, a (groups, units) matrix of memberships
 
 

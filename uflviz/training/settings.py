@@ -44,7 +44,7 @@ def flag_name(keyword: str) -> str:
 
 @dataclass(frozen=True)
 class Settings:
-    """A valid value for each of an experiment's settings. Read one as `settings[BETA]`."""
+    """A valid value for each setting. Read one as `settings[BETA]` or `settings["beta"]`."""
 
     declared: Mapping[str, Setting[Any]]
     values: Mapping[str, Any]
@@ -55,8 +55,10 @@ class Settings:
         declared = {setting.name: setting for setting in settings}
         return cls(declared, {name: setting.default for name, setting in declared.items()})
 
-    def __getitem__(self, setting: Setting[T]) -> T:
-        return cast(T, self.values[setting.name])
+    def __getitem__(self, setting: Setting[T] | str) -> T:
+        return cast(
+            T, self.values[flag_name(setting) if isinstance(setting, str) else setting.name]
+        )
 
     def changed(self, changes: Mapping[str, object]) -> "Settings":
         """With new values, named as flags or as Python keywords (`lambda_`)."""

@@ -72,19 +72,6 @@ def test_adversarial_noise_follows_the_slope_of_the_loss(reference):
     np.testing.assert_allclose(noise, 0.05 * slope / np.sqrt(np.mean(slope**2)), atol=1e-5)
 
 
-def test_a_run_from_before_a_setting_goes_on_without_it(tmp_path):
-    run = small_run(STACK, "best", adversarial=0).train()
-    run.save(tmp_path / "run.npz")
-    with np.load(tmp_path / "run.npz") as file:
-        arrays = dict(file)
-    text = arrays["run"].item()
-    older = text.replace(b'"adversarial": 0.0, ', b"")
-    assert b"adversarial" in text and b"adversarial" not in older
-    np.savez(tmp_path / "older.npz", **arrays | {"run": np.array(older)})
-    opened = uflviz.load(tmp_path / "older.npz")
-    assert opened.settings == opened.state.settings == run.settings
-
-
 @pytest.mark.parametrize(
     ("experiment", "names", "options"),
     [

@@ -15,7 +15,7 @@ from uflviz.gui.shell.dialogs import ask_to_open
 from uflviz.gui.widgets.controls import STRETCH, action, button, column, empty, icon, row, tool
 from uflviz.gui.widgets.page_view import PageView
 from uflviz.reports.comparison import MOST_RUNS, check_comparable, compare, compare_methods
-from uflviz.runs.run import Run
+from uflviz.run import Run
 
 _EMPTY = "Pin this run, then move a slider or open another: the two stand side by side."
 
@@ -72,7 +72,9 @@ class ComparePanel(Panel):
     def run_methods(self) -> None:
         run = self.session.run
         patch = run.layout.shape[0] if run.layout.patches else 8
-        self._loading.ask(lambda: compare_methods(run.origin, run.seed, patch), self._show_methods)
+        self._loading.ask(
+            lambda: compare_methods(run.source.origin, run.seed, patch), self._show_methods
+        )
 
     def _show_methods(self, page: Page) -> None:
         self.job.cancel()
@@ -95,7 +97,7 @@ class ComparePanel(Panel):
     def _train_pinned(self) -> None:
         """Unfinished runs train on while the panel shows. A job's threads never overlap."""
         self._training.cancel()
-        runs = [run for run in self.pinned if run.loaded and not run.finished]
+        runs = [run for run in self.pinned if run.source.loaded and not run.finished]
         if runs and self.isVisible():
             self._training.stream(lambda: _steps(runs), lambda _: self._follow())
 
@@ -141,5 +143,5 @@ def _page(runs: list[Run], example: int) -> Page:
 
 
 def _with_data(run: Run) -> Run:
-    run.find_data()
+    run.source.find()
     return run

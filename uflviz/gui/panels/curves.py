@@ -22,7 +22,7 @@ from uflviz.gui.widgets.controls import (
 )
 from uflviz.gui.widgets.page_view import PageView
 from uflviz.reports.curves import COST, curve_chart, curve_groups
-from uflviz.runs.run import Run
+from uflviz.run import Run
 from uflviz.training.common_settings import ITERATIONS
 from uflviz.training.scene import Probe
 from uflviz.training.stage import Term

@@ -9,7 +9,6 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QGridLayout, QLabel, QLayout
 
 from uflviz.analysis.pages import COLOURS
-from uflviz.api import lesson_runs
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets import theme
@@ -24,8 +23,9 @@ from uflviz.gui.widgets.controls import (
     scrolling,
 )
 from uflviz.reports.curves import curve_groups
+from uflviz.reports.lessons import lesson_runs
 from uflviz.reports.typeset import typeset
-from uflviz.runs.run import Run
+from uflviz.run import Run
 from uflviz.training.experiment import Explanation, Lesson
 from uflviz.training.stage import Term
 
@@ -131,7 +131,7 @@ class ExplainPanel(Panel):
                 self.session.wants_contrast.emit(runs[1])
             self.session.said.emit(f"{lesson.question} {lesson.expect}", "note")
 
-        self._loading.ask(lambda: lesson_runs(experiment, lesson), begin)
+        self._loading.ask(lambda: [*map(Run.of, lesson_runs(experiment, lesson))], begin)
 
 
 def _subscript(letter: re.Match[str]) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from uflviz.api import SEED
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import (
@@ -20,7 +19,8 @@ from uflviz.gui.widgets.controls import (
     scrolling,
 )
 from uflviz.gui.widgets.setting_control import SettingControl
-from uflviz.runs.run import Run
+from uflviz.run import Run
+from uflviz.runs.options import SEED
 from uflviz.training.common_settings import EXAMPLES, PATCH
 from uflviz.training.settings import Settings
 
@@ -75,7 +75,7 @@ class SettingsPanel(Panel):
         self.make_controls(run.settings)
         for name, value in {**run.settings.values, SEED.name: run.seed}.items():
             self.controls[name].show_value(value)
-        source = run.origin.source
+        source = run.source.origin.source
         named = f"{source.name}: " if isinstance(source, Path) else ""
         self._description.setText(named + run.layout.description)
         self._followed = run.settings
@@ -95,7 +95,7 @@ class SettingsPanel(Panel):
         if all(control.commit() for control in self.controls.values()):
             run = self.session.run
             seed = secrets.randbelow(100_000) if new_seed else self.controls[SEED.name].value
-            self.session.restart(self.wanted(), seed, run.preset, run.origin)
+            self.session.restart(self.wanted(), seed, run.preset, run.source.origin)
 
     def wanted(self) -> Settings:
         settings = self.session.run.settings
@@ -134,11 +134,15 @@ class SettingsPanel(Panel):
 
 def _ignored(run: Run, wanted: Settings) -> set[str]:
     """The settings for preparing data that have no hold on this data."""
-    if run.origin.as_is:
+    if run.source.origin.as_is:
         return {PATCH.name, EXAMPLES.name}
     was, recipe = run.experiment.recipe(run.settings), run.experiment.recipe(wanted)
-    if run.loaded is None or (run.origin.source is None and was.bundled != recipe.bundled):
+    if run.source.loaded is None or (
+        run.source.origin.source is None and was.bundled != recipe.bundled
+    ):
         return set()
     # Examples that are labelled, or were not cut though patches were asked for, are never cut.
-    whole = run.loaded.places is None and (run.layout.classes is not None or run.layout.patches)
+    whole = run.source.loaded.places is None and (
+        run.layout.classes is not None or run.layout.patches
+    )
     return {PATCH.name} if whole else set()

@@ -34,6 +34,7 @@ from uflviz.gui.widgets.controls import (
     tooltip,
 )
 from uflviz.gui.widgets.picture import Picture, image_of
+from uflviz.runs.options import SEED
 from uflviz.sweeps.grid import CellResult, Sweep
 from uflviz.sweeps.recent import clear_old_sweeps, copy_sweep, new_sweep_folder
 from uflviz.sweeps.values import suggested_values
@@ -121,13 +122,13 @@ class SweepPanel(Panel):
             self._offered = (run.experiment.name, run.preset)
             names = [each.name for each in sorted(run.settings.in_use(), key=lambda s: not s.live)]
             for index, (setting, _) in enumerate(self.axes):
-                offer(setting, [*names, api.SEED.name] + [_NONE] * index)
+                offer(setting, [*names, SEED.name] + [_NONE] * index)
                 setting.setCurrentIndex(index)
                 self._suggest(index, preview=bool(index))
 
     def _suggest(self, index: int, preview: bool = True) -> None:
         setting, values = self.axes[index]
-        declared = {**self.session.run.settings.declared, api.SEED.name: api.SEED}
+        declared = {**self.session.run.settings.declared, SEED.name: SEED}
         chosen = declared.get(setting.currentText())
         values.setText(" ".join(map(show, suggested_values(chosen))) if chosen else "")
         if preview:
@@ -165,7 +166,7 @@ class SweepPanel(Panel):
             raise InputError(
                 f"{_MOST_VALUES} values each way fit the window. `uflviz sweep` takes more."
             )
-        return Sweep(run.experiment, run.preset, run.settings, run.seed, run.origin, grid)
+        return Sweep(run.experiment, run.preset, run.settings, run.seed, run.source.origin, grid)
 
     def _lay_out(self, sweep: Sweep) -> None:
         grid = QGridLayout()

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 
 from uflviz import progress
+from uflviz.run import Run
 from uflviz.runs.recent import Keeper
-from uflviz.runs.run import Run
 from uflviz.training.state import State
 
 _SLOW_START = 20  # the first twentieth of a budget gets about half of the time
@@ -24,8 +24,8 @@ class Player:
         self._due = 0.0
         self._in_step = False
         self.is_working = False  # in a step that no pause holds
-        if run.loaded is None:
-            self.order(run.load_data)
+        if run.source.loaded is None:
+            self.order(run.source.load)
 
     def order(self, work: Callable[[], object] = lambda: None) -> None:
         """Have `work` done between two steps. Any order cuts short the wait for the next."""
@@ -47,11 +47,11 @@ class Player:
     def step(self) -> None:
         """For the training thread."""
         began = time.perf_counter()
-        replaying = self.run.script is not None
+        replaying = self.run.timeline.replay is not None
         before, state = self.run.state, self.run.step()
         self._keeper.tick()
         self._due = began + self._seconds_for(before, state)
-        if self.run.finished or (replaying and self.run.script is None):
+        if self.run.finished or (replaying and self.run.timeline.replay is None):
             self.playing = False
 
     def serve(self) -> None:

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from uflviz import api
 from uflviz.analysis.pages import Page
 from uflviz.data.prepare import Origin
 from uflviz.errors import plain_message
 from uflviz.gui.playback.player import Player
 from uflviz.gui.playback.worker import PATIENCE, Job, Worker
 from uflviz.reports.arrangement import PLAIN
-from uflviz.runs.run import Run
+from uflviz.run import Run
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Settings
 from uflviz.training.state import State
@@ -65,7 +64,7 @@ class Session(QObject):
     def slow_work(self) -> Worker | None:
         """What the user is waiting for."""
         workers = [job.worker for job in self._jobs if job.is_slow]
-        if self._worker and self.run.loaded is None and self.has_orders:
+        if self._worker and self.run.source.loaded is None and self.has_orders:
             workers += [self._worker] * (self._worker.seconds > PATIENCE)
         return next((each for each in workers if each and not each.cancelled.is_set()), None)
 
@@ -88,7 +87,7 @@ class Session(QObject):
 
     def restart(self, settings: Settings, seed: int, preset: str, origin: Origin) -> None:
         run = self.run
-        self.load(lambda: api.new_run(run.experiment, preset, settings, seed, origin, after=run))
+        self.load(lambda: Run.new(run.experiment, preset, settings, seed, origin, after=run))
 
     def open(self, run: Run, playing: bool | None = None) -> None:
         """A new run plays; a saved one, or one with imported weights, opens paused."""
@@ -97,7 +96,7 @@ class Session(QObject):
             return
         self.close()
         if playing is None:
-            playing = run.loaded is not None and run.given is None and not run.finished
+            playing = run.source.loaded is not None and run.start is None and not run.finished
         self.run, self.scene, self.is_open = run, run.scene(), True
         self.past = self.stage = None
         self.unit = self.example = 0
@@ -184,7 +183,9 @@ class Session(QObject):
         run, past, player = self.run, self.past, self._drive()
 
         # The step under way need not be waited for, unless an earlier order is waiting too.
-        overtakes = player.playing and past is None and not (player.has_orders or run.script)
+        overtakes = (
+            player.playing and past is None and not (player.has_orders or run.timeline.replay)
+        )
         if overtakes:
             run.steer(**{name: value})
 
@@ -259,6 +260,6 @@ class Session(QObject):
 
 
 def _welcome(run: Run) -> str:
-    if run.given_file is None or run.state.step:
+    if not (run.start and run.start.file) or run.state.step:
         return ""
-    return f"These are the weights in {run.given_file.name}, with their cost. Play trains them on."
+    return f"These are the weights in {run.start.file.name}, with their cost. Play trains them on."

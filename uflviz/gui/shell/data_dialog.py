@@ -15,7 +15,7 @@ from uflviz.gui.widgets.controls import (
     switch,
 )
 from uflviz.gui.widgets.page_view import PageView
-from uflviz.runs.run import Run
+from uflviz.run import Run
 
 _SHOWN = 48
 CHANGED = 2  # a result, beside accepted and rejected: the data must be prepared anew
@@ -25,7 +25,7 @@ class DataDialog(QDialog):
     def __init__(self, parent: QWidget, run: Run) -> None:
         super().__init__(parent)
         self.setWindowTitle("Your data")
-        data = run.load_data()
+        data = run.source.load()
         shape = (-1, *data.layout.shape)
         samples = [run.scene().tiles("As the model will see them", data.train.x[:_SHOWN], 8)]
         if data.raw_sample is not None:
@@ -36,7 +36,7 @@ class DataDialog(QDialog):
         page.caption.hide()
         help = "Use every example as it is: no patches, whitening or rescaling."
         self.as_is = switch("Use as it is", help, lambda: self.done(CHANGED))
-        self.as_is.setChecked(run.origin.as_is)
+        self.as_is.setChecked(run.source.origin.as_is)
         self.plans = [(each, preset.name) for each in methods.every() for preset in each.presets]
         names = [f"{each.title}, {preset}" for each, preset in self.plans]
         help = "What to train on this data. Each prepares it in its own way."

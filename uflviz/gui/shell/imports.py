@@ -10,12 +10,13 @@ from PySide6.QtWidgets import QDialog, QWidget
 from uflviz import api, methods
 from uflviz.data.origin import AmbiguousData
 from uflviz.data.prepare import Origin, Source
-from uflviz.errors import InputError
+from uflviz.errors import DataMissing, InputError
 from uflviz.exchange.weights_file import UnknownSizes, names_in
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.data_dialog import CHANGED, DataDialog
 from uflviz.gui.shell.dialogs import ask_to_choose, ask_to_open, present
-from uflviz.runs.run import DataMissing, Run
+from uflviz.run import Run
+from uflviz.runs.options import SEED
 from uflviz.training.experiment import Experiment
 
 _LOST = (
@@ -50,7 +51,7 @@ class Imports(QObject):
         self._session.load(lambda: api.load(path))
 
     def _take_weights(self, path: Path, hidden: int | None = None) -> None:
-        origin = self._session.run.origin if self._session.is_open else Origin()
+        origin = self._session.run.source.origin if self._session.is_open else Origin()
 
         def imported() -> Run:
             """On the file's own examples if it has any, and otherwise on those on screen."""
@@ -66,7 +67,7 @@ class Imports(QObject):
     def take_data(self, source: Source) -> None:
         """If the run on screen has lost its data, and this is it, the run gets it back."""
         session = self._session
-        if not session.is_open or session.run.loaded:
+        if not session.is_open or session.run.source.loaded:
             self._preview(Origin(source))
             return
         moment = session.run.copy()
@@ -82,15 +83,15 @@ class Imports(QObject):
         shown = (session.run.experiment, session.run.preset) if session.is_open else None
         first = methods.every()[0]
         experiment, preset = plan = plan or shown or (first, first.preset().name)
-        settings, seed = experiment.defaults(preset), api.SEED.default
+        settings, seed = experiment.defaults(preset), SEED.default
         if plan == shown:
             settings, seed = session.run.settings, session.run.seed
-        session.load(lambda: api.new_run(experiment, preset, settings, seed, origin), self._confirm)
+        session.load(lambda: Run.new(experiment, preset, settings, seed, origin), self._confirm)
 
     def _confirm(self, run: Run) -> None:
         def answered(answer: int) -> None:
             if answer == CHANGED:
-                origin = replace(run.origin, as_is=dialog.as_is.isChecked())
+                origin = replace(run.source.origin, as_is=dialog.as_is.isChecked())
                 self._preview(origin, dialog.plans[dialog.plan.currentIndex()])
             elif answer == QDialog.DialogCode.Accepted:
                 self._session.open(run)
@@ -124,4 +125,4 @@ class Imports(QObject):
 def _relocates(run: Run, source: Source) -> bool:
     with suppress(InputError):
         run.relocate(source)
-    return run.loaded is not None
+    return run.source.loaded is not None

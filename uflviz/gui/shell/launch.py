@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from uflviz.errors import InputError
-from uflviz.runs.run import Run
+from uflviz.run import Run
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication

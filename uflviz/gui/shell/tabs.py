@@ -16,7 +16,7 @@ from uflviz.gui.panels.stepper import Stepper
 from uflviz.gui.panels.sweep import SweepPanel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import action, column, described, native
-from uflviz.runs.run import Run
+from uflviz.run import Run
 from uflviz.training.experiment import Capability
 
 

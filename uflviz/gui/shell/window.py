@@ -38,7 +38,7 @@ from uflviz.gui.widgets.controls import (
     tool,
     tooltip,
 )
-from uflviz.runs.run import Run
+from uflviz.run import Run
 
 _BACK = ("Alt+Left", "Ctrl+[")  # Qt's standard keys include Backspace on Windows, which wipes a pad
 _FRAME = QMargins(2, 36, 2, 8)  # room for the title bar and borders on a small screen

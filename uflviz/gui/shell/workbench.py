@@ -101,4 +101,4 @@ class Workbench(QFrame):
     def _use_preset(self) -> None:
         run, preset = self._session.run, self.preset.currentText()
         self.preset.setCurrentText(run.preset)  # until the new run has really opened
-        self._session.restart(run.experiment.defaults(preset), run.seed, preset, run.origin)
+        self._session.restart(run.experiment.defaults(preset), run.seed, preset, run.source.origin)

@@ -1,0 +1,131 @@
+"""`uflviz.Run`: everything that a user does with one run."""
+
+import os
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from uflviz.analysis.pages import Page
+from uflviz.arrays import Array
+from uflviz.data.dataset import Dataset
+from uflviz.errors import InputError, TrainingError
+from uflviz.exchange.export import export
+from uflviz.files import as_path
+from uflviz.optim.stop import Stop
+from uflviz.reports.arrangement import Arrangement
+from uflviz.reports.verdict import Verdict, judge
+from uflviz.reports.views import report
+from uflviz.runs import storage
+from uflviz.runs.history import History
+from uflviz.runs.options import origin_of, split_options
+from uflviz.runs.record import Record
+from uflviz.training.state import State
+
+File = str | os.PathLike[str]
+
+
+class Run(Record):
+    """An experiment in training, or trained. `uflviz.start`, `train` and `load` make one."""
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.experiment.name}, {self.preset}: {len(self.history.rows)} steps>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, storage.for_pickle(self)
+
+    # Data
+
+    @property
+    def dataset(self) -> Dataset:
+        """The prepared examples. Raises DataMissing if a reopened run cannot find them."""
+        return self.source.load()
+
+    def relocate(self, data: Any, variable: str | None = None, **options: Any) -> None:
+        """Take the data from a new place. Raise InputError if it is not the same data."""
+        options, unknown = split_options({"variable": variable, **options})
+        if unknown:
+            raise InputError(f"There is no data option {next(iter(unknown))}.")
+        self.source.relocate(replace(self.source.origin, source=origin_of(data).source, **options))
+
+    # Training
+
+    def train(self, until: int | None = None) -> Self:
+        """Train to the end, or up to step `until`. Raise TrainingError if the numbers overflow."""
+        for _ in self.steps(until):
+            pass
+        if self.state.stop is Stop.NOT_FINITE and self.state.step != until:
+            raise TrainingError(self.state.notice)
+        return self
+
+    def steer(self, **changes: object) -> None:
+        """Change live settings, from any thread. The next step uses them."""
+        self.timeline.steer(changes)
+
+    def resume(self, **changes: object) -> None:
+        """Go on from the present state as a reopened run does, even if it has finished.
+
+        Live settings may change, and so may `iterations`, which then count from here.
+        """
+        self.timeline.resume(changes)
+
+    @property
+    def branches(self) -> list[History]:
+        """The paths that rewinding has left."""
+        return self.timeline.branches
+
+    def rewind(self, step: int) -> None:
+        """Go back to the last kept state at or before `step`. The old path joins `branches`."""
+        self.timeline.rewind(step)
+
+    def switch(self, branch: int) -> None:
+        """Swap the present path with one of `branches`."""
+        self.timeline.switch(branch)
+
+    # New examples
+
+    def encode(self, x: ArrayLike, layer: int | None = None) -> Array:
+        """Return the examples' codes, in the top hidden layer or in `layer`, counted from 1."""
+        layers = self.scene().model.layers(self.layout.rows(x, self.source.find))
+        if layer is None:
+            return layers[-1]
+        if layer not in range(1, len(layers) + 1):
+            raise InputError(f"There is no layer {layer}. Choose from 1 to {len(layers)}.")
+        return layers[int(layer) - 1]
+
+    def reconstruct(self, x: ArrayLike) -> Array:
+        """Return what the model makes of the examples: in their shape, and in prepared units."""
+        rows = self.layout.rows(x, self.source.find)
+        return self.scene().model.reconstruct(rows).reshape(np.shape(x))
+
+    def predict(self, x: ArrayLike) -> Array:
+        """Return the most probable label of each example, in the user's own labels."""
+        best = self.scene().model.probabilities(self.layout.rows(x, self.source.find)).argmax(1)
+        assert self.layout.classes is not None  # a classifier refuses data without labels
+        labels: Array = self.layout.classes[best]
+        return labels
+
+    # Findings and files
+
+    def report(self, view: str, example: int = 0, unit: int = 0) -> Page:
+        """Return one of the experiment's pages of findings, by name."""
+        return report(self, view, example, unit)
+
+    def verdict(self, state: State | None = None) -> Verdict:
+        """Return how the run went, and the settings that should mend it if it went poorly."""
+        return judge(self, state)
+
+    def save(self, path: File) -> None:
+        """Write the whole run to a .npz file, which `uflviz.load` opens."""
+        storage.save(self, as_path(path))
+
+    def export(
+        self, path: File, order: str = "unit", per_tile: bool = True, tint: bool = False
+    ) -> None:
+        """Write what the suffix names, such as `weights.jpg`. The options arrange a mosaic."""
+        export(self, as_path(path), Arrangement(order, per_tile, tint))
+
+
+def _unpickled(*parts: Any) -> Run:
+    return Run.of(storage.from_pickle(*parts))

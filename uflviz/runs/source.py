@@ -1,0 +1,70 @@
+"""A run's data: where it is, how it was prepared, and the examples once they are loaded."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from uflviz.data.dataset import Dataset, Layout, Recipe
+from uflviz.data.prepare import Origin, prepare
+from uflviz.errors import DataMissing, InputError
+
+IN_MEMORY = np.empty(0)  # the source of a reopened run whose data was never in a file
+_REMEDY = "Give its place with --data PATH, or run.relocate(data) in Python."
+
+
+def absolute(origin: Origin) -> Origin:
+    """Return the origin with an absolute path, since the working folder may change later."""
+    if isinstance(origin.source, Path) and not origin.source.is_absolute():
+        return replace(origin, source=origin.source.absolute())
+    return origin
+
+
+@dataclass(eq=False, repr=False)
+class DataSource:
+    origin: Origin
+    recipe: Recipe
+    seed: int
+    layout: Layout
+    loaded: Dataset | None = None  # a reopened run loads its data when that is first needed
+
+    @classmethod
+    def read(cls, origin: Origin, recipe: Recipe, seed: int) -> "DataSource":
+        """Read and prepare the data for a new run."""
+        dataset = prepare(origin, recipe, seed)
+        return cls(absolute(origin), recipe, seed, dataset.layout, dataset)
+
+    def load(self) -> Dataset:
+        """Return the examples. Raise DataMissing if they have moved or changed."""
+        if self.loaded is None:
+            if self.origin.source is IN_MEMORY:
+                raise DataMissing(f"This run's data was an array, which is not saved. {_REMEDY}")
+            try:
+                self.loaded = self._same_data(self.origin)
+            except InputError as error:
+                problem = f"This run's data has moved or changed. {error} {_REMEDY}"
+                raise DataMissing(problem) from None
+        return self.loaded
+
+    def find(self) -> Dataset | None:
+        """Return the examples if they can be loaded. Much can be shown from the weights alone."""
+        with suppress(DataMissing):
+            self.load()
+        return self.loaded
+
+    def relocate(self, origin: Origin) -> None:
+        """Take the data from a new place. Raise InputError if it is not the same data."""
+        self.loaded, self.origin = self._same_data(origin), absolute(origin)
+
+    def _same_data(self, origin: Origin) -> Dataset:
+        # As it was prepared then, whatever would be mended today.
+        recipe = replace(self.recipe, mend=self.layout.mended is not None)
+        dataset = prepare(origin, recipe, self.seed)
+        if dataset.layout.fingerprint != self.layout.fingerprint:
+            name = origin.source if isinstance(origin.source, Path) else "The data"
+            raise DataMissing(
+                f"{name} does not hold the examples that this run was trained on "
+                f"({self.layout.description})."
+            )
+        return dataset

@@ -1,0 +1,105 @@
+"""Where a run stands: its path so far, the paths left by rewinding, and its wanted settings."""
+
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from uflviz.errors import InputError
+from uflviz.runs.history import BRANCH_BOUND, History
+from uflviz.training.settings import Settings
+from uflviz.training.state import Event, State
+
+# From a way to read the wanted settings, and the state to go on from, to the states that follow.
+Training = Callable[[Callable[[], Settings], State | None], Iterator[State]]
+
+
+@dataclass(frozen=True)
+class Replay:
+    """What a replay has to repeat."""
+
+    events: Mapping[int, Event]  # by step
+    end: int  # the last step
+
+
+@dataclass(eq=False, repr=False)
+class Timeline:
+    """Only the thread that trains may change it, except that any thread may `steer`."""
+
+    settings: Settings  # those wanted now; each state holds those that it was made with
+    history: History = field(default_factory=History)
+    branches: list[History] = field(default_factory=list)
+    replay: Replay | None = None  # until it ends, or the run is steered or rewound
+    resumed: bool = False  # since the last step
+    _states: Iterator[State] | None = field(default=None, init=False)
+
+    @property
+    def state(self) -> State:
+        if not self.history.snapshots:
+            raise InputError("This run has not begun. Call step() or train() first.")
+        return self.history.snapshots[-1]
+
+    @property
+    def finished(self) -> bool:
+        """Whether there is nothing to train until a setting changes."""
+        if not self.history.snapshots or self.resumed or self.replay:
+            return False
+        return self.state.finished and not self.settings.changes_from(self.state.settings)
+
+    def steer(self, changes: Mapping[str, object], also: str = "") -> None:
+        """Set the live settings for the next step. The setting named `also` may change too."""
+        settings = self.settings.changed(changes)
+        changed = settings.changes_from(self.settings)
+        for name in changed:
+            if not (settings.declared[name].live or name == also):
+                raise InputError(f"{name} cannot change during a run. Start a new one.")
+        if changed:
+            self.settings, self.replay = settings, None
+
+    def resume(self, changes: Mapping[str, object]) -> None:
+        """Go on from the present state as a reopened run does, even if it has finished."""
+        self.steer(changes, also="iterations")
+        self._states, self.resumed = None, True
+
+    def step(self, training: Training) -> State:
+        """Train one step, and record it."""
+        replay = self.replay
+        if replay and (event := replay.events.get(len(self.history.rows) - 1)):
+            self.settings = self.settings.changed(event.changes)
+            self._states = None if event.resumed else self._states
+        timeline = weakref.proxy(self)  # a cycle would keep a dropped run's data until a collection
+        start = self.state if self.history.snapshots else None
+        # The generator is put back only after the step has worked, because an exception ends it.
+        states, self._states = self._states or training(lambda: timeline.settings, start), None
+        state = next(states)
+        self._states = None if state.finished else states
+        self.history.record(state)
+        self.resumed = False
+        if replay and state.step >= replay.end:
+            self.replay = None
+        return state
+
+    def rewind(self, step: int) -> None:
+        """Go back to the last kept state at or before `step`. The old path becomes a branch."""
+        state = self.history.snapshot_at(step)
+        if state is not self.state:
+            self.branches.append(self.history.until(state))
+            self.switch(len(self.branches) - 1)
+
+    def switch(self, branch: int) -> None:
+        """Swap the present path with one of the branches."""
+        if branch not in range(-len(self.branches), len(self.branches)):
+            raise InputError(f"There is no branch {branch}. This run has {len(self.branches)}.")
+        self.history, self.branches[branch] = self.branches[branch], self.history
+        self.settings = self.state.settings
+        self._states, self.replay, self.resumed = None, None, False
+        for left in self.branches:
+            left.thin(BRANCH_BOUND / len(self.branches))
+
+    def copy(self) -> "Timeline":
+        history, *branches = map(History.copy, (self.history, *self.branches))
+        return replace(self, history=history, branches=branches)
+
+    def replayed(self) -> "Timeline":
+        """Return a timeline that will repeat this one from its beginning."""
+        replay = Replay({event.step: event for event in self.history.events}, self.state.step)
+        return Timeline(self.history.snapshots[0].settings, replay=replay)
