@@ -10,8 +10,8 @@ WIDE = 4.0  # times `uniform_weights`: Glorot and Bengio's start for sigmoid uni
 
 
 def sigmoid(z: Array) -> Array:
-    """In place."""
-    np.negative(z, out=z)
+    """Return 1 / (1 + exp(-z))."""
+    z = np.negative(z)
     z.clip(-SATURATED, SATURATED, out=z)
     np.exp(z, out=z)
     z += 1
@@ -25,10 +25,11 @@ def affine(x: Array, W: Array, b: Array) -> Array:
 
 
 def through_sigmoid(delta: Array, y: Array) -> Array:
-    """Turn the gradient at a sigmoid's output y into the gradient at its input, in place."""
-    delta *= y
-    delta *= 1 - y
-    return delta
+    """Return the gradient at a sigmoid's input, from the gradient `delta` at its output y."""
+    slope: Array = 1 - y
+    slope *= y
+    slope *= delta
+    return slope
 
 
 def column_sums(a: Array) -> Array:

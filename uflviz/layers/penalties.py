@@ -1,6 +1,6 @@
 """Terms that models add to their error."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -32,12 +32,19 @@ def mean_cost(
     blocks: list[slice],
     decay: float = 0.0,
     decayed: Weights | None = None,
+    means: Collection[str] = (),
 ) -> Cost:
-    """From `work`'s sums over each block of rows: scalars are terms, and the rest the gradient."""
+    """Return the mean over the examples of the sums that `work` gives for each block of rows.
+
+    Its scalars are the terms, the arrays named in `means` are by-products, and the rest is the
+    gradient. The weights in `decayed` add the term of weight decay.
+    """
     sums = list(map_blocks(work, blocks)) if len(blocks) <= 2 else [sum_blocks(work, blocks)]
     m, scalars = blocks[-1].stop, [name for name, total in sums[0].items() if not total.ndim]
     terms = {name: sum(float(part[name]) for part in sums) / m for name in scalars}
     if decayed:
         terms["weight_decay"] = weight_decay(decay, *decayed.values())
-    parts = [{name: total for name, total in part.items() if total.ndim} for part in sums]
-    return Cost(terms, Gradient(parts, 1 / m, decay, decayed or {}))
+    by_products = Gradient([{name: part[name] for name in means} for part in sums], 1 / m)
+    names = [name for name in sums[0] if name not in (*scalars, *means)]
+    parts = [{name: part[name] for name in names} for part in sums]
+    return Cost(terms, Gradient(parts, 1 / m, decay, decayed or {}), by_products)

@@ -12,6 +12,7 @@ from uflviz.arrays import Array, Weights
 class Cost:
     terms: Mapping[str, float]  # they add up to the cost
     gradient: Weights
+    means: Weights = field(default_factory=dict)  # by-products, such as the mean activations
 
     @property
     def total(self) -> float:
@@ -34,13 +35,13 @@ class Gradient(Mapping[str, Array]):
     decay: float = 0.0
     decayed: Weights = field(default_factory=dict)
 
-    def piece(self, name: str, rows: slice, factor: float = 1.0) -> Array:
-        """A new array of these rows, times the factor."""
+    def piece(self, name: str, rows: slice) -> Array:
+        """Return these rows of one weight's gradient, as a new array."""
         first, *others = (part[name][rows] for part in self.parts)
         piece = sum(others, first)
-        piece = np.multiply(piece, factor * self.scale, out=piece if others else None)
+        piece = np.multiply(piece, self.scale, out=piece if others else None)
         if self.decay and name in self.decayed:
-            piece += factor * self.decay * self.decayed[name][rows]
+            piece += self.decay * self.decayed[name][rows]
         return piece
 
     def __getitem__(self, name: str) -> Array:

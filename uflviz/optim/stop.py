@@ -5,6 +5,7 @@ from enum import StrEnum
 
 class Stop(StrEnum):
     CONVERGED = "converged"
+    GOOD_ENOUGH = "loss low enough"  # although it was still falling
     BUDGET = "budget spent"
     NO_PROGRESS = "no progress"
     CANCELLED = "cancelled"

@@ -1,6 +1,7 @@
-"""One step of SGD with momentum, or of Adam, in place. Each uses the gradient as its scratch."""
+"""SGD with momentum, and Adam: how each turns a gradient into a step."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,30 +11,44 @@ _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8  # Kingma and Ba's
 _TINY = 1e-12
 
 
+@dataclass(frozen=True)
+class Sgd:
+    """m = momentum m + g, and then w = w - rate m."""
+
+    momentum: float = 0.0
+
+    def step_in_place(self, g: Array, m: Array, v: Array, rate: float, count: int) -> None:
+        """Update the first moment m, and overwrite the gradient g with the step."""
+        if self.momentum:
+            m *= self.momentum
+            m += g
+        np.multiply(m if self.momentum else g, rate, out=g)
+
+
+@dataclass(frozen=True)
+class Adam:
+    """Kingma and Ba (2015). The moments leave out their factors 1 - beta, to save two passes."""
+
+    def step_in_place(self, g: Array, m: Array, v: Array, rate: float, count: int) -> None:
+        """Update the moments m and v, and overwrite the gradient g with step `count`, from 1."""
+        first = (1 - _BETA1) / (1 - _BETA1**count)
+        second = math.sqrt((1 - _BETA2) / (1 - _BETA2**count))
+        m *= _BETA1
+        m += g
+        v *= _BETA2
+        v += np.square(g, out=g)
+        np.sqrt(v, out=g)
+        g += _EPSILON / second
+        np.divide(m, g, out=g)
+        g *= rate * first / second
+
+
 def momentum_update(w: Array, U: Array, step: Array, momentum: float) -> None:
     """U = momentum U + step; w = w - U, where `step` is the gradient times the rate."""
     if momentum:
         U *= momentum
         U += step
     w -= U if momentum else step
-
-
-def adam_update(w: Array, M: Array, V: Array, g: Array, rate: float, count: int) -> None:
-    """The update number `count`, from 1.
-
-    M and V are Adam's moments without their factors 1 - beta, which saves two passes.
-    """
-    first = (1 - _BETA1) / (1 - _BETA1**count)
-    second = math.sqrt((1 - _BETA2) / (1 - _BETA2**count))
-    M *= _BETA1
-    M += g
-    V *= _BETA2
-    V += np.square(g, out=g)
-    np.sqrt(V, out=g)
-    g += _EPSILON / second
-    np.divide(M, g, out=g)
-    g *= rate * first / second
-    w -= g
 
 
 def flush_tiny(array: Array) -> None:

@@ -1,6 +1,6 @@
 """The order of mini-batches, which depends on nothing but the seed and the iteration."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from uflviz.arrays import Array
 from uflviz.training.kinds import Count
 from uflviz.training.settings import Setting
 from uflviz.training.stage import Task
+
+BatchOrder = Callable[[Task, int], Iterator[Array]]  # such as `batch_rows`
 
 BATCH = Setting(
     "batch",

@@ -1,17 +1,31 @@
 """Stages that minimise a smooth cost of their weights."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.layers.centring import Centre
 from uflviz.optim.cost import Cost, Objective
 from uflviz.optim.curvature import subsample
 from uflviz.optim.lbfgs import Preconditioner, lbfgs
 from uflviz.optim.stop import Stop
-from uflviz.training.minibatch import BATCHED, OPTIMISER, RATE, minibatch_steps
+from uflviz.optim.updates import Adam, Sgd
+from uflviz.training.batches import BATCH
+from uflviz.training.minibatch import (
+    BATCHED,
+    CENTRING,
+    MOMENTUM,
+    OPTIMISER,
+    RATE,
+    SCHEDULE,
+    Estimate,
+    MiniBatch,
+    Rule,
+    minibatch_steps,
+)
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, Task, Update
 from uflviz.training.state import Metrics
@@ -46,10 +60,14 @@ class Descent(Stage):
         return batch
 
     def running_cost(
-        self, weights: Weights, batch: Batch, settings: Settings, optimiser_state: dict[str, Array]
+        self, weights: Weights, batch: Batch, settings: Settings, carried: dict[str, Array]
     ) -> Cost:
-        """The cost of a mini-batch, which may keep running means in `carry`."""
+        """Return the cost of a mini-batch. It may keep running means in `carried`."""
         return self.cost(weights, batch, settings)
+
+    def centres(self, task: Task, cost: Cost) -> Sequence[Centre]:
+        """Return the layers that mini-batches train centred, with this batch's mean inputs."""
+        return ()
 
     def good_enough(self, cost: Cost) -> bool:
         """Whether L-BFGS should stop here, although the cost is still falling."""
@@ -59,8 +77,16 @@ class Descent(Stage):
         """Cheap metrics that are no part of the cost."""
         return {}
 
-    def step_size(self, settings: Settings) -> float:
-        return settings[self.rate]
+    def rule(self, task: Task) -> Rule:
+        """Return how mini-batches move the weights. By default the settings say it all."""
+        settings = task.settings
+        optimiser = Adam() if settings[OPTIMISER] == "adam" else Sgd(settings[MOMENTUM])
+        falling = settings[SCHEDULE] == "falling"
+        return Rule(optimiser, settings[self.rate], settings[BATCH], falling)
+
+    def uses_batches(self, settings: Settings) -> bool:
+        """Return whether the stage learns from mini-batches, and not by L-BFGS."""
+        return in_batches(settings)
 
     def work(self, task: Task) -> float:
         """About how many operations an example takes."""
@@ -75,7 +101,7 @@ class Descent(Stage):
 
     def measure(self, task: Task) -> Metrics:
         diagnostics = self.diagnostics(task.weights, task)
-        if in_batches(task.settings):
+        if self.uses_batches(task.settings):
             batch = tuple(subsample(array, SUBSAMPLE) for array in self.batch(task))
             batch = self.perturbed(batch, task.settings, task.rng("measure"))
             return {**self.cost(task.weights, batch, task.settings).metrics, **diagnostics}
@@ -83,7 +109,7 @@ class Descent(Stage):
         return {**self._objective(task, size)(task.weights).metrics, "sample": size, **diagnostics}
 
     def steps(self, task: Task) -> Iterator[Update]:
-        steps = self._minibatch_steps if in_batches(task.settings) else self._lbfgs_steps
+        steps = self._minibatch_steps if self.uses_batches(task.settings) else self._lbfgs_steps
         for update in steps(task):
             yield replace(
                 update, metrics={**update.metrics, **self.diagnostics(update.weights, task)}
@@ -91,16 +117,17 @@ class Descent(Stage):
 
     def _minibatch_steps(self, task: Task) -> Iterator[Update]:
         arrays, settings = self.batch(task), task.settings
-        if task.iteration == task.budget.start:  # at the start of any budget
+        if task.starts_budget:
             task = replace(task, weights=self.warm_start(task), optimiser_state={})
 
-        def draw(rows: Array, rng: np.random.Generator) -> Batch:
-            return self.perturbed(tuple(array[rows] for array in arrays), settings, rng)
+        def estimate(weights: Weights, drawn: MiniBatch) -> Estimate:
+            batch = self.perturbed(tuple(a[drawn.rows] for a in arrays), settings, drawn.rng)
+            carried = dict(drawn.carried)
+            cost = self.running_cost(weights, batch, settings, carried)
+            centres = self.centres(task, cost) if settings.values.get(CENTRING.name) else ()
+            return Estimate(cost.gradient, cost.metrics, centres, carried)
 
-        def cost_of(weights: Weights, batch: Batch, optimiser_state: dict[str, Array]) -> Cost:
-            return self.running_cost(weights, batch, settings, optimiser_state)
-
-        return minibatch_steps(task, draw, cost_of, self.step_size(settings), self.work(task))
+        return minibatch_steps(task, estimate, self.rule(task), self.work(task))
 
     def _lbfgs_steps(self, task: Task) -> Iterator[Update]:
         weights, iteration, size = self.warm_start(task), task.iteration, _sample_size(task)
@@ -121,7 +148,7 @@ class Descent(Stage):
                 metrics = {**point.cost.metrics, "sample": size}
                 optimiser_state = {"sample": np.array(size)}
                 enough = count >= _FEWEST_ITERATIONS and self.good_enough(point.cost)
-                stop = point.stop or (Stop.CONVERGED if enough else None)
+                stop = point.stop or (Stop.GOOD_ENOUGH if enough else None)
                 yield Update(weights, metrics, optimiser_state, stop=stop if final else None)
             size = min(len(task.x), _GROWTH * size)
 

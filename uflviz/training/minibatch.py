@@ -1,24 +1,24 @@
-"""The choice of optimiser, and the loop of SGD with momentum and of Adam."""
+"""The one driver of every method that learns from mini-batches, and its settings."""
 
-import operator
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from uflviz import progress
 from uflviz.arrays import Array, Weights
+from uflviz.layers.centring import Centre
 from uflviz.optim.blocks import equal_slices, map_blocks
-from uflviz.optim.cost import Cost, Gradient
-from uflviz.optim.updates import adam_update, flush_tiny, momentum_update
-from uflviz.training.batches import BATCH, batch_rows
+from uflviz.optim.cost import Gradient, unpack
+from uflviz.optim.updates import Adam, Sgd, flush_tiny
+from uflviz.training.batches import BATCH, BatchOrder, batch_rows
 from uflviz.training.common_settings import ITERATIONS
-from uflviz.training.kinds import Choice, Linear, Log
+from uflviz.training.kinds import Choice, Linear, Log, Switch
 from uflviz.training.settings import Setting
 from uflviz.training.stage import Task, Update
-
-B = TypeVar("B")
+from uflviz.training.state import Metrics
 
 OPTIMISER = Setting(
     "optimiser",
@@ -48,11 +48,18 @@ SCHEDULE = Setting(
     "falling",
     "A rate that falls to zero over the iterations lets the filters settle.",
 ).only_when(OPTIMISER, *BATCHED)
+CENTRING = Setting(
+    "centring",
+    Switch(),
+    True,
+    "Train each layer on its inputs less their mean. Without it, bright pictures learn badly.",
+).only_when(OPTIMISER, *BATCHED)
 
 _STEP_WORK = 5e9  # operations in a step: a few hundredths of a second
 _FEWEST_STEPS, _MANY_STEPS = 50, 1000  # a short run gets shorter steps, and a long one longer
 _PIECE = 110_000  # numbers that are updated at a time, so that they stay in the cache
 _WORTH_SHARING = 60_000  # fewer weights are updated before another thread has woken
+_MEAN_STEP = 0.05  # how far a centre moves toward each batch's mean
 
 
 def optimiser_settings(
@@ -76,89 +83,148 @@ def optimiser_settings(
         following(RATE, rates),
         MOMENTUM,
         SCHEDULE,
+        CENTRING,
         BATCH.at(batch).only_when(OPTIMISER, *BATCHED),
         following(ITERATIONS, counts),
     )
 
 
+@dataclass(frozen=True)
+class Rule:
+    """How a stage's weights follow its gradient."""
+
+    optimiser: Sgd | Adam
+    rate: float
+    batch: int  # examples; a smaller set is used whole
+    falling: bool = False  # the rate falls linearly to zero over the budget
+    order: BatchOrder = batch_rows
+
+
+class MiniBatch(NamedTuple):
+    """What one update learns from."""
+
+    rows: Array  # of the task's inputs
+    iteration: int
+    rng: np.random.Generator  # for noise and samples
+    carried: Weights  # by the last estimate; empty at first
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a mini-batch says. The driver changes none of these arrays."""
+
+    gradient: Weights  # of the ordinary weights; they move against it
+    metrics: Metrics = field(default_factory=dict)  # a step reports their means
+    centres: Sequence[Centre] = ()  # with this batch's means; the driver keeps running ones
+    carried: Weights = field(default_factory=dict)  # to the next update, such as Gibbs chains
+
+
+class OptimiserState(NamedTuple):
+    """What the driver remembers. Each moment is one vector, packed in the order of the weights."""
+
+    count: Array  # type: ignore[assignment]  # of the updates since momentum was reset
+    first_moment: Array
+    second_moment: Array  # empty for SGD
+    means: Array  # of the centres, end to end; empty before the first update
+
+    @classmethod
+    def of(cls, task: Task, optimiser: Sgd | Adam) -> "OptimiserState":
+        """Return a copy of the task's state, or a new state at the start of a budget."""
+        if "count" in task.optimiser_state and not task.starts_budget:
+            return cls(*(task.optimiser_state[name].copy() for name in cls._fields))
+        weights = task.weights.values()
+        zeros = partial(np.zeros, dtype=np.result_type(*weights))
+        size = sum(w.size for w in weights)
+        return cls(np.array(0), zeros(size), zeros(size * isinstance(optimiser, Adam)), zeros(0))
+
+
 def minibatch_steps(
-    task: Task,
-    draw: Callable[[Array, np.random.Generator], B],
-    cost_of: Callable[[Weights, B, dict[str, Array]], Cost],
-    rate: float,
-    work: float,
+    task: Task, estimate: Callable[[Weights, MiniBatch], Estimate], rule: Rule, work: float
 ) -> Iterator[Update]:
-    """Train until the budget ends. `work` is about the operations of an example.
+    """Yield an update for each span of mini-batches, until the task's budget ends.
 
-    `draw` makes a batch of some rows, with any noise. `cost_of` may carry running means.
+    Going on from any of them gives the same bits as not stopping. `estimate` is given the working
+    weights, and must not keep them. `work` is about the operations that it spends on an example.
     """
-    settings, budget = task.settings, task.budget
-    weights, optimiser_state = _copies(task.weights), _copies(task.optimiser_state)
-    updates = _optimiser(task, weights, optimiser_state)
-    shared = sum(w.size for w in weights.values()) > _WORTH_SHARING
-    batches = batch_rows(task, settings[BATCH])
+    weights, state = _copies(task.weights), OptimiserState.of(task, rule.optimiser)
+    carried: Weights = {k: a for k, a in task.optimiser_state.items() if k not in state._fields}
+    batches, budget = rule.order(task, rule.batch), task.budget
     # An update has its own cost too: that of Python, and of the passes over the weights.
-    update_work = 2e7 + work * (min(settings[BATCH], len(task.x)) + 40)
-    span = int(_STEP_WORK / update_work)
-    span = max(span, min(4 * span, len(budget) // _MANY_STEPS))
-    span = max(1, min(span, len(budget) // _FEWEST_STEPS))
-
-    def noisy_batches(first: int) -> Iterator[B]:
-        rng = task.rng("noise", first)
-        return (draw(rows, rng) for rows in batches)
-
-    for first in range(task.iteration, budget.stop, span):
-        iterations, drawn = range(first, min(first + span, budget.stop)), noisy_batches(first)
-        batch = next(drawn)
+    for span in spans(task, 2e7 + work * (min(rule.batch, len(task.x)) + 40)):
+        rng = task.rng("noise", span.start)
         metrics: dict[str, float] = {}
-        for iteration in iterations:
-            cost = cost_of(weights, batch, optimiser_state)
-            left = (budget.stop - iteration) / len(budget) if settings[SCHEDULE] == "falling" else 1
-            # The next batch is drawn while the weights are updated.
-            ahead = partial(next, drawn) if iteration != iterations[-1] else lambda: None
-            jobs: list[Callable[[], Any]] = [ahead, *updates(cost.gradient, rate * left)]
-            batch, *_ = (map_blocks if shared else map)(operator.call, jobs)
-            for name, value in cost.metrics.items():
-                metrics[name] = metrics.get(name, 0.0) + value / len(iterations)
-        yield Update(_copies(weights), metrics, _copies(optimiser_state), len(iterations))
+        for iteration, rows in zip(span, batches, strict=False):
+            progress.check()
+            found = estimate(weights, MiniBatch(rows, iteration, rng, carried))
+            left = (budget.stop - iteration) / len(budget) if rule.falling else 1
+            state = _descend_in_place(weights, state, found, rule.optimiser, rule.rate * left)
+            carried = found.carried
+            for name, value in found.metrics.items():
+                metrics[name] = metrics.get(name, 0.0) + value / len(span)
+        yield Update(_copies(weights), metrics, _copies({**state._asdict(), **carried}), len(span))
+
+
+def spans(task: Task, update_work: float) -> Iterator[range]:
+    """Yield the iterations of each step that is left, given the operations of one update.
+
+    The first step of a budget is a single update, so that a change of settings is seen at once.
+    """
+    start, budget = task.iteration, task.budget
+    size = int(_STEP_WORK / update_work)
+    size = max(size, min(4 * size, len(budget) // _MANY_STEPS))
+    size = max(1, min(size, len(budget) // _FEWEST_STEPS))
+    if task.starts_budget:
+        yield range(start, start := start + 1)
+    for first in range(start, budget.stop, size):
+        yield range(first, min(first + size, budget.stop))
+
+
+def _descend_in_place(
+    weights: Weights, state: OptimiserState, found: Estimate, optimiser: Sgd | Adam, rate: float
+) -> OptimiserState:
+    """Make one update of the weights and the moments, and return the state after it."""
+    count = int(state.count) + 1
+    centres, means = _running_centres(found.centres, state.means)
+    gradient = (
+        found.gradient if isinstance(found.gradient, Gradient) else Gradient([found.gradient])
+    )
+    m = unpack(state.first_moment, weights)
+    v = unpack(state.second_moment, weights) if state.second_moment.size else m
+
+    def update(piece: tuple[str, slice]) -> None:
+        name, rows = piece
+        step, w = gradient.piece(name, rows), weights[name][rows]
+        for centre in centres:
+            if name == centre.W:
+                step -= centre.gradient_offset(gradient, rows)
+        optimiser.step_in_place(step, m[name][rows], v[name][rows], rate, count)
+        w -= step
+
+    before = [centre.bias_offset(weights) for centre in centres]
+    pieces = [
+        (name, rows)
+        for name, w in weights.items()
+        for rows in equal_slices(len(w), min(len(w), -(-w.size // _PIECE)))
+    ]
+    list((map_blocks if state.first_moment.size > _WORTH_SHARING else map)(update, pieces))
+    for centre, offset in zip(centres, before, strict=True):
+        weights[centre.b][...] += offset - centre.bias_offset(weights)
+    if count % 50 == 0 and state.first_moment.dtype == np.float32:
+        for array in (*weights.values(), state.first_moment, state.second_moment):
+            flush_tiny(array)
+    return state._replace(count=np.array(count), means=means)
+
+
+def _running_centres(centres: Sequence[Centre], before: Array) -> tuple[list[Centre], Array]:
+    """Return the centres with running means in place of the batch's, and those means end to end."""
+    if not centres:
+        return [], before
+    means = np.concatenate([centre.mean for centre in centres], dtype=before.dtype)
+    if before.size:
+        means = before + _MEAN_STEP * (means - before)
+    parts = np.split(means, np.cumsum([len(centre.mean) for centre in centres[:-1]], dtype=int))
+    return [c._replace(mean=part) for c, part in zip(centres, parts, strict=True)], means
 
 
 def _copies(arrays: Weights) -> dict[str, Array]:
-    copies = map_blocks(partial(np.array, order="C"), list(arrays.values()))
-    return dict(zip(arrays, copies, strict=True))
-
-
-def _optimiser(
-    task: Task, weights: Weights, optimiser_state: dict[str, Array]
-) -> Callable[[Weights, float], list[Callable[[], None]]]:
-    """From a gradient and a rate to the jobs that update the weights and the carry in place."""
-    adam, momentum = task.settings[OPTIMISER] == "adam", task.settings[MOMENTUM]
-    count = optimiser_state.setdefault("updates", np.array(0))
-    pieces = []
-    for name, w in weights.items():
-        held = [
-            optimiser_state.setdefault(f"{k} {name}", np.zeros_like(w))
-            for k in ("MV" if adam else "U")
-        ]
-        for rows in equal_slices(len(w), min(len(w), -(-w.size // _PIECE))):
-            pieces.append((name, rows, [array[rows] for array in (w, *held)]))
-
-    def update(
-        gradient: Gradient, rate: float, name: str, rows: slice, arrays: list[Array]
-    ) -> None:
-        if adam:
-            w, M, V = arrays
-            adam_update(w, M, V, gradient.piece(name, rows), rate, int(count))
-        else:
-            w, U = arrays
-            momentum_update(w, U, gradient.piece(name, rows, rate), momentum)
-        if int(count) % 50 == 0:
-            for array in arrays:
-                flush_tiny(array)
-
-    def jobs(gradient: Weights, rate: float) -> list[Callable[[], None]]:
-        count[...] += 1
-        whole = gradient if isinstance(gradient, Gradient) else Gradient([gradient])
-        return [partial(update, whole, rate, *piece) for piece in pieces]
-
-    return jobs
+    return {name: np.array(array, order="C") for name, array in arrays.items()}

@@ -45,6 +45,15 @@ class Task:
     budget: range = range(0)  # training ends when the iteration reaches its stop
     cache: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def starts_budget(self) -> bool:
+        """Whether the stage has just begun, or been given a new budget, as by a change of settings.
+
+        This is the one moment at which momentum is reset. Momentum that was gathered under a bad
+        setting would go on doing harm.
+        """
+        return self.iteration == self.budget.start
+
     def rng(self, purpose: str, *counters: int) -> np.random.Generator:
         """The same purpose and counters give the same numbers, so no random state is stored."""
         entropy = [*self.seed, zlib.crc32(purpose.encode()), *counters]
@@ -75,7 +84,7 @@ class Stage(ABC):
     name: str
     terms: Sequence[Term]
     threaded_blas = False  # True if its products are not shared out by `optim.blocks`
-    carries_over = True  # whether its carry outlives a change of a live setting
+    carries_over = True  # whether chains, running means and the like outlive a live change
 
     def reads(self, setting: str) -> bool:
         """Whether a change of this live setting concerns the stage."""

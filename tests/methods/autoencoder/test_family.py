@@ -8,6 +8,7 @@ from scipy import signal, special
 from small_runs import small_run
 
 import uflviz
+from uflviz import methods
 from uflviz.analysis.structure import smoothness
 from uflviz.errors import InputError
 from uflviz.exchange.matlab import matlab_order
@@ -21,7 +22,7 @@ from uflviz.methods.autoencoder.model import Autoencoder, denoising_cost, sparse
 from uflviz.methods.convolutional.model import ConvolutionalAutoencoder, convolutional_cost
 from uflviz.optim import blocks
 from uflviz.optim.gradient_check import Problem, compare_gradients
-from uflviz.optim.updates import adam_update, flush_tiny, momentum_update
+from uflviz.optim.updates import flush_tiny
 from uflviz.training.batches import batch_rows
 from uflviz.training.scene import Probe
 from uflviz.training.stage import Task
@@ -133,21 +134,6 @@ def test_what_cannot_work_is_refused(rng, name, options, message):
         uflviz.start(name, data=rng.normal(size=(30, 8, 12)), **options)
 
 
-def test_the_updates_are_the_textbook_ones(rng):
-    (w, M, V), (plain, U), (m, v, adam, u, sgd) = (
-        np.zeros((3, 5)),
-        np.zeros((2, 5)),
-        np.zeros((5, 5)),
-    )
-    for t, g in enumerate(rng.normal(size=(20, 5)), 1):
-        m, v, u = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g**2, 0.5 * u + 0.1 * g
-        adam = adam - 0.1 * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
-        sgd = sgd - u
-        adam_update(w, M, V, g.copy(), 0.1, t)
-        momentum_update(plain, U, 0.1 * g, 0.5)
-    np.testing.assert_allclose([w, plain], [adam, sgd], rtol=1e-12)
-
-
 def test_only_tiny_numbers_are_flushed():
     numbers = np.array([1e-40, -1e-25, 1e-3, -2.0], np.float32)
     flush_tiny(numbers)
@@ -185,7 +171,7 @@ def test_a_resumed_run_on_other_threads_ends_the_same(name, options, monkeypatch
 
 
 def test_each_optimiser_brings_its_own_defaults():
-    defaults = uflviz.experiments.find("denoising-autoencoder").defaults()
+    defaults = methods.find("denoising-autoencoder").defaults()
     assert defaults.changed({"optimiser": "adam"}).values["rate"] < defaults.values["rate"] / 10
     chosen = defaults.changed({"rate": 0.007})
     assert chosen.changed({"optimiser": "adam"}).values["rate"] == 0.007

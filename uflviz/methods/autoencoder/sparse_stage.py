@@ -56,12 +56,12 @@ class SparseAutoencoder(DenseAutoencoder):
         return sparse_cost(self.net(weights), batch[0], *self.penalties(settings))
 
     def running_cost(
-        self, weights: Weights, batch: Batch, settings: Settings, optimiser_state: dict[str, Array]
+        self, weights: Weights, batch: Batch, settings: Settings, carried: dict[str, Array]
     ) -> Cost:
         def running(p: Array) -> Array:
             """It starts at the first batch's mean: from zero, it would push the wrong way."""
-            optimiser_state["p"] = _KEPT * optimiser_state.get("p", p) + (1 - _KEPT) * p
-            return (1 - _LEAD) * optimiser_state["p"] + _LEAD * p
+            carried["p"] = _KEPT * carried.get("p", p) + (1 - _KEPT) * p
+            return (1 - _LEAD) * carried["p"] + _LEAD * p
 
         return sparse_cost(self.net(weights), batch[0], *self.penalties(settings), running)
 

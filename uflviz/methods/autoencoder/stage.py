@@ -1,9 +1,10 @@
 """What the dense autoencoders' stages share, and the denoising and the contractive one."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from uflviz.analysis.structure import smoothness
-from uflviz.analysis.units import dead_units
 from uflviz.arrays import Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
@@ -18,7 +19,8 @@ from uflviz.optim.curvature import subsample
 from uflviz.optim.gradient_check import Problem
 from uflviz.training.descent import SUBSAMPLE, Batch, Descent
 from uflviz.training.kinds import Choice, Linear, Log
-from uflviz.training.minibatch import OPTIMISER
+from uflviz.training.minibatch import OPTIMISER, Rule
+from uflviz.training.revival import revived
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Task, Term
 from uflviz.training.state import Metrics
@@ -115,14 +117,9 @@ class DenseAutoencoder(Descent):
         return Autoencoder(weights["W1"], W2, weights["b1"], weights["b2"], self.linear, self.tied)
 
     def revive(self, task: Task) -> Weights:
-        """A unit with zero weights, or that is saturated, has no gradient to recover by."""
         stuck = stuck_units(self.net(task.weights).encode(subsample(task.x, SUBSAMPLE)))
-        dead = dead_units(task.weights["W1"]) | stuck
         fresh = self._start(task, task.rng("revive", task.iteration))
-        if stuck.mean() > 0.5:  # then the others have blown up too
-            return fresh
-        chosen = {"W1": dead[:, None], "W2": dead, "b1": dead, "b2": np.array(False)}
-        return {name: np.where(chosen[name], fresh[name], task.weights[name]) for name in fresh}
+        return revived(task.weights, fresh, {"W1": 0, "W2": 1, "b1": 0}, stuck, tolerated=0.5)
 
     def results(self, task: Task) -> Metrics:
         results = dict(self.diagnostics(task.weights, task))
@@ -176,10 +173,11 @@ class ContractiveAutoencoder(DenseAutoencoder):
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
         return contractive_cost(self.net(weights), batch[0], settings[CONTRACTION])
 
-    def step_size(self, settings: Settings) -> float:
+    def rule(self, task: Task) -> Rule:
         """A heavy penalty steepens the cost, and SGD at the same rate would blow up."""
+        rule, settings = super().rule(task), task.settings
         steepness = max(1.0, settings[CONTRACTION]) if settings[OPTIMISER] == "sgd" else 1.0
-        return super().step_size(settings) / steepness
+        return replace(rule, rate=rule.rate / steepness)
 
     def diagnostics(self, weights: Weights, task: Task) -> Metrics:
         h = self.net(weights).encode(subsample(task.x, 100))

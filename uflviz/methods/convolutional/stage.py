@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from uflviz.analysis.structure import smoothness
-from uflviz.analysis.units import dead_units
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
@@ -19,6 +18,7 @@ from uflviz.optim.gradient_check import EPSILON, Problem
 from uflviz.training.common_settings import HIDDEN
 from uflviz.training.descent import Batch, Descent
 from uflviz.training.kinds import Count
+from uflviz.training.revival import revived
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Task
 from uflviz.training.state import Metrics
@@ -76,12 +76,9 @@ class Convolutional(Descent):
     def revive(self, task: Task) -> Weights:
         W = task.weights["W"]
         blown_up = np.linalg.norm(W.reshape(len(W), -1), axis=1) > _BLOWN_UP
-        lost = dead_units(W) | blown_up
         fresh = _random_weights(task.rng("revive", task.iteration), len(W), *W.shape[2:])
-        if blown_up.any():  # one such kernel saturates the output for all
-            return fresh
-        chosen = {"W": lost[:, None, None, None], "b": lost, "c": np.array(False)}
-        return {name: np.where(chosen[name], fresh[name], task.weights[name]) for name in fresh}
+        # One such kernel saturates the output for all.
+        return revived(task.weights, fresh, {"W": 0, "b": 0}, blown_up, tolerated=0)
 
     def results(self, task: Task) -> Metrics:
         return {"smoothness": smoothness(task.weights["W"])}
