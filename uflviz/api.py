@@ -10,8 +10,7 @@ from uflviz import methods
 from uflviz.analysis.pages import Page
 from uflviz.data.prepare import Origin
 from uflviz.errors import InputError
-from uflviz.exchange.import_weights import adopt
-from uflviz.exchange.weights_file import holds_weights, names_in
+from uflviz.exchange.import_weights import holds_weights, names_in, run_from_weights
 from uflviz.files import as_path
 from uflviz.reports import comparison, lessons
 from uflviz.run import File, Run
@@ -55,7 +54,7 @@ def start(
         return Run.new(found, preset, settings, chosen_seed, origin)
     named = {name: settings.values[name] for name in map(flag_name, changes)}
     if not (replay or isinstance(earlier, Run) or identify(earlier) == "run"):
-        return Run.of(adopt(as_path(earlier), found, preset, named, chosen_seed, origin))
+        return Run.of(run_from_weights(as_path(earlier), found, preset, named, chosen_seed, origin))
     run = earlier.copy() if isinstance(earlier, Run) else load(earlier)
     asked = {"experiment": found.name, "preset": preset, "as_is": options.get("as_is")}
     _require_same(run, asked | {"seed": None if seed is None else chosen_seed})
@@ -113,7 +112,7 @@ def identify(path: File) -> Literal["run", "weights", "data"]:
 def import_weights(path: File, origin: Origin, hidden: int | None = None) -> Run:
     """Return a run that starts from a file's weights, in the first experiment that takes them."""
     changes = {} if hidden is None else {"hidden": hidden}
-    return Run.of(adopt(as_path(path), None, None, changes, SEED.default, origin))
+    return Run.of(run_from_weights(as_path(path), None, None, changes, SEED.default, origin))
 
 
 def plan_sweep(

@@ -49,7 +49,7 @@ def altered(monkeypatch):
     """Change parts of the sparse autoencoder's declaration."""
     module = sys.modules[methods.find("sparse-autoencoder").recipe.__module__]
     return lambda **parts: monkeypatch.setattr(
-        module, "EXPERIMENT", replace(module.SPARSE, **parts)
+        module, "EXPERIMENTS", [replace(module.SPARSE, **parts)]
     )
 
 

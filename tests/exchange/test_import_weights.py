@@ -9,7 +9,7 @@ from small_runs import PRESETS, small_run
 import uflviz
 from uflviz import api, methods
 from uflviz.data.prepare import Origin
-from uflviz.exchange.weights_file import UnknownSizes
+from uflviz.exchange.import_weights import UnknownSizes
 
 AUTOENCODER = "sparse-autoencoder"
 PHOTOS = Origin(pictures())

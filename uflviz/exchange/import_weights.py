@@ -1,6 +1,7 @@
-"""Finding the preset, the sizes and the data that suit imported weights."""
+"""Start a run from a file of weights: find the experiment, preset, sizes and data that suit them."""
 
-from collections.abc import Iterator, Mapping
+import zipfile
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,19 +9,53 @@ import numpy as np
 from uflviz import methods
 from uflviz.data.dataset import Recipe
 from uflviz.data.prepare import Origin
+from uflviz.data.readers.contents import reading
+from uflviz.data.readers.matlab import mat_sizes, read_mat
+from uflviz.data.readers.numpy_files import read_npz
+from uflviz.data.readers.signatures import signature
 from uflviz.data.shapes import square_shape
 from uflviz.errors import InputError
-from uflviz.exchange.reimport import Misfit, reimported, run_for
-from uflviz.exchange.weights_file import Reading, UnknownSizes, WeightsFile
+from uflviz.exchange.reimport import Misfit, reimported, run_for, starting_weights
 from uflviz.runs.record import Record, StartingWeights
 from uflviz.training.common_settings import HIDDEN, PATCH
 from uflviz.training.experiment import Experiment
+from uflviz.training.matlab import Reading, WeightsFile
 from uflviz.training.settings import Settings
 
 _DIGIT_SIDE = 28
 
 
-def adopt(
+class UnknownSizes(InputError):
+    """The packed weights fit several sizes. Try again with `hidden` set to one of `choices`."""
+
+    def __init__(self, message: str, choices: Sequence[int] = ()) -> None:
+        super().__init__(message)
+        self.choices = tuple(choices)
+
+
+def names_in(path: Path) -> list[str]:
+    """Return the names in a .mat or .npz file without reading its variables; for others, none."""
+    kind = signature(path, str(path))
+    if kind == "npz":
+        with reading(str(path), "a .npz file"), zipfile.ZipFile(path) as archive:
+            return [name.removesuffix(".npy") for name in archive.namelist()]
+    return list(mat_sizes(path)) if kind == "mat" else []
+
+
+def holds_weights(names: Collection[str]) -> bool:
+    """Return whether a file with these variables is our export, or holds some method's weights."""
+    known = (experiment.matlab.recognises(names) for experiment in methods.every())
+    return {"experiment", "patchShape"} <= {*names} or any(known)
+
+
+def read_weights(path: Path) -> WeightsFile:
+    kind = signature(path, str(path))
+    if kind not in ("mat", "npz"):
+        raise InputError(f"{path} is neither a saved run nor weights in a .mat or .npz file.")
+    return WeightsFile(path, read_mat(path) if kind == "mat" else read_npz(path), kind == "mat")
+
+
+def run_from_weights(
     path: Path,
     experiment: Experiment | None,
     preset: str | None,
@@ -28,47 +63,39 @@ def adopt(
     seed: int,
     origin: Origin,
 ) -> Record:
-    """A run that starts from the file's weights. What the user has named wins over the file."""
-    file = WeightsFile.read(path)
-    if name := file.exported_by:
-        if not file.trained and (experiment is None or experiment.name == name):
-            return reimported(file, preset, changes, seed, origin)
-        if "W2" not in file.variables or "T" in file.variables:
-            remedy = (
-                f"Unpack {file.trained[0]} into them, and remove it."
-                if file.trained
-                else "Start that experiment."
-            )
-            raise InputError(f"{file.name} holds the weights of {name}. {remedy}")
-    experiment = experiment or next(e for e in methods.every() if _takes_weights(e.defaults(), e))
+    """Return a run that starts from the file's weights. What the user names wins over the file."""
+    file = read_weights(path)
+    if (name := file.exported_by) and not file.trained:
+        if experiment is None or experiment.name == name:
+            return reimported(file, experiment or methods.find(name), preset, changes, seed, origin)
+    takers = [each for each in methods.every() if each.matlab.takes(each.defaults())]
+    experiment = experiment or takers[0]
     asked = experiment.defaults(preset).changed(changes)
-    if not _takes_weights(asked, experiment):
-        takers = ", ".join(e.name for e in methods.every() if _takes_weights(e.defaults(), e))
-        raise InputError(f"{experiment.name} cannot start from such weights. These can: {takers}.")
+    if not experiment.matlab.takes(asked):
+        able = f"These can: {', '.join(each.name for each in takers)}."
+        remedy = f"{file.name} holds the weights of {name}. Start that experiment." if name else able
+        raise InputError(f"{experiment.name} cannot start from such weights. {remedy}")
     hidden = int(np.ravel(asked[HIDDEN])[0]) if HIDDEN.name in changes else None
-    readings = file.readings(hidden)
+    readings, failure = experiment.matlab.readings(file, hidden), None
     # Weights of a preset's own size are almost surely of that preset, so those are tried first.
-    failure = None
     for resize in (False, True):
-        found: dict[int, tuple[Record, Reading]] = {}
-        for reading in readings:
-            for name, settings in _candidates(experiment, preset, changes, file, reading, resize):
-                if reading.hidden not in found:
-                    try:
-                        run = run_for(
-                            file, reading.visible, experiment, name, settings, seed, origin
-                        )
-                        given = reading.upright(run.layout.shape)
-                        run.start = StartingWeights((given,), path.absolute(), reading.remark)
-                        found[reading.hidden] = run, reading
-                    except Misfit as misfit:
-                        failure = failure or misfit
+        found: dict[tuple[int, int], Record] = {}
+        for each in readings:
+            size = each.hidden, each.visible
+            suited = _suited_preset(experiment, preset, changes, file, each, resize)
+            if suited and size not in found:
+                try:
+                    run = found[size] = run_for(file, each.visible, experiment, *suited, seed, origin)
+                except Misfit as misfit:
+                    failure = failure or misfit
+                    continue
+                stages = tuple(map(starting_weights, each.stages(run.layout.shape)))
+                run.start = StartingWeights(stages, path.absolute(), each.remark)
         if len(found) > 1:
-            sizes = {hidden: reading.visible for hidden, (_, reading) in sorted(found.items())}
-            fits = " or ".join(f"{hidden} units on {v} pixels" for hidden, v in sizes.items())
+            fits = " or ".join(f"{h} units on {v} pixels" for h, v in sorted(found))
             problem = f"The weights in {file.name} could be {fits}. Say which with --hidden N."
-            raise UnknownSizes(problem, [*sizes])
-        for run, _ in found.values():
+            raise UnknownSizes(problem, sorted(h for h, _ in found))
+        for run in found.values():
             return run
     raise failure or InputError(
         f"The weights in {file.name} take {readings[0].visible} pixels, "
@@ -76,42 +103,37 @@ def adopt(
     )
 
 
-def _takes_weights(settings: Settings, experiment: Experiment) -> bool:
-    """Whether the first stage trains W1, W2, b1 and b2, as its gradient check shows cheaply."""
-    problems = experiment.stages(settings)[0].gradient_problems(settings, np.random.default_rng(0))
-    axes = [{name: array.ndim for name, array in problem.weights.items()} for problem in problems]
-    return {"W1": 2, "W2": 2, "b1": 1, "b2": 1} in axes
-
-
-def _candidates(
+def _suited_preset(
     experiment: Experiment,
     preset: str | None,
     changes: Mapping[str, object],
     file: WeightsFile,
     reading: Reading,
     resize: bool,
-) -> Iterator[tuple[str, Settings]]:
-    """The first preset that has the reading's size: as it stands, or with another patch."""
-    shape = square_shape(reading.visible)
+) -> tuple[str, Settings] | None:
+    """Return the first preset whose examples have the reading's size, and its settings.
+
+    With `resize`, the preset's patch may change.
+    """
+    shape, saved = square_shape(reading.visible), file.settings(experiment.matlab.setting_names)
+    saved.pop(HIDDEN.name, None)
+    if resize and shape:
+        saved[PATCH.name] = shape[0]
     for name in [preset] if preset else [known.name for known in experiment.presets]:
         settings = experiment.defaults(name)
-        saved = {key: x for key, x in file.settings().items() if key in settings.declared}
-        saved.pop(HIDDEN.name, None)
-        if resize and shape and PATCH.name in settings.declared:
-            saved[PATCH.name] = shape[0]
-        settings = settings.changed(saved).changed(changes)
+        settings = settings.changed({k: x for k, x in saved.items() if k in settings.declared})
+        settings = settings.changed(changes)
         deeper = np.ravel(settings[HIDDEN])[1:].tolist()
-        settings = settings.changed(
-            {HIDDEN.name: [reading.hidden, *deeper] if deeper else reading.hidden}
-        )
+        hidden = [reading.hidden, *deeper] if deeper else reading.hidden
+        settings = settings.changed({HIDDEN.name: hidden})
         recipe = experiment.recipe(settings)
-        # The user's own examples may have any size, whatever the recipe says.
-        suits = recipe.colour == (len(shape or ()) == 3) or bool(preset)
-        if (suits if resize else _pixels(recipe) == reading.visible) and _takes_weights(
-            settings, experiment
-        ):
-            yield name, settings
-            return
+        if resize:  # the user's own examples may have any size, whatever the recipe says
+            suits = recipe.colour == (len(shape or ()) == 3) or bool(preset)
+        else:
+            suits = _pixels(recipe) == reading.visible
+        if suits and experiment.matlab.takes(settings):
+            return name, settings
+    return None
 
 
 def _pixels(recipe: Recipe) -> int:

@@ -1,5 +1,6 @@
 """A run as a .mat file that the exercises' own MATLAB code can use."""
 
+from uflviz.training.matlab import matlab_order
 from collections.abc import Sequence
 from contextlib import suppress
 from math import prod
@@ -12,28 +13,16 @@ from uflviz.data.readers.contents import blocks
 from uflviz.errors import DataMissing
 from uflviz.runs.record import Record
 
-# The exercise's variable for each of our settings.
-EXERCISE_NAMES = {
-    "hidden": "hiddenSize",
-    "lambda": "lambda",
-    "beta": "beta",
-    "rho": "sparsityParam",
-}
 SCALING = ("offset", "unit", "squash", "ranges", "mended", "gain")  # fields of the Layout
 _MOST_BYTES = 2**31 - 1024  # of one variable, in the format that every MATLAB and Octave reads
 _DOUBLE_UP_TO = 2**26  # numbers; more patches than this stay in single precision
 
 
-def matlab_order(shape: Sequence[int]) -> Array:
-    """`x[:, order]` has column-major pixels, a colour plane after another."""
-    return np.arange(prod(shape)).reshape(shape).ravel(order="F")
-
-
 def write_mat(run: Record, file: BinaryIO) -> None:
     from scipy.io import savemat
 
-    order, model, settings = matlab_order(run.layout.shape), run.scene().model, run.state.settings
-    weights = model.matlab(order)
+    format, settings = run.experiment.matlab, run.state.settings
+    order = matlab_order(run.layout.shape)
     values = {setting.name: settings[setting] for setting in settings.in_use()}
     variables: dict[str, Any] = {
         "experiment": run.experiment.name,
@@ -42,7 +31,7 @@ def write_mat(run: Record, file: BinaryIO) -> None:
         "patchShape": _double([run.layout.shape]),
         **{
             theirs: _double(values[ours])
-            for ours, theirs in EXERCISE_NAMES.items()
+            for ours, theirs in format.setting_names.items()
             if ours in values
         },
     }
@@ -54,12 +43,10 @@ def write_mat(run: Record, file: BinaryIO) -> None:
         variables["meanPatch"] = _double(run.layout.mean.ravel()[order])
     if run.layout.classes is not None:
         variables["classes"] = _double(run.layout.classes)
-    # A source that keeps row-major pixels in its weights needs them in its examples too.
-    row_major = all(map(np.array_equal, weights.values(), model.matlab(np.sort(order)).values()))
-    variables["rowMajor"] = _double(row_major)
+    variables["rowMajor"] = _double(format.row_major)
     with suppress(DataMissing):
-        variables |= _examples(run, np.sort(order) if row_major else order)
-    variables |= {name: _double(array) for name, array in weights.items()}
+        variables |= _examples(run, np.sort(order) if format.row_major else order)
+    variables |= {name: _double(array) for name, array in format.to_matlab(run.scene(), order).items()}
     savemat(file, variables, oned_as="column", long_field_names=True)
 
 

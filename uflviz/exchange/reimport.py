@@ -12,10 +12,11 @@ from uflviz.data.dataset import Layout
 from uflviz.data.prepare import Origin
 from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
-from uflviz.exchange.matlab import SCALING, matlab_order
-from uflviz.exchange.weights_file import WeightsFile
+from uflviz.exchange.matlab import SCALING
+from uflviz.training.matlab import MissingWeights, WeightsFile, matlab_order
+from contextlib import suppress
 from uflviz.runs.record import Record, StartingWeights
-from uflviz.training.experiment import Experiment
+from uflviz.training.experiment import Capability, Experiment
 from uflviz.training.settings import Settings, flag_name
 from uflviz.training.stage import Task, model_of
 
@@ -25,12 +26,11 @@ class Misfit(InputError):
 
 
 def reimported(
-    file: WeightsFile, preset: str | None, changes: Mapping[str, object], seed: int, origin: Origin
+    file: WeightsFile, experiment: Experiment, preset: str | None, changes: Mapping[str, object], seed: int, origin: Origin
 ) -> Record:
-    """It goes on at the last stage whose weights the file has."""
-    experiment = methods.find(str(file.exported_by))
+    """Return a run that goes on at the last stage whose weights the export holds."""
     saved = {flag_name(name): _plain(x) for name, x in _struct(file, "settings").items()}
-    saved |= {name: x for name, x in file.settings().items() if name in saved}
+    saved |= {name: x for name, x in file.settings(experiment.matlab.setting_names).items() if name in saved}
 
     def distance(name: str) -> float:
         defaults = experiment.defaults(name)
@@ -44,11 +44,12 @@ def reimported(
     pixels = int(file.numbers("patchShape").prod())
     run = run_for(file, pixels, experiment, preset, settings, seed, origin)
     weights: list[Weights] = []
-    for stage in run.stages:
-        own = _filled(stage.initial(_task_after(run, weights)), weights, run, file)
-        if not own:
-            break
-        weights.append(own)
+    back = np.argsort(matlab_order(run.layout.shape))
+    with suppress(MissingWeights):
+        for index, stage in enumerate(run.stages):
+            if start := stage.initial(_task_after(run, weights)):
+                found = experiment.matlab.from_matlab(file, index, start, back)
+                weights.append(starting_weights(found, start))
     if not weights:
         raise InputError(f"{file.name} lacks the weights that these settings call for.")
     run.start = StartingWeights(tuple(weights), file.path.absolute())
@@ -56,46 +57,16 @@ def reimported(
 
 
 def _task_after(run: Record, weights: Sequence[Weights]) -> Task:
-    """What a stage works from, once those before it have learned these weights."""
+    """Return what a stage works from, once those before it have learned these weights."""
     data, below = run.source.load(), model_of(run.stages, weights, run.settings, run.layout)
     x = run.stages[len(weights)].inputs(data, below, run.settings)
     return Task(data, x, below, run.settings, (run.seed, len(weights)))
 
 
-def _filled(start: Weights, below: list[Weights], run: Record, file: WeightsFile) -> Weights | None:
-    """A stage's start, with the file's numbers wherever an export has that weight.
-
-    An export only moves numbers about. So exporting a serial number in place of each weight
-    shows where each goes, and no model has to say how its export is undone.
-    """
-    sizes = [array.size for array in start.values()]
-    ends = np.cumsum(sizes, dtype=int)
-
-    def unpacked(values: Array) -> dict[str, Array]:
-        pieces = zip(start.items(), np.split(values, ends), strict=False)
-        return {name: piece.reshape(like.shape) for (name, like), piece in pieces}
-
-    if not start:
-        return None
-    values = np.concatenate([array.ravel() for array in start.values()], dtype=np.float64)
-    # Negative, unlike the zeros below them and unlike the sizes and settings in an export.
-    serial = unpacked(-1.0 - np.arange(len(values)))
-    zeros = [{name: np.zeros_like(array) for name, array in own.items()} for own in below]
-    model = model_of(run.stages, [*zeros, serial], run.settings, run.layout)
-    assert model is not None
-    for name, places in model.matlab(matlab_order(run.layout.shape)).items():
-        if name == "theta" or not (ours := places < 0).any():  # theta packs the others again
-            continue
-        if name not in file.variables:
-            return None
-        found = file.numbers(name)
-        if np.squeeze(found).shape != np.squeeze(places).shape:
-            raise InputError(
-                f"{name} in {file.name} is {size_text(found.shape)}, but the settings and the "
-                f"data call for {size_text(places.shape)}."
-            )
-        values[(-1 - places[ours]).astype(np.intp)] = found.reshape(places.shape)[ours]
-    return frozen({name: x.astype(start[name].dtype) for name, x in unpacked(values).items()})
+def starting_weights(weights: Weights, like: Weights | None = None) -> Weights:
+    """Return read-only copies in the precision of those in `like`, or else in float32."""
+    types = {name: array.dtype for name, array in (like or {}).items()}
+    return frozen({name: np.array(w, types.get(name, "f4"), order="C") for name, w in weights.items()})
 
 
 def run_for(
@@ -107,10 +78,11 @@ def run_for(
     seed: int,
     origin: Origin,
 ) -> Record:
-    """On the file's own patches, unless the user has named data: they give its author's cost."""
+    """Return a new run on the user's data or else the file's own, which give its author's cost."""
     held = file.variables.keys()
     # A test set held out of those would have been trained on already.
-    untestable = "test_patches" not in held and not {"T", "hid_to_class"}.isdisjoint(held)
+    untestable = "classes" in held and "test_patches" not in held
+    untestable &= Capability.CLASSIFIES in experiment.capabilities
     own = origin.source is None and np.ndim(file.variables.get("patches", ())) == 2
     if own := own and not untestable:
         origin = Origin(file.path, as_is=True, variable="patches")

@@ -1,7 +1,9 @@
 """What an experiment's file declares."""
 
+from uflviz.training.matlab import MatlabFormat
+from uflviz.training.verdict import Verdict, training_progress
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
@@ -86,6 +88,8 @@ class Experiment:
     capabilities: frozenset[Capability] = frozenset()
     views: Sequence[View] = ()
     walkthroughs: Sequence[Walkthrough] = ()
+    verdict: Callable[[Scene], Verdict] = training_progress  # it advises once the run has finished
+    matlab: MatlabFormat = field(default_factory=MatlabFormat)
     explanation: Explanation | None = None
     lessons: Sequence[Lesson] = ()
     kills: Sequence[Setting[Any]] = ()  # for the verdict: set too high, these leave dead units

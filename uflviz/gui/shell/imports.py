@@ -11,7 +11,7 @@ from uflviz import api, methods
 from uflviz.data.origin import AmbiguousData
 from uflviz.data.prepare import Origin, Source
 from uflviz.errors import DataMissing, InputError
-from uflviz.exchange.weights_file import UnknownSizes, names_in
+from uflviz.exchange.import_weights import UnknownSizes, names_in
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.data_dialog import CHANGED, DataDialog
 from uflviz.gui.shell.dialogs import ask_to_choose, ask_to_open, present

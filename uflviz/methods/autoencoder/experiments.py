@@ -1,5 +1,6 @@
 """The sparse (Ng), denoising (Vincent et al.) and contractive (Rifai et al.) autoencoders."""
 
+from uflviz.methods.autoencoder.matlab import AutoencoderFormat
 from typing import Any
 
 from uflviz.data.dataset import Recipe
@@ -96,6 +97,7 @@ SPARSE = Experiment(
     capabilities=frozenset({Capability.RECONSTRUCTS, Capability.LEARNS_EDGES}),
     views=(RECONSTRUCTIONS,),
     walkthroughs=(UNIT_BY_UNIT,),
+    matlab=AutoencoderFormat(),
     explanation=Explanation(
         idea="The network must rebuild each patch from its hidden units, while each unit is active "
         "only a share ρ of the time. A patch then has to be told with very few units, and the "
@@ -161,6 +163,7 @@ DENOISING = Experiment(
     capabilities=frozenset({Capability.RECONSTRUCTS}),
     views=(RECONSTRUCTIONS,),
     walkthroughs=(UNIT_BY_UNIT,),
+    matlab=AutoencoderFormat(),
     explanation=Explanation(
         idea="The autoencoder sees a corrupted digit, and is scored against the clean one. Copying "
         "pixels no longer pays: to fill in a missing pixel, a unit must know which pixels go "
@@ -216,6 +219,7 @@ CONTRACTIVE = Experiment(
     capabilities=frozenset({Capability.RECONSTRUCTS}),
     views=(RECONSTRUCTIONS, JACOBIAN),
     walkthroughs=(UNIT_BY_UNIT,),
+    matlab=AutoencoderFormat(),
     explanation=Explanation(
         idea="The Jacobian says how much each unit moves when each pixel does. Its squared norm is "
         "added to the cost, so the code would like to ignore the input, while the reconstruction "

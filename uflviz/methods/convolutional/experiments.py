@@ -1,5 +1,6 @@
 """Masci et al.'s convolutional autoencoder, under the four conditions of their study of kernels."""
 
+from uflviz.methods.convolutional.matlab import ConvolutionalFormat
 from dataclasses import replace
 
 from uflviz.data.dataset import Recipe
@@ -41,6 +42,7 @@ CONVOLUTIONAL = Experiment(
     capabilities=frozenset({Capability.RECONSTRUCTS}),
     views=(RECONSTRUCTIONS, FEATURE_MAPS),
     walkthroughs=(KERNEL_BY_KERNEL,),
+    matlab=ConvolutionalFormat(),
     explanation=Explanation(
         idea="Each kernel is applied at every place, and the decoder paints the same kernels back. "
         "The maps hold many times more numbers than the picture, so copying is easy. Max-pooling "

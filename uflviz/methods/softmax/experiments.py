@@ -1,5 +1,6 @@
 """The UFLDL softmax exercise: a linear classifier of raw pixels."""
 
+from uflviz.methods.softmax.matlab import SoftmaxFormat
 from uflviz.data.dataset import Recipe
 from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS
 from uflviz.methods.softmax.stage import Softmax
@@ -25,6 +26,7 @@ SOFTMAX = Experiment(
     capabilities=frozenset({Capability.CLASSIFIES}),
     views=(MISTAKES,),
     walkthroughs=(CLASS_BY_CLASS,),
+    matlab=SoftmaxFormat(),
     explanation=Explanation(
         idea="Each class has a weight for each pixel. An example's score for a class is the sum of "
         "its pixels times those weights, and the softmax turns the scores into probabilities. "

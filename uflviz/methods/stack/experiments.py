@@ -1,5 +1,6 @@
 """The UFLDL deep-network exercise and its relatives: pre-train the layers, then fine-tune."""
 
+from uflviz.methods.stack.matlab import StackFormat
 from dataclasses import replace
 
 from uflviz.data.dataset import Recipe
@@ -152,6 +153,7 @@ STACK = Experiment(
     capabilities=frozenset({Capability.CLASSIFIES}),
     views=(ACCURACY, LAYERS, MISTAKES),
     walkthroughs=(LAYER_BY_LAYER,),
+    matlab=StackFormat(),
     explanation=Explanation(
         idea="Each layer first learns, without labels, to encode the layer below. A softmax "
         "classifier is then trained on the top layer's features, and at last backpropagation "

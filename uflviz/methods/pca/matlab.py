@@ -1,0 +1,20 @@
+"""Principal components as the UFLDL exercise names them: U has a component in each column."""
+
+from uflviz.arrays import Array, Weights
+from uflviz.training.matlab import MatlabFormat, WeightsFile, packed, reordered
+from uflviz.training.scene import Scene
+import numpy as np
+from uflviz.methods.pca.model import Components
+
+class PcaFormat(MatlabFormat):
+    row_major = False
+
+    def to_matlab(self, scene: Scene, order: Array) -> Weights:
+        model = scene.model
+        assert isinstance(model, Components)
+        U, S = model.U[:, order].T, np.diag(model.variances)
+        return {"U": U, "S": S, "k": np.array(model.k), "epsilon": np.array(model.epsilon)}
+
+    def from_matlab(self, file: WeightsFile, stage: int, start: Weights, back: Array) -> Weights:
+        U, S = file.like("U", start["U"].T), file.like("S", np.diag(start["variances"]))
+        return {**start, "U": U[back].T, "variances": S.diagonal()}

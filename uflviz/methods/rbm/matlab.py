@@ -1,0 +1,20 @@
+"""An RBM's weights under DeepLearnToolbox's names or, without biases, the course's."""
+
+from uflviz.arrays import Array, Weights
+from uflviz.training.matlab import MatlabFormat, WeightsFile, packed, reordered
+from uflviz.training.scene import Scene
+import numpy as np
+
+class RbmFormat(MatlabFormat):
+    """Both sources keep their pixels row-major."""
+
+    def to_matlab(self, scene: Scene, order: Array) -> Weights:
+        arrays = scene.model.arrays()
+        return {_matlab_name(name, arrays): array for name, array in arrays.items()}
+
+    def from_matlab(self, file: WeightsFile, stage: int, start: Weights, back: Array) -> Weights:
+        return {name: file.like(_matlab_name(name, start), w) for name, w in start.items()}
+
+
+def _matlab_name(name: str, weights: Weights) -> str:
+    return {"T": "hid_to_class", "W": "W" if "b" in weights else "rbm_w"}.get(name, name)

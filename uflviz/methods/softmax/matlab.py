@@ -1,0 +1,16 @@
+"""The classifier's weights as the UFLDL softmax exercise names and packs them."""
+
+from uflviz.arrays import Array, Weights
+from uflviz.training.matlab import MatlabFormat, WeightsFile, packed, reordered
+from uflviz.training.scene import Scene
+import numpy as np
+
+class SoftmaxFormat(MatlabFormat):
+    row_major = False
+
+    def to_matlab(self, scene: Scene, order: Array) -> Weights:
+        weights = reordered(scene.model.arrays(), order, T=1)
+        return weights | {"theta": packed(weights["T"])}
+
+    def from_matlab(self, file: WeightsFile, stage: int, start: Weights, back: Array) -> Weights:
+        return reordered({name: file.like(name, w) for name, w in start.items()}, back, T=1)

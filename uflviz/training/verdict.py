@@ -1,0 +1,44 @@
+"""What an experiment says of a run, and the findings that several experiments share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from uflviz.training.scene import Scene
+
+MANY_DEAD = 0.2  # this share of dead units makes a run poor
+FEW_EDGES = 0.5  # and so does a smaller share of edge detectors, where edges are expected
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str  # one sentence with the measurement that matters most
+    detail: str = ""  # further measurements and, for a poor run, the cause and the remedy
+    advice: Mapping[str, Any] = field(default_factory=dict)  # settings that should mend a poor run
+
+    @property
+    def text(self) -> str:
+        return f"{self.headline} {self.detail}".strip()
+
+
+def final_results(scene: Scene) -> dict[str, float]:
+    """Return the results of the stages that have ended. A later stage's replace an earlier one's."""
+    return {name: value for own in scene.state.results for name, value in own.items()}
+
+
+def edge_count(scene: Scene) -> str:
+    """Return a sentence that counts the edge detectors."""
+    return f"{scene.census.edges.sum():,} of {len(scene.filters):,} units are edge detectors."
+
+
+def dead_count(scene: Scene) -> str:
+    """Return a sentence that counts the dead units, or nothing if there are none."""
+    dead = int(scene.dead.sum())
+    return f"{dead:,} of {len(scene.filters):,} units {'is' if dead == 1 else 'are'} dead." * bool(dead)
+
+
+def training_progress(scene: Scene) -> Verdict:
+    """Return the verdict of an experiment that declares none: its cost, and any dead units."""
+    state = scene.state
+    cost = f", the cost is {state.metrics['cost']:.4g}" if "cost" in state.metrics else ""
+    return Verdict(f"After {state.iteration:,} iterations{cost}.", dead_count(scene))
