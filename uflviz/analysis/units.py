@@ -9,7 +9,10 @@ from uflviz.arrays import Array
 
 DEAD_SHARE = 0.05  # of the largest filter's norm
 DEAD_NORM = 0.01
-EDGE_SHARE = 0.7  # of a filter's variance, explained by its Gabor
+# An edge detector's filter, less its mean, reaches all three.
+EDGE_SHARE = 0.7  # of its variance, explained by its Gabor function
+EDGE_ORIENTATION = 0.3
+EDGE_EXTENT = 3.5  # pixels
 
 
 def filter_norms(filters: Array) -> Array:
@@ -23,20 +26,49 @@ def dead_units(filters: Array) -> Array:
     return dead
 
 
+def orientedness(pictures: Array) -> Array:
+    """Return |sum P exp(2i theta)| / sum P for each picture's power spectrum P.
+
+    It is 0 for a dot or a ring, and 1 for a wave. The spectrum is padded, and ends at the Nyquist
+    circle, because the corners of its square would favour the diagonals.
+    """
+    side = 4 * max(pictures.shape[1:])
+    fy, fx = np.fft.fftfreq(side)[:, None], np.fft.fftfreq(side)
+    inside, twice = np.hypot(fy, fx) <= 0.5, 2 * np.arctan2(fy, fx)
+    waves = (np.stack([np.cos(twice), np.sin(twice), np.ones_like(twice)]) * inside).reshape(3, -1)
+    powers = (np.abs(np.fft.fft2(picture, (side, side))).ravel() ** 2 for picture in pictures)
+    cosine, sine, total = np.array([waves @ power for power in powers]).T
+    return np.asarray(np.hypot(cosine, sine) / np.maximum(total, 1e-30))
+
+
+def extent(pictures: Array) -> Array:
+    """Return about how many pixels hold each picture's energy e: 1 / sum e^2, where sum e = 1."""
+    energy = np.square(pictures.reshape(len(pictures), -1), dtype=np.float64)
+    return np.asarray(energy.sum(1) ** 2 / np.maximum(np.square(energy).sum(1), 1e-300))
+
+
 @dataclass(frozen=True)
 class Census:
-    """An entry a unit."""
+    """What each unit's filter is. Every array has an entry for each unit."""
 
     dead: Array
     gabors: Gabors
+    orientedness: Array
+    extent: Array
 
     @classmethod
-    def of(cls, filters: Array) -> "Census":
-        """Of upright filters; coloured ones are judged by their brightness."""
+    def of(cls, filters: Array, dead: Array | None = None) -> "Census":
+        """Measure upright filters. Those with several channels are judged by the channels' mean."""
         grey = filters.mean(3) if filters.ndim == 4 else filters
-        return cls(dead_units(filters), fit_gabors(grey))
+        centred = grey - grey.mean((1, 2), keepdims=True)
+        dead = dead_units(filters) if dead is None else dead
+        return cls(dead, fit_gabors(grey), orientedness(centred), extent(centred))
 
     @property
     def edges(self) -> Array:
-        edges: Array = ~self.dead & (self.gabors.explained >= EDGE_SHARE)
+        """Which units are edge detectors: alive, Gabor-like, oriented, and wider than a dot."""
+        alive_gabor = ~self.dead & (self.gabors.explained >= EDGE_SHARE)
+        edges: Array = (
+            alive_gabor & (self.orientedness >= EDGE_ORIENTATION) & (self.extent >= EDGE_EXTENT)
+        )
         return edges

@@ -1,4 +1,4 @@
-"""Start a run from a file of weights: find the experiment, preset, sizes and data that suit them."""
+"""Start a run from a file of weights, with the experiment, preset and data that suit them."""
 
 import zipfile
 from collections.abc import Collection, Mapping, Sequence
@@ -65,15 +65,17 @@ def run_from_weights(
 ) -> Record:
     """Return a run that starts from the file's weights. What the user names wins over the file."""
     file = read_weights(path)
-    if (name := file.exported_by) and not file.trained:
-        if experiment is None or experiment.name == name:
-            return reimported(file, experiment or methods.find(name), preset, changes, seed, origin)
+    name = file.exported_by
+    if name and not file.trained and (experiment is None or experiment.name == name):
+        return reimported(file, experiment or methods.find(name), preset, changes, seed, origin)
     takers = [each for each in methods.every() if each.matlab.takes(each.defaults())]
     experiment = experiment or takers[0]
     asked = experiment.defaults(preset).changed(changes)
     if not experiment.matlab.takes(asked):
         able = f"These can: {', '.join(each.name for each in takers)}."
-        remedy = f"{file.name} holds the weights of {name}. Start that experiment." if name else able
+        remedy = (
+            f"{file.name} holds the weights of {name}. Start that experiment." if name else able
+        )
         raise InputError(f"{experiment.name} cannot start from such weights. {remedy}")
     hidden = int(np.ravel(asked[HIDDEN])[0]) if HIDDEN.name in changes else None
     readings, failure = experiment.matlab.readings(file, hidden), None
@@ -85,7 +87,9 @@ def run_from_weights(
             suited = _suited_preset(experiment, preset, changes, file, each, resize)
             if suited and size not in found:
                 try:
-                    run = found[size] = run_for(file, each.visible, experiment, *suited, seed, origin)
+                    run = found[size] = run_for(
+                        file, each.visible, experiment, *suited, seed, origin
+                    )
                 except Misfit as misfit:
                     failure = failure or misfit
                     continue

@@ -1,9 +1,6 @@
 """A run as a .mat file that the exercises' own MATLAB code can use."""
 
-from uflviz.training.matlab import matlab_order
-from collections.abc import Sequence
 from contextlib import suppress
-from math import prod
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,6 +9,7 @@ from uflviz.arrays import Array
 from uflviz.data.readers.contents import blocks
 from uflviz.errors import DataMissing
 from uflviz.runs.record import Record
+from uflviz.training.matlab import matlab_order
 
 SCALING = ("offset", "unit", "squash", "ranges", "mended", "gain")  # fields of the Layout
 _MOST_BYTES = 2**31 - 1024  # of one variable, in the format that every MATLAB and Octave reads
@@ -46,7 +44,9 @@ def write_mat(run: Record, file: BinaryIO) -> None:
     variables["rowMajor"] = _double(format.row_major)
     with suppress(DataMissing):
         variables |= _examples(run, np.sort(order) if format.row_major else order)
-    variables |= {name: _double(array) for name, array in format.to_matlab(run.scene(), order).items()}
+    variables |= {
+        name: _double(array) for name, array in format.to_matlab(run.scene(), order).items()
+    }
     savemat(file, variables, oned_as="column", long_field_names=True)
 
 

@@ -1,22 +1,21 @@
 """A run from our own .mat export, whose weights may have been edited since."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from uflviz import methods
-from uflviz.arrays import Array, Weights, frozen
+from uflviz.arrays import Weights, frozen
 from uflviz.data.dataset import Layout
 from uflviz.data.prepare import Origin
 from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.exchange.matlab import SCALING
-from uflviz.training.matlab import MissingWeights, WeightsFile, matlab_order
-from contextlib import suppress
 from uflviz.runs.record import Record, StartingWeights
 from uflviz.training.experiment import Capability, Experiment
+from uflviz.training.matlab import MissingWeights, WeightsFile, matlab_order
 from uflviz.training.settings import Settings, flag_name
 from uflviz.training.stage import Task, model_of
 
@@ -26,11 +25,20 @@ class Misfit(InputError):
 
 
 def reimported(
-    file: WeightsFile, experiment: Experiment, preset: str | None, changes: Mapping[str, object], seed: int, origin: Origin
+    file: WeightsFile,
+    experiment: Experiment,
+    preset: str | None,
+    changes: Mapping[str, object],
+    seed: int,
+    origin: Origin,
 ) -> Record:
     """Return a run that goes on at the last stage whose weights the export holds."""
     saved = {flag_name(name): _plain(x) for name, x in _struct(file, "settings").items()}
-    saved |= {name: x for name, x in file.settings(experiment.matlab.setting_names).items() if name in saved}
+    saved |= {
+        name: x
+        for name, x in file.settings(experiment.matlab.setting_names).items()
+        if name in saved
+    }
 
     def distance(name: str) -> float:
         defaults = experiment.defaults(name)
@@ -66,7 +74,9 @@ def _task_after(run: Record, weights: Sequence[Weights]) -> Task:
 def starting_weights(weights: Weights, like: Weights | None = None) -> Weights:
     """Return read-only copies in the precision of those in `like`, or else in float32."""
     types = {name: array.dtype for name, array in (like or {}).items()}
-    return frozen({name: np.array(w, types.get(name, "f4"), order="C") for name, w in weights.items()})
+    return frozen(
+        {name: np.array(w, types.get(name, "f4"), order="C") for name, w in weights.items()}
+    )
 
 
 def run_for(

@@ -1,7 +1,5 @@
 """What an experiment's file declares."""
 
-from uflviz.training.matlab import MatlabFormat
-from uflviz.training.verdict import Verdict, training_progress
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -10,10 +8,12 @@ from typing import Any
 from uflviz.analysis.pages import Page
 from uflviz.data.dataset import Layout, Recipe
 from uflviz.errors import InputError
+from uflviz.training.matlab import MatlabFormat
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage
 from uflviz.training.state import Metrics
+from uflviz.training.verdict import Verdict, training_progress
 
 
 class Capability(Enum):

@@ -1,4 +1,4 @@
-"""What a method declares so that its weights can go to MATLAB, and come from other people's code."""
+"""What a method declares so that its weights can go to MATLAB, and come from other code."""
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -21,7 +21,7 @@ def matlab_order(shape: Sequence[int]) -> Array:
 
 
 def reordered(weights: Weights, order: Array, **pixel_axes: int) -> dict[str, Array]:
-    """Return the weights with their pixels in this order. The keywords say which axes are pixels."""
+    """Return the weights with their pixels in this order. The keywords name the pixels' axes."""
     return {
         name: array.take(order, pixel_axes[name]) if name in pixel_axes else array
         for name, array in weights.items()

@@ -1,5 +1,6 @@
 """What an experiment says of a run, and the findings that several experiments share."""
 
+from uflviz.analysis.units import dead_units
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,7 +23,7 @@ class Verdict:
 
 
 def final_results(scene: Scene) -> dict[str, float]:
-    """Return the results of the stages that have ended. A later stage's replace an earlier one's."""
+    """Return the results of the stages that have ended, the later replacing the earlier."""
     return {name: value for own in scene.state.results for name, value in own.items()}
 
 
@@ -33,8 +34,10 @@ def edge_count(scene: Scene) -> str:
 
 def dead_count(scene: Scene) -> str:
     """Return a sentence that counts the dead units, or nothing if there are none."""
-    dead = int(scene.dead.sum())
-    return f"{dead:,} of {len(scene.filters):,} units {'is' if dead == 1 else 'are'} dead." * bool(dead)
+    dead = int(dead_units(scene.filters).sum())
+    return f"{dead:,} of {len(scene.filters):,} units {'is' if dead == 1 else 'are'} dead." * bool(
+        dead
+    )
 
 
 def training_progress(scene: Scene) -> Verdict:

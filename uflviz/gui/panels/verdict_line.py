@@ -3,7 +3,7 @@
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import button, label, row
-from uflviz.reports.verdict import Verdict
+from uflviz.training.verdict import Verdict
 from uflviz.training.kinds import show
 
 

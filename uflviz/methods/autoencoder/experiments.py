@@ -1,9 +1,10 @@
 """The sparse (Ng), denoising (Vincent et al.) and contractive (Rifai et al.) autoencoders."""
 
-from uflviz.methods.autoencoder.matlab import AutoencoderFormat
 from typing import Any
 
 from uflviz.data.dataset import Recipe
+from uflviz.methods.autoencoder.verdict import sparse_verdict
+from uflviz.methods.autoencoder.matlab import AutoencoderFormat
 from uflviz.methods.autoencoder.sparse_stage import BETA, RHO, SparseAutoencoder
 from uflviz.methods.autoencoder.stage import (
     CONTRACTION,
@@ -128,8 +129,7 @@ SPARSE = Experiment(
             contrast={},
         ),
     ),
-    kills=(LAMBDA, BETA),
-    sparsifies=(BETA,),
+    verdict=sparse_verdict,
     contender={},
 )
 

@@ -33,7 +33,9 @@ class AutoencoderFormat(MatlabFormat):
         return weights | {"theta": packed(*(weights[name] for name in NAMES))}
 
     def from_matlab(self, file: WeightsFile, stage: int, start: Weights, back: Array) -> Weights:
-        return reordered({name: file.like(name, w) for name, w in start.items()}, back, **_PIXEL_AXES)
+        return reordered(
+            {name: file.like(name, w) for name, w in start.items()}, back, **_PIXEL_AXES
+        )
 
     def recognises(self, names: Collection[str]) -> bool:
         packs = (name.lower() == "theta" or name.lower().endswith("opttheta") for name in names)

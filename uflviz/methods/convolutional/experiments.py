@@ -1,11 +1,11 @@
 """Masci et al.'s convolutional autoencoder, under the four conditions of their study of kernels."""
 
-from uflviz.methods.convolutional.matlab import ConvolutionalFormat
 from dataclasses import replace
 
 from uflviz.data.dataset import Recipe
 from uflviz.methods.autoencoder.stage import CORRUPTION, NOISE
 from uflviz.methods.autoencoder.views import RECONSTRUCTIONS
+from uflviz.methods.convolutional.matlab import ConvolutionalFormat
 from uflviz.methods.convolutional.stage import KERNEL, POOL, Convolutional
 from uflviz.methods.convolutional.views import FEATURE_MAPS, KERNEL_BY_KERNEL
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, PATCH

@@ -1,9 +1,11 @@
 """Convolutional kernels for MATLAB: `W(:, :, k)` is a kernel, upright, as `filter2` takes it."""
 
-from uflviz.arrays import Array, Weights
-from uflviz.training.matlab import MatlabFormat, WeightsFile, packed, reordered
-from uflviz.training.scene import Scene
 import numpy as np
+
+from uflviz.arrays import Array, Weights
+from uflviz.training.matlab import MatlabFormat, WeightsFile
+from uflviz.training.scene import Scene
+
 
 class ConvolutionalFormat(MatlabFormat):
     def to_matlab(self, scene: Scene, order: Array) -> Weights:

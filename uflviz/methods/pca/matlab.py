@@ -1,10 +1,12 @@
 """Principal components as the UFLDL exercise names them: U has a component in each column."""
 
-from uflviz.arrays import Array, Weights
-from uflviz.training.matlab import MatlabFormat, WeightsFile, packed, reordered
-from uflviz.training.scene import Scene
 import numpy as np
+
+from uflviz.arrays import Array, Weights
 from uflviz.methods.pca.model import Components
+from uflviz.training.matlab import MatlabFormat, WeightsFile
+from uflviz.training.scene import Scene
+
 
 class PcaFormat(MatlabFormat):
     row_major = False

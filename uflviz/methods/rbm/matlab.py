@@ -1,9 +1,10 @@
 """An RBM's weights under DeepLearnToolbox's names or, without biases, the course's."""
 
+
 from uflviz.arrays import Array, Weights
-from uflviz.training.matlab import MatlabFormat, WeightsFile, packed, reordered
+from uflviz.training.matlab import MatlabFormat, WeightsFile
 from uflviz.training.scene import Scene
-import numpy as np
+
 
 class RbmFormat(MatlabFormat):
     """Both sources keep their pixels row-major."""

@@ -1,8 +1,8 @@
 """The UFLDL softmax exercise: a linear classifier of raw pixels."""
 
-from uflviz.methods.softmax.matlab import SoftmaxFormat
 from uflviz.data.dataset import Recipe
 from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS
+from uflviz.methods.softmax.matlab import SoftmaxFormat
 from uflviz.methods.softmax.stage import Softmax
 from uflviz.methods.stack.views import CLASS_BY_CLASS, MISTAKES
 from uflviz.training.common_settings import LAMBDA

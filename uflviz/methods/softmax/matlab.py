@@ -1,9 +1,10 @@
 """The classifier's weights as the UFLDL softmax exercise names and packs them."""
 
+
 from uflviz.arrays import Array, Weights
 from uflviz.training.matlab import MatlabFormat, WeightsFile, packed, reordered
 from uflviz.training.scene import Scene
-import numpy as np
+
 
 class SoftmaxFormat(MatlabFormat):
     row_major = False

@@ -1,11 +1,13 @@
 """A dictionary as the UFLDL sparse coding exercise names it: a basis in each column."""
 
-from uflviz.arrays import Array, Weights
-from uflviz.training.matlab import MatlabFormat, WeightsFile, packed, reordered
-from uflviz.training.scene import Scene
 import numpy as np
+
+from uflviz.arrays import Array, Weights
 from uflviz.methods.sparse_coding.model import Dictionary
 from uflviz.methods.sparse_coding.priors import Pooled
+from uflviz.training.matlab import MatlabFormat, WeightsFile
+from uflviz.training.scene import Scene
+
 
 class DictionaryFormat(MatlabFormat):
     row_major = False

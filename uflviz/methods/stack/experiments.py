@@ -1,6 +1,5 @@
 """The UFLDL deep-network exercise and its relatives: pre-train the layers, then fine-tune."""
 
-from uflviz.methods.stack.matlab import StackFormat
 from dataclasses import replace
 
 from uflviz.data.dataset import Recipe
@@ -8,6 +7,7 @@ from uflviz.errors import InputError
 from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS, SELF_TAUGHT
 from uflviz.methods.softmax.stage import ADVERSARIAL, DROPOUT, FINE_NOISE, FineTuning
 from uflviz.methods.stack import settings as stack
+from uflviz.methods.stack.matlab import StackFormat
 from uflviz.methods.stack.stage import SoftmaxLayer, layer_stage
 from uflviz.methods.stack.views import ACCURACY, LAYER_BY_LAYER, LAYERS, MISTAKES
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset

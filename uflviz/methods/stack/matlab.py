@@ -1,12 +1,15 @@
 """A stack's weights as the UFLDL deep-network exercise names and packs them."""
 
-from uflviz.arrays import Array, Weights
-from uflviz.training.matlab import MatlabFormat, WeightsFile, packed, reordered
-from uflviz.training.scene import Scene
-import numpy as np
 import re
+
+import numpy as np
+
+from uflviz.arrays import Array, Weights
 from uflviz.methods.autoencoder.matlab import AutoencoderFormat
+from uflviz.training.matlab import WeightsFile, packed, reordered
+from uflviz.training.scene import Scene
 from uflviz.training.settings import Settings
+
 
 class StackFormat(AutoencoderFormat):
     """An autoencoder from other code becomes the first layer."""
