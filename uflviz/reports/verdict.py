@@ -9,7 +9,7 @@ from uflviz.runs.record import Record
 from uflviz.training.common_settings import ITERATIONS
 from uflviz.training.scene import Scene
 from uflviz.training.state import State
-from uflviz.training.verdict import Verdict
+from uflviz.training.verdict import Verdict as Verdict
 
 _LEAST_FALL = 0.01  # of the cost, from one tenth of the steps to the next
 _STANDARD_ERRORS = 3
@@ -27,7 +27,7 @@ def judge(run: Record, state: State | None = None) -> Verdict:
         return Verdict(verdict.headline, _joined(run.start.remark, _largest_term(scene)))
     if state.finished and not verdict.advice and _still_improving(run, scene):
         budget = scene.settings.declared[ITERATIONS.name]
-        sentences.append("The cost is still falling, so give it more iterations.")
+        sentences.append("It is still improving, so give it more iterations.")
         more = max(budget.default, 2 * scene.settings[budget])
         verdict = replace(verdict, advice={budget.name: more})
     return replace(verdict, detail=_joined(*sentences))
@@ -51,7 +51,7 @@ def _largest_term(scene: Scene) -> str:
 def _still_improving(run: Record, scene: Scene) -> bool:
     """Return whether the cost fell over the last tenth of the steps, by more than its noise."""
     state = scene.state
-    if state.stop is not Stop.BUDGET or any(stage.fixed_budget for stage in scene.stages):
+    if state.stop is not Stop.BUDGET or run.experiment.preset(run.preset).fixed_budget:
         return False
     rows = [row for row in run.history.of_stage(state.stage) if row.step <= state.step]
     costs = np.array([row.metrics["cost"] for row in rows if "cost" in row.metrics])

@@ -31,6 +31,7 @@ class Preset:
     name: str
     summary: str
     overrides: Sequence[Setting[Any]] = ()  # replace the experiment's settings of the same names
+    fixed_budget: bool = False  # an exercise fixes the iterations, so more are never advised
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,6 @@ class Stage(ABC):
 
     name: str
     terms: Sequence[Term]
-    fixed_budget = False  # True if an exercise fixes the iterations, so that more are never advised
     threaded_blas = False  # True if its products are not shared out by `optim.blocks`
     carries_over = True  # whether chains, running means and the like outlive a live change
 

@@ -1,10 +1,10 @@
 """What an experiment says of a run, and the findings that several experiments share."""
 
-from uflviz.analysis.units import dead_units
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from uflviz.analysis.units import dead_units
 from uflviz.training.scene import Scene
 
 MANY_DEAD = 0.2  # this share of dead units makes a run poor

@@ -3,8 +3,8 @@
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import button, label, row
-from uflviz.training.verdict import Verdict
 from uflviz.training.kinds import show
+from uflviz.training.verdict import Verdict
 
 
 class VerdictLine(Panel):

@@ -3,7 +3,6 @@
 from typing import Any
 
 from uflviz.data.dataset import Recipe
-from uflviz.methods.autoencoder.verdict import sparse_verdict
 from uflviz.methods.autoencoder.matlab import AutoencoderFormat
 from uflviz.methods.autoencoder.sparse_stage import BETA, RHO, SparseAutoencoder
 from uflviz.methods.autoencoder.stage import (
@@ -14,6 +13,7 @@ from uflviz.methods.autoencoder.stage import (
     ContractiveAutoencoder,
     DenoisingAutoencoder,
 )
+from uflviz.methods.autoencoder.verdict import sparse_verdict
 from uflviz.methods.autoencoder.views import JACOBIAN, RECONSTRUCTIONS, UNIT_BY_UNIT
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, LAMBDA, PATCH
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset

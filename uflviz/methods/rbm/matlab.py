@@ -1,6 +1,5 @@
 """An RBM's weights under DeepLearnToolbox's names or, without biases, the course's."""
 
-
 from uflviz.arrays import Array, Weights
 from uflviz.training.matlab import MatlabFormat, WeightsFile
 from uflviz.training.scene import Scene

@@ -1,6 +1,5 @@
 """The classifier's weights as the UFLDL softmax exercise names and packs them."""
 
-
 from uflviz.arrays import Array, Weights
 from uflviz.training.matlab import MatlabFormat, WeightsFile, packed, reordered
 from uflviz.training.scene import Scene
