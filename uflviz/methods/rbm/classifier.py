@@ -123,17 +123,11 @@ class RbmClassifier(Stage):
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
     ) -> Model:
         assert below is not None
-        return _CourseNamed(weights["T"], below) if weights else below
+        return Classifier(weights["T"], below) if weights else below
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
         h, y, weights = rng.random((10, 4)), rng.integers(3, size=10), rng.normal(0, 0.3, (3, 4))
         return [Problem(self.name, lambda at: _cost(at["T"], h, y), {"T": weights}, 1e-8)]
-
-
-class _CourseNamed(Classifier):
-    def matlab(self, order: Array) -> Weights:
-        assert self.below is not None
-        return {**self.below.matlab(order), "hid_to_class": self.T}
 
 
 def _cost(T: Array, h: Array, labels: Array) -> Cost:

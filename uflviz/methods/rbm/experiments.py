@@ -7,6 +7,7 @@ from uflviz.methods.rbm import views as rbm_views
 from uflviz.methods.rbm import walkthroughs as rbm_walks
 from uflviz.methods.rbm.classifier import CLASSIFIER_RATE, RbmClassifier
 from uflviz.methods.rbm.course import CourseRbm
+from uflviz.methods.rbm.matlab import RbmFormat
 from uflviz.methods.rbm.model import ContrastiveDivergence
 from uflviz.methods.rbm.stage import DECAY, MOMENTUM, PERSISTENT, RATE, K, RbmStage
 from uflviz.training.batches import BATCH
@@ -96,10 +97,12 @@ RBM = Experiment(
                 replace(CLASSIFIER_RATE, default=0.005, live=False),
                 ITERATIONS.at(1000),
             ),
+            fixed_budget=True,
         ),
     ),
     recipe=recipe,
     stages=stages,
+    matlab=RbmFormat(),
     capabilities=frozenset({Capability.RECONSTRUCTS, Capability.CLASSIFIES}),
     views=(
         View("scores", "Loss and error rate", rbm_views.scores),

@@ -88,12 +88,6 @@ class Rbm(Model):
     def arrays(self) -> Weights:
         return {"W": self.W, "b": self.b, "c": self.c} if self.biased else {"W": self.W}
 
-    def matlab(self, order: Array) -> Weights:
-        """DeepLearnToolbox's names, or without biases the course's. Both keep pixels row-major."""
-        if self.biased:
-            return {"W": self.W, "b": self.b[:, None], "c": self.c[:, None]}
-        return {"rbm_w": self.W}
-
 
 class Phases(NamedTuple):
     """The units' states on the data (0) and on the model's own fantasies (1), a row an example."""
