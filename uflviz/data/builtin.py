@@ -22,12 +22,12 @@ def photos() -> Contents:
 
 @cache
 def _photos() -> tuple[Picture, ...]:
-    """The same objects every time, so that what is made of them can be remembered."""
+    """Return the same objects every time, so that their prepared pictures can be cached."""
     return tuple(pages(path, path.name)[0] for path in sorted(resource("photos").glob("*.png")))
 
 
 def digits(count: int) -> Contents:
-    """The first `count` of MNIST's training digits, or all if it is 0, and its test digits."""
+    """Return the first `count` of MNIST's training digits, or all if it is 0, and its test digits."""
     parts = {
         part: Part(_first(f"x_{part}", wanted), _first(f"y_{part}", wanted).astype(np.int64))
         for part, wanted in (("train", count), ("test", 0))
@@ -37,7 +37,7 @@ def digits(count: int) -> Contents:
 
 
 def course_digits(side: int) -> Contents:
-    """Digits like the USPS set of Hinton's course: filling their frame, and 0 to 9 in turn."""
+    """Return digits like the USPS set of Hinton's course: filling their frame, and 0 to 9 in turn."""
     enough = 13_000  # the first so many hold 1,100 of each class
     labels = _first("y_train", enough).astype(np.int64)
     order = np.lexsort((labels, ranks(labels)))[:11_000]
@@ -48,7 +48,7 @@ def course_digits(side: int) -> Contents:
 
 
 def _first(name: str, count: int) -> Array:
-    """Unpacks no more of the array than is wanted."""
+    """Return the first rows of one of MNIST's arrays, and unpack no more than those."""
     with zipfile.ZipFile(resource("mnist.npz")) as archive, archive.open(f"{name}.npy") as file:
         shape, _ = array_header(file)
         array = np.empty((min(count or shape[0], shape[0]), *shape[1:]), np.uint8)
@@ -58,7 +58,7 @@ def _first(name: str, count: int) -> Array:
 
 
 def _cropped(images: Array, side: int) -> Array:
-    """Each digit's smallest enclosing square, brought to `side` pixels."""
+    """Return each digit's smallest enclosing square, brought to `side` pixels."""
     cropped, old = np.empty((len(images), side, side), np.uint8), images.shape[1]
     for block in blocks(len(images), old * old, "Cropping the digits"):
         ink = np.stack([images[block].any(2), images[block].any(1)])

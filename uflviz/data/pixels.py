@@ -8,14 +8,14 @@ from uflviz.arrays import Array
 
 
 def grey(colour: Array) -> Array:
-    """ITU-R 601 luma of the last axis. Not a matrix product, whose rounding varies by machine."""
+    """Return the ITU-R 601 luma of the last axis, with the same rounding on every machine."""
     red, green, blue = np.array([0.299, 0.587, 0.114], np.result_type(colour.dtype, np.float32))
     luma: Array = colour[..., 0] * red + colour[..., 1] * green + colour[..., 2] * blue
     return luma
 
 
 def shrunk(picture: Array, factor: int) -> Array:
-    """The mean of each whole block of factor × factor pixels."""
+    """Return the mean of each whole block of factor × factor pixels."""
     if factor == 1:
         return picture
     height, width = (side // factor * factor for side in picture.shape[:2])
@@ -27,7 +27,7 @@ def shrunk(picture: Array, factor: int) -> Array:
 
 
 def oriented(picture: Array, orientation: int) -> Array:
-    """Upright, given the EXIF or TIFF orientation. From 5 up it swaps height and width."""
+    """Return the picture upright, given its EXIF or TIFF orientation."""
     if 5 <= orientation <= 8:
         picture = picture.swapaxes(0, 1)
     down, across = (-1 if orientation in flips else 1 for flips in ((3, 4, 7, 8), (2, 3, 6, 7)))
@@ -40,7 +40,7 @@ def shape_of(height: int, width: int, colour: bool, orientation: int) -> tuple[i
 
 
 def opaque(picture: Array, white: float) -> Array:
-    """Without its last channel, the alpha: over white, or over black if what is drawn is light."""
+    """Return the picture without its alpha: over white, or over black if the drawing is light."""
     colour, alpha = picture[..., :-1], picture[..., -1:]
     if alpha.min() < white and alpha.any():
         cover = alpha / np.float32(white)
@@ -51,7 +51,7 @@ def opaque(picture: Array, white: float) -> Array:
 
 
 def resampling(start: Array, length: Array, old: int, new: int) -> Array:
-    """(..., new, old): each new pixel's share of each old one, over a stretch of an axis."""
+    """Return (..., new, old): each new pixel's share of each old one, over part of an axis."""
     step = (length / new)[..., None, None].astype(np.float32)
     left = start[..., None, None].astype(np.float32) + step * np.arange(new, dtype="f4")[:, None]
     pixel = np.arange(old, dtype=np.float32)
@@ -60,12 +60,19 @@ def resampling(start: Array, length: Array, old: int, new: int) -> Array:
 
 
 def shrink_factor(size: Sequence[int], wanted: Sequence[int]) -> int:
-    """The power of two by which a picture can be shrunk cheaply, on its way to the wanted size."""
+    """Return the power of two by which a picture can be shrunk on its way to the wanted size."""
     room = min(size[0] // wanted[0], size[1] // wanted[1])
     return 1 << (max(1, room).bit_length() - 1)
 
 
+def fitted(picture: Array, height: int, width: int) -> Array:
+    """Return the picture at this size, by the same two steps as a picture that is read."""
+    factor = shrink_factor(picture.shape, (height, width))
+    return resized(shrunk(picture.astype(np.float64), factor), height, width)
+
+
 def resized(picture: Array, height: int, width: int) -> Array:
+    """Return the picture at this size, with each new pixel the mean of the area that it covers."""
     for axis, new in enumerate((height, width)):
         old = picture.shape[axis]
         if old != new:

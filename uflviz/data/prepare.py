@@ -2,34 +2,53 @@
 
 import warnings
 from dataclasses import replace
+from math import prod
+
+import numpy as np
 
 from uflviz.data import builtin
-from uflviz.data.dataset import Dataset, Recipe
+from uflviz.data.dataset import Dataset, Layout, Recipe
 from uflviz.data.origin import AmbiguousData, Origin, Source
-from uflviz.data.preparation import examples, patches, stacking
-from uflviz.data.readers.contents import Contents, middle
+from uflviz.data.preparation import examples, patches
+from uflviz.data.preparation.stacking import MOST_PIXELS, shapes
+from uflviz.data.readers.contents import Contents, Part, checked_range, counted, middle
 from uflviz.data.readers.source import read
 from uflviz.errors import InputError
+from uflviz.memory import require_memory
 
 __all__ = ["AmbiguousData", "Origin", "Source", "prepare"]
 
-# For photos given to an experiment that did not expect to cut any.
-SPARE_PATCH, SPARE_COUNT = 16, 10_000
+# For photos and long signals given to an experiment that did not expect to cut any.
+SPARE_PATCH, SPARE_FRAME, SPARE_COUNT = 16, 64, 10_000
 MOST_LISTED = 20  # of the files that were skipped
 
 
-def prepare(origin: Origin, recipe: Recipe, seed: int) -> Dataset:
-    """Read and prepare the data, reporting progress. Raises InputError if it will not do."""
+def prepare(origin: Origin, recipe: Recipe, seed: int, like: Layout | None = None) -> Dataset:
+    """Read and prepare the data, reporting progress. Raise InputError if it cannot be used.
+
+    Given the layout of a saved run as `like`, prepare it as that run did.
+    """
     with warnings.catch_warnings():
         # Remarks on metadata. Whatever harms the pixels raises an error too.
         warnings.filterwarnings("ignore", module="PIL|tifffile")
         try:
             contents = _contents(origin, recipe)
-            return _explained(_dataset(contents, origin, recipe, seed), contents, origin, recipe)
+            dataset = _dataset(contents, origin, recipe, seed, like)
         except MemoryError:
             raise InputError(
                 "The data does not fit in the memory that is free. Use fewer examples."
             ) from None
+    description, skipped = dataset.layout.description, contents.skipped
+    notes = [*dataset.notes, *contents.notes, *(f"Skipped: {s}" for s in skipped[:MOST_LISTED])]
+    if len(skipped) > MOST_LISTED:
+        notes.append(f"Skipped: {len(skipped) - MOST_LISTED:,} more.")
+    if dataset.places is not None and not recipe.patch:
+        description += "; the pictures are too large to use whole"
+    if origin.source is None and recipe.side:
+        description += "; bundled digits stand in for the course's data_set.mat"
+    if skipped:
+        description += f"; {len(skipped):,} skipped"
+    return replace(dataset, layout=replace(dataset.layout, description=description), notes=(*notes,))
 
 
 def _contents(origin: Origin, recipe: Recipe) -> Contents:
@@ -43,43 +62,42 @@ def _contents(origin: Origin, recipe: Recipe) -> Contents:
     return builtin.digits(0 if origin.as_is else recipe.count and max(100, recipe.count))
 
 
-def _dataset(contents: Contents, origin: Origin, recipe: Recipe, seed: int) -> Dataset:
-    if recipe.labelled and contents.train.labels is None:
+def _dataset(
+    contents: Contents, origin: Origin, recipe: Recipe, seed: int, like: Layout | None
+) -> Dataset:
+    train, sizes = contents.train, [shape[:2] for shape in shapes(contents.train)]
+    if recipe.labelled and train.labels is None:
         raise InputError(
             f"A classifier needs labels, and there are none in {contents.name}. Use a .npz with "
             "x_train and y_train, a subfolder for each class, or a CSV file with a label column."
         )
-    bundled = origin.source is None
-    if origin.as_is or not _needs_cutting(contents, recipe):
-        return examples.whole(contents, recipe, seed, origin.as_is, bundled)
-    side = recipe.patch or min(SPARE_PATCH, int(contents.train.sizes().min(1).max()))
-    wanted = replace(recipe, patch=side, count=recipe.count or SPARE_COUNT)
-    return patches.cut(contents, wanted, seed, bundled)
+    large = middle(np.array([*map(prod, sizes)])) > MOST_PIXELS
+    may_cut, count = not (origin.as_is or recipe.labelled), recipe.count or SPARE_COUNT
+    if len(sizes[0]) == 1:
+        long = len(train.images) == 1 or (large and train.labels is None)
+        if may_cut and long and contents.feature_names is None and origin.shape is None:
+            contents = _frames(contents, recipe.patch or SPARE_FRAME, count, seed)
+    elif may_cut and not contents.ready:
+        other = recipe.patch > 0 and set(sizes) != {(recipe.patch,) * 2}
+        if large or (other and train.labels is None):
+            side = recipe.patch or min(SPARE_PATCH, max(map(min, sizes)))
+            wanted = replace(recipe, patch=side, count=count)
+            return patches.cut(contents, wanted, seed, origin.source is None, like)
+    return examples.whole(contents, origin, recipe, seed, like)
 
 
-def _needs_cutting(contents: Contents, recipe: Recipe) -> bool:
-    if contents.ready or recipe.labelled:
-        return False
-    sizes = contents.train.sizes()
-    if middle(sizes.prod(1)) > stacking.MOST_PIXELS:
-        return True
-    return (
-        recipe.patch > 0 and contents.train.labels is None and bool((sizes != recipe.patch).any())
-    )
-
-
-def _explained(dataset: Dataset, contents: Contents, origin: Origin, recipe: Recipe) -> Dataset:
-    description, skipped = dataset.layout.description, contents.skipped
-    notes = [*dataset.notes, *contents.notes, *(f"Skipped: {s}" for s in skipped[:MOST_LISTED])]
-    if len(skipped) > MOST_LISTED:
-        notes.append(f"Skipped: {len(skipped) - MOST_LISTED:,} more.")
-    if dataset.places is not None and not recipe.patch:
-        description += "; the pictures are too large to use whole"
-    if origin.source is None and recipe.side:
-        description += "; bundled digits stand in for the course's data_set.mat"
-    if dataset.layout.mended is not None:
-        description += "; hot or dead pixels clipped"
-    if skipped:
-        description += f"; {len(skipped):,} skipped"
-    layout = replace(dataset.layout, description=description)
-    return replace(dataset, layout=layout, notes=tuple(notes))
+def _frames(contents: Contents, length: int, count: int, seed: int) -> Contents:
+    """Return frames of long signals, each from a signal and a place chosen uniformly."""
+    signals = np.asarray(contents.train.images)
+    if length > signals.shape[1]:
+        raise InputError(
+            f"A frame of {length} samples is longer than the signal in {contents.name}. "
+            f"Use --patch {signals.shape[1]} or less."
+        )
+    checked_range(signals, contents.name)
+    require_memory(8 * count * length, f"{count:,} frames of {length}", "Use fewer examples.")
+    windows = np.lib.stride_tricks.sliding_window_view(signals, length, 1)
+    which, start = np.random.default_rng(seed).integers(windows.shape[:2], size=(count, 2)).T
+    note = f"The examples are frames of {counted(len(signals), 'long signal')}; --patch sets their length."
+    parts = {"train": Part(windows[which, start])}
+    return replace(contents, parts=parts, notes=(*contents.notes, note), positions=None)

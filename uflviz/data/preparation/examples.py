@@ -1,4 +1,4 @@
-"""Using pictures whole: digits, labelled sets and ready-made patches."""
+"""Using examples whole: digits, labelled sets, ready-made patches, signals and records."""
 
 import zlib
 from contextlib import suppress
@@ -9,97 +9,124 @@ import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
-from uflviz.data.preparation.outliers import clipped, range_without_blanks, range_without_strays
-from uflviz.data.preparation.scaling import Scale, to_centred, to_squashed, to_unit, with_zca
-from uflviz.data.preparation.splits import choose
-from uflviz.data.preparation.stacking import stacked
-from uflviz.data.readers.contents import (
-    Contents,
-    Part,
-    blocks,
-    checked_range,
-    counted,
-    size_text,
-)
+from uflviz.data.origin import Origin
+from uflviz.data.preparation import scaling
+from uflviz.data.preparation.outliers import FAR_NOTE
+from uflviz.data.preparation.scaling import Preparation
+from uflviz.data.preparation.splits import choose, related
+from uflviz.data.preparation.stacking import shapes, stacked, summary
+from uflviz.data.readers.contents import Contents, Part, blocks, checked_range, counted, size_text
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
 
 
-def whole(contents: Contents, recipe: Recipe, seed: int, as_is: bool, bundled: bool) -> Dataset:
-    untouched = as_is or bundled
-    parts, notes, mended = stacked(contents, as_is, recipe.mend and not untouched)
-    stacks = {name: np.asarray(part.images) for name, part in parts.items()}
-    shape = parts["train"].images[0].shape
-    classes, labels = _classes(parts, contents.name, recipe)
-    if as_is:
+def whole(
+    contents: Contents, origin: Origin, recipe: Recipe, seed: int, like: Layout | None
+) -> Dataset:
+    """Return the examples, split and scaled. With `like` they are prepared as that run's were."""
+    name, bundled = contents.name, origin.source is None
+    parts, notes = stacked(contents, origin.as_is)
+    stacks = {split: np.asarray(part.images) for split, part in parts.items()}
+    shape = stacks["train"].shape[1:]
+    # All of the file is checked, so that what is refused does not depend on the seed.
+    ends = {split: checked_range(stack, name) for split, stack in stacks.items()}
+    if ends["train"][0] == ends["train"][1]:
+        raise InputError(f"{name} is blank: every value to train on is {ends['train'][0]:g}.")
+    classes, labels = _classes(parts, name, recipe)
+    if origin.as_is:
         recipe = replace(recipe, count=0, validation=recipe.validation * (classes is not None))
-    chosen, held_out = choose(labels, classes is not None, recipe, seed, bundled or recipe.exact)
+    groups = np.arange(len(stacks["train"]))
+    if recipe.classifies and not bundled and (like is None or like.grouped):
+        groups = related(stacks["train"], parts["train"].groups)
+    chosen, held_out = choose(labels, groups, recipe, seed, bundled or recipe.exact)
     if recipe.labelled and "test" not in chosen:
-        raise InputError(f"{contents.name} has one example a class, so none is left to test on.")
-    precision = np.dtype(np.float64 if recipe.exact else np.float32)
+        raise InputError(
+            f"{name} has one example a class, so none is left to test on. Exact copies, and the "
+            "pages of one file, count as one. Add examples, or give a test set."
+        )
+    precision = np.float64 if recipe.exact else np.float32
     total = sum(len(choice.indices) for choice in chosen.values())
     require_memory(
-        total * prod(shape) * (precision.itemsize + stacks["train"].itemsize),
-        f"{total:,} examples of {size_text(shape)} from {contents.name}",
+        total * prod(shape) * (precision().itemsize + stacks["train"].itemsize),
+        f"{total:,} examples of {size_text(shape)} from {name}",
         "Use fewer or smaller ones.",
     )
-    raw = {name: _rows(stacks[own.part], own.indices) for name, own in chosen.items()}
-    # All of the file is checked, so that what is refused does not depend on the seed.
-    ends = {name: checked_range(stack, contents.name) for name, stack in stacks.items()}
-    found = limits = min(ends.values())[0], max(end[1] for end in ends.values())
-    if not untouched:
-        limits = tamed = range_without_blanks([*stacks.values()], found)
-        if recipe.mend:
-            limits = range_without_strays([*stacks.values()], tamed)
-            mended |= limits != tamed
-    if limits != found:
-        raw = {name: clipped(rows, limits) for name, rows in raw.items()}
-        ends = {name: tuple(np.clip(own, *limits)) for name, own in ends.items()}
-    low, high = limits
-    if len(set(ends["train"])) == 1:
-        raise InputError(
-            f"{contents.name} is blank: every value to train on is {ends['train'][0]:g}."
-        )
-    scale = Scale()
-    if bundled or not as_is:
-        _require_one_unit(ends, contents.name)
-        scale = _scale(raw["train"], low, high, recipe, classes is not None)
-    splits = {
-        name: Split(
-            scale.apply(rows, np.empty(rows.shape, precision)),
-            None if classes is None else labels[chosen[name].part][chosen[name].indices],
-        )
-        for name, rows in raw.items()
-    }
-    train = splits["train"]
-    patches = recipe.patch > 0 and classes is None
-    noun = "MNIST digit" if bundled else "ready-made patch" if patches else "example"
-    words = f"{counted(len(train.x), noun)} of {size_text(shape)}"
-    words += "" if classes is None else f" in {counted(len(classes), 'class')}"
-    after = checked_range(train.x, contents.name)
+    raw = {split: _rows(stacks[own.part], own.indices) for split, own in chosen.items()}
+    if like and like.clipped is not None:
+        raw = {split: x.clip(*like.clipped.astype(x.dtype)) for split, x in raw.items()}
     layout = Layout(
         shape,
-        ", ".join((words, scale.words, *held_out)),
-        patches,
+        "",
+        len(shape) > 1 and recipe.patch > 0 and classes is None,
         classes,
-        fingerprint=_fingerprint(raw, splits),
-        ranges=None if scale.changes_nothing else np.array([(low, high), after]),
-        mended=np.array(limits) if mended else None,
-        resized=bool((contents.train.sizes() != shape[:2]).any()),
-        **vars(scale),
+        bundled=bundled,
+        resized=any(own[:2] != shape[:2] for own in shapes(contents.train)),
+        feature_names=contents.feature_names,
+        positions=contents.positions,
     )
-    if layout.squash and layout.ranges is not None:
-        layout.ranges[1] = 0, 1
+    if origin.as_is and not bundled:
+        preparation = Preparation(np.array(ends["train"]))
+    elif like:
+        preparation = like.preparation
+    else:
+        _require_one_unit(ends, name)
+        preparation = _fit(raw["train"], layout, recipe)
+    splits = {
+        split: Split(
+            preparation.apply(raw[split], precision),
+            None if classes is None else labels[own.part][own.indices],
+        )
+        for split, own in chosen.items()
+    }
+    noun = "example" if layout.kind == "picture" else layout.kind
+    noun = "MNIST digit" if bundled else "ready-made patch" if layout.patches else noun
+    words = f"{counted(len(raw['train']), noun)} of {size_text(shape)}"
+    words += {"signal": " samples", "record": " features"}.get(layout.kind, "")
+    words += "" if classes is None else f" in {counted(len(classes), 'class')}"
+    layout = replace(
+        layout,
+        description=", ".join((words, preparation.words, *held_out)),
+        preparation=preparation,
+        fingerprint=_fingerprint(raw, splits),
+    )
+    if preparation.far is not None:
+        notes.append(FAR_NOTE)
     if not bundled:
-        notes.insert(0, contents.summary("example", (low, high)))
-    sample = raw["train"][:SAMPLE].astype(np.float32)
-    return Dataset(layout, train, splits.get("validation"), splits.get("test"), (*notes,), sample)
+        limits = min(ends.values())[0], max(end[1] for end in ends.values())
+        notes.insert(0, summary(contents, "example", limits))
+    sample = raw["train"][:SAMPLE].astype(np.result_type(raw["train"].dtype, np.float32))
+    return Dataset(layout, **splits, notes=(*notes,), raw_sample=sample)  # type: ignore[arg-type]
+
+
+def _fit(rows: Array, layout: Layout, recipe: Recipe) -> Preparation:
+    """Return the preparation that brings these training rows to the recipe's range."""
+    kind, labelled, wanted = layout.kind, layout.classes is not None, recipe.scaling
+    if layout.bundled:
+        unit = Preparation(np.array([0.0, 255.0]), unit=255.0)
+    elif wanted == "centred" and kind == "record":
+        return scaling.standardised(rows)
+    elif wanted == "centred" and kind == "signal":  # a linear map, so that PCA is ordinary PCA
+        return scaling.to_centred(rows, Preparation(np.array(checked_range(rows, "The data"))))
+    elif kind == "record" or (kind == "signal" and labelled and recipe.classifies):
+        unit = scaling.features_to_unit(rows)
+    else:
+        unit = scaling.to_unit(rows, any_span=recipe.exact)
+    untouched = unit.words == Preparation().words
+    if kind == "picture" and not (layout.bundled or untouched) and scaling.are_standardised(rows):
+        unit = scaling.features_to_unit(rows, robust=False)
+    if wanted == "zca":
+        return scaling.with_zca(unit, unit.apply(rows))
+    if wanted == "unit" or (labelled and kind == "picture") or (untouched and wanted == "squash"):
+        return unit
+    if kind == "picture":
+        return scaling.to_centred(rows, unit, squash=wanted == "squash")
+    return replace(unit, offset=unit.offset - unit.unit / 8, unit=unit.unit / 0.8)  # [0.1, 0.9]
 
 
 def _classes(
     parts: dict[str, Part], name: str, recipe: Recipe
 ) -> tuple[Array | None, dict[str, Array]]:
-    """The user's labels in order, and each part's indices into them."""
+    """Return the user's labels in order, and each part's indices into them."""
     given = {split: part.labels for split, part in parts.items() if part.labels is not None}
     if given:
         if len({labels.dtype.kind == "U" for labels in given.values()}) > 1:
@@ -116,7 +143,7 @@ def _classes(
 
 
 def _require_one_unit(ends: dict[str, tuple[float, float]], name: str) -> None:
-    """One scale serves all parts, and would turn a part in 0..1 black beside one in 0..255."""
+    """Refuse a part in 0..1 beside one in 0..255, since one scale serves all parts."""
     small = [part for part, (low, high) in ends.items() if 0 <= low < high <= 1]
     large = [part for part, (low, high) in ends.items() if low >= 0 and 128 <= high <= 255]
     if small and large:
@@ -127,7 +154,7 @@ def _require_one_unit(ends: dict[str, tuple[float, float]], name: str) -> None:
 
 
 def _rows(images: Array, indices: Array) -> Array:
-    """The chosen pictures as rows, without a copy where they lie so already."""
+    """Return the chosen examples as rows, without a copy where they lie so already."""
     if np.array_equal(indices, np.arange(len(indices))):
         with suppress(ValueError):
             return images[: len(indices)].reshape(len(indices), -1, copy=False)
@@ -137,19 +164,8 @@ def _rows(images: Array, indices: Array) -> Array:
     return rows
 
 
-def _scale(rows: Array, low: float, high: float, recipe: Recipe, labelled: bool) -> Scale:
-    scale = Scale() if recipe.exact and low >= 0 and high <= 1 else to_unit(low, high)
-    if recipe.scaling == "zca":
-        return with_zca(scale, rows)
-    if labelled or recipe.scaling == "unit":
-        return scale
-    if recipe.scaling == "centred":
-        return to_centred(rows)
-    return scale if scale.changes_nothing else to_squashed(rows, low)
-
-
 def _fingerprint(raw: dict[str, Array], splits: dict[str, Split]) -> str:
-    """Of the values before any arithmetic, whose last digits differ between machines."""
+    """Return a checksum of the values before any arithmetic, whose rounding varies by machine."""
     values = labels = 0
     for name in sorted(raw):
         for block in blocks(*raw[name].shape):

@@ -1,102 +1,81 @@
-"""Making pictures ready to be cut: grey, whitened and of one contrast, whatever their units."""
+"""The step that prepares a whole picture to be cut: grey, whitened and of one contrast."""
 
 import zlib
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.pixels import grey, shrunk
-from uflviz.data.preparation.outliers import without_strays
-from uflviz.data.preparation.whitening import (
-    SEAM,
-    VARIANCE,
-    is_white,
-    mean_product,
-    whiten,
-    whiten_mirrored,
-)
-from uflviz.data.readers.contents import Picture
+from uflviz.data.pixels import grey
+from uflviz.data.preparation.outliers import compressed, compression
+from uflviz.data.preparation.whitening import VARIANCE, has_seam, is_white, whiten
+from uflviz.data.readers.contents import checked_range
 
 # At a camera's full resolution a patch sees only blur and noise, so larger pictures are halved.
 MOST_PIXELS = 2_100_000
 
 
 @dataclass(frozen=True)
-class Treatment:
-    colour: bool
-    whiten: bool
-    unit: bool  # to [0, 1], in place of mean 0 and variance 0.1
-    mend: bool
-
-
-@dataclass(frozen=True)
-class Sheets:
-    """Pictures of one size, ready to be cut."""
+class PreparedPictures:
+    """A stack of pictures before and after a PictureStep, and what the step measured."""
 
     raw: Array
     prepared: Array
-    facts: Array  # (5, pictures): raw least, greatest, mean and deviation; the gain in contrast
-    white: bool  # were they white as they came?
-    mended: bool  # had they stray pixels?
-    checksum: int
+    facts: Array  # (5, pictures): least, greatest, mean and deviation before; the gain in contrast
+    white: bool  # whether they were white as they came
+    far: bool  # whether they had far values
+    checksum: int  # of `raw`
 
 
-def _sheets(given: Array, name: str, how: Treatment) -> Sheets:
-    raw = without_strays(given, name, how.mend)
-    mended = raw is not given
-    if raw.ndim == 4 and not how.colour:
-        raw = grey(raw)
-    elif raw.ndim == 3 and how.colour:
-        raw = np.broadcast_to(raw[..., None], (*raw.shape, 3))
-    raw = np.ascontiguousarray(raw, np.result_type(raw.dtype, np.float32))
-    axes = tuple(range(1, raw.ndim))
-    low, high = raw.min(axes, keepdims=True), raw.max(axes, keepdims=True)
-    x = ((raw - low) / np.where(high > low, high - low, 1)).astype(np.float32, copy=False)
-    mean = low + (high - low) * x.mean(axes, keepdims=True)
-    spread = x.std(axes, keepdims=True)
-    white = is_white(grey(x) if how.colour else x)
-    if how.whiten and not white:
-        x = np.moveaxis(_whitened(np.moveaxis(x, (1, 2), (-2, -1))), (-2, -1), (1, 2))
-    gain = np.ones_like(low)
-    if how.whiten or not how.unit:
-        x = x - x.mean(axes, keepdims=True)
-        contrast = np.maximum(x.std(axes, keepdims=True), 1e-20)
-        x *= VARIANCE**0.5 / contrast
-        gain = spread / contrast
-        if how.unit:
-            x = np.clip(0.5 + x / (6 * VARIANCE**0.5), 0, 1)
-    x.flags.writeable = False
-    checksum = zlib.crc32(np.ascontiguousarray(raw, np.float32).data)
-    facts = np.stack([fact.ravel() for fact in (low, high, mean, (high - low) * spread, gain)])
-    return Sheets(raw, x, facts, white, mended, checksum)
+@dataclass(frozen=True)
+class PictureStep:
+    """What is done to each picture before patches are cut from it, whatever its units."""
 
+    channels: int = 1  # of the result; an RGB picture becomes grey if this is 1
+    whiten: bool = False
+    unit: bool = False  # bring it to [0, 1], in place of mean 0 and variance 0.1
+    robust: bool = False  # compress far values
+    mirror: bool | None = None  # how to whiten; None mirrors a picture that would have a seam
+    clip: tuple[float, float] | None = None  # a range to clip it to first
 
-def _whitened(x: Array) -> Array:
-    white = whiten(x)
-    inner = white[..., SEAM:-SEAM, SEAM:-SEAM]
-    if inner.size and mean_product(white, white) > 3 * mean_product(inner, inner):
-        # Under uneven light opposite edges differ so much that their seam drowns the picture.
-        return whiten_mirrored(x)
-    return white
-
-
-def picture_sheets(picture: Picture, how: Treatment) -> Sheets:
-    return _sheets(picture.read(shrinkage(picture.shape))[None], picture.name, how)
-
-
-# For the bundled photos: a restart with another seed only has to cut them again.
-remembered_sheets = lru_cache(maxsize=30)(picture_sheets)
-
-
-def stack_sheets(stack: Array, indices: Array, name: str, how: Treatment) -> Sheets:
-    factor = shrinkage(stack.shape[1:])
-    raw = stack[indices] if factor == 1 else np.stack([shrunk(stack[i], factor) for i in indices])
-    return _sheets(raw, name, how)
+    def apply(self, stack: Array, name: str = "The picture") -> PreparedPictures:
+        """Prepare (count, height, width[, channels]), each picture to its own contrast."""
+        if stack.dtype.kind == "f":
+            checked_range(stack, name)
+        if self.clip:
+            stack = stack.clip(*self.clip)
+        if stack.ndim == 4 and self.channels == 1:
+            stack = grey(stack)
+        elif stack.ndim == 3 and self.channels > 1:
+            stack = np.broadcast_to(stack[..., None], (*stack.shape, self.channels))
+        x = raw = np.ascontiguousarray(stack, np.result_type(stack.dtype, np.float32))
+        axes = tuple(range(1, raw.ndim))
+        if self.robust:
+            x = compressed(raw, compression(raw.reshape(len(raw), -1), checked_range(raw, name)))
+        far, low, high = x is not raw, x.min(axes, keepdims=True), x.max(axes, keepdims=True)
+        x = ((x - low) / np.where(high > low, high - low, 1)).astype(np.float32, copy=False)
+        mean = low + (high - low) * x.mean(axes, keepdims=True)
+        spread, gain = x.std(axes, keepdims=True), np.ones_like(low)
+        planes = np.moveaxis(x, (1, 2), (-2, -1))
+        white = is_white(grey(x) if self.channels == 3 else planes)
+        if self.whiten:
+            whitened = whiten(planes, bool(self.mirror))
+            if self.mirror is None and has_seam(whitened):
+                whitened = whiten(planes, mirror=True)
+            x = np.moveaxis(whitened, (-2, -1), (1, 2))
+        if not self.unit:
+            x = x - x.mean(axes, keepdims=True)
+            contrast = np.maximum(x.std(axes, keepdims=True), 1e-20)
+            x *= VARIANCE**0.5 / contrast
+            gain = spread / contrast
+        x.flags.writeable = False
+        facts = np.stack([fact.ravel() for fact in (low, high, mean, (high - low) * spread, gain)])
+        checksum = zlib.crc32(np.ascontiguousarray(raw, np.float32).data)
+        return PreparedPictures(raw, x, facts, white, far, checksum)
 
 
 def shrinkage(shape: tuple[int, ...]) -> int:
+    """Return the power of two by which a picture of this shape is shrunk before it is cut."""
     factor = 1
     while shape[0] * shape[1] > MOST_PIXELS * factor**2 and min(shape[:2]) >= 512 * factor:
         factor *= 2

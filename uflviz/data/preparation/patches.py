@@ -3,8 +3,8 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,21 +12,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from uflviz import progress
 from uflviz.arrays import Array
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
-from uflviz.data.pixels import grey
-from uflviz.data.preparation.images import (
-    MOST_PIXELS,
-    Sheets,
-    Treatment,
-    picture_sheets,
-    remembered_sheets,
-    shrinkage,
-    stack_sheets,
-)
-from uflviz.data.preparation.scaling import Scale, to_squashed, with_zca
-from uflviz.data.preparation.whitening import VARIANCE
+from uflviz.data.pixels import grey, shrunk
+from uflviz.data.preparation.images import MOST_PIXELS, PictureStep, PreparedPictures, shrinkage
+from uflviz.data.preparation.outliers import FAR_NOTE
+from uflviz.data.preparation.scaling import Preparation, squash_limit, with_zca
+from uflviz.data.preparation.stacking import channels, shapes, summary
+from uflviz.data.preparation.whitening import VARIANCE, has_seam, whiten
 from uflviz.data.readers.contents import (
     BLOCK,
     Contents,
+    Picture,
     blocks,
     checked_range,
     counted,
@@ -40,193 +35,196 @@ from uflviz.memory import require_memory
 READING = "Reading the pictures"
 MOST_CHECKED = 50_000_000  # values; of a larger stack only the pictures that are cut are read
 KEPT_PICTURES, KEPT_SIDE = 10, 768  # for showing where a patch lies
+SMALL = 100 * 100  # values; smaller pictures are measured together, as one alone says too little
+
+
+def _prepared(picture: Picture, step: PictureStep) -> PreparedPictures:
+    return step.apply(picture.read(shrinkage(picture.shape))[None], picture.name)
+
+
+# For the bundled photos: a restart with another seed only has to cut them again.
+_cached = lru_cache(maxsize=30)(_prepared)
 
 
 @dataclass
 class _Cutter:
-    """Fills the rows of `x` from the pictures chosen for them, and notes what it sees."""
+    """Fills the rows of `x` from the pictures chosen for them, and records what it measures."""
 
     contents: Contents
-    how: Treatment
+    step: PictureStep
     side: int
     count: int
-    rng: np.random.Generator
+    seed: int
     bundled: bool
-    unreadable: dict[int, str] = field(default_factory=dict)
+    skipped: dict[int, str] = field(default_factory=dict)  # why each useless picture is so
     kept: dict[int, Array] = field(default_factory=dict)
     checksum: int = 0
-    mended: bool = False
+    far: bool = False
 
     def __post_init__(self) -> None:
-        self.images = self.contents.train.images
-        self.shape = (self.side, self.side, *[3] * self.how.colour)
+        self.images, self.rng = self.contents.train.images, np.random.default_rng(self.seed)
+        self.shape = (self.side, self.side, *[self.step.channels] * (self.step.channels > 1))
         self.x = np.empty((self.count, *self.shape), np.float32)
-        self.raw = np.empty((min(SAMPLE, self.count), *self.shape), np.float32)
+        self.raw = np.empty((min(SAMPLE, self.count), *self.shape))
         self.places = np.empty((self.count, 3), np.int32)
         # Of each picture, NaN until it has been read: low, high, mean, deviation, gain, whiteness.
-        self.seen = np.full((6, len(self.images)), np.nan)
+        self.facts = np.full((6, len(self.images)), np.nan)
+        sides = [min(shape[:2]) for shape in shapes(self.contents.train)]
+        self.usable = np.broadcast_to(sides, len(self.images)) >= self.side
+        self._skip(~self.usable, "is smaller than a patch")
+        rows = np.arange(self.count)
+        while len(rows):
+            self._fill(rows, np.flatnonzero(self.usable))
+            self._skip(self._blank(), "is blank")
+            if not self.usable.any():
+                several = f"No picture in {self.contents.name} can be used: " * (len(sides) > 1)
+                raise InputError(several + [*self.skipped.values()][-1])
+            rows = np.flatnonzero(~self.usable[self.places[:, 0]])
+        self.facts = self.facts[:, self.usable & ~np.isnan(self.facts[0])]
 
-    def name(self, index: int) -> str:
-        if isinstance(self.images, list):
-            return self.images[index].name
-        return f"picture {index + 1} of {self.contents.name}"
+    def _skip(self, useless: Array, reason: str) -> None:
+        for i in np.flatnonzero(useless).tolist():
+            name = getattr(self.images[i], "name", f"picture {i + 1} of {self.contents.name}")
+            self.skipped[i] = f"{name} {reason}."
+        self.usable[list(self.skipped)] = False
 
-    def fill(self, rows: Array, usable: Array) -> None:
+    def _blank(self) -> Array:
+        deviation, _, white = self.facts[3:]
+        blank: Array = deviation == 0
+        if len(scenes := deviation[(white == 0) & ~blank]):
+            # A dark frame holds only faint noise, which would be amplified to a scene's contrast.
+            blank |= (white == 1) & (deviation < 0.1 * middle(scenes)) & (self.facts[0] >= 0)
+        return blank
+
+    def _fill(self, rows: Array, usable: Array) -> None:
         chosen = usable[self.rng.integers(len(usable), size=len(rows))]
         self.places[rows, 0] = chosen
         order = np.argsort(chosen, kind="stable")
         rows, chosen = rows[order], chosen[order]
-        for indices, sheets in self._read(np.flatnonzero(np.bincount(chosen))):
-            self.seen[:5, indices], self.seen[5, indices] = sheets.facts, sheets.white
-            self.mended |= sheets.mended
-            self.checksum = zlib.crc32(sheets.checksum.to_bytes(4), self.checksum)
+        for indices, pictures in self._read(np.flatnonzero(np.bincount(chosen))):
+            self.facts[:5, indices], self.facts[5, indices] = pictures.facts, pictures.white
+            self.far |= pictures.far
+            self.checksum = zlib.crc32(pictures.checksum.to_bytes(4), self.checksum)
             mine = slice(*np.searchsorted(chosen, (indices[0], indices[-1] + 1)))
-            self._cut(sheets, rows[mine], np.searchsorted(indices, chosen[mine]))
-            for index, picture in zip(
-                indices[: KEPT_PICTURES - len(self.kept)], sheets.prepared, strict=False
-            ):
-                corner = picture[:KEPT_SIDE, :KEPT_SIDE]
-                self.kept[int(index)] = grey(corner) if self.how.colour else corner.copy()
+            self._cut(pictures, rows[mine], np.searchsorted(indices, chosen[mine]))
+            for i, index in enumerate(indices[: KEPT_PICTURES - len(self.kept)].tolist()):
+                corner = np.atleast_3d(pictures.prepared[i, :KEPT_SIDE, :KEPT_SIDE])
+                rgb = self.step.channels == 3 and self.contents.rgb
+                self.kept[index] = grey(corner) if rgb else corner.mean(2)
 
-    def _read(self, wanted: Array) -> Iterator[tuple[Array, Sheets]]:
+    def _read(self, wanted: Array) -> Iterator[tuple[Array, PreparedPictures]]:
         images = self.images
         if not isinstance(images, list):
-            # Small pictures are judged together, as one says too little about being white.
-            size = images[0].size
-            for block in blocks(len(wanted), size if size < 100 * 100 else BLOCK, READING):
-                yield (
-                    wanted[block],
-                    stack_sheets(images, wanted[block], self.contents.name, self.how),
-                )
+            size, factor = images[0].size, shrinkage(images.shape[1:])
+            for block in blocks(len(wanted), size if size < SMALL else BLOCK, READING):
+                own = wanted[block]
+                stack = images[own] if factor == 1 else shrunk(images[own[0]], factor)[None]
+                yield own, self.step.apply(stack, self.contents.name)
             return
-        load = partial(remembered_sheets if self.bundled else picture_sheets, how=self.how)
+        load = partial(_cached if self.bundled else _prepared, step=self.step)
         with closing(in_parallel(load, [images[index] for index in wanted])) as results:
-            for done, sheets in enumerate(results):
+            for done, result in enumerate(results):
                 progress.report(READING, done / len(wanted))
-                if isinstance(sheets, Sheets):
-                    yield wanted[done : done + 1], sheets
+                if isinstance(result, PreparedPictures):
+                    yield wanted[done : done + 1], result
                 elif self.contents.forgiving:
-                    self.unreadable[int(wanted[done])] = str(sheets)
+                    self.skipped[int(wanted[done])] = str(result)
                 else:
-                    raise sheets
+                    raise result
 
-    def _cut(self, sheets: Sheets, rows: Array, which: Array) -> None:
-        def windows(pictures: Array) -> Array:
-            view = sliding_window_view(pictures, self.shape[:2], (1, 2))
-            return np.moveaxis(view, (-2, -1), (3, 4))
-
-        view = windows(sheets.prepared)
+    def _cut(self, pictures: PreparedPictures, rows: Array, which: Array) -> None:
+        view, raw = (
+            np.moveaxis(sliding_window_view(own, self.shape[:2], (1, 2)), (-2, -1), (3, 4))
+            for own in (pictures.prepared, pictures.raw)
+        )
         top, left = (self.rng.integers(room, size=len(rows)) for room in view.shape[1:3])
         self.places[rows, 1], self.places[rows, 2] = top, left
         for block in blocks(len(rows), self.x[0].size):
             self.x[rows[block]] = view[which[block], top[block], left[block]]
         first = rows < SAMPLE
-        self.raw[rows[first]] = windows(sheets.raw)[which[first], top[first], left[first]]
-
-    def faults(self) -> dict[int, str]:
-        """Why each picture that has proved useless is so."""
-        deviation, _, white = self.seen[3:]
-        blank = deviation == 0
-        scenes = deviation[(white == 0) & ~blank]
-        if len(scenes):
-            # A dark frame holds only faint noise, which would be amplified to a scene's contrast.
-            blank |= (white == 1) & (deviation < 0.1 * middle(scenes)) & (self.seen[0] >= 0)
-        return self.unreadable | {
-            i: f"{self.name(i)} is blank." for i in np.flatnonzero(blank).tolist()
-        }
+        self.raw[rows[first]] = raw[which[first], top[first], left[first]]
 
 
-def cut(contents: Contents, recipe: Recipe, seed: int, bundled: bool) -> Dataset:
-    """`recipe.count` patches, each from a picture and a place chosen uniformly."""
-    side, sizes = recipe.patch, contents.train.sizes()
-    usable = sizes.min(1) >= side
-    if not usable.any():
+def cut(
+    contents: Contents, recipe: Recipe, seed: int, bundled: bool, like: Layout | None
+) -> Dataset:
+    """Return `recipe.count` patches, each from a picture and a place chosen uniformly."""
+    side, images = recipe.patch, contents.train.images
+    if side > (most := max(min(shape[:2]) for shape in shapes(contents.train))):
         raise InputError(
             f"A patch of {side} × {side} is larger than the pictures in {contents.name}. "
-            f"Use --patch {sizes.min(1).max()} or less, or --patch 0 for whole pictures."
+            f"Use --patch {most} or less, or --patch 0 for whole pictures."
         )
-    images = contents.train.images
     if not isinstance(images, list) and images.size <= MOST_CHECKED:
         checked_range(images, contents.name)  # also the pictures that this seed passes over
-    colour = recipe.colour and contents.train.colour
+    step = _first_step(contents, recipe, bundled)
+    if like and like.preparation.pictures:
+        step = replace(like.preparation.pictures, mirror=step.mirror)
     require_memory(
-        recipe.count * (4 * side**2 * (3 if colour else 1) + 50),
+        recipe.count * (4 * side**2 * step.channels + 50),
         f"{recipe.count:,} patches of {side} × {side}",
         "Use fewer examples or a smaller patch.",
     )
-    how = Treatment(
-        colour, recipe.whiten, recipe.scaling in ("unit", "zca"), recipe.mend and not bundled
-    )
-    cutter = _Cutter(contents, how, side, recipe.count, np.random.default_rng(seed), bundled)
-    small = {
-        i: f"{cutter.name(i)} is smaller than a patch." for i in np.flatnonzero(~usable).tolist()
-    }
-    rows = np.arange(recipe.count)
-    while len(rows):
-        cutter.fill(rows, np.flatnonzero(usable))
-        faults = cutter.faults()
-        usable[list(faults)] = False
-        if not usable.any():
-            reason = next(iter(faults.values()))
-            several = f"No picture in {contents.name} can be used: " * (len(usable) > 1)
-            raise InputError(several + reason)
-        rows = np.flatnonzero(~usable[cutter.places[:, 0]])
-    contents.skipped.extend((small | faults).values())
-    return _dataset(cutter, recipe, usable)
+    cutter = _Cutter(contents, step, side, recipe.count, seed, bundled)
+    # One choice serves all the pictures, and new ones too: they are whitened unless most are white.
+    wanted = bool(recipe.whiten and not step.unit and cutter.facts[5].mean() <= 0.5)
+    if wanted != step.whiten and not like:
+        cutter = _Cutter(contents, replace(step, whiten=wanted), side, recipe.count, seed, bundled)
+    contents.skipped.extend(cutter.skipped.values())
+    return _dataset(cutter, recipe)
 
 
-def _dataset(cutter: _Cutter, recipe: Recipe, usable: Array) -> Dataset:
-    x = cutter.x.reshape(recipe.count, -1)
-    scale = Scale()
+def _first_step(contents: Contents, recipe: Recipe, bundled: bool) -> PictureStep:
+    """Return the step that suits the recipe and, of an array, its first pictures."""
+    depth, unit = channels(contents.train), recipe.scaling in ("unit", "zca")
+    depth = 1 if depth == 3 and contents.rgb and not recipe.colour else depth
+    step, images = PictureStep(depth, False, unit, not bundled), contents.train.images
+    if unit or not recipe.whiten:
+        return step
+    if isinstance(images, list) or images[0].size > BLOCK:
+        return replace(step, whiten=True)
+    small = images[0].size < SMALL
+    first = replace(step, unit=True).apply(images[: BLOCK // images[0].size if small else 1])
+    mirror = has_seam(whiten(np.moveaxis(first.prepared, (1, 2), (-2, -1)))) if small else None
+    return replace(step, whiten=not first.white, mirror=mirror)
+
+
+def _dataset(cutter: _Cutter, recipe: Recipe) -> Dataset:
+    x, step, contents = cutter.x.reshape(recipe.count, -1), cutter.step, cutter.contents
+    low, high, mean, deviation, gain, _ = cutter.facts
+    offset, unit = (low, high - low) if step.unit else (mean, deviation / VARIANCE**0.5 / gain)
+    limits = float(low.min()), float(high.max())
+    preparation = Preparation(np.array(limits), step, offset=middle(offset), unit=middle(unit))
+    steps = ["whitened" if step.whiten else "already white"] * (recipe.whiten and not step.unit)
     if recipe.scaling in ("squash", "zca"):
-        scale = to_squashed(x) if recipe.scaling == "squash" else with_zca(scale, x)
-        scale.apply(x, x)
-    low, high, mean, deviation, gain, white = cutter.seen[:, usable & ~np.isnan(cutter.seen[0])]
-    whitened = recipe.whiten and not white.all()
-    steps = ["whitened" if whitened else "already white"] * recipe.whiten
-    steps += [scale.words] * (not scale.changes_nothing)
-    source = counted(int(usable.sum()), "bundled photo" if cutter.bundled else "picture")
-    kind = "colour patch" if cutter.how.colour else "patch"
-    description = f"{counted(len(x), kind)} of {size_text(cutter.shape[:2])} from {source}"
-    # New patches in the pictures' units are scaled as those of a typical picture were.
-    offset, unit = (low, high - low) if cutter.how.unit else (mean, deviation / VARIANCE**0.5)
-    before = float(low.min()), float(high.max())
+        if recipe.scaling == "zca":
+            preparation = with_zca(preparation, x)
+        else:
+            preparation = replace(preparation, squash=squash_limit(x))
+        steps.append(preparation.words)
+        for block in blocks(*x.shape, "Scaling the examples"):
+            x[block] = preparation.finish(x[block])
+    source = counted(int(cutter.usable.sum()), "bundled photo" if cutter.bundled else "picture")
+    colour = step.channels == 3 and contents.rgb
+    size = size_text(cutter.shape[:2] if colour else cutter.shape)
+    description = f"{counted(len(x), 'colour ' * colour + 'patch')} of {size} from {source}"
     layout = Layout(
         cutter.shape,
         ", ".join((description, *steps)),
         patches=True,
-        whitening=scale.whitening,
+        preparation=preparation,
         fingerprint=f"{cutter.checksum:08x}{zlib.crc32(cutter.places.data):08x}",
-        offset=middle(offset),
-        unit=middle(unit) * scale.unit,
-        squash=scale.squash,
-        mean=scale.mean,
-        # Pictures that are white and in small numbers cannot be told from prepared patches.
-        ranges=np.array([before, checked_range(x, "")]) if whitened or before[1] > 32 else None,
-        mended=np.array(before) if cutter.mended else None,
-        gain=middle(gain[white == 0]) if whitened and not cutter.how.unit else None,
+        bundled=cutter.bundled,
     )
-    kept = {index: picture for index, picture in cutter.kept.items() if usable[index]}
-    position = np.full(len(usable), -1, np.int32)
+    notes = [summary(contents, "picture", limits), *[FAR_NOTE] * cutter.far]
+    notes += ["Colour was turned to grey."] * (step.channels < channels(contents.train))
+    notes += ["No picture has colour."] * (recipe.colour and step.channels == 1)
+    if any(shrinkage(shape) > 1 for shape in shapes(contents.train)):
+        notes.append(f"Halved until under {MOST_PIXELS / 1e6} megapixels: each larger picture.")
+    kept = {index: picture for index, picture in cutter.kept.items() if cutter.usable[index]}
+    position, places = np.full(len(cutter.usable), -1, np.int32), cutter.places
     position[list(kept)] = range(len(kept))
-    places = cutter.places
     places[:, 0] = position[places[:, 0]]
     places[np.maximum(places[:, 1], places[:, 2]) > KEPT_SIDE - recipe.patch, 0] = -1
-    return Dataset(
-        layout,
-        Split(x),
-        notes=tuple(_notes(cutter.contents, recipe, before)),
-        raw_sample=cutter.raw.reshape(len(cutter.raw), -1),
-        pictures=tuple(kept.values()),
-        places=places,
-    )
-
-
-def _notes(contents: Contents, recipe: Recipe, limits: tuple[float, float]) -> Iterator[str]:
-    yield contents.summary("picture", limits)
-    if contents.train.colour != recipe.colour:
-        yield "No picture has colour." if recipe.colour else "Colour was turned to grey."
-    sizes = contents.train.sizes()
-    large = sum(shrinkage(size) > 1 for size in sizes[sizes.prod(1) > MOST_PIXELS].tolist())
-    if large:
-        yield f"Halved until under {MOST_PIXELS / 1e6} megapixels: {counted(large, 'picture')}."
+    sample = cutter.raw.reshape(len(cutter.raw), -1)
+    return Dataset(layout, Split(x), None, None, (*notes,), sample, (*kept.values(),), places)

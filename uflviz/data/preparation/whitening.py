@@ -1,43 +1,61 @@
-"""Olshausen and Field's whitening of whole pictures. The last two axes are the picture's."""
+"""Olshausen and Field's whitening of pictures and of single patches, and ZCA whitening."""
 
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.readers.contents import blocks, middle
+from uflviz.data.readers.contents import middle
 
 VARIANCE = 0.1  # of each prepared picture, as in the course's IMAGES.mat
 CUTOFF = 0.4  # cycles a pixel; above it lie mostly noise and the corners of the spectrum
 SEAM = 4  # pixels along each edge that whitening mixes with the opposite edge
 
 
-def whiten(picture: Array) -> Array:
-    """Flatten the spectrum with the filter f exp(-(f / f0)^4)."""
+def zca_matrix(axes: Array, variances: Array, epsilon: float) -> Array:
+    """Return U diag(1 / sqrt(variances + epsilon)) U', given U's columns as the rows of `axes`."""
+    matrix: Array = (axes.T / np.sqrt(variances + epsilon).astype(axes.dtype)) @ axes
+    return matrix
+
+
+def whiten(picture: Array, mirror: bool = False) -> Array:
+    """Return (..., height, width) filtered by f exp(-(f / f0)^4), which flattens the spectrum.
+
+    With `mirror` it is filtered beside its mirror images, so that opposite edges do not mix.
+    """
     height, width = picture.shape[-2:]
-    f2 = _squared_frequencies(height, width)
-    response = np.sqrt(f2) * np.exp(-((f2 / CUTOFF**2) ** 2))
+    if mirror:
+        margins = [*[(0, 0)] * (picture.ndim - 2), (0, height), (0, width)]
+        return whiten(np.pad(picture, margins, "symmetric"))[..., :height, :width]
     # With its default norm NumPy transforms float32 in float64, at a third of the speed.
-    spectrum = np.fft.rfft2(picture, norm="ortho") * response
+    spectrum = np.fft.rfft2(picture, norm="ortho") * _response(_squared_frequencies(height, width))
     return np.fft.irfft2(spectrum, (height, width), norm="ortho")
 
 
-def whiten_mirrored(picture: Array) -> Array:
-    """Beside its mirror images, so that opposite edges do not mix."""
-    height, width = picture.shape[-2:]
-    margins = [*[(0, 0)] * (picture.ndim - 2), (0, height), (0, width)]
-    return whiten(np.pad(picture, margins, "symmetric"))[..., :height, :width]
+def has_seam(white: Array) -> bool:
+    """Return whether the edges of whitened pictures outweigh the rest, as under uneven light."""
+    inner = white[..., SEAM:-SEAM, SEAM:-SEAM]
+    return bool(inner.size) and _mean_product(white, white) > 3 * _mean_product(inner, inner)
 
 
-def whiten_patches(patches: Array) -> Array:
-    """As rows. The filter reaches so few pixels that a patch comes out nearly as in its picture."""
-    rows = np.empty((len(patches), patches[0].size))
-    for block in blocks(len(rows), 4 * rows.shape[1], "Whitening the examples"):
-        white = whiten_mirrored(np.moveaxis(patches[block], (1, 2), (-2, -1)))
-        rows[block] = np.moveaxis(white, (-2, -1), (1, 2)).reshape(-1, rows.shape[1])
-    return rows
+def whiten_patches(patches: Array, undo: bool = False) -> Array:
+    """Return (count, side, side, channels), each whitened alone and mirrored, or the reverse.
+
+    Filtering beside mirror images is a product in the cosine basis. The reverse cannot bring back
+    the mean, and amplifies little of what the filter all but removed, which is mostly noise.
+    """
+    side = patches.shape[1]
+    f = np.arange(side) / (2 * side)
+    basis = np.cos(np.pi * np.outer(f, 2 * np.arange(side) + 1))
+    basis /= np.linalg.norm(basis, axis=1, keepdims=True)
+    f2 = f[:, None] ** 2 + f**2
+    gain = _response(f2)
+    if undo:
+        gain = gain / np.maximum(np.maximum(gain**2, f2 / 4), 1e-12)
+    spectrum = basis @ np.moveaxis(patches, 3, 1) @ basis.T
+    return np.moveaxis(basis.T @ (spectrum * gain) @ basis, 1, 3)
 
 
 def is_white(picture: Array) -> bool:
-    """Whether pixels three apart are nearly uncorrelated, which is true of no raw photo.
+    """Return whether pixels three apart are nearly uncorrelated, which is true of no raw photo.
 
     The course's whitened scenes reach 0.13. Most raw photos are over 0.9. Raw grass and a
     whitened blur both have 0.3, and differ in that whitening empties the spectrum's corners.
@@ -47,11 +65,8 @@ def is_white(picture: Array) -> bool:
         return True
     p = picture[..., SEAM:-SEAM, SEAM:-SEAM] if side >= 8 * SEAM else picture
     p = p - p.mean((-2, -1), keepdims=True)
-    down, across = (
-        mean_product(p[..., 3:, :], p[..., :-3, :]),
-        mean_product(p[..., 3:], p[..., :-3]),
-    )
-    alike, variance = (down + across) / 2, mean_product(p, p)
+    down = _mean_product(p[..., 3:, :], p[..., :-3, :])
+    alike, variance = (down + _mean_product(p[..., 3:], p[..., :-3])) / 2, _mean_product(p, p)
     if alike < 0.2 * variance or alike >= 0.5 * variance:
         return alike < 0.2 * variance
     amplitude = np.abs(np.fft.rfft2(picture, norm="ortho"))
@@ -60,10 +75,15 @@ def is_white(picture: Array) -> bool:
     return bool(corners.size and middle(corners) < 0.03 * middle(centre))
 
 
+def _response(f2: Array) -> Array:
+    response: Array = np.sqrt(f2) * np.exp(-((f2 / CUTOFF**2) ** 2))
+    return response
+
+
 def _squared_frequencies(height: int, width: int) -> Array:
     fy, fx = np.fft.fftfreq(height).astype(np.float32), np.fft.rfftfreq(width).astype(np.float32)
     return fy[:, None] ** 2 + fx**2
 
 
-def mean_product(a: Array, b: Array) -> float:
+def _mean_product(a: Array, b: Array) -> float:
     return float(np.vecdot(a, b).mean()) / int(a.shape[-1])
