@@ -9,10 +9,13 @@ from numpy.typing import ArrayLike
 
 from uflviz.analysis.pages import Page
 from uflviz.arrays import Array
-from uflviz.data.dataset import Dataset
+from uflviz.data.dataset import Dataset, Prepared
+from uflviz.data.preparation.inputs import Inputs
+from uflviz.data.readers.contents import real_array
 from uflviz.errors import InputError, TrainingError
 from uflviz.exchange.export import export
 from uflviz.files import as_path
+from uflviz.layers.model import Model
 from uflviz.optim.stop import Stop
 from uflviz.reports.arrangement import Arrangement
 from uflviz.reports.verdict import Verdict, judge
@@ -85,26 +88,56 @@ class Run(Record):
 
     # New examples
 
-    def encode(self, x: ArrayLike, layer: int | None = None) -> Array:
+    # They are in the training data's units, and so are the results. Slices of `dataset.train.x`,
+    # and anything given with `prepared=True`, are in the model's units and are answered in those.
+
+    def encode(self, x: ArrayLike, layer: int | None = None, prepared: bool | None = None) -> Array:
         """Return the examples' codes, in the top hidden layer or in `layer`, counted from 1."""
-        layers = self.scene().model.layers(self.layout.rows(x, self.source.find))
+        layers = self._model().layers(self._inputs(x, prepared).rows())
         if layer is None:
             return layers[-1]
         if layer not in range(1, len(layers) + 1):
             raise InputError(f"There is no layer {layer}. Choose from 1 to {len(layers)}.")
         return layers[int(layer) - 1]
 
-    def reconstruct(self, x: ArrayLike) -> Array:
-        """Return what the model makes of the examples: in their shape, and in prepared units."""
-        rows = self.layout.rows(x, self.source.find)
-        return self.scene().model.reconstruct(rows).reshape(np.shape(x))
+    def decode(self, codes: ArrayLike, prepared: bool = False) -> Array:
+        """Return the examples that codes stand for, as (examples, *shape), or one for one code."""
+        model, given = self._model(), real_array(codes, "The codes")
+        shape = model.layers(np.zeros((1, self.layout.pixels), np.float32))[-1].shape[1:]
+        if shape not in (given.shape, given.shape[1:]):
+            raise InputError(
+                f"Each code must have shape {shape}, as encode gives it. These have {given.shape}."
+            )
+        rows = model.decode(given.reshape(-1, *shape).astype(np.float32))
+        rows = rows.view(Prepared) if prepared else self.layout.preparation.restore(rows)
+        return rows.reshape(*given.shape[: -len(shape)], *self.layout.shape)
 
-    def predict(self, x: ArrayLike) -> Array:
+    def reconstruct(self, x: ArrayLike, prepared: bool | None = None) -> Array:
+        """Return what the model makes of the examples, in their own shape and units."""
+        inputs = self._inputs(x, prepared)
+        return inputs.answer(self._model().reconstruct(inputs.rows()))
+
+    def error(self, x: ArrayLike, prepared: bool | None = None) -> Array:
+        """Return each example's mean squared reconstruction error, which is an anomaly score.
+
+        A record's features count on their own scales. No example is refused for its values' size.
+        """
+        inputs = self._inputs(x, prepared)
+        return inputs.error(self._model().reconstruct(inputs.rows(check_units=False)))
+
+    def predict(self, x: ArrayLike, prepared: bool | None = None) -> Array:
         """Return the most probable label of each example, in the user's own labels."""
-        best = self.scene().model.probabilities(self.layout.rows(x, self.source.find)).argmax(1)
+        best = self._model().probabilities(self._inputs(x, prepared).rows()).argmax(1)
         assert self.layout.classes is not None  # a classifier refuses data without labels
         labels: Array = self.layout.classes[best]
         return labels
+
+    def _inputs(self, x: ArrayLike, prepared: bool | None) -> Inputs:
+        return Inputs.of(x, self.layout, self.source.origin, prepared)
+
+    def _model(self) -> Model:
+        """Return the latest weights under the present settings, which may have been steered."""
+        return self.scene(replace(self.state, settings=self.settings)).model
 
     # Findings and files
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from uflviz.data.dataset import Dataset, Layout, Recipe
-from uflviz.data.prepare import Origin, prepare
+from uflviz.data.prepare import AmbiguousData, Origin, prepare
 from uflviz.errors import DataMissing, InputError
+from uflviz.runs.upgrade import UNREADABLE, earlier_readings
 
 IN_MEMORY = np.empty(0)  # the source of a reopened run whose data was never in a file
 _REMEDY = "Give its place with --data PATH, or run.relocate(data) in Python."
@@ -41,7 +42,7 @@ class DataSource:
             if self.origin.source is IN_MEMORY:
                 raise DataMissing(f"This run's data was an array, which is not saved. {_REMEDY}")
             try:
-                self.loaded = self._same_data(self.origin)
+                self._take(self.origin)
             except InputError as error:
                 problem = f"This run's data has moved or changed. {error} {_REMEDY}"
                 raise DataMissing(problem) from None
@@ -55,16 +56,32 @@ class DataSource:
 
     def relocate(self, origin: Origin) -> None:
         """Take the data from a new place. Raise InputError if it is not the same data."""
-        self.loaded, self.origin = self._same_data(origin), absolute(origin)
+        self._take(origin)
 
-    def _same_data(self, origin: Origin) -> Dataset:
-        # As it was prepared then, whatever would be mended today.
-        recipe = replace(self.recipe, mend=self.layout.mended is not None)
-        dataset = prepare(origin, recipe, self.seed)
-        if dataset.layout.fingerprint != self.layout.fingerprint:
-            name = origin.source if isinstance(origin.source, Path) else "The data"
-            raise DataMissing(
-                f"{name} does not hold the examples that this run was trained on "
-                f"({self.layout.description})."
-            )
-        return dataset
+    def _take(self, origin: Origin) -> None:
+        """Load the examples from `origin`, if it holds those that the run was trained on."""
+        layout, earlier = self.layout, earlier_readings(origin, self.layout)
+        name = origin.source if isinstance(origin.source, Path) else "The data"
+        problem = (
+            f"{name} does not hold the examples that this run was trained on "
+            f"({layout.description})."
+        )
+        readings = [origin, *earlier]
+        for reading in readings:
+            try:
+                dataset = prepare(reading, self.recipe, self.seed, layout)
+            except InputError as error:
+                if not earlier:
+                    raise
+                if isinstance(error, AmbiguousData):
+                    choices = (replace(reading, **changes) for _, changes in error.readings)
+                    readings.extend(choices)
+                problem = str(error) if reading is origin else problem
+                continue
+            if dataset.layout.fingerprint.endswith(layout.fingerprint):
+                if earlier and dataset.places is not None:
+                    # It has, separately, two scales of which the file has only the product.
+                    self.layout = layout = replace(layout, preparation=dataset.layout.preparation)
+                self.loaded, self.origin = replace(dataset, layout=layout), absolute(reading)
+                return
+        raise DataMissing(problem + UNREADABLE * bool(earlier))

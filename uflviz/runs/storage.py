@@ -12,6 +12,7 @@ import numpy as np
 from uflviz import methods, progress
 from uflviz.arrays import Array, Weights, frozen
 from uflviz.data.dataset import Dataset, Layout
+from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.prepare import Origin
 from uflviz.data.readers.contents import reading
 from uflviz.data.readers.signatures import signature
@@ -82,6 +83,7 @@ def from_pickle(
 
 def _description(run: Record, store: _ArrayStore) -> bytes:
     layout = {name: value for name, value in vars(run.layout).items() if value is not None}
+    preparation = layout.pop("preparation").fields()
     source = run.source.origin.source
     description = {
         "format_version": FORMAT_VERSION,
@@ -98,13 +100,19 @@ def _description(run: Record, store: _ArrayStore) -> bytes:
             "file": run.start.file and str(run.start.file),
             "remark": run.start.remark,
         },
-        "layout": {k: v for k, v in layout.items() if not isinstance(v, np.ndarray)},
-        "layout_arrays": store.put({k: v for k, v in layout.items() if isinstance(v, np.ndarray)}),
+        **_fields_json("layout", layout, store),
+        **_fields_json("preparation", preparation, store),
         "paths": [
             _history_json(history, store) for history in (run.history, *run.timeline.branches)
         ],
     }
     return json.dumps(description, default=np.generic.item).encode()
+
+
+def _fields_json(name: str, fields: Json, store: _ArrayStore) -> Json:
+    arrays = {key: value for key, value in fields.items() if isinstance(value, np.ndarray)}
+    plain = {key: value for key, value in fields.items() if key not in arrays}
+    return {name: plain, f"{name}_arrays": store.put(arrays)}
 
 
 def _history_json(history: History, store: _ArrayStore) -> Json:
@@ -165,7 +173,11 @@ def _run(text: bytes, stored: Weights) -> Record:
     experiment = methods.find(description["experiment"])
     defaults = experiment.defaults(description["preset"])
     history, *branches = (_history(path, defaults, stored) for path in description["paths"])
-    layout = description["layout"] | {"shape": tuple(description["layout"]["shape"])}
+    layout, preparation = (
+        description[name] | dict(_take(description[f"{name}_arrays"], stored))
+        for name in ("layout", "preparation")
+    )
+    layout |= {"shape": tuple(layout["shape"]), "preparation": Preparation.of(preparation)}
     source = description["source"] and Path(description["source"])
     source = IN_MEMORY if description["in_memory"] else source
     settings = defaults.changed(description["settings"])
@@ -173,7 +185,7 @@ def _run(text: bytes, stored: Weights) -> Record:
         Origin(source, **split_options(description["options"])[0]),
         experiment.recipe(settings),
         description["seed"],
-        Layout(**layout | dict(_take(description["layout_arrays"], stored))),
+        Layout(**layout),
     )
     start = description["start"] and StartingWeights(
         tuple(_take(keys, stored) for keys in description["start"]["stages"]),

@@ -4,11 +4,24 @@ This is the only code that knows of earlier formats. A setting that is newer tha
 value here with which training does what it did then, so its default is free to be the best one.
 """
 
+import re
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from uflviz.arrays import Array, Weights
+from uflviz.data.dataset import Layout
+from uflviz.data.origin import Origin
 
 Json = dict[str, Any]
+
+UNREADABLE = (
+    " If the data is unchanged, version 0.2.0 misread it in a way that no option repeats, such as"
+    " by dropping a channel or a page. The run then cannot go on, but still exports and encodes."
+)
+_CENTRED = ("pca", "sparse-coding", "topographic-coding")
 
 # For each experiment, the settings that format 1 may lack, and the values that it trained with.
 _FORMAT_1_SETTINGS: dict[str, Json] = {
@@ -32,6 +45,66 @@ def _from_format_1(description: Json, arrays: dict[str, Array]) -> None:
     for state in states:
         state["optimiser_state"] = state.pop("carry")
     description["options"] = {name: description.pop(name) for name in ("as_is", "variable")}
+    _data_from_format_1(description, arrays)
     given, file = description.pop("given"), description.pop("given_file")
     below = states[0]["weights"][:-1] if states else []
     description["start"] = given and {"stages": [*below, given], "file": file, "remark": ""}
+
+
+def _data_from_format_1(description: Json, arrays: dict[str, Array]) -> None:
+    """Move the scaling out of the layout, and declare how format 1 split and clipped the data."""
+    layout, keys = description["layout"], description["layout_arrays"]
+    old = {name: layout.pop(name, None) for name in ("offset", "unit", "squash", "gain")}
+    for name in ("ranges", "mended", "mean", "whitening"):
+        old[name] = arrays[keys.pop(name)] if name in keys else None
+    fields, words = preparation_from_format_1(old, layout["shape"]), layout["description"]
+    bundled = not (description["source"] or description["in_memory"])
+    layout |= {"bundled": bundled, "grouped": False}
+    centred, mended = description["experiment"] in _CENTRED, old["mended"]
+    if cut := re.match(r"[\d,]+ (colour )?patch(es)? of \d+ × \d+ from ", words):
+        fields["picture_channels"] = int(np.prod(layout["shape"][2:]))
+        fields |= {"picture_unit": not (centred or old["squash"]), "picture_clip": mended}
+    elif "seen" in fields and not bundled:
+        arrays["clipped"], keys["clipped"] = fields["seen"], "clipped"
+    elif "values unchanged" in words and not (centred or description["options"]["as_is"]):
+        fields["seen"] = np.array([0.0, 1.0])
+    if mended is not None:
+        arrays["clipped"], keys["clipped"] = mended, "clipped"
+        said = f"the data is clipped to {mended[0]:.5g}..{mended[1]:.5g}, as version 0.2.0 did"
+        layout["description"] = words.replace("hot or dead pixels clipped", said)
+        if cut or layout.get("resized"):  # each picture had its own range, which was not stored
+            layout["fingerprint"] = layout["fingerprint"][8:]
+    own = {name: x for name, x in fields.items() if isinstance(x, np.ndarray)}
+    arrays |= {f"preparation/{name}": x for name, x in own.items()}
+    description["preparation_arrays"] = {name: f"preparation/{name}" for name in own}
+    description["preparation"] = {name: x for name, x in fields.items() if name not in own}
+
+
+def preparation_from_format_1(old: Json, shape: tuple[int, ...]) -> Json:
+    """Return the fields of a Preparation, given the scaling of a run or a .mat file of format 1."""
+    fields = {name: old.get(name) for name in ("offset", "unit", "mean", "whitening")}
+    fields["squash"] = float(old["squash"])
+    if old.get("ranges") is not None:
+        fields["seen"] = old["ranges"][0]
+    if old.get("mended") is not None:
+        low, high = old["mended"]
+        fields["far"] = np.array([low, high, 1e-12 * (high - low)])  # so narrow that it clips
+    if old.get("gain") is not None:
+        fields["unit"] = old["unit"] / old["gain"]
+        fields |= {"picture_whiten": True, "picture_channels": int(np.prod(shape[2:]))}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def earlier_readings(origin: Origin, layout: Layout) -> list[Origin]:
+    """Return the options with which format 1, which stored none, may have read a run's data."""
+    if layout.grouped or origin.source is None:
+        return []
+    shaped = replace(origin, shape=layout.shape)
+    readings = [shaped, *(replace(shaped, examples_in=axis) for axis in ("rows", "columns"))]
+    if len(layout.shape) == 3:
+        readings += [replace(shaped, channels=place) for place in ("last", "first")]
+    if isinstance(origin.source, Path) and {".csv", ".tsv", ".txt"} & {*origin.source.suffixes}:
+        columns = [origin.variable] if origin.variable else [None, "y", "1", f"{layout.pixels + 1}"]
+        tables = (replace(shaped, variable=column) for column in columns)
+        readings = [replace(table, header=header) for table in tables for header in (False, True)]
+    return readings

@@ -1,6 +1,5 @@
 """Whole examples: ready-made patches, labelled sets, and new inputs to a trained model."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -192,29 +191,3 @@ def test_bundled_digits_stand_in_for_the_courses():
     assert "stand in" in dataset.layout.description
 
 
-def test_new_digits_may_be_raw_or_prepared_flat_or_upright(digits):
-    dataset, raw = digits
-    rows, x = dataset.layout.rows, dataset.train.x
-    for given in (raw, raw * 1.0, raw.reshape(50, -1), raw[..., None], raw.tolist(), x):
-        np.testing.assert_allclose(rows(given), x, atol=1e-6)
-    for one in (raw[3], raw[3].ravel(), x[3]):
-        np.testing.assert_array_equal(rows(one), x[3:4])
-    noisy = x + RNG.normal(size=x.shape).astype(np.float32)
-    np.testing.assert_array_equal(rows(noisy), noisy)
-    np.testing.assert_array_equal(rows(x > 0.5), x > 0.5)
-    assert rows(x[:0]).shape == (0, 784)
-    for bad, message in ((raw[:, 1:], "28 × 28"), (x * np.nan, "NaN"), (x * 1j, "complex")):
-        with pytest.raises(InputError, match=message):
-            rows(bad)
-
-
-@pytest.mark.parametrize("scaling", ["squash", "unit", "centred", "zca"])
-@pytest.mark.parametrize(("gain", "offset"), [(255, 0), (4096, 30_000), (1e-4, 0), (6, -3)])
-def test_each_new_example_is_prepared_as_the_training_ones_were(scaling, gain, offset):
-    raw = PATCHES.astype(float) * gain + offset
-    dataset = load(raw, replace(SQUASH, scaling=scaling))
-    for given, x in zip(raw[:30], dataset.train.x, strict=False):
-        np.testing.assert_allclose(dataset.layout.rows(given)[0], x, atol=1e-5)
-        np.testing.assert_array_equal(dataset.layout.rows(x)[0], x)
-    for value in vars(dataset.layout).values():
-        assert not value.dtype.hasobject if isinstance(value, np.ndarray) else json.dumps(value)

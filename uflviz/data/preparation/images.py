@@ -36,20 +36,20 @@ class PictureStep:
     unit: bool = False  # bring it to [0, 1], in place of mean 0 and variance 0.1
     robust: bool = False  # compress far values
     mirror: bool | None = None  # how to whiten; None mirrors a picture that would have a seam
-    clip: tuple[float, float] | None = None  # a range to clip it to first
+    clip: Array | None = None  # a range to clip it to first
 
     def apply(self, stack: Array, name: str = "The picture") -> PreparedPictures:
         """Prepare (count, height, width[, channels]), each picture to its own contrast."""
         if stack.dtype.kind == "f":
             checked_range(stack, name)
-        if self.clip:
-            stack = stack.clip(*self.clip)
         if stack.ndim == 4 and self.channels == 1:
             stack = grey(stack)
         elif stack.ndim == 3 and self.channels > 1:
             stack = np.broadcast_to(stack[..., None], (*stack.shape, self.channels))
         x = raw = np.ascontiguousarray(stack, np.result_type(stack.dtype, np.float32))
         axes = tuple(range(1, raw.ndim))
+        if self.clip is not None:
+            x = raw = raw.clip(*self.clip.astype(raw.dtype))
         if self.robust:
             x = compressed(raw, compression(raw.reshape(len(raw), -1), checked_range(raw, name)))
         far, low, high = x is not raw, x.min(axes, keepdims=True), x.max(axes, keepdims=True)

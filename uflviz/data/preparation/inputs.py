@@ -60,7 +60,7 @@ class Inputs:
             if check_units and not self.prepared:
                 self._require_same_units(*limits)
         if self.prepared:
-            return self.given.astype(np.float32, copy=False)
+            return np.ascontiguousarray(self.given, np.float32)
         # In float64, so that the result does not depend on the type that holds the values.
         return self.layout.preparation.apply(self.given, least=np.float64)
 

@@ -181,7 +181,7 @@ def _first_step(contents: Contents, recipe: Recipe, bundled: bool) -> PictureSte
     step, images = PictureStep(depth, False, unit, not bundled), contents.train.images
     if unit or not recipe.whiten:
         return step
-    if isinstance(images, list) or images[0].size > BLOCK:
+    if isinstance(images, list) or shrinkage(images.shape[1:]) > 1:
         return replace(step, whiten=True)
     small = images[0].size < SMALL
     first = replace(step, unit=True).apply(images[: BLOCK // images[0].size if small else 1])

@@ -1,9 +1,10 @@
 """The map from the user's units to the model's, its inverse, and how it is fitted."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import sqrt
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -78,6 +79,21 @@ class Preparation:
         if np.ndim(self.unit):
             low, high = self.offset, self.offset + self.unit
         return self.apply(low + (high - low) * rows.astype(np.float64))
+
+    def fields(self) -> dict[str, Any]:
+        """Return it as plain numbers and arrays, for a file. `of` takes them."""
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        if step := fields.pop("pictures"):
+            fields |= {f"picture_{name}": value for name, value in vars(step).items()}
+        return {name: value for name, value in fields.items() if value is not None}
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> "Preparation":
+        own = {name: x for name, x in fields.items() if name in cls.__dataclass_fields__}
+        if "picture_channels" not in fields:
+            return cls(**own)
+        step: Any = {name: fields.get(f"picture_{name}") for name in PictureStep.__dataclass_fields__}
+        return cls(**own, pictures=PictureStep(**step | {"channels": int(step["channels"])}))
 
     @property
     def words(self) -> str:
