@@ -27,7 +27,7 @@ def _photos() -> tuple[Picture, ...]:
 
 
 def digits(count: int) -> Contents:
-    """Return the first `count` of MNIST's training digits, or all if it is 0, and its test digits."""
+    """Return MNIST's first `count` training digits, or all if it is 0, and its test digits."""
     parts = {
         part: Part(_first(f"x_{part}", wanted), _first(f"y_{part}", wanted).astype(np.int64))
         for part, wanted in (("train", count), ("test", 0))
@@ -37,7 +37,7 @@ def digits(count: int) -> Contents:
 
 
 def course_digits(side: int) -> Contents:
-    """Return digits like the USPS set of Hinton's course: filling their frame, and 0 to 9 in turn."""
+    """Return digits like those of Hinton's course: filling their frame, and 0 to 9 in turn."""
     enough = 13_000  # the first so many hold 1,100 of each class
     labels = _first("y_train", enough).astype(np.int64)
     order = np.lexsort((labels, ranks(labels)))[:11_000]

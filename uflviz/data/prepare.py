@@ -48,7 +48,9 @@ def prepare(origin: Origin, recipe: Recipe, seed: int, like: Layout | None = Non
         description += "; bundled digits stand in for the course's data_set.mat"
     if skipped:
         description += f"; {len(skipped):,} skipped"
-    return replace(dataset, layout=replace(dataset.layout, description=description), notes=(*notes,))
+    return replace(
+        dataset, layout=replace(dataset.layout, description=description), notes=(*notes,)
+    )
 
 
 def _contents(origin: Origin, recipe: Recipe) -> Contents:
@@ -98,6 +100,6 @@ def _frames(contents: Contents, length: int, count: int, seed: int) -> Contents:
     require_memory(8 * count * length, f"{count:,} frames of {length}", "Use fewer examples.")
     windows = np.lib.stride_tricks.sliding_window_view(signals, length, 1)
     which, start = np.random.default_rng(seed).integers(windows.shape[:2], size=(count, 2)).T
-    note = f"The examples are frames of {counted(len(signals), 'long signal')}; --patch sets their length."
+    note = f"Frames were cut from {counted(len(signals), 'long signal')}. --patch is their length."
     parts = {"train": Part(windows[which, start])}
     return replace(contents, parts=parts, notes=(*contents.notes, note), positions=None)

@@ -42,7 +42,7 @@ class DataSource:
             if self.origin.source is IN_MEMORY:
                 raise DataMissing(f"This run's data was an array, which is not saved. {_REMEDY}")
             try:
-                self._take(self.origin)
+                return self._take(self.origin)
             except InputError as error:
                 problem = f"This run's data has moved or changed. {error} {_REMEDY}"
                 raise DataMissing(problem) from None
@@ -58,7 +58,7 @@ class DataSource:
         """Take the data from a new place. Raise InputError if it is not the same data."""
         self._take(origin)
 
-    def _take(self, origin: Origin) -> None:
+    def _take(self, origin: Origin) -> Dataset:
         """Load the examples from `origin`, if it holds those that the run was trained on."""
         layout, earlier = self.layout, earlier_readings(origin, self.layout)
         name = origin.source if isinstance(origin.source, Path) else "The data"
@@ -83,5 +83,5 @@ class DataSource:
                     # It has, separately, two scales of which the file has only the product.
                     self.layout = layout = replace(layout, preparation=dataset.layout.preparation)
                 self.loaded, self.origin = replace(dataset, layout=layout), absolute(reading)
-                return
+                return self.loaded
         raise DataMissing(problem + UNREADABLE * bool(earlier))

@@ -53,7 +53,8 @@ def _from_format_1(description: Json, arrays: dict[str, Array]) -> None:
 
 def _data_from_format_1(description: Json, arrays: dict[str, Array]) -> None:
     """Move the scaling out of the layout, and declare how format 1 split and clipped the data."""
-    layout, keys = description["layout"], description["layout_arrays"]
+    layout = {name: x for name, x in description["layout"].items() if x is not None}
+    description["layout"], keys = layout, description["layout_arrays"]
     old = {name: layout.pop(name, None) for name in ("offset", "unit", "squash", "gain")}
     for name in ("ranges", "mended", "mean", "whitening"):
         old[name] = arrays[keys.pop(name)] if name in keys else None

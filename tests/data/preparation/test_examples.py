@@ -131,12 +131,13 @@ def test_a_subfolder_for_each_class(tmp_path, top):
         folder.mkdir(parents=True, exist_ok=True)
         # Mixed sizes and mixed depths: the two classes are black and white all the same.
         picture = np.full((10 + (i == 3), 8), i % 2 * 255, np.uint8)
+        picture[0, 0] ^= i  # or they would be copies, which stay on one side
         Image.fromarray(picture * np.uint16(257) if i < 4 else picture).save(folder / f"{i}.png")
     dataset = load(tmp_path)
     assert dataset.layout.classes.tolist() == ["007", "thumbs up"]
     assert (len(dataset.train.x), len(dataset.test.x), dataset.layout.shape) == (10, 2, (10, 8))
     for split in (dataset.train, dataset.test):
-        np.testing.assert_allclose(split.x.mean(1), split.y, atol=1e-5)
+        np.testing.assert_allclose(split.x.mean(1), split.y, atol=1e-3)
 
 
 def test_labelled_photos_are_shrunk_for_a_classifier_and_cut_for_the_others():
@@ -189,5 +190,3 @@ def test_bundled_digits_stand_in_for_the_courses():
     assert dataset.train.y.tolist() == list(range(10)) * 100
     assert dataset.train.x.reshape(-1, 16, 16)[:, [0, 15]].any(2).mean() > 0.9
     assert "stand in" in dataset.layout.description
-
-

@@ -56,7 +56,7 @@ def test_a_run_that_resized_its_pictures_takes_them_at_their_own_size(tmp_path):
     assert run.predict(large[0]) == ["a"]
     with pytest.raises(InputError, match="48 × 64"):
         run.predict(large.reshape(len(large), -1))
-    assert run.dataset.holds(run.layout.rows(large[3]))
+    np.testing.assert_allclose(run.encode(large[3]), run.encode(large)[3:4], atol=1e-5)
 
 
 def test_adversarial_noise_follows_the_slope_of_the_loss(reference):

@@ -78,7 +78,7 @@ def whole(
         )
         for split, own in chosen.items()
     }
-    noun = "example" if layout.kind == "picture" else layout.kind
+    noun: str = "example" if layout.kind == "picture" else layout.kind
     noun = "MNIST digit" if bundled else "ready-made patch" if layout.patches else noun
     words = f"{counted(len(raw['train']), noun)} of {size_text(shape)}"
     words += {"signal": " samples", "record": " features"}.get(layout.kind, "")

@@ -202,7 +202,7 @@ def _dataset(cutter: _Cutter, recipe: Recipe) -> Dataset:
         else:
             preparation = replace(preparation, squash=squash_limit(x))
         steps.append(preparation.words)
-        for block in blocks(*x.shape, "Scaling the examples"):
+        for block in blocks(len(x), x.shape[1], "Scaling the examples"):
             x[block] = preparation.finish(x[block])
     source = counted(int(cutter.usable.sum()), "bundled photo" if cutter.bundled else "picture")
     colour = step.channels == 3 and contents.rgb

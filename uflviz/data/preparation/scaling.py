@@ -40,7 +40,7 @@ class Preparation:
     def apply(self, rows: Array, precision: type = np.float32, least: type = np.float32) -> Array:
         """Return (examples, values) in the model's units, computed in at least that precision."""
         out: Array = np.empty(rows.shape, precision)
-        for block in blocks(*rows.shape, "Scaling the examples"):
+        for block in blocks(len(rows), rows.shape[1], "Scaling the examples"):
             x = compressed(rows[block], self.far)
             x = np.subtract(x, self.offset, dtype=np.result_type(x.dtype, precision, least))
             np.divide(x, self.unit, out=x, dtype=x.dtype)
@@ -61,7 +61,7 @@ class Preparation:
         or else the typical one. What was compressed or clipped stays so.
         """
         x = np.asarray(rows, np.float64)
-        if self.whitening is not None:
+        if self.mean is not None:
             x = x @ self._unwhitening + self.mean
         if self.squash:
             x = (x - 0.5) * (self.squash / 0.4)
@@ -92,7 +92,9 @@ class Preparation:
         own = {name: x for name, x in fields.items() if name in cls.__dataclass_fields__}
         if "picture_channels" not in fields:
             return cls(**own)
-        step: Any = {name: fields.get(f"picture_{name}") for name in PictureStep.__dataclass_fields__}
+        step: Any = {
+            name: fields.get(f"picture_{name}") for name in PictureStep.__dataclass_fields__
+        }
         return cls(**own, pictures=PictureStep(**step | {"channels": int(step["channels"])}))
 
     @property
@@ -119,7 +121,7 @@ class Preparation:
 
 
 def to_unit(rows: Array, any_span: bool = False) -> Preparation:
-    """Fit the map of all values to [0, 1]. Rows that span a fair part of it are left as they are."""
+    """Fit the map of all values to [0, 1]. Rows that span a fair part of it stay as they are."""
     whole = checked_range(rows, "The data")
     far = compression(rows, whole)
     low, high = compressed(np.array(whole), far).tolist()

@@ -10,7 +10,15 @@ from uflviz import progress
 from uflviz.arrays import Array
 from uflviz.data.pixels import resized, shrink_factor, shrunk
 from uflviz.data.preparation.scaling import Preparation, to_unit
-from uflviz.data.readers.contents import Contents, Part, Picture, counted, in_parallel, middle, size_text
+from uflviz.data.readers.contents import (
+    Contents,
+    Part,
+    Picture,
+    counted,
+    in_parallel,
+    middle,
+    size_text,
+)
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
 

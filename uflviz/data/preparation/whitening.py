@@ -51,7 +51,8 @@ def whiten_patches(patches: Array, undo: bool = False) -> Array:
     if undo:
         gain = gain / np.maximum(np.maximum(gain**2, f2 / 4), 1e-12)
     spectrum = basis @ np.moveaxis(patches, 3, 1) @ basis.T
-    return np.moveaxis(basis.T @ (spectrum * gain) @ basis, 1, 3)
+    filtered: Array = basis.T @ (spectrum * gain) @ basis
+    return np.moveaxis(filtered, 1, 3)
 
 
 def is_white(picture: Array) -> bool:
