@@ -149,7 +149,8 @@ def test_every_export_comes_back(tmp_path, name, preset):
     assert all(back.settings[each] == run.settings[each] for each in run.settings.in_use())
     np.testing.assert_equal(dict(back.scene().model.arrays()), dict(run.scene().model.arrays()))
     raw = run.dataset.raw_sample.round()
-    np.testing.assert_allclose(back.layout.rows(raw), run.layout.rows(raw), atol=1e-5)
+    expected = run.layout.preparation.apply(raw)
+    np.testing.assert_allclose(back.layout.preparation.apply(raw), expected, atol=1e-5)
     np.testing.assert_equal(back.layout.classes, run.layout.classes)
     if run.dataset.test:
         np.testing.assert_equal(vars(back.dataset.test), vars(run.dataset.test))

@@ -1,17 +1,19 @@
 """A run as a .mat file that the exercises' own MATLAB code can use."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.readers.contents import blocks
 from uflviz.errors import DataMissing
 from uflviz.runs.record import Record
 from uflviz.training.matlab import matlab_order
 
-SCALING = ("offset", "unit", "squash", "ranges", "mended", "gain")  # fields of the Layout
+ZCA_NAMES = {"whitening": "ZCAWhite", "mean": "meanPatch"}  # as the exercise calls them
 _MOST_BYTES = 2**31 - 1024  # of one variable, in the format that every MATLAB and Octave reads
 _DOUBLE_UP_TO = 2**26  # numbers; more patches than this stay in single precision
 
@@ -33,12 +35,11 @@ def write_mat(run: Record, file: BinaryIO) -> None:
             if ours in values
         },
     }
-    scaling = {name: getattr(run.layout, name) for name in SCALING}
-    variables["scaling"] = {name: _double(x) for name, x in scaling.items() if x is not None}
-    if run.layout.whitening is not None:
-        variables["ZCAWhite"] = _double(run.layout.whitening[np.ix_(order, order)])
-    if run.layout.mean is not None:
-        variables["meanPatch"] = _double(run.layout.mean.ravel()[order])
+    scaling = reordered(run.layout.preparation, order).fields()
+    for ours, theirs in ZCA_NAMES.items():
+        if np.ndim(value := scaling.pop(ours, 0)):
+            variables[theirs] = _double(value)
+    variables["scaling"] = {name: _double(x) for name, x in scaling.items()}
     if run.layout.classes is not None:
         variables["classes"] = _double(run.layout.classes)
     variables["rowMajor"] = _double(format.row_major)
@@ -48,6 +49,15 @@ def write_mat(run: Record, file: BinaryIO) -> None:
         name: _double(array) for name, array in format.to_matlab(run.scene(), order).items()
     }
     savemat(file, variables, oned_as="column", long_field_names=True)
+
+
+def reordered(preparation: Preparation, order: Array) -> Preparation:
+    """Return the preparation for examples whose pixels are taken in this order."""
+    changes = {name: getattr(preparation, name) for name in ("offset", "unit", "mean")}
+    changes = {name: np.ravel(x)[order] for name, x in changes.items() if np.ndim(x)}
+    if preparation.whitening is not None:
+        changes["whitening"] = preparation.whitening[np.ix_(order, order)]
+    return replace(preparation, **changes)
 
 
 def _examples(run: Record, order: Array) -> dict[str, Array]:

@@ -9,11 +9,13 @@ import numpy as np
 
 from uflviz.arrays import Weights, frozen
 from uflviz.data.dataset import Layout
+from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.prepare import Origin
 from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
-from uflviz.exchange.matlab import SCALING
+from uflviz.exchange.matlab import ZCA_NAMES, reordered
 from uflviz.runs.record import Record, StartingWeights
+from uflviz.runs.upgrade import preparation_from_format_1
 from uflviz.training.experiment import Capability, Experiment
 from uflviz.training.matlab import MissingWeights, WeightsFile, matlab_order
 from uflviz.training.settings import Settings, flag_name
@@ -108,14 +110,15 @@ def run_for(
 
 
 def _with_scaling(layout: Layout, file: WeightsFile) -> Layout:
-    """So that filters are drawn, and new examples prepared, as they were for the export."""
-    scaling = {name: x for name, x in _struct(file, "scaling").items() if name in SCALING}
+    """Return the layout with the export's preparation, for drawing filters and new examples."""
+    fields = _struct(file, "scaling")
+    if {"ranges", "mended", "gain"} & fields.keys():
+        fields = preparation_from_format_1(fields, layout.shape)
+    for (ours, theirs), axes in zip(ZCA_NAMES.items(), (2, 1), strict=True):
+        if np.shape(file.variables.get(theirs, ())) == (layout.pixels,) * axes:
+            fields[ours] = file.variables[theirs]
     back = np.argsort(matlab_order(layout.shape))
-    if np.shape(whitening := file.variables.get("ZCAWhite", ())) == (layout.pixels,) * 2:
-        scaling["whitening"] = whitening[np.ix_(back, back)]
-    if np.shape(mean := file.variables.get("meanPatch", ())) == (layout.pixels,):
-        scaling["mean"] = mean[back]
-    return replace(layout, **scaling)
+    return replace(layout, preparation=reordered(Preparation.of(fields), back))
 
 
 def _struct(file: WeightsFile, name: str) -> dict[str, Any]:

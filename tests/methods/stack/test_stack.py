@@ -56,7 +56,8 @@ def test_a_run_that_resized_its_pictures_takes_them_at_their_own_size(tmp_path):
     assert run.predict(large[0]) == ["a"]
     with pytest.raises(InputError, match="48 × 64"):
         run.predict(large.reshape(len(large), -1))
-    np.testing.assert_allclose(run.encode(large[3]), run.encode(large)[3:4], atol=1e-5)
+    known = run.encode(np.concatenate([run.dataset.train.x, run.dataset.test.x]), prepared=True)
+    assert np.abs(known - run.encode(large[3])).max(1).min() < 1e-5
 
 
 def test_adversarial_noise_follows_the_slope_of_the_loss(reference):

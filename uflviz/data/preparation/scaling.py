@@ -34,7 +34,7 @@ class Preparation:
     offset: float | Array = 0.0  # a number, or one for each feature
     unit: float | Array = 1.0
     squash: float = 0.0  # unless 0: remove the example's mean, and map ± this to [0.1, 0.9]
-    mean: Array | None = None
+    mean: float | Array = 0.0
     whitening: Array | None = None  # (pixels, pixels), the ZCA matrix
 
     def apply(self, rows: Array, precision: type = np.float32, least: type = np.float32) -> Array:
@@ -61,7 +61,7 @@ class Preparation:
         or else the typical one. What was compressed or clipped stays so.
         """
         x = np.asarray(rows, np.float64)
-        if self.mean is not None:
+        if self.whitening is not None:
             x = x @ self._unwhitening + self.mean
         if self.squash:
             x = (x - 0.5) * (self.squash / 0.4)
