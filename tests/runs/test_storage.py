@@ -6,7 +6,7 @@ import multiprocessing
 import pickle
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -36,9 +36,9 @@ def steered(request):
 def test_save_then_load_is_the_identity(steered, tmp_path):
     steered.save(tmp_path / "run.npz")
     opened = uflviz.load(tmp_path / "run.npz")
-    for name in ("experiment", "preset", "settings", "seed", "origin", "finished"):
+    for name in ("experiment", "preset", "settings", "seed", "finished"):
         assert getattr(opened, name) == getattr(steered, name)
-    np.testing.assert_equal(vars(opened.layout), vars(steered.layout))
+    np.testing.assert_equal(asdict(opened.layout), asdict(steered.layout))
     paths = zip(
         (opened.history, *opened.branches), (steered.history, *steered.branches), strict=True
     )

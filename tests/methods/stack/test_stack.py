@@ -154,7 +154,7 @@ def test_a_digit_drawn_anywhere_at_any_size_is_read_like_mnists(softmax):
         side, pad = 50 + index, np.zeros((200, 200), np.float32)
         pad[:side, -side:] = Image.fromarray(digit).resize((side, side), Image.Resampling.BILINEAR)
         drawn.append(centre_like_mnist(pad, (28, 28)))
-    assert np.mean(softmax.predict(drawn) == softmax.predict(digits)) > 0.9
+    assert np.mean(softmax.predict(drawn, prepared=True) == softmax.predict(digits)) > 0.9
     assert np.abs(drawn - digits).mean() < 0.04
 
 

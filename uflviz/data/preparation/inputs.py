@@ -13,6 +13,7 @@ from uflviz.data.pixels import fitted
 from uflviz.data.readers.contents import checked_range, real_array, size_text
 from uflviz.errors import InputError
 
+_MOST_STRETCH = 4  # of a picture that is resized; beyond it, the input may be a matrix of rows
 _FAR = 8  # times the training range: values so far outside it are in other units
 
 
@@ -44,7 +45,8 @@ class Inputs:
                 return cls(layout, rows[:, np.argsort(order)], prepared, x.shape, order)
         if layout.resized and x.size and x.ndim - len(own) in (0, 1):
             pictures = x if x.ndim > len(own) else x[None]
-            if pictures.shape[3:] == own[2:]:
+            stretch = pictures.shape[1] / pictures.shape[2] * own[1] / own[0]
+            if pictures.shape[3:] == own[2:] and 1 / _MOST_STRETCH < stretch < _MOST_STRETCH:
                 sized = np.stack([fitted(picture, *own[:2]) for picture in pictures])
                 shape = sized.shape[len(own) - x.ndim + 1 :]
                 return cls(layout, sized.reshape(len(sized), -1), prepared, shape, slice(None))

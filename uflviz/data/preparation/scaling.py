@@ -11,9 +11,10 @@ import numpy as np
 from uflviz.arrays import Array
 from uflviz.data.preparation.images import PictureStep
 from uflviz.data.preparation.outliers import compressed, compression
-from uflviz.data.preparation.whitening import VARIANCE, whiten_patches, zca_matrix
+from uflviz.data.preparation.whitening import VARIANCE, whiten_patches
 from uflviz.data.readers.contents import blocks, checked_range, middle
 from uflviz.memory import require_memory
+from uflviz.zca import zca_matrix
 
 Scaling = Literal["squash", "unit", "centred", "zca"]
 ZCA_EPSILON = 0.1

@@ -1,4 +1,4 @@
-"""Olshausen and Field's whitening of pictures and of single patches, and ZCA whitening."""
+"""Olshausen and Field's whitening of pictures and of single patches."""
 
 import numpy as np
 
@@ -8,12 +8,6 @@ from uflviz.data.readers.contents import middle
 VARIANCE = 0.1  # of each prepared picture, as in the course's IMAGES.mat
 CUTOFF = 0.4  # cycles a pixel; above it lie mostly noise and the corners of the spectrum
 SEAM = 4  # pixels along each edge that whitening mixes with the opposite edge
-
-
-def zca_matrix(axes: Array, variances: Array, epsilon: float) -> Array:
-    """Return U diag(1 / sqrt(variances + epsilon)) U', given U's columns as the rows of `axes`."""
-    matrix: Array = (axes.T / np.sqrt(variances + epsilon).astype(axes.dtype)) @ axes
-    return matrix
 
 
 def whiten(picture: Array, mirror: bool = False) -> Array:
