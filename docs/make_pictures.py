@@ -15,7 +15,6 @@ from PySide6.QtCore import QEventLoop, QTimer
 
 import uflviz
 from uflviz import methods
-from uflviz.analysis.mosaic import to_bytes
 from uflviz.gui.playback.worker import Job
 from uflviz.gui.shell.launch import make_application
 from uflviz.gui.shell.window import Window
@@ -26,7 +25,7 @@ DOCS = Path(__file__).parent
 
 def make_cards():
     for experiment in methods.every():
-        card = Image.fromarray(to_bytes(card_canvas(experiment)))
+        card = Image.fromarray(card_canvas(experiment))
         card.save(DOCS.parent / f"resources/cards/{experiment.name}.png", optimize=True)
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from uflviz.analysis.gabor import fit_gabors
 from uflviz.analysis.mosaic import Grid, mosaic
+from uflviz.analysis.pages import Tiles
 from uflviz.analysis.population import sparseness, twins
 from uflviz.analysis.units import Census, dead_units
 
@@ -27,7 +28,7 @@ def test_dead_units_are_flat_grey():
     filters = np.random.default_rng(0).standard_normal((4, 8, 8))
     filters[1] *= 0.04
     assert dead_units(filters).tolist() == [False, True, False, False]
-    assert not mosaic(filters, dead=dead_units(filters))[1:9, 10:18].any()
+    assert not Tiles.of_filters(filters, None).scaled()[1].any()
     assert dead_units(filters * 1e-3).all()
     assert np.isfinite(mosaic(0 * filters)).all()
 

@@ -64,7 +64,7 @@ def assert_finite(page):
     assert page.caption
     for item in itertools.chain(*page.rows):
         if isinstance(item, Tiles):
-            assert np.isfinite(item.canvas()).all()
+            assert np.isfinite(item.scaled()).all()
         if isinstance(item, Chart):
             assert all(np.isfinite(series.y).all() for series in item.series)
 

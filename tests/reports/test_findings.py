@@ -9,7 +9,7 @@ from small_runs import small_run
 import uflviz
 from uflviz import compare, compare_methods, export_page
 from uflviz.cli import main
-from uflviz.reports.arrangement import Arrangement, arranged_mosaic
+from uflviz.reports.arrangement import Arrangement, arranged_tiles
 from uflviz.reports.curves import curve_chart
 from uflviz.runs import history
 
@@ -59,7 +59,7 @@ def test_the_inspector_shows_the_units_own_things(edges):
     assert np.corrcoef(decoder, edges.state.weights[0]["W2"][:, 7])[0, 1] > 0.99
     strongest = edges.encode(items["Excited most by"].pictures)[:, 7]
     assert strongest.min() > np.quantile(edges.encode(edges.dataset.train.x)[:, 7], 0.98)
-    life = items[f"Its life, from iteration 0 to {edges.state.step}"].pictures
+    life = items[f"Its filter from iteration 0 to {edges.state.step}"].pictures
     assert np.corrcoef(life[-1].ravel(), edges.filters[7].ravel())[0, 1] > 0.999
     assert abs(np.corrcoef(life[0].ravel(), edges.filters[7].ravel())[0, 1]) < 0.7
 
@@ -83,11 +83,11 @@ def test_the_table_of_units_exports_a_row_a_unit(edges, tmp_path):
 
 def test_the_mosaic_sorts_by_orientation(edges):
     scene = edges.scene()
-    canvas, order = arranged_mosaic(scene, Arrangement("orientation", tint=True))
+    tiles, order = arranged_tiles(scene, Arrangement("orientation", tint=True))
     angles = scene.census.gabors.orientation[order][: scene.census.edges.sum()]
     assert (np.diff(angles) >= 0).all()
-    assert canvas.shape == (46, 46, 3)
-    assert np.abs(canvas).max() <= 1
+    assert tiles.pictures.shape == (25, 8, 8, 3)
+    assert np.abs(tiles.pictures).max() <= 1
 
 
 def test_only_like_curves_overlay(edges):

@@ -1,1 +1,1 @@
-"""What the weights mean: mosaics, Gabor fits, the health of units."""
+"""What the weights mean: mosaics, Gabor fits and statistics of the units."""

@@ -9,7 +9,7 @@ _FAINT = 0.1  # of the strongest ink; less does not count toward the drawing's e
 
 
 def centre_like_mnist(drawing: Array, shape: tuple[int, ...]) -> Array:
-    """Scale the ink to fit a box, in proportion, and put its centre of mass in the middle.
+    """Return the drawing scaled to fit a box, with its centre of mass in the middle.
 
     The drawing has ink 1 on 0, at any resolution. The result has `shape`, and lies in [0, 1].
     """

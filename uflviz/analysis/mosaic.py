@@ -1,88 +1,113 @@
-"""Filters tiled into one picture, as the exercises' `display_network` does it."""
+"""Tiles arranged in a grid, as the exercises' `display_network` does it."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from uflviz.analysis.units import dead_units
 from uflviz.arrays import Array
+
+
+def square_columns(count: int) -> int:
+    """Return the number of columns that `display_network` uses for so many tiles."""
+    columns = math.ceil(math.sqrt(count))
+    while count % columns and columns < 1.2 * math.sqrt(count):
+        columns += 1
+    return columns
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Where each tile lies: row by row, with one-pixel gaps and a one-pixel frame."""
+    """Where each tile lies, row by row. All lengths are in pixels."""
 
     count: int
     columns: int
     tile: tuple[int, int]  # height, width
+    gap: int = 1  # between the tiles, and round them all
+    above: int = 0  # room for text above each tile,
+    below: int = 0  # below each tile,
+    left: int = 0  # and to the left of each row
 
     @classmethod
-    def of(cls, tiles: Array, columns: int | None = None) -> "Grid":
-        count = len(tiles)
-        if columns is None:
-            columns = math.ceil(math.sqrt(count))
-            while count % columns and columns < 1.2 * math.sqrt(count):
-                columns += 1
-        return cls(count, columns, (tiles.shape[1], tiles.shape[2]))
+    def of(cls, tiles: Array) -> "Grid":
+        """Return `display_network`'s grid for tiles (count, height, width[, 3])."""
+        return cls(len(tiles), square_columns(len(tiles)), (tiles.shape[1], tiles.shape[2]))
 
     @property
     def rows(self) -> int:
         return -(-self.count // self.columns)
 
+    @property
+    def pitch(self) -> tuple[int, int]:
+        """The (y, x) distance from one tile to the next."""
+        return self.above + self.tile[0] + self.below + self.gap, self.tile[1] + self.gap
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The height and width of the whole mosaic."""
+        y, x = self.pitch
+        return self.gap + self.rows * y, self.left + self.gap + self.columns * x
+
     def corner(self, index: int) -> tuple[int, int]:
-        """The (y, x) of a tile's first pixel."""
-        row, column = divmod(index, self.columns)
-        return 1 + row * (self.tile[0] + 1), 1 + column * (self.tile[1] + 1)
+        """Return the (y, x) of a tile's first pixel."""
+        (row, column), (y, x) = divmod(index, self.columns), self.pitch
+        return self.gap + self.above + row * y, self.left + self.gap + column * x
+
+    def cell_at(self, y: float, x: float) -> tuple[int, int]:
+        """Return the row and column at a point. They may lie outside the grid."""
+        y, x = y - self.gap / 2, x - self.gap / 2 - self.left
+        return int(y // self.pitch[0]), int(x // self.pitch[1])
 
     def index_at(self, y: float, x: float) -> int | None:
-        row, column = ((at - 0.5) // (side + 1) for at, side in zip((y, x), self.tile, strict=True))
-        index = int(row * self.columns + column)
+        """Return the index of the tile at a point, or None if there is no tile."""
+        row, column = self.cell_at(y, x)
+        index = row * self.columns + column
         return index if 0 <= column < self.columns and 0 <= index < self.count else None
 
-    def assemble(self, tiles: Array) -> Array:
-        """The tiles on a canvas of -1, which is black."""
-        (height, width), colour = self.tile, tiles.shape[3:]
-        cells = np.full((self.rows * self.columns, height + 1, width + 1, *colour), -1, tiles.dtype)
-        cells[: self.count, :height, :width] = tiles
-        cells = cells.reshape(self.rows, self.columns, *cells.shape[1:]).swapaxes(1, 2)
-        canvas = cells.reshape(self.rows * (height + 1), self.columns * (width + 1), *colour)
-        return np.pad(canvas, [(1, 0), (1, 0)] + [(0, 0)] * len(colour), constant_values=-1)
+    def assemble(self, tiles: Array, ground: float = -1) -> Array:
+        """Return the tiles (count, height, width[, colours]) on one canvas of the grid's size."""
+        (height, width), colours = self.tile, tiles.shape[3:]
+        canvas = np.full((*self.size, *colours), ground, tiles.dtype)
+        cells = canvas[self.gap :, self.left + self.gap :]
+        cells = cells.reshape(self.rows, self.pitch[0], self.columns, self.pitch[1], *colours)
+        cells = cells.swapaxes(1, 2)[:, :, self.above : self.above + height, :width]
+        cells[np.divmod(np.arange(self.count), self.columns)] = tiles
+        return canvas
 
 
-def stretch(tiles: Array, *, per_tile: bool = True) -> Array:
-    """Remove the one mean of all tiles, and scale into [-1, 1]. Colours keep their hue."""
-    tiles = tiles - tiles.mean()
+def stretch(tiles: Array, *, per_tile: bool = True, centre: bool = True) -> Array:
+    """Return the tiles scaled into [-1, 1], by default after removing the mean of them all."""
+    stretched: Array = tiles - (tiles.mean() if centre else 0.0)
     axes = tuple(range(1 if per_tile else 0, tiles.ndim))
-    peak = np.abs(tiles).max(axes, keepdims=True)
-    stretched: Array = tiles / np.where(peak > 0, peak, 1)
+    peak = np.maximum(stretched.max(axes, keepdims=True), -stretched.min(axes, keepdims=True))
+    stretched /= np.where(peak > 0, peak, 1)
     return stretched
 
 
-def mosaic(
-    tiles: Array, *, per_tile: bool = True, columns: int | None = None, dead: Array | None = None
-) -> Array:
-    """Tiles (count, height, width[, 3]) as a canvas in [-1, 1], the dead ones flat grey."""
-    tiles = stretch(tiles, per_tile=per_tile)
-    if dead is not None:
-        tiles[dead] = 0
-    return Grid.of(tiles, columns).assemble(tiles)
-
-
-def filter_mosaic(filters: Array, *, per_tile: bool = True, columns: int | None = None) -> Array:
-    """A dead unit is not stretched into false noise."""
-    return mosaic(filters, per_tile=per_tile, columns=columns, dead=dead_units(filters))
+def mosaic(tiles: Array, *, per_tile: bool = True) -> Array:
+    """Return `display_network`'s canvas in [-1, 1], for tiles (count, height, width[, 3])."""
+    return Grid.of(tiles).assemble(stretch(tiles, per_tile=per_tile))
 
 
 def to_bytes(canvas: Array) -> Array:
-    """From [-1, 1] to 0..255."""
-    return np.asarray(np.rint((np.clip(canvas, -1, 1) + 1) * 127.5), np.uint8)
+    """Return values in [-1, 1] as bytes from 0 to 255."""
+    levels = np.clip(canvas, -1, 1)
+    levels += 1
+    levels *= 127.5
+    return np.asarray(np.rint(levels, out=levels), np.uint8)
 
 
-def tinted(canvas: Array, tiles: Array, turns: Array) -> Array:
-    """Colour each tile by its place on the colour wheel, from 0 to 1. NaN leaves it grey."""
-    hues = np.nan_to_num(np.cos(2 * np.pi * (turns[:, None] - np.arange(3) / 3)))
-    washes = np.broadcast_to(hues[:, None, None], (*tiles.shape[:3], 3))
-    grey = canvas.mean(2, keepdims=True) if canvas.ndim == 3 else canvas[:, :, None]
-    # Strongest at mid grey and absent at black, so that the gaps and the contrast stay.
-    return np.asarray(grey + 0.5 * (1 - np.abs(grey)) * Grid.of(tiles).assemble(washes))
+def visible_channels(pictures: Array) -> Array:
+    """Return pictures (count, height, width[, channels]) of bytes as grey or RGB ones.
+
+    Two channels become magenta and green, as in microscopy, and three become red, green and blue.
+    More are drawn in grey, side by side.
+    """
+    count, height, width, channels = (*pictures.shape, 1)[:4]
+    if channels == 1:
+        return pictures.reshape(count, height, width)
+    if channels <= 3:
+        return pictures[..., [0, 1, 0]] if channels == 2 else pictures
+    grid = Grid(channels, channels if channels <= 6 else square_columns(channels), (height, width))
+    side_by_side = grid.assemble(pictures.transpose(3, 1, 2, 0), 0)[1:-1, 1:-1]
+    return np.moveaxis(side_by_side, 2, 0)

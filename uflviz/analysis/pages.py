@@ -1,4 +1,4 @@
-"""Findings as plain data. The window, the command line and the exports each draw them their way."""
+"""Findings as plain data, which the window, the command line and the exports each draw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from uflviz.analysis.mosaic import Grid, mosaic, to_bytes
+from uflviz.analysis.mosaic import stretch, to_bytes, visible_channels
+from uflviz.analysis.units import dead_units
 from uflviz.arrays import Array
+from uflviz.data.dataset import Layout
 
 # Okabe and Ito's colours: colour-blind readers tell them apart, on light and on dark.
 COLOURS = ("#0f8bd8", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#9a8f00")
@@ -16,31 +18,58 @@ COLOURS = ("#0f8bd8", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#9
 
 @dataclass(frozen=True)
 class Tiles:
-    """Pictures of one size, drawn as a mosaic."""
+    """Pictures, signals or records of one shape, to be drawn as a mosaic.
+
+    Use `Scene.tiles` for anything that has the shape of an example: it passes on the layout.
+    """
 
     title: str
-    pictures: Array  # (count, height, width[, 3])
+    pictures: Array  # (count, height, width[, channels]), or (count, length)
     limits: tuple[float, float] | None = None  # black and white; None stretches each tile
     columns: int | None = None
-    colour_bar: bool = False  # show which values the limits' greys stand for
-    dead: Array | None = None  # stretched tiles to draw flat grey
+    colour_bar: bool = False  # show the values of the limits
+    dead: Array | None = None  # which tiles to draw flat
+    names: Sequence[str] = ()  # a caption for each tile
+    layout: Layout | None = None  # gives a record's feature names and a signal's positions
 
-    def canvas(self) -> Array:
-        """In [-1, 1]. A single picture has no frame."""
-        canvas = self._framed()
-        return canvas[1:-1, 1:-1] if len(self.pictures) == 1 == (self.columns or 1) else canvas
+    @classmethod
+    def of_filters(cls, filters: Array, layout: Layout | None, title: str = "") -> "Tiles":
+        """Return the units' tiles. A dead unit is flat, since stretching it would show noise."""
+        return cls(title, filters, dead=dead_units(filters), layout=layout)
+
+    @property
+    def kind(self) -> str:
+        if self.pictures.ndim > 2:
+            return "picture"
+        return self.layout.kind if self.layout else "signal"
 
     @cached_property
-    def pixels(self) -> Array:
-        """The canvas as bytes."""
-        return to_bytes(self.canvas())
-
-    def _framed(self) -> Array:
+    def span(self) -> tuple[float, float] | None:
+        """The limits, widened for curves and bars so that none is cut off."""
         if self.limits is None:
-            return mosaic(self.pictures, columns=self.columns, dead=self.dead)
-        black, white = self.limits
-        scaled = (self.pictures - np.float32(black)) * (2 / ((white - black) or 1)) - 1
-        return Grid.of(scaled, self.columns).assemble(np.clip(scaled, -1, 1))
+            return None
+        low, high = self.limits
+        if self.kind != "picture":
+            low, high = min(low, float(self.pictures.min())), max(high, float(self.pictures.max()))
+        return (low, high) if high > low else (low, low + 1)
+
+    def scaled(self) -> Array:
+        """Return the tiles' values in [-1, 1]. Curves and bars keep their zero."""
+        if self.span is None:
+            scaled = stretch(self.pictures, centre=self.kind == "picture")
+        else:
+            low, high = self.span
+            scaled = np.clip((self.pictures - np.float32(low)) * (2 / (high - low)) - 1, -1, 1)
+        if self.dead is not None:
+            scaled[self.dead] = 0
+        return scaled
+
+    @cached_property
+    def cells(self) -> Array:
+        """What is drawn: grey or RGB bytes for pictures, and otherwise the scaled values."""
+        if self.kind == "picture":
+            return visible_channels(to_bytes(self.scaled()))
+        return np.nan_to_num(self.scaled(), copy=False)
 
 
 @dataclass(frozen=True)
@@ -63,6 +92,24 @@ class Chart:
     marker: float | None = None  # an x to draw a vertical line at
     events: Sequence[tuple[float, str]] = ()  # (x, label): where a setting changed
     y_range: tuple[float, float] | None = None  # by default, that of the series
+
+    def line_widths(self) -> list[int]:
+        """Return each series' width in pixels. A curve that a later one would hide is wider."""
+        return [
+            2 + 3 * sum(self._hides(later, series) for later in self.series[index + 1 :])
+            for index, series in enumerate(self.series)
+        ]
+
+    def _hides(self, later: Series, first: Series) -> bool:
+        """Return whether two curves start alike, or run together for most of the first one."""
+        if not (later.style == first.style == "line" and min(len(later.x), len(first.x)) > 1):
+            return False
+        with np.errstate(all="ignore"):
+            a, b = (np.log10(s.y) if self.log_y else np.asarray(s.y) for s in (first, later))
+            every = slice(None, None, 1 + len(a) // 50)
+            apart = np.abs(a[every] - np.interp(first.x[every], later.x, b, np.inf, np.inf))
+            together = np.mean(apart <= 0.004 * np.ptp(np.append(a, b))) > 0.8
+        return bool(together) or np.array_equal(first.y[:3], later.y[:3])
 
 
 @dataclass(frozen=True)
@@ -88,14 +135,14 @@ class Page:
         return [item for row in self.rows for item in row]
 
     def rendered(self) -> "Page":
-        """With its pixels worked out now, so that the thread that shows it need not."""
+        """Return this page with its tiles scaled, so that the GUI thread need not scale them."""
         for item in self.items:
             if isinstance(item, Tiles):
-                _ = item.pixels
+                _ = item.cells
         return self
 
     def text(self) -> str:
-        """The tables and the caption, for a terminal."""
+        """Return the tables and the caption, for a terminal."""
         tables = [item for item in self.items if isinstance(item, Table)]
         return "\n\n".join([*map(_table_text, tables), self.caption])
 

@@ -8,7 +8,7 @@ DUPLICATE = 0.95  # the correlation from which two filters count as one
 
 
 def sparseness(activations: Array, axis: int) -> Array:
-    """Vinje and Gallant's measure: 0 if all responses are equal, 1 if only one is not zero.
+    """Return Vinje and Gallant's measure: 0 for equal responses, and 1 for a single one.
 
     Over examples (axis 0) it is each unit's lifetime sparseness, and over units (axis 1) each
     example's population sparseness.
@@ -21,7 +21,7 @@ def sparseness(activations: Array, axis: int) -> Array:
 
 
 def twins(filters: Array, signed_codes: bool) -> tuple[Array, Array]:
-    """For each unit, the other unit most like it, and their correlation.
+    """Return, for each unit, the other unit most like it, and their correlation.
 
     Where codes can be negative, a filter and its negative are the same feature.
     """

@@ -6,7 +6,7 @@ from uflviz.arrays import Array
 
 
 def smoothness(filters: Array) -> float:
-    """The correlation of neighbouring pixels in an upright filter, as a mean over the filters.
+    """Return the mean correlation of neighbouring pixels in filters (units, height, width, ...).
 
     Noise and single pixels score about 0, and strokes about 0.8.
     """

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from uflviz import progress
-from uflviz.analysis.images import enlarged, picture
+from uflviz.analysis.images import picture
 from uflviz.analysis.pages import Page
 from uflviz.exchange.matlab import write_mat
 from uflviz.files import by_suffix, csv_bytes, replacing
-from uflviz.reports.arrangement import PLAIN, Arrangement, arranged_mosaic
+from uflviz.reports.arrangement import PLAIN, Arrangement, arranged_tiles
 from uflviz.reports.curves import curve_chart, curve_groups
 from uflviz.reports.figures import draw_page
 from uflviz.runs.history import thinned
@@ -19,7 +19,7 @@ from uflviz.runs.record import Record
 
 _SIDE = 720  # pixels that a mosaic is enlarged to, at least
 _MOSAICS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
-_FILM_SIDE = 400
+_FILM_SIDES = 400, 1200  # the least and the most
 _FRAMES = 80
 _FILM_MS, _LAST_FRAME_MS = 6000, 2000
 
@@ -27,7 +27,7 @@ _FILM_MS, _LAST_FRAME_MS = 6000, 2000
 def _write_mosaic(
     run: Record, file: BinaryIO, format: str, arrangement: Arrangement = PLAIN
 ) -> None:
-    image = enlarged(arranged_mosaic(run.scene(), arrangement)[0], _SIDE)
+    image = picture(arranged_tiles(run.scene(), arrangement)[0], _SIDE)
     image.save(file, format, quality=97, subsampling=0)  # PNG ignores these
 
 
@@ -35,11 +35,11 @@ def _write_gif(run: Record, file: BinaryIO) -> None:
     from PIL import Image, ImageOps
 
     states, frames = thinned(run.history.snapshots, math.inf, _FRAMES), []
-    size = picture(run.filters, _FILM_SIDE).size
+    size = picture(run.scene().filter_tiles(), *_FILM_SIDES).size
     for index, state in enumerate(states):
         progress.report("Drawing the frames", index / len(states))
         # An earlier stage's mosaic may be of another size.
-        frame = picture(run.scene(state).filters, _FILM_SIDE)
+        frame = picture(run.scene(state).filter_tiles(), *_FILM_SIDES)
         frames.append(ImageOps.pad(frame, size, Image.Resampling.NEAREST))
     durations = [min(250, _FILM_MS // len(frames))] * (len(frames) - 1) + [_LAST_FRAME_MS]
     frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)

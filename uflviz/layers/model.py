@@ -16,6 +16,16 @@ class Model(ABC):
         """The shape of a filter, if it is not that of an example."""
         return None
 
+    @property
+    def units_are_classes(self) -> bool:
+        """Whether unit i stands for class i, and so carries its name."""
+        return False
+
+    @property
+    def map_columns(self) -> int | None:
+        """The columns of the mosaic, if the units' places in it have a meaning."""
+        return None
+
     @abstractmethod
     def filters(self) -> Array:
         """(units, pixels): the picture of each unit."""

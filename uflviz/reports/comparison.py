@@ -9,7 +9,6 @@ import numpy as np
 from uflviz import methods, progress
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
 from uflviz.analysis.population import sparseness
-from uflviz.analysis.units import dead_units
 from uflviz.arrays import Array
 from uflviz.data.dataset import Dataset, Recipe, Split
 from uflviz.data.preparation.whitening import VARIANCE
@@ -58,7 +57,7 @@ def lettered_mosaics(runs: Sequence[Record]) -> list[Tiles]:
     if len(set(names)) == 1 < len(runs) and (differing := _differences(runs).rows):
         names = [f"{differing[0][0]} {value}" for value in differing[0][1:]]
     return [
-        Tiles(f"{letter}: {name}", run.filters, dead=dead_units(run.filters))
+        run.scene().filter_tiles(f"{letter}: {name}")
         for letter, name, run in zip(_LETTERS, names, runs, strict=False)
     ]
 

@@ -2,24 +2,26 @@
 
 import itertools
 import textwrap
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
+from uflviz.analysis.fonts import drawing_with
+from uflviz.analysis.images import drawn, picture
 from uflviz.analysis.pages import COLOURS, Chart, Item, Page, Table, Tiles
+from uflviz.analysis.render import Mosaic
 from uflviz.errors import InputError
 from uflviz.files import as_path, by_suffix, csv_bytes, replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from PIL.Image import Image
 
 _WIDTH, _HEIGHT, _LINE, _LETTER = 4.6, 3.4, 0.21, 0.085  # inches: an item, and a table's text
 _MOST_TABLE_ROWS = 40
-_drawing = threading.Lock()  # matplotlib's settings belong to the whole process
+_DPI = 150
 
 
 def export_page(page: Page, path: str | Path) -> None:
@@ -30,15 +32,8 @@ def export_page(page: Page, path: str | Path) -> None:
         write(page, file)
 
 
-@contextmanager
-def drawing_with(settings: Any) -> Iterator[None]:
-    from matplotlib import rc_context
-
-    with _drawing, rc_context(settings):
-        yield
-
-
 def draw_page(page: Page, file: BinaryIO, format: str) -> None:
+    """Draw a page into an open file, in the format "svg" or "png"."""
     from matplotlib.figure import Figure
 
     rows = [row for row in page.rows if row]
@@ -47,8 +42,14 @@ def draw_page(page: Page, file: BinaryIO, format: str) -> None:
         cut for line in page.caption.splitlines() for cut in textwrap.wrap(line, int(12 * width))
     ]
     heights = [max(map(_height, row)) for row in rows] + [_LINE * (len(caption) + 1)]
-    with drawing_with({"svg.fonttype": "none"}):
-        figure = Figure((width, sum(heights)), dpi=150)
+    images = {
+        id(item): _image(item, width * _width(item) / sum(map(_width, row)), height)
+        for row, height in zip(rows, heights, strict=False)
+        for item in row
+        if isinstance(item, Tiles)
+    }
+    with drawing_with({"svg.fonttype": "none"}, "".join(_texts(page))):
+        figure = Figure((width, sum(heights)), dpi=_DPI)
         figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.1)
         *bands, foot = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
         foot.text(0.5, 0.5, _plain("\n".join(caption)), ha="center", va="center")
@@ -60,14 +61,25 @@ def draw_page(page: Page, file: BinaryIO, format: str) -> None:
                 if isinstance(item, Chart):
                     _draw_chart(axes, item)
                 elif isinstance(item, Tiles):
-                    _draw_tiles(axes, item)
+                    _draw_tiles(axes, item, images[id(item)])
                 else:
                     _draw_table(axes, item)
         figure.savefig(file, format=format)
 
 
+def _texts(page: Page) -> Iterator[str]:
+    """Yield all the text that matplotlib draws for the page."""
+    yield page.caption
+    for item in page.items:
+        yield item.title
+        if isinstance(item, Table):
+            yield from itertools.chain(*_lines(item))
+        elif isinstance(item, Chart):
+            yield from (item.x_label, item.y_label, *(series.label for series in item.series))
+
+
 def _plain(text: str) -> str:
-    """matplotlib would take what stands between two dollar signs for a formula."""
+    """Return the text escaped, since matplotlib reads a formula between two dollar signs."""
     return text.replace("$", r"\$")
 
 
@@ -79,7 +91,9 @@ def _height(item: Item) -> float:
     if isinstance(item, Table):
         return _LINE * (len(_lines(item)) + 3)
     if isinstance(item, Tiles):
-        height, width = item.canvas().shape[:2]
+        height, width = Mosaic.of(item).grid.size
+        if item.kind == "record":
+            return min(1.5 * _WIDTH, height / 120 + 0.6)
         return min(_WIDTH, _WIDTH * height / width + 0.6)
     return _HEIGHT
 
@@ -87,20 +101,21 @@ def _height(item: Item) -> float:
 def _draw_chart(axes: "Axes", chart: Chart) -> None:
     from matplotlib.ticker import LogFormatter
 
-    legend = []
+    legend, widths = [], chart.line_widths()
     for index, series in enumerate(chart.series):
         colour = COLOURS[(index if series.colour is None else series.colour) % len(COLOURS)]
         if series.style == "bars":
             gap = np.diff(np.unique(series.x)).min() if np.ptp(series.x) else 1
-            drawn: object = axes.bar(series.x, series.y, 0.9 * gap, color=colour, alpha=0.8)
+            artist: object = axes.bar(series.x, series.y, 0.9 * gap, color=colour, alpha=0.8)
         else:
             style = {"dashed": "--", "points": "o"}.get(
                 series.style, "-" if len(series.x) > 1 else "o"
             )
             alpha = 0.3 if series.style == "faint" else 1
-            (drawn,) = axes.plot(series.x, series.y, style, color=colour, alpha=alpha, markersize=3)
+            width = 0.75 * widths[index]
+            (artist,) = axes.plot(series.x, series.y, style, c=colour, alpha=alpha, ms=3, lw=width)
         if series.label:
-            legend.append((drawn, _plain(series.label)))
+            legend.append((artist, _plain(series.label)))
     if chart.marker is not None:
         axes.axvline(chart.marker, color="grey", linestyle=":")
     _mark_events(axes, chart)
@@ -117,7 +132,7 @@ def _draw_chart(axes: "Axes", chart: Chart) -> None:
 
 
 def _mark_events(axes: "Axes", chart: Chart) -> None:
-    """A drag of a slider is many events, and only its last has room for a label."""
+    """Mark each change of a setting. Where the marks crowd, only the last one is labelled."""
     room = np.ptp(axes.get_xlim()) / 25
     for (x, label), (following, _) in itertools.pairwise([*chart.events, (np.inf, "")]):
         axes.axvline(x, color="grey", linewidth=0.5, alpha=0.6)
@@ -136,12 +151,21 @@ def _mark_events(axes: "Axes", chart: Chart) -> None:
             )
 
 
-def _draw_tiles(axes: "Axes", tiles: Tiles) -> None:
+def _image(tiles: Tiles, width: float, height: float) -> "Image":
+    """Return the tiles as an image for a place of this size, in inches."""
+    if tiles.kind == "picture":
+        return picture(tiles, 600 if tiles.names else 1)
+    room = 2 * _DPI * (height - 0.5), 2 * _DPI * (width - 0.2)
+    return drawn(Mosaic.of(tiles, room, line=_DPI // 4))
+
+
+def _draw_tiles(axes: "Axes", tiles: Tiles, image: "Image") -> None:
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import Normalize
 
-    axes.imshow(tiles.pixels, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
-    if tiles.colour_bar and tiles.limits:
+    crisp = tiles.kind == "picture" and not tiles.names
+    axes.imshow(image, cmap="gray", vmin=0, vmax=255, interpolation="nearest" if crisp else "auto")
+    if tiles.colour_bar and tiles.limits and tiles.kind == "picture":
         axes.figure.colorbar(ScalarMappable(Normalize(*tiles.limits), "gray"), ax=axes, shrink=0.8)
     axes.set_axis_off()
 
@@ -168,7 +192,7 @@ def _draw_table(axes: "Axes", table: Table) -> None:
 
 
 def _write_csv(page: Page, file: BinaryIO) -> None:
-    """The tables, or the charts' points if there are none. Several stand under their titles."""
+    """Write the tables, or the charts' points if there are none. Several get their titles."""
     items = page.items
     tables = [item for item in items if isinstance(item, Table)] or [
         Table(item.title, ("series", item.x_label, item.y_label), list(_points(item)))

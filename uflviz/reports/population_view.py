@@ -10,11 +10,13 @@ from uflviz.training.scene import Probe, Scene
 
 
 def histogram(label: str, values: Array, span: tuple[float, float], bins: int = 20) -> Series:
+    """Return bars that count the values in equal bins over the span."""
     counts, edges = np.histogram(values, bins, span)
     return Series(label, (edges[1:] + edges[:-1]) / 2, counts, "bars")
 
 
 def population_page(scene: Scene, probe: Probe) -> Page:
+    """Return the charts of sparseness and, for patches of pictures, of the edges learned."""
     alive, activations = ~dead_units(scene.filters), scene.activations
     lifetime, population = sparseness(activations, 0)[alive], sparseness(activations, 1)
     duplicates = int((_twins(scene)[1][alive] >= DUPLICATE).sum())
@@ -24,11 +26,11 @@ def population_page(scene: Scene, probe: Probe) -> Page:
             "Population sparseness", "sparseness", "examples", [histogram("", population, (0, 1))]
         ),
     ]
-    rows = [_coverage(scene), spreads] if scene.layout.patches else [[each] for each in spreads]
+    rows = [_coverage(scene), spreads] if _has_gabors(scene) else [[each] for each in spreads]
     typical = lifetime.mean() if alive.any() else 0
     caption = (
-        f"Sparseness runs from 0 (even responses) to 1: {typical:.2f} "
-        f"over a unit's lifetime, {population.mean():.2f} across units. Dead units: "
+        f"Sparseness runs from 0 (equal responses) to 1 (a single response). It is {typical:.2f} "
+        f"for one unit across examples, and {population.mean():.2f} across units. Dead units: "
         f"{len(alive) - alive.sum()}. Units with a duplicate "
         f"(correlation {DUPLICATE} or more): {duplicates}."
     )
@@ -48,6 +50,7 @@ def _coverage(scene: Scene) -> list[Item]:
 
 
 def units_page(scene: Scene, probe: Probe) -> Page:
+    """Return a table with one row for each unit."""
     dead, (twin, likeness) = dead_units(scene.filters), _twins(scene)
     state = np.where(dead, "dead", "alive")
     numbers = {
@@ -56,7 +59,7 @@ def units_page(scene: Scene, probe: Probe) -> Page:
         "sparseness": sparseness(scene.activations, 0),
         "likeness": likeness,
     }
-    if scene.layout.patches:
+    if _has_gabors(scene):
         gabors, state = scene.census.gabors, np.where(scene.census.edges, "edge", state)
         numbers |= {
             "Gabor fit": gabors.explained,
@@ -79,8 +82,12 @@ def units_page(scene: Scene, probe: Probe) -> Page:
     caption = (
         "Activity is the mean size of a unit's response. Its twin is the unit most like it, and "
         "likeness their correlation."
-    ) + " Angles are in degrees and lengths in pixels." * scene.layout.patches
+    ) + " Angles are in degrees and lengths in pixels." * _has_gabors(scene)
     return Page(caption, [[Table("Units", ("unit", "state", "twin", *numbers), rows)]])
+
+
+def _has_gabors(scene: Scene) -> bool:
+    return scene.layout.patches and scene.layout.kind == "picture"
 
 
 def _twins(scene: Scene) -> tuple[Array, Array]:

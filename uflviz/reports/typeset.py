@@ -3,7 +3,7 @@
 import io
 from functools import cache
 
-from uflviz.reports.figures import drawing_with
+from uflviz.analysis.fonts import drawing_with
 
 _POINTS = 13
 

@@ -1,8 +1,9 @@
-"""What views and walks look at: one moment of a run, and the input that the user chose."""
+"""What views and walkthroughs look at: one moment of a run, and the input that the user chose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from uflviz.arrays import Array
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
 from uflviz.layers.model import Model
-from uflviz.methods.softmax.model import Classifier
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, model_of
 from uflviz.training.state import State
@@ -22,6 +22,8 @@ _SAMPLE = 1500
 
 @dataclass(frozen=True)
 class Probe:
+    """The input and the unit that the user chose to look at."""
+
     example: int = 0  # a row of the training set; it wraps round
     drawing: Array | None = None  # (pixels,) in [0, 1], used in place of the example
     noise: bool = False  # start from noise instead
@@ -32,6 +34,8 @@ class Probe:
 
 @dataclass(frozen=True)
 class Scene:
+    """One state of a run, with its model and its data."""
+
     stages: Sequence[Stage]
     state: State
     layout: Layout
@@ -57,7 +61,7 @@ class Scene:
 
     @cached_property
     def filters(self) -> Array:
-        """(units, height, width[, 3]), upright and unscaled."""
+        """(units, *shape), upright and unscaled."""
         filters = self.model.filters()
         if self.layout.whitening is not None:
             filters = filters @ self.layout.whitening
@@ -82,35 +86,54 @@ class Scene:
 
     @cached_property
     def limits(self) -> tuple[float, float]:
-        """The values to draw as black and white; for signed data, 0 is mid grey."""
+        """The values to draw as black and white, or at a plot's ends. Signed data centres on 0."""
         sample = self.data.train.x[:1000]
         if sample.min() >= 0:
             return float(sample.min()), float(sample.max())
-        reach = float(np.quantile(np.abs(sample), 0.99))
+        reach = float(np.quantile(np.abs(sample), 1 if self.layout.kind == "signal" else 0.99))
         return -reach, reach
 
+    @property
+    def class_names(self) -> list[str]:
+        """The class of each unit, if the model's units are classes. Otherwise it is empty."""
+        if self.layout.classes is None or not self.model.units_are_classes:
+            return []
+        return [str(name) for name in self.layout.classes]
+
     def unit_name(self, unit: int) -> str:
-        """Units count from 1, except that softmax regression's are its classes."""
-        if (
-            isinstance(self.model, Classifier)
-            and not self.model.below
-            and self.layout.classes is not None
-        ):
-            return f"Class {self.layout.classes[unit]}"
-        return f"Unit {unit + 1}"
+        """Return "Unit 1" for unit 0, or the name of the unit's class."""
+        if self.layout.classes is None or not self.model.units_are_classes:
+            return f"Unit {unit + 1}"
+        return f"Class {self.layout.classes[unit]}"
 
     def input(self, probe: Probe) -> Array:
-        """The probe's drawing or example, as one row (1, pixels)."""
+        """Return the probe's drawing or example, as one row (1, pixels)."""
         if probe.drawing is not None:
             black, white = self.limits
             return (black + (white - black) * probe.drawing[None]).astype(np.float32)
         return self.examples(probe, 1)
 
     def examples(self, probe: Probe, count: int) -> Array:
-        """Training rows, from the probe's example on."""
+        """Return training rows, from the probe's example on."""
         x = self.data.train.x
         return x[(probe.example + np.arange(min(count, len(x)))) % len(x)]
 
-    def tiles(self, title: str, rows: Array, columns: int | None = None) -> Tiles:
-        """Rows in the space of the examples, drawn on the examples' own grey scale."""
-        return Tiles(title, rows.reshape(-1, *self.layout.shape), self.limits, columns)
+    def tiles(
+        self,
+        title: str,
+        rows: Array,
+        columns: int | None = None,
+        limits: tuple[float, float] | Literal["data"] | None = "data",
+    ) -> Tiles:
+        """Return rows that have the shape of an example as pictures, curves or named bars.
+
+        By default they are on the scale of the data. With `limits=None`, each has its own scale.
+        """
+        scale = self.limits if limits == "data" else limits
+        examples = rows.reshape(-1, *self.layout.shape)
+        return Tiles(title, examples, scale, columns, layout=self.layout)
+
+    def filter_tiles(self, title: str = "") -> Tiles:
+        """Return the mosaic of all the units."""
+        tiles = Tiles.of_filters(self.filters, self.layout, title)
+        return replace(tiles, columns=self.model.map_columns, names=self.class_names)

@@ -115,6 +115,10 @@ class Stage(ABC):
         """The weights to go on from when a live setting has changed."""
         return task.weights
 
+    def target_activity(self, settings: Settings) -> float | None:
+        """Return the mean activation that this stage pushes each unit toward, if it has one."""
+        return None
+
     def results(self, task: Task) -> Metrics:
         """Final figures, such as test accuracy. Their time is not training time."""
         return {}

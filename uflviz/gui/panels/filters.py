@@ -1,13 +1,10 @@
 """The centre of the screen: the mosaic of filters, or of the training examples."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtGui import QImage
-
-from uflviz.analysis.mosaic import Grid, mosaic
-from uflviz.analysis.units import dead_units, filter_norms
+from uflviz.analysis.pages import Tiles
+from uflviz.analysis.units import filter_norms
 from uflviz.arrays import Array
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
@@ -25,8 +22,7 @@ from uflviz.gui.widgets.controls import (
     tool,
 )
 from uflviz.gui.widgets.mosaic_view import MosaicView
-from uflviz.gui.widgets.picture import image_of
-from uflviz.reports.arrangement import ORDERS, Arrangement, arranged_mosaic
+from uflviz.reports.arrangement import ORDERS, Arrangement, arranged_tiles
 from uflviz.training.experiment import Capability
 from uflviz.training.scene import Probe, Scene
 
@@ -35,31 +31,48 @@ PATCHES_SHOWN = 200
 
 @dataclass(frozen=True)
 class Drawn:
-    image: QImage
-    grid: Grid
+    """Tiles that are ready to show. For the filters, it also holds what describes each unit."""
+
+    tiles: Tiles
     order: Array | None = None
-    norms: Array | None = None
-    dead: Array | None = None
-    names: Sequence[str] = ()
+    scene: Scene | None = None
+
+    def __post_init__(self) -> None:
+        _ = self.tiles.cells  # scaled here, off the GUI thread
+
+    def describe(self, unit: int, feature: int | None) -> str:
+        """Return a sentence about a unit or an example, and about one of a record's bars."""
+        place = unit if self.order is None else int((self.order == unit).argmax())
+        text, own = f"Example {unit + 1}", self.tiles.pictures[place]
+        if self.scene is not None:
+            dead = self.tiles.dead is not None and self.tiles.dead[place]
+            norm = filter_norms(self.scene.filters[unit : unit + 1])[0]
+            text = f"{self.scene.unit_name(unit)}: norm {norm:.3g}{', dead' * bool(dead)}"
+        if (
+            feature is not None
+            and self.tiles.layout
+            and self.tiles.layout.feature_names is not None
+        ):
+            text += f"; {self.tiles.layout.feature_names[feature]} {own[feature]:.3g}"
+        return text + ". Click to inspect it." * (self.scene is not None)
 
 
 def draw_filters(scene: Scene, arrangement: Arrangement) -> Drawn:
-    canvas, order = arranged_mosaic(scene, arrangement)
-    filters = scene.filters
-    health = filter_norms(filters), dead_units(filters)
-    names = [scene.unit_name(unit) for unit in range(len(filters))]
-    return Drawn(image_of(canvas), Grid.of(filters), order, *health, names)
+    return Drawn(*arranged_tiles(scene, arrangement), scene)
 
 
 def _draw_examples(scene: Scene) -> Drawn:
-    tiles = scene.examples(Probe(), PATCHES_SHOWN).reshape(-1, *scene.layout.shape)
-    return Drawn(image_of(mosaic(tiles)), Grid.of(tiles))
+    limits = None if scene.layout.kind == "picture" else scene.limits
+    return Drawn(scene.tiles("", scene.examples(Probe(), PATCHES_SHOWN), limits=limits))
 
 
 class FiltersPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.view = MosaicView("Filters", "A tile a unit. Arrow keys move, and Enter inspects.")
+        self.view = MosaicView(
+            "Filters", "One tile for each unit. Arrow keys move, and Enter inspects."
+        )
+        self.view.fills = True
         self.view.hovered.connect(self._describe)
         self.view.chosen.connect(self._choose)
         self._job = session.job(self, "Arranging the filters")
@@ -73,7 +86,7 @@ class FiltersPanel(Panel):
         self.order = choice("Order", "Sort the tiles. It changes no filter.", self.refresh)
         self.shared = switch(
             "One scale",
-            "Draw all tiles on one grey scale, so that weak units look weak.",
+            "Draw all tiles on one scale, so that weak units look weak.",
             self.refresh,
         )
         self.tint = switch("Tint by orientation", "Colour each edge by its angle.", self.refresh)
@@ -115,20 +128,16 @@ class FiltersPanel(Panel):
 
     def _show(self, drawn: Drawn, groups: Array | None = None) -> None:
         self.drawn, self.view.groups = drawn, groups
-        self.view.show_tiles(drawn.image, drawn.grid, drawn.order)
+        self.view.show_tiles(drawn.tiles, drawn.order)
         self._describe(-1 if self.view.place is None else self.view.order[self.view.place])
 
     def _describe(self, unit: int) -> None:
-        drawn = self.drawn
-        if drawn and drawn.norms is None:
-            text = f"Example {unit + 1}" if unit >= 0 else "What the model sees, after preparation."
-        elif drawn and drawn.norms is not None and drawn.dead is not None and unit >= 0:
-            health = ", dead" if drawn.dead[unit] else ""
-            text = (
-                f"{drawn.names[unit]}: norm {drawn.norms[unit]:.3g}{health}. Click to inspect it."
-            )
+        if self.drawn and unit >= 0:
+            text = self.drawn.describe(unit, self.view.feature)
+        elif self.drawn and self.drawn.scene is None:
+            text = "These are the examples as the model sees them, after preparation."
         else:
-            text = "Each tile is the pattern that one unit responds to."
+            text = "Each tile is the pattern that one unit responds to. Scroll to zoom."
         self._hint.setText(text)
 
     def _choose(self, index: int) -> None:

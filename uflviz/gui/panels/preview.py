@@ -61,12 +61,16 @@ class PreviewPanel(Panel):
             )
 
     def _show_mosaic(self, drawn: Drawn) -> None:
-        self.mosaic.show_tiles(drawn.image, drawn.grid)
+        self.mosaic.show_tiles(drawn.tiles)
 
 
 def _pairs(scene: Scene, probe: Probe, rebuilds: bool) -> Tiles:
+    """Return examples over their reconstructions, or two rows of examples if there are none."""
+    one = scene.tiles("", scene.input(probe))
+    height, width = one.cells.shape[1:3] if one.kind == "picture" else (1, 1.5)
+    count = int(np.clip(round(_PAIRS * height / width), 2, 2 * _PAIRS))
     if not rebuilds:
-        return scene.tiles("Some training examples", scene.examples(probe, 2 * _PAIRS), _PAIRS)
-    x = scene.examples(probe, _PAIRS)
+        return scene.tiles("Some training examples", scene.examples(probe, 2 * count), count)
+    x = scene.examples(probe, count)
     rows = np.concatenate([x, scene.model.reconstruct(x)])
     return scene.tiles("Inputs over reconstructions", rows, len(x))

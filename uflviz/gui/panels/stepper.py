@@ -34,6 +34,7 @@ from uflviz.training.scene import Probe
 
 _EXAMPLE, _NOISE, _DRAWING = "From an example", "From noise", "From a drawing"
 _CLAMPS = ("No clamp", "Clamp the top", "Clamp the left", "Clamp at random", "Clamp what I paint")
+_ROW_CLAMPS = ("No clamp", "Clamp the first half", "Clamp the second half", "Clamp at random")
 _PLAY_MS = 550
 _AHEAD = 40  # frames made beyond the one shown while training runs, since they are soon outdated
 
@@ -48,7 +49,7 @@ class Stepper(Panel):
         self.page = PageView()
         self.walk = choice("Walk", "What to step through.", self._begin)
         self.start = choice("Start", "Where the first frame comes from.", self._begin)
-        help = "Hold some pixels fixed, and watch the model fill in the rest."
+        help = "Hold part of the input fixed, and watch the model fill in the rest."
         self.clamp = choice("Clamp", help, self._begin, *_CLAMPS)
         another = action(
             self, "Another example", "Take the next example, or new noise.", self._another, "Ctrl+J"
@@ -109,9 +110,10 @@ class Stepper(Panel):
 
     def _begin(self) -> None:
         walk = self._chosen()
-        offer(
-            self.start, [_EXAMPLE] + [_NOISE] * walk.takes_noise + [_DRAWING] * walk.takes_drawing
-        )
+        pictures = self.session.scene.layout.kind == "picture"
+        draws, clamps = walk.takes_drawing and pictures, _CLAMPS if pictures else _ROW_CLAMPS
+        offer(self.start, [_EXAMPLE] + [_NOISE] * walk.takes_noise + [_DRAWING] * draws)
+        offer(self.clamp, list(clamps))
         self.start.setVisible(self.start.count() > 1)
         self.clamp.setVisible(walk.takes_clamp)
         self._pads[0].setVisible(self.start.currentText() == _DRAWING)
@@ -127,9 +129,11 @@ class Stepper(Panel):
         return Probe(self.session.example, drawing, start == _NOISE, clamp, self._seed)
 
     def _clamped(self, shape: tuple[int, ...]) -> Array | None:
-        y, x, *_ = np.indices(shape)
-        scattered = np.random.default_rng(self._seed).random(shape) < 0.3
-        masks = (None, y < shape[0] / 2, x < shape[1] / 2, scattered, self.painted.ink(shape) > 0.5)
+        y, *others = np.indices(shape)
+        top, scattered = y < shape[0] / 2, np.random.default_rng(self._seed).random(shape) < 0.3
+        masks = [None, top, others[0] < shape[1] / 2 if others else ~top, scattered]
+        if others:
+            masks.append(self.painted.ink(shape) > 0.5)
         mask = masks[self.clamp.currentIndex()]
         return None if mask is None else mask.ravel()
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy
 
 from uflviz import api
-from uflviz.analysis.mosaic import filter_mosaic
-from uflviz.analysis.pages import COLOURS
+from uflviz.analysis.pages import COLOURS, Tiles
+from uflviz.data.dataset import Layout
 from uflviz.errors import InputError
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
@@ -33,7 +33,7 @@ from uflviz.gui.widgets.controls import (
     text_box,
     tooltip,
 )
-from uflviz.gui.widgets.picture import Picture, image_of
+from uflviz.gui.widgets.picture import Picture
 from uflviz.runs.options import SEED
 from uflviz.sweeps.grid import CellResult, Sweep
 from uflviz.sweeps.recent import clear_old_sweeps, copy_sweep, new_sweep_folder
@@ -53,9 +53,11 @@ class _Cell(QPushButton):
         self.result: CellResult | None = None
         self._shade = 0.0
 
-    def fill(self, result: CellResult, image: QImage) -> None:
+    def fill(self, result: CellResult, layout: Layout) -> None:
         self.result, picture, self._value = result, Picture(), label()
-        picture.set_image(image)
+        if result.filters is not None:
+            same = result.filters.shape[1:] == layout.shape
+            picture.show_tiles(Tiles.of_filters(result.filters, layout if same else None))
         self.setLayout(row((picture, 1), self._value, margin=5))
         self.setEnabled(result.filters is not None)
         if result.error:
@@ -188,9 +190,8 @@ class SweepPanel(Panel):
             cell.clicked.connect(partial(self._open, cell))
         refill(self._body, grid)
 
-    def _fill(self, drawn: tuple[CellResult, QImage]) -> None:
-        result, image = drawn
-        self.cells[result.index].fill(result, image)
+    def _fill(self, result: CellResult) -> None:
+        self.cells[result.index].fill(result, self.session.run.layout)
         if result.results:
             offer(self.shade_by, [name.replace("_", " ") for name in result.results])
         self._shading.show()
@@ -233,9 +234,7 @@ def _words(text: str, like: object) -> list[str]:
     return [word.strip(",") for word in spaced.split()]
 
 
-def _drawn(sweep: Sweep, folder: Path) -> Iterator[tuple[CellResult, QImage]]:
+def _drawn(sweep: Sweep, folder: Path) -> Iterator[CellResult]:
     clear_old_sweeps()
     with closing(sweep.run(folder)) as results:
-        for result in results:
-            filters = result.filters
-            yield result, QImage() if filters is None else image_of(filter_mosaic(filters))
+        yield from results

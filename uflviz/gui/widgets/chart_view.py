@@ -113,7 +113,7 @@ class ChartView(QWidget):
         """The axes also leave room for `extent`, so that they hold still while a chart grows."""
         self._chart, self._extent = chart, extent
         looks = [(series.label, series.style, series.colour) for series in chart.series]
-        widths = _line_widths(chart)
+        widths = chart.line_widths()
         form = (
             chart.x_label,
             chart.y_label,
@@ -220,14 +220,6 @@ def _lanes(places: list[float]) -> dict[int, int]:
         if free := sorted(set(range(_LANES)) - taken):
             lanes[index] = free[0]
     return lanes
-
-
-def _line_widths(chart: Chart) -> list[int]:
-    """A run's curve is wider than a later one that starts the same way, and so shows beside it."""
-    starts = [tuple(s.y[:3]) if s.style == "line" and len(s.y) else None for s in chart.series]
-    return [
-        2 + 3 * bool(start) * starts[index + 1 :].count(start) for index, start in enumerate(starts)
-    ]
 
 
 def _span(values: Any) -> tuple[float, float]:

@@ -8,11 +8,11 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
 
-from uflviz.analysis.mosaic import Grid
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
+from uflviz.analysis.render import Mosaic
 from uflviz.gui.widgets.chart_view import ChartView
 from uflviz.gui.widgets.controls import column, frame, label, row, with_role
-from uflviz.gui.widgets.picture import Picture, image_of_bytes
+from uflviz.gui.widgets.picture import Picture
 
 _Index = QModelIndex | QPersistentModelIndex
 _COLUMN_GAP = 20
@@ -33,7 +33,7 @@ class TilesView(QWidget):
         self.setLayout(layout)
 
     def leave_room_for_bar(self, leave: bool) -> None:
-        """So that it is as tall as a neighbour that has one."""
+        """Leave room for a colour bar, so as to be as tall as a neighbour that has one."""
         policy = self._bar.sizePolicy()
         policy.setRetainSizeWhenHidden(leave)
         self._bar.setSizePolicy(policy)
@@ -42,18 +42,18 @@ class TilesView(QWidget):
         self._keep_bar_close()
 
     def _keep_bar_close(self) -> None:
-        image, tallest = self.picture.image, 10_000
-        if self._bar.isVisibleTo(self):
-            tallest = max(24, self.width() * image.height() // max(1, image.width()))
+        tiles, tallest = self.picture.tiles, 10_000
+        if tiles and self._bar.isVisibleTo(self):
+            tallest = max(24, int(self.width() / _aspect(tiles)))
         self.picture.setMaximumHeight(tallest)
 
     def show_item(self, tiles: Tiles) -> None:
         self._title.setText(tiles.title)
         self.picture.setAccessibleName(tiles.title)
-        self._bar.setVisible(tiles.colour_bar)
+        self._bar.setVisible(_has_bar(tiles))
         for end, limit in zip(self._ends, tiles.limits or (), strict=False):
             end.setText(f"{limit:.2g}")
-        self.picture.set_image(image_of_bytes(tiles.pixels))
+        self.picture.show_tiles(tiles)
         self._keep_bar_close()
 
 
@@ -139,7 +139,7 @@ class PageView(QWidget):
         self._reveal.timeout.connect(self._show_body)
 
     def show_page(self, page: Page, last: Page | None = None) -> None:
-        """Charts take their range from the same charts in the `last` frame of a walk."""
+        """Show a page. Its charts take their range from those in a walkthrough's `last` frame."""
         had = len(self._views) + len(self._spare)
         if _arrangement(page) != _arrangement(self.page):
             self._body.hide()  # or each view that appears would lay out the window
@@ -173,7 +173,7 @@ class PageView(QWidget):
             widths = [list(map(max, zip(*widths, strict=True)))] * len(widths)
         for items, shares in zip(page.rows, widths, strict=True):
             views = list(map(self._view_for, items))
-            has_bar = any(isinstance(item, Tiles) and item.colour_bar for item in items)
+            has_bar = any(map(_has_bar, items))
             for view in views:
                 if isinstance(view, TilesView):
                     view.leave_room_for_bar(has_bar)
@@ -192,6 +192,16 @@ class PageView(QWidget):
         return view
 
 
+def _has_bar(item: Item) -> bool:
+    return isinstance(item, Tiles) and item.colour_bar and item.kind == "picture"
+
+
+def _aspect(tiles: Tiles) -> float:
+    """Return the width of the mosaic divided by its height, where nothing constrains it."""
+    height, width = Mosaic.of(tiles).grid.size
+    return width / height
+
+
 def _axes(chart: Chart) -> tuple[str, str]:
     return chart.x_label, chart.y_label
 
@@ -201,7 +211,9 @@ def _arrangement(page: Page) -> list[list[tuple[type, int]]]:
 
 
 def _height(items: Sequence[Item]) -> int:
-    """A row's share of the page, of up to 10. Pictures and short tables take what they can fill."""
+    """Return a row's share of the page. Pictures and short tables take only what they can fill."""
+    if any(isinstance(item, Tiles) and item.kind == "record" for item in items):
+        return 16  # room for a line of text beside each bar
     if all(isinstance(item, Tiles) for item in items):
         return min(10, round(3200 / sum(map(_width, items))) + 2)
     lines = [len(item.rows) for item in items if isinstance(item, Table)]
@@ -209,11 +221,9 @@ def _height(items: Sequence[Item]) -> int:
 
 
 def _width(item: Item) -> int:
-    """Its share of a row, where a square picture has 100."""
+    """Return an item's share of a row, where a square picture has 100."""
     if isinstance(item, Tiles):
-        grid = Grid.of(item.pictures, item.columns)
-        aspect = grid.columns * (grid.tile[1] + 1) / (grid.rows * (grid.tile[0] + 1))
-        return round(100 * min(max(aspect, 0.6), 12))
+        return round(100 * min(max(_aspect(item), 0.6 if item.kind == "picture" else 1), 12))
     if isinstance(item, Chart):
         return 170
     lines = (item.header, *item.rows[:20])

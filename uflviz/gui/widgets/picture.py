@@ -1,35 +1,53 @@
-"""A small picture, drawn as large as fits with crisp pixels."""
+"""Tiles on screen, as large as fits: pictures with crisp pixels, curves, or bars."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from uflviz.analysis.mosaic import to_bytes
+from uflviz.analysis.pages import Tiles
+from uflviz.analysis.render import LINE, Label, Mosaic
 from uflviz.arrays import Array
+from uflviz.gui.widgets import theme
+
+_FORMATS = {
+    (): QImage.Format.Format_Grayscale8,
+    (3,): QImage.Format.Format_RGB888,
+    (4,): QImage.Format.Format_RGBA8888,
+}
+_ALIGN = {
+    "left": Qt.AlignmentFlag.AlignLeft,
+    "center": Qt.AlignmentFlag.AlignHCenter,
+    "right": Qt.AlignmentFlag.AlignRight,
+}
 
 
-def image_of(canvas: Array) -> QImage:
-    """From grey or colour values in [-1, 1]. Safe off the GUI thread."""
-    return image_of_bytes(to_bytes(canvas))
-
-
-def image_of_bytes(pixels: Array) -> QImage:
+def image_of(pixels: Array) -> QImage:
+    """Return a copy of grey, RGB or RGBA bytes as a QImage. Any thread may call this."""
     pixels = np.ascontiguousarray(pixels)
-    form = QImage.Format.Format_RGB888 if pixels.ndim == 3 else QImage.Format.Format_Grayscale8
+    form = _FORMATS[pixels.shape[2:]]
     image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], form)
-    return image.convertToFormat(QImage.Format.Format_RGB32)
+    return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
 class Picture(QWidget):
+    """Draws only the tiles that are in view, so that a magnified mosaic costs no more."""
+
     def __init__(self, name: str = "", titled: bool = False) -> None:
-        """A `titled` one starts under its title, and fills its room, as its neighbours do."""
+        """A `titled` one lies at the top left, under its title. Others are centred."""
         super().__init__()
-        self.image = QImage()
+        self.tiles: Tiles | None = None
+        self.image = QImage()  # of the tiles in view
+        self.fills = False  # whether pictures take as many columns as suit the widget's shape
+        self.magnification = 1.0
+        self.pan = QPointF()  # how far the mosaic is moved left and up
         self._titled = titled
-        self._scaled: tuple[object, QImage] = (None, QImage())  # and what it was made from
+        self._layout: tuple[float, Mosaic, float] | None = None  # magnification, mosaic, zoom
+        self._drawn: object = None  # what `image` was made from
         self.setAccessibleName(name)
         self.setMinimumSize(24, 24)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -37,48 +55,124 @@ class Picture(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(60, 60)
 
-    def set_image(self, image: QImage) -> None:
-        self.image = image
+    def show_tiles(self, tiles: Tiles) -> None:
+        self.tiles, self._layout = tiles, None
         self.update()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._layout = None
+
+    @property
+    def mosaic(self) -> Mosaic:
+        return self._laid_out()[0]
+
+    @property
     def zoom(self) -> float:
-        """A whole number of device pixels to a picture's pixel, unless that wastes much room."""
-        ratio = self.devicePixelRatioF()
-        fit = ratio * min(self.width() / self.image.width(), self.height() / self.image.height())
-        return (
-            math.floor(fit) if math.floor(fit) > (0.95 if self._titled else 0.8) * fit else fit
-        ) / ratio
+        """The widget's pixels to one of the mosaic's."""
+        return self._laid_out()[1]
+
+    def _laid_out(self) -> tuple[Mosaic, float]:
+        if self._layout is None or self._layout[0] != self.magnification:
+            assert self.tiles is not None
+            self._layout, self._drawn = (self.magnification, *self._lay_out(self.tiles)), None
+        return self._layout[1:]
+
+    def _lay_out(self, tiles: Tiles) -> tuple[Mosaic, float]:
+        ratio, times = self.devicePixelRatioF(), self.magnification
+        height, width = ratio * self.height(), ratio * self.width()
+        if tiles.kind != "picture":
+            mosaic = Mosaic.of(tiles, (height, width), round(ratio * LINE))
+            if times > 1:
+                fixed = replace(tiles, columns=mosaic.grid.columns)
+                grid = Mosaic.of(fixed, (times * height, times * width), mosaic.line).grid
+                mosaic = replace(mosaic, grid=grid)
+            return mosaic, min(1, times * min(np.divide((height, width), mosaic.grid.size))) / ratio
+        mosaic = Mosaic.of(tiles, (height, width) if self.fills else None)
+        fit = times * min(np.divide((height, width), mosaic.grid.size))
+        # A whole number of device pixels to a pixel is sharpest, unless it wastes much room.
+        return mosaic, float(math.floor(fit) if math.floor(fit) > 0.93 * fit else fit) / ratio
+
+    def origin(self) -> QPointF:
+        """Return where the mosaic's corner lies. A pan never moves its edges into the widget."""
+        height, width = self.mosaic.grid.size
+
+        def along(spare: float, pan: float) -> float:
+            return round(max(spare, min(0, -pan))) if spare < 0 else spare // 2 * (not self._titled)
+
+        return QPointF(
+            along(self.width() - self.zoom * width, self.pan.x()),
+            along(self.height() - self.zoom * height, self.pan.y()),
+        )
 
     def area(self, x: float, y: float, width: float, height: float) -> QRectF:
-        """Where a rectangle of the picture lies in the widget."""
-        zoom = self.zoom()
-        left = 0 if self._titled else (self.width() - zoom * self.image.width()) // 2
-        top = 0 if self._titled else (self.height() - zoom * self.image.height()) // 2
-        return QRectF(left + x * zoom, top + y * zoom, width * zoom, height * zoom)
+        """Return where a rectangle of the mosaic lies in the widget."""
+        return QRectF(self.origin() + QPointF(x, y) * self.zoom, QSizeF(width, height) * self.zoom)
 
     def pixel_at(self, point: QPointF) -> QPointF:
-        return (point - self.area(0, 0, 1, 1).topLeft()) / self.zoom()
+        """Return where a point of the widget lies in the mosaic."""
+        return (point - self.origin()) / self.zoom
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.image.isNull():
+        if self.tiles is None:
             return
-        image, whole = self.image, self.area(0, 0, self.image.width(), self.image.height())
-        zoom = self.zoom() * self.devicePixelRatioF()
+        mosaic, grid, (rows, columns) = self.mosaic, self.mosaic.grid, self._in_view()
+        (y, x), gap = grid.pitch, grid.gap
+        block = self.area(
+            grid.left + columns.start * x,
+            rows.start * y,
+            gap + len(columns) * x,
+            gap + self._rows_with_tiles(rows, columns) * y,
+        )
+        if self._drawn != (rows, columns):
+            self._drawn, self.image = (rows, columns), self._render(rows, columns, block)
         with QPainter(self) as painter:
-            if abs(zoom - round(zoom)) > 1e-6:
-                image = self._fitted((whole.size() * self.devicePixelRatioF()).toSize(), zoom)
-            painter.drawImage(whole, image)
+            # The feature names stay in view while the tiles pan under them.
+            hidden = max(0, -self.origin().x())
+            self._write(painter, mosaic.row_labels(rows), hidden)
+            painter.setClipRect(self.rect().adjusted(int(grid.left * self.zoom), 0, 0, 0))
+            painter.drawImage(block, self.image)
             self.paint_over(painter)
+            self._write(painter, mosaic.tile_labels(rows, columns))
 
-    def _fitted(self, size: QSize, zoom: float) -> QImage:
-        """Whole pixels first, then a smooth reduction: sharp, with no uneven lines."""
-        if self._scaled[0] != (source := (self.image.cacheKey(), size)):
-            large = self.image.scaled(self.image.size() * math.ceil(zoom))
-            self._scaled = (
-                source,
-                large.scaled(size, mode=Qt.TransformationMode.SmoothTransformation),
+    def _in_view(self) -> tuple[range, range]:
+        """Return the rows and the columns that can be seen."""
+        grid, corners = self.mosaic.grid, (QPointF(), QPointF(self.width(), self.height()))
+        first, last = (grid.cell_at(at.y(), at.x()) for at in map(self.pixel_at, corners))
+        rows, columns = (
+            range(max(0, min(low, count - 1)), min(high + 1, count))
+            for low, high, count in zip(first, last, (grid.rows, grid.columns), strict=True)
+        )
+        return rows, columns
+
+    def _rows_with_tiles(self, rows: range, columns: range) -> int:
+        grid = self.mosaic.grid
+        return len(rows) - (rows[-1] * grid.columns + columns.start >= grid.count)
+
+    def _render(self, rows: range, columns: range, block: QRectF) -> QImage:
+        if not self._rows_with_tiles(rows, columns):
+            return QImage()
+        image, ratio = image_of(self.mosaic.pixels(rows, columns)), self.devicePixelRatioF()
+        zoom = self.zoom * ratio
+        if abs(zoom - round(zoom)) < 1e-6 or zoom > 12:
+            return image
+        # Whole pixels first, then a smooth reduction: sharp, with no uneven lines.
+        large, smooth = image.size() * math.ceil(zoom), Qt.TransformationMode.SmoothTransformation
+        return image.scaled(large).scaled((block.size() * ratio).toSize(), mode=smooth)
+
+    def _write(self, painter: QPainter, labels: Iterable[Label], shift: float = 0) -> None:
+        on_black, font = self.mosaic.tiles.kind == "picture", self.font()
+        painter.setPen(QColor("white" if on_black else theme.colours().muted))
+        for text, *box, align in labels:
+            place = self.area(*box).translated(shift, 0)
+            if place.height() < 8:
+                return
+            font.setPixelSize(min(17 if on_black else 12, max(9, round(0.8 * place.height()))))
+            painter.setFont(font)
+            text, cut = " ".join(text.split()), Qt.TextElideMode.ElideRight
+            flags = _ALIGN[align] | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
+            painter.drawText(
+                place, flags, painter.fontMetrics().elidedText(text, cut, int(place.width()))
             )
-        return self._scaled[1]
 
     def paint_over(self, painter: QPainter) -> None:
-        """Marks on top of the picture."""
+        """Draw marks on top of the tiles."""

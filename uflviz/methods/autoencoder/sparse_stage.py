@@ -77,5 +77,8 @@ class SparseAutoencoder(DenseAutoencoder):
         before, after = (self.cost(at, (x,), task.settings).total for at in (weights, settled))
         return settled if after < before / 2 else weights
 
+    def target_activity(self, settings: Settings) -> float:
+        return settings[RHO]
+
     def penalties(self, settings: Settings) -> tuple[float, float, float]:
         return settings[LAMBDA], settings[RHO], settings[BETA]

@@ -123,7 +123,7 @@ class DenseAutoencoder(Descent):
 
     def results(self, task: Task) -> Metrics:
         results = dict(self.diagnostics(task.weights, task))
-        if task.below is None:  # only then are the filters pictures
+        if task.below is None and task.data.layout.kind == "picture":
             filters = task.weights["W1"].reshape(-1, *task.data.layout.shape)
             results["smoothness"] = smoothness(filters)
         return results

@@ -50,7 +50,7 @@ def _reconstructions(scene: Scene, probe: Probe) -> Page:
 
 
 def _unit_by_unit(scene: Scene, probe: Probe) -> Iterator[Page]:
-    net, x, shape = cast(Autoencoder, scene.model), scene.input(probe), scene.layout.shape
+    net, x = cast(Autoencoder, scene.model), scene.input(probe)
     seen = as_seen(scene, probe, x)
     h = net.encode(seen)[0]
     order = np.argsort(-h * np.linalg.norm(net.W2, axis=0), kind="stable")
@@ -66,9 +66,9 @@ def _unit_by_unit(scene: Scene, probe: Probe) -> Iterator[Page]:
         errors.append(half_squared(y - x))
         pictures = [
             scene.tiles("Input", seen),
-            signed_tiles("Contribution", net.W2[:, new] @ h[new], shape, reach),
+            scene.tiles("Contribution", net.W2[:, new] @ h[new], limits=(-reach, reach)),
             scene.tiles("Reconstruction", y),
-            signed_tiles("Error", y - x, shape, white - black),
+            scene.tiles("Error", y - x, limits=(black - white, white - black)),
         ]
         falling = Series("", np.array(counts), np.array(errors))
         charts = [
@@ -107,7 +107,7 @@ def _jacobian(scene: Scene, probe: Probe) -> Page:
         [
             [
                 scene.tiles("Example", x),
-                Tiles("Leading directions", directions[:9].reshape(-1, *scene.layout.shape)),
+                scene.tiles("Leading directions", directions[:9], limits=None),
             ],
             [
                 Chart("Singular values of the Jacobian", "rank", "singular value", [spectrum]),
