@@ -27,7 +27,7 @@ Data = File | ArrayLike | Mapping[str, ArrayLike]
 
 
 def start(
-    experiment: str,
+    experiment: methods.Wanted,
     *,
     preset: str | None = None,
     seed: int | None = None,
@@ -38,6 +38,7 @@ def start(
 ) -> Run:
     """Return a run that is ready to train: go through `run.steps()`, and `run.steer(...)` it.
 
+    `experiment` is a name from `uflviz list`, your own .py file, or an `extend.Experiment`.
     The keywords are the experiment's settings, and the options that say how the data is read:
     `shape`, `examples_in`, `channels`, `transpose`, `header`, `variable` and `as_is`.
 
@@ -55,7 +56,9 @@ def start(
     named = {name: settings.values[name] for name in map(flag_name, changes)}
     if not (replay or isinstance(earlier, Run) or identify(earlier) == "run"):
         return Run.of(run_from_weights(as_path(earlier), found, preset, named, chosen_seed, origin))
-    run = earlier.copy() if isinstance(earlier, Run) else load(earlier)
+    run = earlier.copy() if isinstance(earlier, Run) else load(earlier, found)
+    if methods.is_bundled(run.experiment) and not methods.is_bundled(found):
+        raise InputError(f"That is a run of uflviz's own {run.experiment.name}, not of yours.")
     asked = {"experiment": found.name, "preset": preset, "as_is": options.get("as_is")}
     _require_same(run, asked | {"seed": None if seed is None else chosen_seed})
     if replay:
@@ -83,7 +86,7 @@ def _require_same(run: Run, asked: Mapping[str, object]) -> None:
             )
 
 
-def train(experiment: str, **options: Any) -> Run:
+def train(experiment: methods.Wanted, **options: Any) -> Run:
     """Train an experiment to its end, and return the run. It takes the arguments of `start`."""
     run = start(experiment, **options)
     try:
@@ -95,9 +98,14 @@ def train(experiment: str, **options: Any) -> Run:
         raise
 
 
-def load(path: File) -> Run:
-    """Open a saved run."""
-    return Run.of(storage.read(as_path(path)))
+def load(path: File, experiment: methods.Wanted | None = None) -> Run:
+    """Open a saved run. No code in the file, or named by it, is run.
+
+    A run of your own experiment can be viewed and exported as it is. To use or train its model,
+    also give that `experiment`, or its .py file.
+    """
+    own = None if experiment is None else methods.find(experiment)
+    return Run.of(storage.read(as_path(path), own))
 
 
 def identify(path: File) -> Literal["run", "weights", "data"]:
@@ -116,7 +124,7 @@ def import_weights(path: File, origin: Origin, hidden: int | None = None) -> Run
 
 
 def plan_sweep(
-    experiment: str,
+    experiment: methods.Wanted,
     grid: Mapping[str, Sequence[object]],
     *,
     preset: str | None = None,
@@ -131,7 +139,7 @@ def plan_sweep(
 
 
 def sweep(
-    experiment: str,
+    experiment: methods.Wanted,
     grid: Mapping[str, Sequence[object]],
     out: File,
     *,
@@ -160,12 +168,12 @@ def compare_methods(data: Data | None = None, seed: int = SEED.default, patch: i
     return comparison.compare_methods(origin_of(data), SEED.parse(seed), PATCH.parse(patch))
 
 
-def explain(experiment: str) -> str:
+def explain(experiment: methods.Wanted) -> str:
     """Return an experiment's idea, its formula, what to look for, and its lessons, as text."""
     return lessons.explanation_text(methods.find(experiment))
 
 
-def lesson(experiment: str, index: int) -> Page:
+def lesson(experiment: methods.Wanted, index: int) -> Page:
     """Train one of an experiment's lessons, counted from 0, and return a page of the outcome."""
     found = methods.find(experiment)
     if index not in range(len(found.lessons)):

@@ -18,6 +18,7 @@ from uflviz.training.settings import Setting
 
 _UNTIL = Setting("until", Count(0, 10**12), 0, "stop after this step, as if paused there")
 _AT = Setting("at", _UNTIL.kind, 0, "rewind the saved run to its last kept state up to this step")
+_PATH_FLAGS = ("--data", "--out", "--start", "--replay")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -41,7 +42,10 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     names, words = methods.names(), _join_negative_numbers(words)
     after_flags = {index + 1 for index, word in enumerate(words) if word.startswith("--")}
     # A word that follows a flag may be that flag's value, as in `--out pca`.
-    places = sorted((i in after_flags, i) for i, word in enumerate(words) if word in names)
+    files = [
+        w for i, w in enumerate(words) if w.endswith(".py") and words[i - 1] not in _PATH_FLAGS
+    ]
+    places = sorted((i in after_flags, i) for i, word in enumerate(words) if word in names + files)
     named = methods.find(words[places[0][1]]) if places else None
     arguments, unknown = _parser(named).parse_known_args(words)
     if arguments.command in ("train", "check", "sweep"):
@@ -93,9 +97,11 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     compare = command("compare", "compare", "Set saved runs, or the methods, side by side.")
     explain = command("explain", "explain", "Say what an experiment shows, or do a lesson.")
 
-    window.add_argument("target", metavar="EXPERIMENT|RUN.npz")
+    window.add_argument("target", metavar="EXPERIMENT|FILE.py|RUN.npz")
     for sub in (train, check, sweep, explain):
-        sub.add_argument("target", metavar="EXPERIMENT", help="see `uflviz list`")
+        sub.add_argument(
+            "target", metavar="EXPERIMENT", help="see `uflviz list`; or your own FILE.py"
+        )
     for sub in (export, report):
         sub.add_argument("run", type=_path, metavar="RUN.npz")
         sub.add_argument("--data", type=_path, metavar="PATH", help="where the run's data is now")

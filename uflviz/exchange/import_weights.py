@@ -67,7 +67,7 @@ def run_from_weights(
     file = read_weights(path)
     name = file.exported_by
     if name and not file.trained and (experiment is None or experiment.name == name):
-        return reimported(file, experiment or methods.find(name), preset, changes, seed, origin)
+        return reimported(file, experiment or methods.bundled(name), preset, changes, seed, origin)
     takers = [each for each in methods.every() if each.matlab.takes(each.defaults())]
     experiment = experiment or takers[0]
     asked = experiment.defaults(preset).changed(changes)

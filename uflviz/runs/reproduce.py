@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from uflviz import methods
 from uflviz.errors import InputError
 from uflviz.runs.options import options_of
 from uflviz.runs.record import Record
@@ -25,7 +26,9 @@ def as_command(run: Record, replay: Path | None = None) -> str:
     run = run.copy()
     if not isinstance(run.source.origin.source, Path | None):
         raise InputError("This run's data is an array, which no command can name. Use Python.")
-    words = ["uflviz", "train", run.experiment.name]
+    if not _can_be_named(run):
+        raise InputError("This run's experiment is in no file that a command can name. Use Python.")
+    words = ["uflviz", "train", str(run.experiment.file or run.experiment.name)]
     if not needs_replay(run):
         for name, value in _options(run).items():
             words += [f"--{name}"] if name in ("as-is", "transpose") else _flag(name, value)
@@ -41,6 +44,10 @@ def as_command(run: Record, replay: Path | None = None) -> str:
     return " ".join(map(_windows_word if sys.platform == "win32" else shlex.quote, words))
 
 
+def _can_be_named(run: Record) -> bool:
+    return bool(run.experiment.file) or methods.is_bundled(run.experiment)
+
+
 def _windows_word(word: str) -> str:
     """Python's own quoting leaves bare the & of cmd and the comma of PowerShell."""
     return word if re.fullmatch(r"[\w.:\\-]+", word) else f'"{word}"'
@@ -48,7 +55,13 @@ def _windows_word(word: str) -> str:
 
 def as_python(run: Record) -> str:
     run = run.copy()
-    lines, arguments = ["import uflviz", ""], [repr(run.experiment.name)]
+    lines, arguments = (
+        ["import uflviz", ""],
+        [repr(str(run.experiment.file or run.experiment.name))],
+    )
+    if not _can_be_named(run):
+        lines.append(f"# EXPERIMENT: your own {run.experiment.name}")
+        arguments = ["EXPERIMENT"]
     if not isinstance(run.source.origin.source, Path | None):
         lines.append(f"# data: the array that gave {run.layout.description!r}")
         arguments.append("data=data")

@@ -20,12 +20,20 @@ from uflviz.errors import InputError
 from uflviz.files import replacing
 from uflviz.memory import require_memory
 from uflviz.optim.stop import Stop
+from uflviz.runs.declaration import (
+    FILTERS,
+    declaration_of,
+    drawn_filters,
+    for_viewing,
+    is_for_viewing,
+)
 from uflviz.runs.history import History, Row
 from uflviz.runs.options import options_of, split_options
 from uflviz.runs.record import Record, StartingWeights
 from uflviz.runs.source import IN_MEMORY, DataSource
 from uflviz.runs.timeline import Replay, Timeline
 from uflviz.runs.upgrade import upgrade
+from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings
 from uflviz.training.state import Event, State
 
@@ -70,13 +78,19 @@ def for_pickle(run: Record) -> tuple[Any, ...]:
     """Return the arguments of `from_pickle`: every snapshot, and any loaded examples."""
     run, store = run.copy(), _ArrayStore()
     text, timeline = _description(run, store), run.timeline
-    return text, store.arrays, run.source.loaded, timeline.replay, timeline.resumed
+    experiment = methods.pickled(run.experiment)
+    return text, store.arrays, experiment, run.source.loaded, timeline.replay, timeline.resumed
 
 
 def from_pickle(
-    text: bytes, stored: Weights, dataset: Dataset | None, replay: Replay | None, resumed: bool
+    text: bytes,
+    stored: Weights,
+    experiment: bytes,
+    dataset: Dataset | None,
+    replay: Replay | None,
+    resumed: bool,
 ) -> Record:
-    run = _run(text, stored)
+    run = _run(text, stored, methods.unpickled(experiment))
     run.source.loaded, run.timeline.replay, run.timeline.resumed = dataset, replay, resumed
     return run
 
@@ -88,6 +102,7 @@ def _description(run: Record, store: _ArrayStore) -> bytes:
     description = {
         "format_version": FORMAT_VERSION,
         "experiment": run.experiment.name,
+        "declaration": None if methods.is_bundled(run.experiment) else declaration_of(run),
         "preset": run.preset,
         "seed": run.seed,
         "settings": run.settings.values,
@@ -103,7 +118,7 @@ def _description(run: Record, store: _ArrayStore) -> bytes:
         **_fields_json("layout", layout, store),
         **_fields_json("preparation", preparation, store),
         "paths": [
-            _history_json(history, store) for history in (run.history, *run.timeline.branches)
+            _history_json(run, history, store) for history in (run.history, *run.timeline.branches)
         ],
     }
     return json.dumps(description, default=np.generic.item).encode()
@@ -115,7 +130,12 @@ def _fields_json(name: str, fields: Json, store: _ArrayStore) -> Json:
     return {name: plain, f"{name}_arrays": store.put(arrays)}
 
 
-def _history_json(history: History, store: _ArrayStore) -> Json:
+def _history_json(run: Record, history: History, store: _ArrayStore) -> Json:
+    def weights_of(state: State) -> list[Weights]:
+        *earlier, last = state.weights
+        return [*earlier, last if bundled else {**last, FILTERS: drawn_filters(run, state)}]
+
+    bundled = methods.is_bundled(run.experiment)
     return {
         "rows": [[r.stage, r.step, r.iteration, r.seconds, dict(r.metrics)] for r in history.rows],
         "events": [asdict(event) for event in history.events],
@@ -123,7 +143,7 @@ def _history_json(history: History, store: _ArrayStore) -> Json:
             {
                 **vars(state),
                 "settings": state.settings.values,
-                "weights": [store.put(weights) for weights in state.weights],
+                "weights": [store.put(weights) for weights in weights_of(state)],
                 "optimiser_state": store.put(state.optimiser_state),
                 "budget": [state.budget.start, state.budget.stop],
                 "event": state.event and asdict(state.event),
@@ -133,8 +153,11 @@ def _history_json(history: History, store: _ArrayStore) -> Json:
     }
 
 
-def read(path: Path) -> Record:
-    """Whatever is wrong with the file, the error is an InputError that names it."""
+def read(path: Path, own: Experiment | None = None) -> Record:
+    """Return a saved run. Whatever is wrong with the file, raise an InputError that names it.
+
+    `own` is the user's experiment, which is used if the run is one of it.
+    """
     if path.is_dir():
         path = path / "run.npz"
     not_a_run = InputError(f"{path} is not a saved run, such as the run.npz that training writes.")
@@ -153,7 +176,7 @@ def read(path: Path) -> Record:
             )
         stored = {name.removesuffix(".npy"): _array(archive, name) for name in archive.namelist()}
         try:
-            run = _run(stored["run"].item(), stored)
+            run = _run(stored["run"].item(), stored, own)
         except InputError as error:
             raise InputError(f"{path} cannot be opened. {error}") from None
         if run.filters.shape != stored["filters"].shape:
@@ -162,15 +185,27 @@ def read(path: Path) -> Record:
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> Array:
-    """Read whole before it is parsed, so that the checksum covers the header too."""
+    """Return one array. It is read whole first, so that the checksum covers its header too."""
     progress.check()
     array: Array = np.lib.format.read_array(io.BytesIO(archive.read(name)))
     return array
 
 
-def _run(text: bytes, stored: Weights) -> Record:
+def _experiment(description: Json, own: Experiment | None) -> Experiment:
+    name, declaration = description["experiment"], description.get("declaration")
+    if declaration is None:
+        return methods.bundled(name)
+    if own is None or own.name != name or methods.is_bundled(own):
+        return for_viewing(name, description["preset"], declaration)
+    if not is_for_viewing(own):
+        for state in (state for path in description["paths"] for state in path["snapshots"]):
+            del state["weights"][-1][FILTERS]
+    return own
+
+
+def _run(text: bytes, stored: Weights, own: Experiment | None) -> Record:
     description, stored = upgrade(json.loads(text), stored)
-    experiment = methods.find(description["experiment"])
+    experiment = _experiment(description, own)
     defaults = experiment.defaults(description["preset"])
     history, *branches = (_history(path, defaults, stored) for path in description["paths"])
     layout, preparation = (

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any
 
 from uflviz.analysis.pages import Page
@@ -78,10 +79,9 @@ class Lesson:
 
 @dataclass(frozen=True)
 class Experiment:
-    name: str  # that of its file, with dashes
+    name: str  # for the command line
     title: str
     summary: str  # one sentence, for its card
-    order: int  # its place in the gallery
     settings: Sequence[Setting[Any]]
     presets: Sequence[Preset]  # the first is the default
     recipe: Callable[[Settings], Recipe]
@@ -95,6 +95,8 @@ class Experiment:
     lessons: Sequence[Lesson] = ()
     kills: Sequence[Setting[Any]] = ()  # for the verdict: set too high, these leave dead units
     sparsifies: Sequence[Setting[Any]] = ()  # and set too low, these leave noise in place of edges
+    order: int = 100  # its place in the gallery
+    file: Path | None = None  # set when it is read from the user's own file
     contender: Mapping[str, object] | None = None  # its settings in the comparison of methods
 
     def preset(self, name: str | None = None) -> Preset:

@@ -1,0 +1,131 @@
+"""What a saved run keeps of the user's own experiment, so that it can be viewed without its code.
+
+Opening a run never runs code. So the file holds the experiment's settings and curves as plain
+data, and each snapshot's filters beside its weights.
+"""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+
+from uflviz.arrays import Array, Weights
+from uflviz.data.dataset import Dataset, Layout, Recipe
+from uflviz.errors import InputError
+from uflviz.layers.model import Model
+from uflviz.runs.record import Record
+from uflviz.training.experiment import Experiment, Preset
+from uflviz.training.kinds import Choice, Count, Linear, Log, PerLayer, Switch
+from uflviz.training.settings import Setting, Settings
+from uflviz.training.stage import Stage, Task, Term, Update
+from uflviz.training.state import State
+
+Json = dict[str, Any]
+
+FILTERS = "drawn filters"  # the name under which a snapshot's weights hold them
+_KINDS = {kind.__name__: kind for kind in (Choice, Count, Linear, Log, PerLayer, Switch)}
+
+
+def declaration_of(run: Record) -> Json:
+    """Return all that `for_viewing` needs, as JSON values."""
+    experiment = run.experiment
+    settings = [
+        {
+            name: getattr(each, name)
+            for name in ("name", "default", "help", "symbol", "label", "when")
+        }
+        | {"kind": [type(each.kind).__name__, vars(each.kind)]}
+        for each in run.settings.declared.values()
+    ]
+    return {
+        "title": experiment.title,
+        "summary": experiment.summary,
+        "recipe": asdict(run.source.recipe),
+        "settings": settings,
+        "stages": [[stage.name, [*map(asdict, stage.terms)]] for stage in run.stages],
+    }
+
+
+def drawn_filters(run: Record, state: State) -> Array:
+    """Return a state's filters as its model gives them, in their own shape."""
+    model = run.scene(state).model
+    filters = model.filters()
+    return filters.reshape(len(filters), *model.filter_shape) if model.filter_shape else filters
+
+
+def for_viewing(name: str, preset: str, declaration: Json) -> Experiment:
+    """Return an experiment that shows a saved run's filters and curves, and cannot train."""
+    stages = [
+        _SavedStage(own, [Term(**term) for term in terms]) for own, terms in declaration["stages"]
+    ]
+    return Experiment(
+        name=name,
+        title=declaration["title"],
+        summary=declaration["summary"],
+        settings=[
+            Setting(**each | {"kind": _kind(*each["kind"])}) for each in declaration["settings"]
+        ],
+        presets=[Preset(preset, "As it was saved")],
+        recipe=lambda settings: Recipe(**declaration["recipe"]),
+        stages=lambda settings: stages,
+    )
+
+
+def is_for_viewing(experiment: Experiment) -> bool:
+    return isinstance(experiment.stages(experiment.defaults())[0], _SavedStage)
+
+
+def _kind(name: str, fields: Json) -> Any:
+    return PerLayer(Count(**fields["entry"])) if name == "PerLayer" else _KINDS[name](**fields)
+
+
+def _refuse() -> NoReturn:
+    raise InputError(
+        "This needs the code of the run's experiment. Name its file, as in "
+        "`uflviz open mine.py --start run.npz`, or in `uflviz.load(path, experiment)`."
+    )
+
+
+@dataclass(frozen=True)
+class _SavedModel(Model):
+    weights: Weights
+
+    @property
+    def filter_shape(self) -> tuple[int, ...] | None:
+        return self.weights[FILTERS].shape[1:] if self.weights[FILTERS].ndim > 2 else None
+
+    def filters(self) -> Array:
+        return np.reshape(self.weights[FILTERS], (len(self.weights[FILTERS]), -1))
+
+    def encode(self, x: Array) -> Array:
+        _refuse()
+
+    def arrays(self) -> Weights:
+        return {name: array for name, array in self.weights.items() if name != FILTERS}
+
+
+class _SavedStage(Stage):
+    def __init__(self, name: str, terms: list[Term]) -> None:
+        self.name, self.terms = name, terms
+
+    def iterations(self, settings: Settings) -> int:
+        _refuse()
+
+    def validate(self, data: Dataset, settings: Settings) -> None:
+        _refuse()
+
+    def initial(self, task: Task) -> Weights:
+        _refuse()
+
+    def measure(self, task: Task) -> NoReturn:
+        _refuse()
+
+    def steps(self, task: Task) -> Iterator[Update]:
+        _refuse()
+
+    def model(
+        self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
+    ) -> Model:
+        """Only a state's last stage has filters saved. An earlier one is drawn as a blank."""
+        return _SavedModel({FILTERS: np.zeros((1, layout.pixels), np.float32), **weights})
