@@ -7,8 +7,8 @@ import numpy as np
 from harness import Result, timed
 
 import uflviz
-from uflviz.methods.sparse_coding.dictionary_stage import ADMM_STEPS
 from uflviz.methods.sparse_coding.exercise_stage import CodingExercise, TopographicCoding
+from uflviz.methods.sparse_coding.solvers import ADMM_STEPS
 
 LAMBDA, HELD_OUT = 0.2, 3000
 

@@ -14,7 +14,6 @@ from uflviz.reports.curves import curve_chart
 from uflviz.runs import history
 
 QUICK = {"examples": 4000}
-CODING = {"examples": 20_000, "iterations": 60, "hidden": 64}
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +31,6 @@ def titled(page):
         ("sparse-autoencoder", QUICK, {"lambda": 0.5}, "25 units are dead: lambda is too high"),
         ("sparse-autoencoder", QUICK, {"beta": 0}, "no pressure to be sparse, so raise beta"),
         ("sparse-autoencoder", QUICK, {"iterations": 8}, "Still improving: give it more"),
-        ("sparse-coding", CODING, {"lambda": 0.002}, "no pressure to be sparse, so raise lambda"),
     ],
 )
 def test_a_verdict_names_the_fault_and_its_advice_mends_the_run(name, base, fault, words):

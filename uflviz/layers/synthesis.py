@@ -1,4 +1,4 @@
-"""Models that build an example by adding up bases: sparse coding and PCA."""
+"""Models that build an example as a weighted sum of bases."""
 
 from abc import abstractmethod
 
@@ -7,7 +7,7 @@ import numpy as np
 from uflviz.arrays import Array
 from uflviz.layers.model import Model
 
-ACTIVE_SHARE = 0.01  # a patch draws on a basis if that adds this much of the patch's norm
+ACTIVE_SHARE = 0.01  # an example uses a basis if that adds this share of the example's norm
 
 
 class Synthesis(Model):
@@ -17,23 +17,33 @@ class Synthesis(Model):
 
     @abstractmethod
     def coefficients(self, x: Array) -> Array:
-        """(examples, bases)."""
+        """Return the weight of each basis, (examples, bases)."""
 
     def offset(self, x: Array) -> Array:
-        """(examples, 1): the brightness that is not left to the bases."""
-        return np.zeros((len(x), 1), x.dtype)
+        """Return the part of the examples that is not left to the bases. It broadcasts to x."""
+        return np.zeros((1, 1), x.dtype)
 
     @property
-    def effort(self) -> int:
-        """Roughly, the multiplications that one example's coefficients take."""
+    def multiplications(self) -> int:
+        """About how many multiplications one example's coefficients take."""
         return self.A.size
+
+    def filters(self) -> Array:
+        return self.A
+
+    def encode(self, x: Array) -> Array:
+        return self.coefficients(x)
+
+    def decode(self, codes: Array) -> Array:
+        y: Array = codes @ self.A
+        return y
 
     def reconstruct(self, x: Array) -> Array:
         y: Array = self.offset(x) + self.coefficients(x) @ self.A
         return y
 
     def ranked(self, x: Array) -> tuple[Array, Array]:
-        """For each example, the bases' indices and coefficients, the largest share first."""
+        """Return each example's bases and their coefficients, the largest contribution first."""
         S = self.coefficients(x)
         order = np.argsort(-np.abs(S) * np.linalg.norm(self.A, axis=1), axis=1)
         return order, np.take_along_axis(S, order, 1)

@@ -25,6 +25,8 @@ _CENTRED = ("pca", "sparse-coding", "topographic-coding")
 
 # For each experiment, the settings that format 1 may lack, and the values that it trained with.
 _FORMAT_1_SETTINGS: dict[str, Json] = {
+    "pca": {"own-mean": "always"},
+    "sparse-coding": {"non-negative": False},
     "stacked-autoencoder": {"adversarial": 0.0},
 }
 
@@ -44,6 +46,9 @@ def _from_format_1(description: Json, arrays: dict[str, Array]) -> None:
         holder["settings"] = newer | holder["settings"]
     for state in states:
         state["optimiser_state"] = state.pop("carry")
+        if "scout" in (held := state["optimiser_state"]):  # sparse coding's
+            held["iterate"], held["curvature"] = held.pop("scout"), held.pop("load")
+            del held["penalty"]
     description["options"] = {name: description.pop(name) for name in ("as_is", "variable")}
     _data_from_format_1(description, arrays)
     given, file = description.pop("given"), description.pop("given_file")

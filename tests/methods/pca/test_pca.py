@@ -69,5 +69,30 @@ def test_flat_patches_give_finite_pages():
     flat = np.arange(40.0)[:, None, None] * np.ones((4, 4))
     run = uflviz.train("pca", data=flat, as_is=True)
     assert np.isfinite(list(run.results().values())).all()
-    assert all(np.isfinite(tiles.canvas()).all() for tiles in run.report("whitening").rows[1])
+    assert all(np.isfinite(tiles.scaled()).all() for tiles in run.report("whitening").rows[1])
     assert "nan" not in run.report("spectrum").text()
+
+
+@pytest.mark.parametrize("shape", [(5, 6), (3, 3, 3)])
+def test_whole_examples_lose_the_mean_example_and_not_their_own(shape):
+    rng = np.random.default_rng(0)
+    size = np.prod(shape)
+    x = rng.standard_normal((200, size)) * np.arange(1, size + 1) + 9 * rng.random(size)
+    run = uflviz.train("pca", data=x.reshape(-1, *shape), patch=0, hidden=4, as_is=True)
+    vectors = np.linalg.svd(x - x.mean(0), full_matrices=False).Vh[:4]
+    agreement = np.vecdot(run.filters.reshape(4, -1), vectors)
+    np.testing.assert_allclose(np.abs(agreement), 1, atol=1e-5)
+    reduced = (x - x.mean(0)) @ vectors.T @ vectors + x.mean(0)
+    model = run.scene().model
+    np.testing.assert_allclose(model.reconstruct(x), reduced, atol=1e-3)
+    np.testing.assert_allclose(model.decode(model.encode(x)), reduced, atol=1e-3)
+
+
+def test_too_few_components_are_named_and_the_advice_mends_it():
+    run = uflviz.train("pca", hidden=1, examples=2000)
+    verdict = run.verdict()
+    assert f"keeps {run.results()['variance_kept']:.1%} of the variance" in verdict.headline
+    assert "too few" in verdict.detail
+    run.resume(**verdict.advice)
+    assert run.train().results()["variance_kept"] >= 0.9
+    assert not run.verdict().advice

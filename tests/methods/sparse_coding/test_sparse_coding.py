@@ -9,17 +9,17 @@ from small_runs import small_run
 import uflviz
 from uflviz.analysis.units import Census
 from uflviz.errors import InputError
+from uflviz.methods.sparse_coding.exercise_stage import neighbour_agreement
 from uflviz.methods.sparse_coding.model import (
     Dictionary,
     best_bases,
-    code_cost,
     exercise_cost,
     exercise_prior,
     unit_rows,
 )
-from uflviz.methods.sparse_coding.priors import L1, Cauchy, Pooled, torus_groups
-from uflviz.methods.sparse_coding.solvers import ConjugateGradients, solver_for
-from uflviz.methods.sparse_coding.topography import neighbour_agreement
+from uflviz.methods.sparse_coding.model import cost as code_cost
+from uflviz.methods.sparse_coding.priors import L1, Cauchy, SmoothedL1, torus_groups
+from uflviz.methods.sparse_coding.solvers import ConjugateGradients, training_solver
 from uflviz.optim import blocks
 
 CODING = [
@@ -28,7 +28,7 @@ CODING = [
     ("sparse-coding", "exercise"),
     ("topographic-coding", "exercise"),
 ]
-SMOOTH = [Cauchy(0.05, 0.1), Pooled(0.05, 1e-5), Pooled(0.05, 1e-5, torus_groups(4, 2))]
+SMOOTH = [Cauchy(0.05, 0.1), SmoothedL1(0.05, 1e-5), SmoothedL1(0.05, 1e-5, torus_groups(4, 2))]
 
 
 def problem(bases, pixels, patches=6):
@@ -90,22 +90,53 @@ def test_scipy_cannot_improve_smooth_codes(prior):
 
 
 @pytest.mark.parametrize("prior", SMOOTH)
-@pytest.mark.parametrize("plain", [False, True])
-def test_every_conjugate_step_lowers_the_cost(prior, plain):
+@pytest.mark.parametrize("joint", [False, True])
+def test_every_conjugate_step_lowers_the_cost(prior, joint):
     A, x = (array.astype(float) for array in problem(16, 9))
-    solver = ConjugateGradients(A, prior, plain)
-    costs = [code_cost(A, solver.rough(x, steps), x, prior).total for steps in range(12)]
+    solver = ConjugateGradients(A, prior, joint)
+    costs = [
+        code_cost(A, solver.descend(x, np.zeros((6, 16)), steps), x, prior).total
+        for steps in range(12)
+    ]
     assert (np.diff(costs) < 0).all()
 
 
-@pytest.mark.parametrize("prior", [L1(0.2), *SMOOTH])
+@pytest.mark.parametrize("prior", [L1(0.2), L1(0.2, non_negative=True), *SMOOTH])
 def test_codes_do_not_depend_on_the_other_patches(prior):
-    A, x = problem(16, 9)
-    x[0], model = 0, Dictionary(A, prior)
+    A, x = problem(16, 9, 40)
+    x[0], x[1], model = 0, 1000 * x[1], Dictionary(A, prior)
     together = model.encode(x)
     assert not together[0].any()
-    np.testing.assert_allclose(together[1:2], model.encode(x[1:2]), atol=5e-3)
+    alone = np.vstack([model.encode(row[None]) for row in x[2:]])
+    np.testing.assert_allclose(together[2:], alone, atol=1e-5)
     assert model.encode(x[:0]).shape == (0, 16)
+
+
+@pytest.mark.parametrize("weight", [0.01, 0.2])
+def test_non_negative_codes_are_as_good_as_scipys(weight):
+    A, x = problem(16, 9)
+    prior = L1(weight, non_negative=True)
+    S = Dictionary(A, prior).encode(x)
+
+    def cost(flat):
+        residual = x - flat.reshape(S.shape) @ A
+        return np.square(residual).sum() / 2 + weight * flat.sum(), (
+            weight - residual @ A.T
+        ).ravel()
+
+    best = minimize(cost, np.zeros(S.size), jac=True, bounds=[(0, None)] * S.size, tol=1e-12).fun
+    assert S.min() == 0
+    assert cost(S.ravel())[0] == pytest.approx(best, rel=1e-4)
+
+
+def test_non_negative_coding_finds_planted_bases_with_their_signs():
+    rng = np.random.default_rng(1)
+    planted = unit_rows(rng.standard_normal((12, 16)))
+    x = rng.exponential(size=(3000, 12)) * (rng.random((3000, 12)) < 0.15) @ planted
+    options = {"hidden": 16, "iterations": 100, "non_negative": True}
+    run = uflviz.train("sparse-coding", data=x.reshape(-1, 4, 4), as_is=True, **options)
+    assert (planted @ run.filters.reshape(16, 16).T).max(1).min() > 0.97
+    assert run.encode(run.dataset.train.x[:100]).min() == 0
 
 
 @pytest.mark.parametrize("scale", [1, 1000])
@@ -123,7 +154,7 @@ def test_planted_bases_are_found_at_any_scale(scale):
 def test_six_steps_nearly_solve_a_crowded_dictionary():
     A, x = problem(200, 16, 50)
     prior = L1(0.2)
-    rough, exact = solver_for(A, prior, x).rough(x, 6), Dictionary(A, prior).encode(x)
+    rough, exact = training_solver(A, prior, x).approximate(x), Dictionary(A, prior).encode(x)
     assert code_cost(A, rough, x, prior).total < 1.15 * code_cost(A, exact, x, prior).total
 
 
@@ -184,7 +215,7 @@ def test_a_higher_lambda_keeps_the_exercises_codes_solved():
 
 def test_the_batch_size_does_not_change_the_exercises_model():
     priors = {small_run(*CODING[2], batch=m).train().scene().model.prior for m in (20, 200)}
-    assert priors == {Pooled(2000 * 5e-5 / 2, 1e-5)}
+    assert priors == {SmoothedL1(2000 * 5e-5 / 2, 1e-5)}
 
 
 @pytest.mark.parametrize(
@@ -192,6 +223,7 @@ def test_the_batch_size_does_not_change_the_exercises_model():
     [
         ("topographic-coding", {"hidden": 120}, "Try 100 or 121"),
         ("topographic-coding", {"hidden": 16, "group": 5}, "--group 4 or less"),
+        ("sparse-coding", {"preset": "cauchy", "non_negative": True}, "need the L1 penalty"),
         ("sparse-coding", {"lambda_": 0}, "above 0"),
         ("sparse-coding", {"penalty": "smoothed-l1"}, "l1, cauchy"),
     ],

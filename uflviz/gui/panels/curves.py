@@ -23,7 +23,7 @@ from uflviz.gui.widgets.controls import (
 from uflviz.gui.widgets.page_view import PageView
 from uflviz.reports.curves import COST, curve_chart, curve_groups
 from uflviz.run import Run
-from uflviz.training.common_settings import ITERATIONS
+from uflviz.training.experiment import Capability
 from uflviz.training.scene import Probe
 from uflviz.training.stage import Term
 from uflviz.training.state import State
@@ -98,9 +98,7 @@ def _latest(run: Run, state: State, metric: str) -> float | None:
 
 def is_solved_at_once(run: Run) -> bool:
     """If so it has no curves, and the charts of its first finding take their place."""
-    takes_iterations = any(each.name == ITERATIONS.name for each in run.settings.in_use())
-    single = [stage.iterations(run.settings) for stage in run.stages] == [1]
-    return single and not takes_iterations and bool(run.experiment.views)
+    return Capability.CLOSED_FORM in run.experiment.capabilities and bool(run.experiment.views)
 
 
 class SolutionPanel(Panel):

@@ -3,21 +3,23 @@
 from dataclasses import replace
 
 from uflviz.data.dataset import Recipe
-from uflviz.methods.pca.stage import COMPONENTS, EPSILON, OUTPUTS, Pca
+from uflviz.methods.pca.matlab import PcaFormat
+from uflviz.methods.pca.stage import COMPONENTS, EPSILON, OUTPUTS, OWN_MEAN, Pca
+from uflviz.methods.pca.verdict import verdict
 from uflviz.methods.pca.views import VIEWS
-from uflviz.methods.sparse_coding.walkthroughs import WALKTHROUGHS
+from uflviz.methods.synthesis_walkthroughs import WALKTHROUGHS
 from uflviz.training.common_settings import EXAMPLES, ITERATIONS, PATCH
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 
-# Taken, so that one command line suits every experiment, but in use under no choice of outputs.
-UNUSED_ITERATIONS = replace(ITERATIONS.at(1), help="PCA is solved at once.").only_when(OUTPUTS)
+# Accepted, so that one command line suits every experiment. The window does not show it.
+_ITERATIONS = replace(ITERATIONS.at(1), help="PCA is solved at once.").only_when(OUTPUTS)
 
 PCA = Experiment(
     name="pca",
     title="PCA and whitening",
     summary="Keep the directions of most variance, and get waves where the others find edges.",
     order=66,
-    settings=(COMPONENTS, EPSILON, OUTPUTS, PATCH.at(12), EXAMPLES, UNUSED_ITERATIONS),
+    settings=(COMPONENTS, EPSILON, OUTPUTS, PATCH.at(12), EXAMPLES, OWN_MEAN, _ITERATIONS),
     presets=(
         Preset("exercise", "the components of 10,000 unwhitened patches of 12 × 12"),
         Preset(
@@ -28,7 +30,9 @@ PCA = Experiment(
     ),
     recipe=lambda settings: Recipe("photos", "centred", settings[PATCH], settings[EXAMPLES]),
     stages=lambda settings: [Pca()],
-    capabilities=frozenset({Capability.RECONSTRUCTS}),
+    capabilities=frozenset({Capability.RECONSTRUCTS, Capability.CLOSED_FORM}),
+    matlab=PcaFormat(),
+    verdict=verdict,
     views=VIEWS,
     walkthroughs=WALKTHROUGHS,
     explanation=Explanation(
@@ -37,7 +41,7 @@ PCA = Experiment(
         "strongest. Whitening then divides each coefficient by √(variance + ε), so that all count "
         "about equally; ZCA turns the result back into pixels.",
         look_for="Waves that cover the whole patch, from coarse to fine, and no small edges: the "
-        "covariance knows how far apart two pixels are, but not where anything is. Every patch "
+        "covariance of two pixels depends on their distance, and not on their place. Every patch "
         "uses all k components, where sparse coding picks a few bases for each.",
         source="The UFLDL tutorial (Ng and others), exercise “PCA and Whitening”.",
     ),

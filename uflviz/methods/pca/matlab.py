@@ -15,8 +15,12 @@ class PcaFormat(MatlabFormat):
         model = scene.model
         assert isinstance(model, Components)
         U, S = model.U[:, order].T, np.diag(model.variances)
-        return {"U": U, "S": S, "k": np.array(model.k), "epsilon": np.array(model.epsilon)}
+        arrays = {"U": U, "S": S, "k": np.array(model.k), "epsilon": np.array(model.epsilon)}
+        return arrays | ({} if model.mean is None else {"avg": model.mean[order, None]})
 
     def from_matlab(self, file: WeightsFile, stage: int, start: Weights, back: Array) -> Weights:
         U, S = file.like("U", start["U"].T), file.like("S", np.diag(start["variances"]))
-        return {**start, "U": U[back].T, "variances": S.diagonal()}
+        weights = {"U": U[back].T, "variances": S.diagonal()}
+        if "mean" in start:
+            weights["mean"] = file.like("avg", start["mean"][:, None])[back, 0]
+        return weights

@@ -1,4 +1,4 @@
-"""The stage that finds principal components. One step solves it; the settings only read it off."""
+"""The stage that finds principal components. It solves once; live settings choose what is kept."""
 
 from collections.abc import Iterator
 
@@ -12,8 +12,7 @@ from uflviz.methods.pca.model import (
     Components,
     ZcaFilters,
     components_for,
-    covariance,
-    principal_axes,
+    principal_components,
     variance_kept,
 )
 from uflviz.optim.stop import Stop
@@ -27,7 +26,7 @@ COMPONENTS = Setting(
     "hidden",
     Count(0, 1_000_000, slider_high=144, zero="auto"),
     0,
-    "How many components to keep, the coarsest first. 0 keeps enough for 99% of the variance.",
+    "How many components to keep, the strongest first. 0 keeps enough for 99% of the variance.",
     symbol="k",
     label="components",
     live=True,
@@ -47,13 +46,20 @@ OUTPUTS = Setting(
     "What a unit is: a principal component, or the ZCA whitening filter of one pixel.",
     live=True,
 )
+OWN_MEAN = Setting(
+    "own-mean",
+    Choice(("patches", "always")),
+    "patches",
+    "Which examples lose their own mean, as in the exercise. The others lose the mean example.",
+)
 
 
 def components(weights: Weights, settings: Settings) -> Components:
+    """Return the model that these settings make of all the components."""
     U, variances = weights["U"], weights["variances"]
     k = min(len(U), settings[COMPONENTS] or components_for(variances, KEPT))
     kind = ZcaFilters if settings[OUTPUTS] == "zca" else Components
-    return kind(U, variances, k, settings[EPSILON])
+    return kind(U, variances, weights.get("mean"), k, settings[EPSILON])
 
 
 class Pca(Stage):
@@ -72,14 +78,16 @@ class Pca(Stage):
         pixels = data.layout.pixels
         if settings[COMPONENTS] > pixels:
             raise InputError(
-                f"Patches of {pixels:,} pixels have only {pixels:,} components, not "
-                f"{settings[COMPONENTS]:,}. Use --hidden {pixels} or less, or larger patches."
+                f"Examples of {pixels:,} values have only {pixels:,} components, not "
+                f"{settings[COMPONENTS]:,}. Use --hidden {pixels} or less."
             )
-        require_memory(64 * pixels**2, f"PCA of {pixels:,} pixels", "Use smaller patches.")
+        require_memory(64 * pixels**2, f"PCA of {pixels:,} values", "Use smaller patches.")
 
     def initial(self, task: Task) -> Weights:
-        U, variances = principal_axes(covariance(task.x))
-        return {"U": U, "variances": variances}
+        own = task.data.layout.patches or task.settings[OWN_MEAN] == "always"
+        mean = None if own else task.x.mean(0, dtype=np.float64).astype(np.float32)
+        U, variances = principal_components(task.x, mean)
+        return {"U": U, "variances": variances} | ({} if mean is None else {"mean": mean})
 
     def measure(self, task: Task) -> Metrics:
         model = components(task.weights, task.settings)
@@ -94,9 +102,9 @@ class Pca(Stage):
         }
 
     def steps(self, task: Task) -> Iterator[Update]:
-        pixels, notice = task.x.shape[1], ""
-        if task.settings[COMPONENTS] > pixels:
-            notice = f"Patches of {pixels:,} pixels have only {pixels:,} components. All are kept."
+        count, notice = len(task.weights["U"]), ""
+        if task.settings[COMPONENTS] > count:
+            notice = f"These examples have only {count:,} components. All are kept."
         yield Update(task.weights, self.measure(task), notice=notice, stop=Stop.CONVERGED)
 
     def results(self, task: Task) -> Metrics:

@@ -1,10 +1,12 @@
 """Pages of findings for PCA."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from uflviz.analysis.pages import Chart, Page, Series, Table, Tiles
 from uflviz.arrays import Array
-from uflviz.methods.pca.model import Components, components_for, variance_kept, without_means
+from uflviz.methods.pca.model import Components, components_for, variance_kept
 from uflviz.training.experiment import View
 from uflviz.training.scene import Probe, Scene
 
@@ -16,17 +18,12 @@ def _model(scene: Scene) -> Components:
     return scene.model
 
 
-def _signed(title: str, pictures: Array, like: Array | None = None) -> Tiles:
-    """On one grey scale about 0, which fits `like` if that is given."""
-    reach = float(np.quantile(np.abs(pictures if like is None else like), 0.99))
-    return Tiles(title, pictures, (-reach, reach))
-
-
 def spectrum(scene: Scene, probe: Probe) -> Page:
+    """Return the variance of each component, and the share that the first ones keep."""
     model = _model(scene)
     variances, k = model.variances, model.k
     ranks, kept = np.arange(1, len(variances) + 1), variance_kept(variances)
-    # Taking away each patch's mean leaves one variance that is only rounding.
+    # Centring can leave a variance that is only rounding error.
     real = variances > 1e-12 * variances[0]
     sizes = [
         Series("variance", ranks[real], variances[real]),
@@ -48,24 +45,32 @@ def spectrum(scene: Scene, probe: Probe) -> Page:
 
 
 def whitening(scene: Scene, probe: Probe) -> Page:
+    """Return some examples as they are, reduced, and whitened in both ways."""
     model, x = _model(scene), scene.examples(probe, _SHOWN)
-    shape, centred = (-1, *scene.layout.shape), without_means(x)
+    centred = x - model.offset(x)
+
+    def tiles(title: str, rows: Array, scaled_like: Array) -> Tiles:
+        reach = float(np.quantile(np.abs(scaled_like), 0.99))
+        return scene.tiles(title, rows, limits=(-reach, reach))
+
     rotated = np.pad(model.pca_whitened(x), [(0, 0), (0, x.shape[1] - model.k)])
-    tiles = [
-        _signed("Patches, less their means", centred.reshape(shape)),
-        _signed(f"Reduced to {model.k}", (model.coefficients(x) @ model.A).reshape(shape), centred),
-        _signed("PCA-whitened", rotated.reshape(shape)),
-        _signed("ZCA-whitened", model.zca_whitened(x).reshape(shape)),
+    zca = model.zca_whitened(x)
+    first = "Examples, less the mean example"
+    shown = [
+        tiles("Examples, less their own means" if model.mean is None else first, centred, centred),
+        tiles(f"Reduced to {model.k}", model.coefficients(x) @ model.A, centred),
+        replace(tiles("PCA-whitened", rotated, rotated), layout=None),  # with no feature names
+        tiles("ZCA-whitened", zca, zca),
     ]
     return Page(
-        f"Keeping {model.k} components drops the finest detail. PCA whitening lists the rescaled "
-        "coefficients, row by row, so it is no longer a picture; ZCA turns them back into pixels, "
-        f"with the edges stressed. A smaller ε than {model.epsilon:g} stresses finer detail.",
-        [tiles[:2], tiles[2:]],
+        f"Keeping {model.k} components drops the weakest detail. PCA whitening lists the rescaled "
+        "coefficients in order, so it no longer looks like the example; ZCA rotates them back. "
+        f"A smaller ε than {model.epsilon:g} strengthens weaker detail.",
+        [shown[:2], shown[2:]],
     )
 
 
 VIEWS = (
     View("spectrum", "Spectrum and variance kept", spectrum),
-    View("whitening", "Reduced and whitened patches", whitening),
+    View("whitening", "Reduced and whitened examples", whitening),
 )

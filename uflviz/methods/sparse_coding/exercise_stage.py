@@ -10,18 +10,18 @@ from uflviz.analysis.units import Census, dead_units
 from uflviz.arrays import Array, Weights
 from uflviz.errors import InputError
 from uflviz.methods.sparse_coding import stage as coding
+from uflviz.methods.sparse_coding.learner import explains_nothing
 from uflviz.methods.sparse_coding.model import (
     best_bases,
-    coding_terms,
     exercise_cost,
     exercise_prior,
     exercise_start,
     exercise_terms,
+    summed_terms,
     unit_rows,
 )
-from uflviz.methods.sparse_coding.priors import Pooled, torus_groups
-from uflviz.methods.sparse_coding.solvers import ROOM, ConjugateGradients, code_blocks
-from uflviz.methods.sparse_coding.topography import neighbour_agreement
+from uflviz.methods.sparse_coding.priors import SmoothedL1, torus_groups
+from uflviz.methods.sparse_coding.solvers import ConjugateGradients, code_blocks
 from uflviz.optim.blocks import sum_blocks
 from uflviz.optim.cost import Cost
 from uflviz.optim.gradient_check import Problem
@@ -40,7 +40,7 @@ GAMMA = Setting(
     "gamma",
     Log(1e-4, 1.0),
     1e-2,
-    "Weight decay on the bases, which stops them growing to dodge λ. Too much kills them.",
+    "Weight decay on the bases, so they cannot grow to shrink the penalty. Too much kills them.",
     symbol="γ",
     live=True,
 )
@@ -61,11 +61,14 @@ _FADING = "At this λ and γ the codes fall to zero, and nothing is learned. Low
 
 
 def _start_scale(settings: Settings) -> float:
-    """The exercise's start overshoots. Under a harsher penalty than the exercise's own, a short
-    solve could not undo all of that, and the bases would turn to noise."""
-    harshness = settings[LAMBDA] * settings[GAMMA] / (LAMBDA.default * GAMMA.default)
+    """Return the factor for the first codes, which is 1 at the exercise's own settings.
+
+    Those codes are too large. Under a stronger penalty than the exercise's, a short solve could
+    not correct them, and the bases would turn to noise.
+    """
+    strength = settings[LAMBDA] * settings[GAMMA] / (LAMBDA.default * GAMMA.default)
     sharpness = max(1.0, EPSILON.default / settings[EPSILON]) ** 0.5
-    return 1 / max(1.0, harshness * sharpness)
+    return 1 / max(1.0, strength * sharpness)
 
 
 class CodingExercise(coding.Coding):
@@ -85,17 +88,17 @@ class CodingExercise(coding.Coding):
     def groups(self) -> Array | None:
         return None
 
-    def prior(self, settings: Settings) -> Pooled:
+    def prior(self, settings: Settings) -> SmoothedL1:
         return exercise_prior(settings[LAMBDA], EXERCISE_BATCH, settings[EPSILON], self.groups())
 
-    def _square_bytes(self, pixels: int) -> int:
+    def _inverse_bytes(self, pixels: int) -> int:
         return 100 * self.hidden**2
 
     def initial(self, task: Task) -> Weights:
         return {"A": task.rng("start").random((self.hidden, task.x.shape[1]), np.float32)}
 
     def revive(self, task: Task) -> Weights:
-        """A short basis makes its codes dear, and so only gets shorter."""
+        """Lengthen the short bases, which need large codes and so would only get shorter."""
         A = task.weights["A"]
         fresh = task.rng("revive", task.iteration).standard_normal(A.shape, np.float32)
         dead, norms = dead_units(A)[:, None], np.linalg.norm(A, axis=1, keepdims=True)
@@ -104,35 +107,29 @@ class CodingExercise(coding.Coding):
 
     def measure(self, task: Task) -> Metrics:
         x = task.x[next(batch_rows(task, task.settings[BATCH]))]
-        return self._alternate(task.weights["A"], x, task.settings, self._room(task))[1]
+        return self._alternate(task.weights["A"], x, task.settings)[1]
 
     def steps(self, task: Task) -> Iterator[Update]:
-        A, room = task.weights["A"], self._room(task)
-        # What a patch pays for codes that are all zero, which is not 0 because of epsilon.
-        idle = 2 * self.prior(task.settings).terms(np.zeros((1, len(A)), A.dtype)).sum()
+        A = task.weights["A"]
+        # The penalty on codes that are all zero, which is not 0 because of epsilon.
+        least = 2 * self.prior(task.settings).terms(np.zeros((1, len(A)), A.dtype)).sum()
         for rows in batch_rows(task, task.settings[BATCH]):
             x = task.x[rows]
-            best, metrics = self._alternate(A, x, task.settings, room)
-            fading = dead_units(best).all() or coding.is_silent(metrics["error"] / 2, x)
+            best, metrics = self._alternate(A, x, task.settings)
+            fading = dead_units(best).all() or explains_nothing(metrics["error"] / 2, x)
             A = A if fading else best
-            futile = coding.is_silent((metrics["error"] + metrics["sparsity"] - idle) / 2, x)
+            futile = explains_nothing((metrics["error"] + metrics["sparsity"] - least) / 2, x)
             yield Update({"A": A}, metrics, notice=_FADING if fading or futile else "")
 
-    def _room(self, task: Task) -> Array:
-        return np.empty((ROOM, min(len(task.x), task.settings[BATCH]), self.hidden), task.x.dtype)
-
-    def _alternate(
-        self, A: Array, x: Array, settings: Settings, room: Array
-    ) -> tuple[Array, Metrics]:
-        """The next bases, and the cost of these ones with the batch's codes."""
+    def _alternate(self, A: Array, x: Array, settings: Settings) -> tuple[Array, Metrics]:
+        """Return the next bases, and the cost of these ones with the batch's codes."""
         prior, gamma, m = self.prior(settings), settings[GAMMA], len(x)
-        solver = ConjugateGradients(A, prior, plain=True)
-        start = _start_scale(settings)
+        solver = ConjugateGradients(A, prior, joint=True)
+        scale = _start_scale(settings)
 
         def sums(rows: slice) -> Weights:
-            S = exercise_start(A, x[rows], start)
-            solver.improve(x[rows], S, self.code_steps, room[:, rows])
-            terms = coding_terms(x[rows] - S @ A, S, prior)
+            S = solver.descend(x[rows], exercise_start(A, x[rows], scale), self.code_steps)
+            terms = summed_terms(x[rows] - S @ A, S, prior)
             return {"SS": S.T @ S, "SX": S.T @ x[rows], **{k: np.array(terms[k]) for k in terms}}
 
         totals = sum_blocks(sums, code_blocks(m, A))
@@ -141,7 +138,7 @@ class CodingExercise(coding.Coding):
         return best, Cost(exercise_terms(means, A, gamma), {}).metrics
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
-        """As in the exercise's own test, epsilon is large, or the differences would be coarse."""
+        """Use a large epsilon, as the exercise's own test does, or the differences are coarse."""
         V = None if self.groups() is None else torus_groups(3, 2).astype(np.float64)
         prior = replace(self.prior(settings), epsilon=max(1e-2, settings[EPSILON]), V=V)
         x, A, S = (rng.standard_normal(shape) for shape in ((5, 4), (9, 4), (5, 9)))
@@ -153,7 +150,7 @@ class CodingExercise(coding.Coding):
 
 
 class TopographicCoding(CodingExercise):
-    """The penalty falls on windows of the mosaic, so neighbours may as well be active together."""
+    """The penalty is on windows of the mosaic, so it favours neighbours being active together."""
 
     name = "topographic coding"
     terms = (
@@ -181,10 +178,28 @@ class TopographicCoding(CodingExercise):
             )
 
     def groups(self) -> Array:
-        if self._groups is None:  # not before `validate` has found room for it
+        if self._groups is None:  # not before `validate` has checked the memory
             self._groups = torus_groups(self.side, self.width)
         return self._groups
 
     def results(self, task: Task) -> Metrics:
-        census = Census.of(task.weights["A"].reshape(self.hidden, *task.data.layout.shape))
-        return {**super().results(task), "neighbour_agreement": neighbour_agreement(census)}
+        results, shape = super().results(task), task.data.layout.shape
+        if task.data.layout.kind != "picture":  # only a picture has an orientation
+            return results
+        census = Census.of(task.weights["A"].reshape(self.hidden, *shape))
+        return {**results, "neighbour_agreement": neighbour_agreement(census)}
+
+
+def neighbour_agreement(census: Census) -> float:
+    """Return the mean cosine of twice the angle between filters that are neighbours on the torus.
+
+    It is 1 if all are parallel, and near 0 for a shuffled map. A dead unit agrees with none.
+    """
+    arrows = np.exp(2j * census.gabors.orientation) * ~census.dead
+    return float(np.mean([arrows * other.conj() for other in torus_neighbours(arrows)]).real)
+
+
+def torus_neighbours(units: Array) -> list[Array]:
+    """Return the entries of the unit above each unit, and of the one to its left."""
+    grid = np.arange(len(units)).reshape(math.isqrt(len(units)), -1)
+    return [units[np.roll(grid, 1, axis).ravel()] for axis in (0, 1)]

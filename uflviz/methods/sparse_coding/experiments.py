@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+from uflviz.data.dataset import Recipe
+from uflviz.errors import InputError
 from uflviz.methods.sparse_coding import exercise_stage as exercise
-from uflviz.methods.sparse_coding.dictionary_stage import SIGMA, UnitDictionary
-from uflviz.methods.sparse_coding.stage import LAMBDA, recipe
+from uflviz.methods.sparse_coding.matlab import DictionaryFormat
+from uflviz.methods.sparse_coding.stage import LAMBDA, NON_NEGATIVE, SIGMA, UnitDictionary
+from uflviz.methods.sparse_coding.verdict import coding_verdict, topographic_verdict
 from uflviz.methods.sparse_coding.views import VIEWS
-from uflviz.methods.sparse_coding.walkthroughs import WALKTHROUGHS
+from uflviz.methods.synthesis_walkthroughs import WALKTHROUGHS
 from uflviz.training.batches import BATCH
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, ITERATIONS, PATCH
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
@@ -18,7 +21,7 @@ PENALTY = Setting(
     "penalty",
     Choice(("l1", "cauchy")),
     "l1",
-    "What a code costs. l1 sets most to exactly 0; cauchy only shrinks them. Both find edges.",
+    "The penalty on the codes. l1 sets most to exactly 0, and cauchy only shrinks them.",
 )
 # The exercise's lambda is on another scale, so its penalty comes only with its preset.
 SMOOTHED = replace(
@@ -31,7 +34,13 @@ SMOOTHED = replace(
 QUICK = {"iterations": 150, "examples": 50_000}
 
 
+def recipe(settings: Settings) -> Recipe:
+    return Recipe("photos", "centred", settings[PATCH], settings[EXAMPLES], whiten=True)
+
+
 def stages(settings: Settings) -> list[Stage]:
+    if settings[NON_NEGATIVE] and settings[PENALTY] != "l1":
+        raise InputError("Non-negative codes need the L1 penalty. Use --preset l1.")
     if settings[PENALTY] == SMOOTHED.default:
         return [exercise.CodingExercise(settings[HIDDEN])]
     return [UnitDictionary(settings[HIDDEN], cauchy=settings[PENALTY] == "cauchy")]
@@ -48,6 +57,7 @@ SPARSE_CODING = Experiment(
         exercise.GAMMA.only_when(PENALTY, SMOOTHED.default),
         exercise.EPSILON.only_when(PENALTY, SMOOTHED.default),
         PENALTY,
+        NON_NEGATIVE.only_when(PENALTY, "l1"),
         HIDDEN.at(121),
         PATCH,
         EXAMPLES.at(200_000),
@@ -70,6 +80,8 @@ SPARSE_CODING = Experiment(
     recipe=recipe,
     stages=stages,
     capabilities=frozenset({Capability.RECONSTRUCTS, Capability.LEARNS_EDGES}),
+    verdict=coding_verdict,
+    matlab=DictionaryFormat(),
     views=VIEWS,
     walkthroughs=WALKTHROUGHS,
     explanation=Explanation(
@@ -86,7 +98,7 @@ SPARSE_CODING = Experiment(
     ),
     lessons=(
         Lesson(
-            "What does a higher λ buy, and at what price?",
+            "What is gained and lost with a higher λ?",
             "At λ = 1 a patch uses under a third as many bases as at 0.2, and much more of it is "
             "left unexplained.",
             {"lambda": 1, **QUICK},
@@ -123,8 +135,6 @@ SPARSE_CODING = Experiment(
             slow=True,
         ),
     ),
-    kills=(LAMBDA, exercise.GAMMA),
-    sparsifies=(LAMBDA,),
     contender={"iterations": 300},
 )
 
@@ -138,7 +148,7 @@ GROUP = Setting(
 TOPOGRAPHIC_CODING = Experiment(
     name="topographic-coding",
     title="Topographic coding",
-    summary="Let neighbours share the price of being active, and the edges sort into a map.",
+    summary="Penalise neighbouring bases as a group, and the edges sort into a map.",
     order=62,
     settings=(
         exercise.LAMBDA,
@@ -155,16 +165,18 @@ TOPOGRAPHIC_CODING = Experiment(
     capabilities=frozenset(
         {Capability.RECONSTRUCTS, Capability.LEARNS_EDGES, Capability.HAS_GROUPS}
     ),
+    verdict=topographic_verdict,
+    matlab=DictionaryFormat(),
     views=VIEWS,
     walkthroughs=WALKTHROUGHS,
     explanation=Explanation(
         idea="The bases lie on a grid whose edges are joined, and the penalty falls on each small "
         "window of it: the square root of the window's summed squared codes. Once one basis is "
-        "active its neighbours come cheap, so bases that tend to be needed together do best side "
-        "by side. Nothing else tells them where to go.",
+        "active its neighbours add little penalty, so bases that are often needed together settle "
+        "side by side. Nothing else tells them where to go.",
         look_for="Orientation, place and scale change smoothly across the mosaic, and carry on "
         "over its edges, as in the maps of the visual cortex. The coarse bases gather in one "
-        "patch. Hover over a basis to see its groups.",
+        "region. Hover over a basis to see its groups.",
         source="The UFLDL tutorial's sparse coding exercise, in its topographic form.",
     ),
     lessons=(
@@ -188,8 +200,6 @@ TOPOGRAPHIC_CODING = Experiment(
             slow=True,
         ),
     ),
-    kills=(exercise.LAMBDA, exercise.GAMMA),
-    sparsifies=(exercise.LAMBDA,),
 )
 
 EXPERIMENTS = (SPARSE_CODING, TOPOGRAPHIC_CODING)

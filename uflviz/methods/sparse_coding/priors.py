@@ -1,4 +1,4 @@
-"""Penalties on sparse codes. Each patch minimises |x - s A|^2 / 2 plus one of them."""
+"""Penalties on sparse codes S, which have one row for each example."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -9,51 +9,42 @@ from uflviz.arrays import Array
 
 
 class Prior(ABC):
-    """Over the noise's variance, the penalty is minus the logarithm of a prior on the codes."""
+    """A penalty. Divided by the noise's variance, it is minus the logarithm of a prior on S."""
 
     @abstractmethod
     def terms(self, S: Array) -> Array:
-        """Each row of the result adds up to that row's penalty."""
+        """Return (examples, terms): each row adds up to that example's penalty."""
 
     @abstractmethod
-    def slope(self, S: Array) -> Array:
-        """The gradient of the penalty, where it has one."""
-
-    def imbalance(self, S: Array, pull: Array) -> Array:
-        """How far each code is from its optimum, given the error's pull (x - S A) A' on it."""
-        gap: Array = np.abs(pull - self.slope(S))
-        return gap
+    def gradient(self, S: Array) -> Array:
+        """Return the gradient of the penalty in S, with 0 where it has none."""
 
 
 @dataclass(frozen=True)
 class L1(Prior):
-    """weight |s|."""
+    """weight |s|, optionally under the constraint s >= 0."""
 
     weight: float
+    non_negative: bool = False
 
     def terms(self, S: Array) -> Array:
         return self.weight * np.abs(S)
 
-    def slope(self, S: Array) -> Array:
-        slope: Array = self.weight * np.sign(S)
-        return slope
-
-    def imbalance(self, S: Array, pull: Array) -> Array:
-        """A code stays at 0 under any pull up to the weight."""
-        gap: Array = super().imbalance(S, pull) - S.dtype.type(self.weight) * (S == 0)
-        return gap
+    def gradient(self, S: Array) -> Array:
+        gradient: Array = self.weight * np.sign(S)
+        return gradient
 
 
 class Smooth(Prior):
     """A concave function of the squared codes, so a parabola that touches it lies above it."""
 
     @abstractmethod
-    def stiffness(self, S: Array, out: Array | None = None) -> Array:
-        """The curvature of that parabola, for each code."""
+    def curvature(self, S: Array) -> Array:
+        """Return the curvature of the parabola that touches the penalty at S, for each code."""
 
-    def slope(self, S: Array) -> Array:
-        slope: Array = self.stiffness(S) * S
-        return slope
+    def gradient(self, S: Array) -> Array:
+        gradient: Array = self.curvature(S) * S
+        return gradient
 
 
 @dataclass(frozen=True)
@@ -67,42 +58,37 @@ class Cauchy(Smooth):
         terms: Array = self.weight * np.log1p(np.square(S / self.sigma))
         return terms
 
-    def stiffness(self, S: Array, out: Array | None = None) -> Array:
-        w: Array = np.square(S, out=out)
-        w += self.sigma**2
-        return np.divide(2 * self.weight, w, out=w)
+    def curvature(self, S: Array) -> Array:
+        curvature: Array = 2 * self.weight / (np.square(S) + self.sigma**2)
+        return curvature
 
 
 @dataclass(frozen=True)
-class Pooled(Smooth):
-    """weight sqrt(V s^2 + epsilon), a term a group. Without V, each code is its own group."""
+class SmoothedL1(Smooth):
+    """weight sqrt(V s^2 + epsilon), one term for each group. Without V, each code is a group."""
 
     weight: float
     epsilon: float
     V: Array | None = None  # (groups, units)
 
-    def _roots(self, S: Array, out: Array | None = None) -> Array:
-        R: Array = np.square(S, out=out)
-        if self.V is not None:
-            R = R @ self.V.T
-        R += self.epsilon
-        return np.sqrt(R, out=R)
+    def _group_norms(self, S: Array) -> Array:
+        squares = np.square(S) if self.V is None else np.square(S) @ self.V.T
+        squares += self.epsilon
+        norms: Array = np.sqrt(squares, out=squares)
+        return norms
 
     def terms(self, S: Array) -> Array:
-        R = self._roots(S)
-        R *= self.weight
-        return R
+        return self.weight * self._group_norms(S)
 
-    def stiffness(self, S: Array, out: Array | None = None) -> Array:
-        w = self._roots(S, out)
-        np.divide(self.weight, w, out=w)
-        return w if self.V is None else np.matmul(w, self.V, out=out)
+    def curvature(self, S: Array) -> Array:
+        of_groups = self.weight / self._group_norms(S)
+        return of_groups if self.V is None else of_groups @ self.V
 
 
 def torus_groups(side: int, width: int) -> Array:
-    """(groups, units): every width x width window of a square mosaic whose edges are joined.
+    """Return V (groups, units): every width x width window of a square grid with joined edges.
 
-    The groups come in the exercise's order, which runs down the mosaic's columns.
+    The groups come in the exercise's order, which runs down the grid's columns.
     """
     ring = (np.arange(side) - np.arange(side)[:, None]) % side < width
     windows = ring[:, None, None, :] & ring[None, :, :, None]

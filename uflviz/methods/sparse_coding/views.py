@@ -5,7 +5,7 @@ import numpy as np
 from uflviz.analysis.pages import Chart, Page, Series, Table
 from uflviz.arrays import Array
 from uflviz.methods.sparse_coding.model import Dictionary
-from uflviz.methods.sparse_coding.priors import Pooled
+from uflviz.methods.sparse_coding.priors import L1, SmoothedL1
 from uflviz.optim.curvature import subsample
 from uflviz.training.experiment import View
 from uflviz.training.scene import Probe, Scene
@@ -16,6 +16,7 @@ _FINE = 21  # points a bin, at which the densities are computed
 
 
 def histogram(scene: Scene, probe: Probe) -> Page:
+    """Return the density of the codes beside the prior and a Gaussian."""
     model = scene.model
     assert isinstance(model, Dictionary)
     x = subsample(scene.data.train.x, max(20, _CODES // len(model.A)))
@@ -25,7 +26,7 @@ def histogram(scene: Scene, probe: Probe) -> Page:
     title, labels = "The codes and their prior", ("code", "probability density")
     if not variance:
         chart = Chart(title, *labels, [], log_y=True)
-        return Page("Every code is zero: at this λ no basis is worth its price.", [[chart]])
+        return Page("Every code is zero: at this λ no basis lowers the cost.", [[chart]])
 
     reach = float(max(np.quantile(np.abs(s), 0.9995), np.median(np.abs(s[s != 0]))))
     counts, edges = np.histogram(s, _BINS, (-reach, reach))
@@ -49,8 +50,8 @@ def histogram(scene: Scene, probe: Probe) -> Page:
         f"{noise:.3g}",
     )
     header = ("codes", "exactly 0", "deviation", "kurtosis", "noise variance")
-    grouped = isinstance(model.prior, Pooled) and model.prior.V is not None
-    aside = ", for a unit with silent neighbours" if grouped else ""
+    grouped = isinstance(model.prior, SmoothedL1) and model.prior.V is not None
+    aside = ", for a unit whose neighbours are 0" if grouped else ""
     return Page(
         f"The codes have a kurtosis of {kurtosis:.1f}; a Gaussian has 3, and more means a sharper "
         "peak and heavier tails. The prior is exp(−penalty / noise variance)"
@@ -60,11 +61,13 @@ def histogram(scene: Scene, probe: Probe) -> Page:
 
 
 def _prior(model: Dictionary, grid: Array, noise: float) -> Array:
-    """The density of one code while the others are 0, normalised over the grid."""
+    """Return the density of one code while the others are 0, normalised over the grid."""
     S = np.zeros((len(grid), len(model.A)), np.float32)
     S[:, 0] = grid
     penalty = model.prior.terms(S).sum(1, dtype=np.float64)
     weights = np.exp((penalty.min() - penalty) / (noise + 1e-30))
+    if isinstance(model.prior, L1) and model.prior.non_negative:
+        weights[grid < 0] = 0
     density: Array = weights / (weights.sum() * (grid[1] - grid[0]))
     return density
 

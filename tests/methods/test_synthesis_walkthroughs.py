@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from small_runs import small_run
 
-from uflviz.methods.sparse_coding import walkthroughs as synthesis_walks
-from uflviz.methods.sparse_coding.walkthroughs import patch_frames, photo_frames
+from uflviz.methods import synthesis_walkthroughs
+from uflviz.methods.synthesis_walkthroughs import patch_frames, photo_frames
 from uflviz.training.scene import Probe
 
 
@@ -37,8 +37,10 @@ def test_a_patch_is_built_up_largest_share_first(run):
 
 def test_a_photo_fills_in_and_ends_at_its_reconstruction(run, monkeypatch):
     scene, side = run.scene(), run.layout.shape[0]
-    monkeypatch.setattr(synthesis_walks, "_PHOTO_PATCHES", 10)
-    monkeypatch.setattr(synthesis_walks, "_FRAME_EFFORT", 40 * scene.model.effort)
+    monkeypatch.setattr(synthesis_walkthroughs, "_PHOTO_PATCHES", 10)
+    monkeypatch.setattr(
+        synthesis_walkthroughs, "_FRAME_MULTIPLICATIONS", 40 * scene.model.multiplications
+    )
     frames = list(photo_frames(scene, Probe(1)))
     assert [frame.caption.startswith("Solved") for frame in frames[:3]] == [True, True, False]
 
@@ -46,7 +48,7 @@ def test_a_photo_fills_in_and_ends_at_its_reconstruction(run, monkeypatch):
         return tiles.pictures.reshape(10, side, 10, side).swapaxes(1, 2).reshape(100, -1)
 
     photo, built = map(patches, frames[-1].rows[0])
-    np.testing.assert_allclose(built, run.reconstruct(photo), atol=5e-3)
+    np.testing.assert_allclose(built, scene.model.reconstruct(photo), atol=5e-3)
     first, third = (patches(frame.rows[0][1]) for frame in (frames[0], frames[2]))
     assert np.array_equal(first[:40], third[:40])
     assert np.ptp(first[40:], axis=1).max() < 1e-6 < np.ptp(third[40:], axis=1).max()

@@ -1,0 +1,41 @@
+import pytest
+
+import uflviz
+
+QUICK = {"patch": 6, "hidden": 49, "examples": 10_000, "iterations": 100}
+MAP = QUICK | {"iterations": 60, "batch": 500}
+
+
+def followed(run, words):
+    verdict = run.verdict()
+    assert words in verdict.detail
+    run.resume(**verdict.advice)
+    return run.train().results()
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"lambda_": 0.002}, "Lambda is too low"),
+        ({"lambda_": 3}, "Lambda is too high"),
+        ({"preset": "cauchy", "sigma": 3}, "Sigma is too high"),
+        ({"preset": "exercise", "gamma": 1, **MAP}, "Gamma is too high"),
+    ],
+)
+def test_the_advice_brings_back_the_edges(fault, words):
+    run = uflviz.train("sparse-coding", **QUICK | fault)
+    results = followed(run, words)
+    assert results["edge_detectors"] >= 0.7 * results["units"]
+    assert "too" not in run.verdict().text
+
+
+def test_a_map_that_has_not_formed_is_given_more_iterations():
+    run = uflviz.train("topographic-coding", **MAP | {"iterations": 3})
+    assert f"{run.results()['neighbour_agreement']:.2f}" in run.verdict().headline
+    assert followed(run, "more iterations")["neighbour_agreement"] > 0.3
+    assert not run.verdict().advice
+
+
+def test_groups_of_one_are_named_as_the_cause():
+    run = uflviz.train("topographic-coding", group=1, **MAP | {"iterations": 10})
+    assert "Groups of one" in run.verdict().detail
