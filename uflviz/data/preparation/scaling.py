@@ -12,7 +12,7 @@ from uflviz.arrays import Array
 from uflviz.data.preparation.images import PictureStep
 from uflviz.data.preparation.outliers import compressed, compression
 from uflviz.data.preparation.whitening import VARIANCE, whiten_patches
-from uflviz.data.readers.contents import blocks, checked_range, middle
+from uflviz.data.readers.contents import blocks, checked_range
 from uflviz.memory import require_memory
 from uflviz.zca import zca_matrix
 
@@ -145,13 +145,13 @@ def features_to_unit(rows: Array, robust: bool = True) -> Preparation:
 
 
 def are_standardised(rows: Array) -> bool:
-    """Return whether the pixels have equal deviations, but most span little of the whole range.
+    """Return whether the pixels have equal deviations, although their ranges differ widely.
 
     That is so if each was divided by its own deviation: the rarely used ones then have huge values.
     """
     sample = rows[:: -(-rows.size // 4_000_000)]
     spans = sample.max(0).astype(np.float64) - sample.min(0)
-    if not spans.any() or middle(spans[spans > 0]) > FAINT * spans.max():
+    if not spans.any() or np.divide(*np.quantile(spans[spans > 0], (0.2, 0.9))) > FAINT:
         return False
     least, most = np.quantile(sample.std(0, dtype=np.float64)[spans > 0], (0.2, 0.8))
     return bool(most < 1.5 * least)
