@@ -60,8 +60,9 @@ def tenfold(experiment, preset, folder):
 def through_python(name, options):
     """The seconds in all, those of training, and the longest wait for a chance to cancel."""
     checks = [time.perf_counter()]
-    watcher = progress.Watcher(is_cancelled=lambda: checks.append(time.perf_counter()))
-    with progress.watching(watcher):
+    control = progress.Control()
+    control.check = lambda: checks.append(time.perf_counter())
+    with progress.controlled_by(control):
         run = uflviz.train(name, **options)
         run.results()
         progress.check()

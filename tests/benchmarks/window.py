@@ -87,7 +87,7 @@ def opening(window):
 
 
 def finish(window, seen):
-    window.session.set_pace(0)
+    window.session.playback.set_pace(0)
     first = yield from opening(window)
     yield from timed(window, seen, "train", lambda: None)
     seen["stall"] = max(first, seen["tour"]["train"][1])
@@ -100,7 +100,9 @@ def train(window, seen):
     yield from opening(window)
     session, frames, began = window.session, [], now()
     session.ticked.connect(lambda: frames.append(now()))
-    seconds, seen["stall"] = yield from waiting(lambda: session.playing and now() - began < 12)
+    seconds, seen["stall"] = yield from waiting(
+        lambda: session.playback.playing and now() - began < 12
+    )
     seen["frames"] = len(frames) / seconds
 
     controls = window.workbench.settings.controls.values()
@@ -112,9 +114,9 @@ def train(window, seen):
         answers.append((yield from answer)[0])
     seen["answer"] = 1000 * statistics.median(answers)
 
-    session.set_playing(False)
-    seen["pause"] = 1000 * (yield from waiting(lambda: session.busy))[0]
-    session.set_playing(True)
+    session.playback.set_playing(False)
+    seen["pause"] = 1000 * (yield from waiting(lambda: session.playback.busy))[0]
+    session.playback.set_playing(True)
     yield
     seen["memory"] = peak_megabytes()
 
@@ -127,7 +129,7 @@ def timed(window, seen, name, action):
     action()
     blocked, jobs = now() - began, window.findChildren(Job)
     seconds, stall = yield from waiting(
-        lambda: window.session.busy or any(job.busy for job in jobs) or now() - began < 0.1
+        lambda: window.session.playback.busy or any(job.busy for job in jobs) or now() - began < 0.1
     )
     seen.setdefault("tour", {})[name] = (blocked + seconds, max(blocked, stall))
     yield from waiting(lambda: now() - began < blocked + seconds + 0.1)
@@ -137,7 +139,7 @@ def scrubbing(window, seconds):
     session, began = window.session, now()
 
     def scrub():
-        session.scrub(int(100 * (now() - began)) % session.run.state.step)
+        session.playback.scrub(int(100 * (now() - began)) % session.run.state.step)
         return now() - began < seconds
 
     return scrub
@@ -145,7 +147,7 @@ def scrubbing(window, seconds):
 
 def tour(window, seen):
     tabs, note = window.workbench.tabs, partial(timed, window, seen)
-    window.session.set_pace(0)
+    window.session.playback.set_pace(0)
     yield from note("click a card, and train", window.gallery.cards["sparse-autoencoder"].click)
     for title in ("Analysis", "Explain", "Unit", "Step through"):
         yield from note(f"open {title}", partial(tabs.show_tab, title))
@@ -168,10 +170,10 @@ def every_panel(window, seen):
     def visit(name, action):
         yield from note(f"open {name}", action)
         seen["tour"][f"scrub {name}"] = yield from waiting(scrubbing(window, 0.6))
-        yield from note(f"rest in {name}", partial(session.scrub, session.run.state.step))
+        yield from note(f"rest in {name}", partial(session.playback.scrub, session.run.state.step))
 
     yield from opening(window)
-    yield from note("train", partial(session.set_pace, 0))
+    yield from note("train", partial(session.playback.set_pace, 0))
     for tab in TABS:
         if tab.suits(session.run):
             yield from visit(tab.title, partial(tabs.show_tab, tab.title))

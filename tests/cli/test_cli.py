@@ -218,7 +218,7 @@ def test_closing_the_terminal_interrupts_gently_unless_under_nohup(before, asked
     with gentle_interrupts() as interrupted:
         signal.raise_signal(signal.SIGHUP)
         signal.raise_signal(signal.SIGHUP)
-    assert (interrupted.is_set(), signal.signal(signal.SIGHUP, usual)) == (asked, before)
+    assert (interrupted.cancelled, signal.signal(signal.SIGHUP, usual)) == (asked, before)
 
 
 def test_open_hands_the_window_a_run(command, monkeypatch):

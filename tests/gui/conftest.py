@@ -1,23 +1,25 @@
 import gc
 
 import pytest
-from driver import Driver
-from pyqtgraph.util.garbage_collector import GarbageCollector
+from driver import Driver, running_threads
+from PySide6.QtCore import QTimer
 
-from uflviz.gui.playback.worker import Worker
-from uflviz.gui.shell.heap import share_one_heap
+from uflviz import process
 
 
 @pytest.fixture
 def ui(qtbot):
     """The real window. A test fails if a thread outlives it."""
-    share_one_heap()
+    process.share_one_heap()
     # As in `launch`, before any widget: a collection must not delete one that Qt is visiting.
-    collector = GarbageCollector()
+    process.stop_automatic_collection()
+    collector = QTimer(interval=1000)
+    collector.timeout.connect(process.collect_garbage)
+    collector.start()
     driver = Driver(qtbot)
     driver.collector = collector
     yield driver
-    collector.timer.stop()
+    collector.stop()
     driver.window.close()
     gc.enable()
-    assert not any(worker.isRunning() for worker in driver.window.findChildren(Worker))
+    assert not running_threads(driver.window)

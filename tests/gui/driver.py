@@ -1,6 +1,8 @@
 """Drives the window as a user does."""
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+import threading
+
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QThread, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 from small_runs import small_run
@@ -10,6 +12,12 @@ from uflviz.gui.shell.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE = 60_000  # milliseconds; only a hang takes this long
+
+
+def running_threads(window):
+    ours = ("uflviz-job", "uflviz-checkpoint")
+    pooled = [thread for thread in threading.enumerate() if thread.name.startswith(ours)]
+    return pooled + [thread for thread in window.findChildren(QThread) if thread.isRunning()]
 
 
 class Driver:
@@ -34,7 +42,7 @@ class Driver:
 
     def idle(self):
         jobs = self.window.findChildren(Job)
-        return not (self.session.busy or any(job.busy for job in jobs))
+        return not (self.session.playback.busy or any(job.busy for job in jobs))
 
     def settle(self):
         """Until training has ended and every panel shows it."""

@@ -99,7 +99,7 @@ def test_a_students_theta_shows_its_filters_and_cost(ui, tmp_path):
     ui.drop(tmp_path / "theirs.mat")
     np.testing.assert_allclose(ui.session.scene.filters, theirs.filters, atol=1e-6)
     assert ui.bench.curves.values["error"].text() == f"{theirs.state.metrics['error']:.4f}"
-    assert not ui.session.playing
+    assert not ui.session.playback.playing
 
 
 def test_copied_commands_reproduce_a_steered_run(ui, tmp_path, monkeypatch):

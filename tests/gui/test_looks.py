@@ -47,7 +47,7 @@ def test_a_message_and_progress_move_no_panel_and_cancel_ends_the_work(ui):
 def test_finding_a_reopened_runs_data_shows_progress(ui, monkeypatch):
     run = small_run("pca").train()
     run.source.loaded = None
-    monkeypatch.setattr(run, "load_data", until_cancelled)
+    monkeypatch.setattr(run.source, "load", until_cancelled)
     ui.session.open(run)
     ui.until(lambda: ui.window.progress.doing.text() == "Waiting")
     ui.window.progress.cancel.click()

@@ -17,7 +17,7 @@ from uflviz.gui.shell.tabs import TABS
 @pytest.fixture
 def uncollected(ui):
     """Only reference counts free anything."""
-    ui.collector.timer.stop()
+    ui.collector.stop()
     assert not gc.isenabled()
     return ui
 

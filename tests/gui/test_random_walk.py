@@ -6,18 +6,17 @@ import os
 import platform
 import random
 import sys
-import threading
 
 import numpy as np
 import psutil
 import pytest
-from driver import Driver
+from driver import Driver, running_threads
 from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import QApplication
 from small_runs import PRESETS, small_run
 from walker import Walker, unpin_buttons
 
-from uflviz.gui.playback.worker import Worker
+from uflviz.gui.playback.player import Player
 from uflviz.gui.shell.tabs import TABS
 
 ACTIONS = int(os.environ.get("UFLVIZ_WALK", "250"))
@@ -63,7 +62,7 @@ def census(ui):
         "MB": megabytes_in_use(),
         "widgets": len(QApplication.allWidgets()),
         "objects": sys.getallocatedblocks(),
-        "threads": len(ui.window.findChildren(Worker)),
+        "threads": len(ui.window.findChildren(Player)),
     }
 
 
@@ -97,5 +96,4 @@ def test_closing_at_any_moment_ends_every_thread(walker):
         walker.ui.window.close()
         ui.window.close()
         ui.qtbot.wait(40)  # nothing that was queued may start another
-        assert not any(worker.isRunning() for worker in ui.window.findChildren(Worker))
-        assert "uflviz-checkpoint" not in [thread.name for thread in threading.enumerate()]
+        assert not running_threads(ui.window)

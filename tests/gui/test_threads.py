@@ -1,10 +1,11 @@
 """Orders of events between the threads that must not leave the window stuck."""
 
 import threading
+import time
 
 from PySide6.QtCore import QTimer
 
-from uflviz.gui.playback.worker import Worker
+from uflviz.gui.playback.player import Player
 
 
 def test_a_worker_that_outruns_its_receiver_does_not_hold_the_window(ui):
@@ -36,7 +37,7 @@ def test_a_job_goes_on_after_a_fault_in_a_receiver(ui):
     job, heard = ui.session.job(ui.window, "Testing"), []
     with ui.qtbot.captureExceptions() as faults:
         job.ask(lambda: 0, lambda zero: 1 / zero)
-        job.worker.wait()
+        job.wait()
         job.ask(lambda: 1, heard.append)
         ui.qtbot.waitUntil(lambda: heard == [1])
     assert [kind for kind, *_ in faults] == [ZeroDivisionError]
@@ -46,19 +47,20 @@ def test_play_pressed_just_as_training_fails_does_not_stay_down(ui, monkeypatch)
     run = ui.open(playing=False)
     monkeypatch.setattr(run.stages[0], "cost", lambda *_: 1 / 0)
     ui.bench.transport.play.trigger()
-    for worker in ui.session.findChildren(Worker):
-        worker.wait()  # the window has yet to hear of it
+    while ui.session.findChild(Player).busy:
+        time.sleep(0.001)  # so that the window has yet to hear of the failure
     ui.bench.transport.play.trigger()
-    ui.until(lambda: ui.message)
-    assert not ui.session.playing
+    ui.settle()
+    assert "ZeroDivisionError" in ui.message
+    assert not ui.session.playback.playing
 
 
 def test_a_steer_that_had_to_wait_does_not_undo_a_later_pause(ui, monkeypatch):
     run, paused = ui.open(), threading.Event()
     steer, last = run.steer, run.state
     monkeypatch.setattr(run, "steer", lambda **changes: (paused.wait(), steer(**changes)))
-    ui.session.steer("beta", 1.0)
-    ui.session.scrub(2)
+    ui.session.playback.steer("beta", 1.0)
+    ui.session.playback.scrub(2)
     paused.set()
     ui.settle()
     assert run.settings.values["beta"] == 1.0

@@ -105,7 +105,7 @@ def test_an_error_in_the_worker_leaves_the_last_state_to_export(ui, monkeypatch,
     ui.bench.transport.play.trigger()
     ui.until(lambda: ui.message)
     assert "ZeroDivisionError" in ui.message
-    assert not ui.session.playing
+    assert not ui.session.playback.playing
     ui.window.export.trigger()
     ui.answer_with_file(tmp_path / "weights")
     assert (tmp_path / "weights.jpg").read_bytes().startswith(b"\xff\xd8")
@@ -146,7 +146,7 @@ def test_leaving_a_steered_run_in_mid_flight_keeps_it_in_the_gallery(ui):
     ui.click(ui.window.gallery.recent.itemAt(0).widget())
     ui.settle()
     assert ui.run.settings[BETA] == 1
-    assert not ui.session.playing
+    assert not ui.session.playback.playing
 
 
 def launch(*words, **environment):
@@ -169,8 +169,8 @@ def test_with_no_display_there_is_one_sentence():
 def test_ctrl_c_while_training_ends_cleanly():
     process = launch(
         "from uflviz.gui.playback.player import Player",
-        "step = Player.step",
-        "Player.step = lambda self: (step(self), print(flush=True))",
+        "step = Player._step",
+        "Player._step = lambda self: (step(self), print(flush=True))",
         "sys.exit(main(['open', 'sparse-autoencoder']))",
         QT_QPA_PLATFORM="offscreen",
     )
@@ -184,10 +184,10 @@ def test_ctrl_c_while_training_ends_cleanly():
 def test_data_that_fails_after_the_window_is_up_still_exits_2():
     process = launch(
         "import threading, uflviz.cli.commands, uflviz.gui.shell.window as gui",
-        "from uflviz.progress import check",
+        "from uflviz.progress import report",
         "shown, show, opened = threading.Event(), gui.Window.show, uflviz.cli.commands._opened",
         "gui.Window.show = lambda window: (show(window), shown.set())",
-        "uflviz.cli.commands._opened = lambda given: (check(), shown.wait(), opened(given))",
+        "uflviz.cli.commands._opened = lambda given: (report('', 0), shown.wait(), opened(given))",
         "sys.exit(main(['open', 'rbm', '--data', 'missing.npy']))",
         QT_QPA_PLATFORM="offscreen",
     )
@@ -231,7 +231,7 @@ def test_step_finishes_a_step_paused_midway_and_nothing_changes(ui, monkeypatch)
     def pausing(*arguments):
         calls.append(None)
         if len(calls) == 6:
-            ui.session.set_playing(False)
+            ui.session.playback.set_playing(False)
         return cost(*arguments)
 
     monkeypatch.setattr(run.stages[0], "cost", pausing)

@@ -49,8 +49,8 @@ class Walker:
         self.rng.choices(list(self.weights), list(self.weights.values()))[0]()
         self.ui.qtbot.wait(self.rng.choice([1, 1, 5, 30]))
         assert not any(dialog.isVisible() for dialog in self.window.findChildren(QDialog))
-        self.seen["playing" if self.session.playing else "paused"] += 1
-        self.seen["in the past"] += self.session.past is not None
+        self.seen["playing" if self.session.playback.playing else "paused"] += 1
+        self.seen["in the past"] += self.session.selection.past is not None
         self.seen["branched"] += bool(self.ui.run.branches)
         self.seen["steered"] += bool(self.ui.run.history.events)
 
@@ -115,7 +115,7 @@ class Walker:
         suffix = self.rng.choice([".jpg", ".csv", ".gif", ".mat", ".svg", ".npz"])
         (path := self.folder / f"out{suffix}").unlink(True)  # or the dialog would ask
         self.window.exports.save_run() if suffix == ".npz" else self.window.export.trigger()
-        self.session.set_playing(False)
+        self.session.playback.set_playing(False)
         self.ui.answer_with_file(path)
         assert path.exists(), self.ui.message
 

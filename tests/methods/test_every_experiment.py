@@ -120,12 +120,13 @@ def test_a_change_overtakes_a_step_and_is_replayed(unstarted, trained):
     name, ends = live[0].name, ends_of(live[0])
     run, wanted = unstarted.copy().train(until=0), itertools.cycle((ends[0], ends[-1]))
 
-    def dragging():
-        run.steer(**{name: next(wanted)})
-        return False
+    class Dragging(progress.Control):
+        def check(self):
+            if next(checks):
+                run.steer(**{name: next(wanted)})
 
     checks = itertools.count()
-    with progress.watching(progress.Watcher(is_cancelled=lambda: next(checks) > 0 and dragging())):
+    with progress.controlled_by(Dragging()):
         states = [run.step(), run.step()]
     assert [state.step for state in states] == [1, 2]
     assert states[0].event or trained.state.step == 1  # PCA is solved in one go

@@ -65,10 +65,12 @@ def test_cancelling_keeps_the_last_point():
     seen = []
 
     def cost(at):
+        if len(seen) == 2:
+            control.cancel()
         progress.check()
         return ROSENBROCK(at)
 
-    with progress.watching(progress.Watcher(is_cancelled=lambda: len(seen) == 2)):
+    with progress.controlled_by(progress.Control()) as control:
         seen.extend(lbfgs(cost, {"x": np.zeros(5)}, 100))
     assert seen[-1].stop is Stop.CANCELLED
     assert seen[-1].cost.total == seen[1].cost.total

@@ -49,8 +49,8 @@ def assert_single_runs(plan, results):
 def test_a_cancelled_sweep_goes_on_and_its_cells_are_the_single_runs(tmp_path):
     plan, seen = sweep_of(GRID), []
     assert plan.cells[:2] == [{"beta": 0, "seed": 1}, {"beta": 0, "seed": 2}]
-    impatient = progress.Watcher(is_cancelled=lambda: bool(seen))
-    with progress.watching(impatient), pytest.raises(uflviz.Cancelled):
+    impatient = progress.Control(lambda doing, fraction: seen and impatient.cancel())
+    with progress.controlled_by(impatient), pytest.raises(uflviz.Cancelled):
         seen.extend(plan.run(tmp_path))
     assert not multiprocessing.active_children()
     assert 0 < len(seen) == len(table(tmp_path)) < 4
@@ -80,7 +80,7 @@ def test_a_killed_cell_is_recorded_and_the_others_go_on(tmp_path, monkeypatch):
         if not killed:
             killed.extend(process.kill() for process in multiprocessing.active_children())
 
-    with progress.watching(progress.Watcher(kill_the_first)):
+    with progress.controlled_by(progress.Control(kill_the_first)):
         results = list(plan.run(tmp_path))
     assert [bool(result.error) for result in results] == [True, False]
     assert [bool(row["error"]) for row in table(tmp_path)] == [True, False]

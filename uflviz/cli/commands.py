@@ -1,13 +1,12 @@
 """What each command does with its arguments. Each gives the exit status."""
 
-import logging
 import sys
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from uflviz import api, methods, progress
+from uflviz import api, methods, process, progress
 from uflviz.analysis.pages import Page
 from uflviz.cli.headless import train_into
 from uflviz.cli.terminal import INTERRUPTED, abrupt_interrupts, gentle_interrupts, progress_bar, say
@@ -23,11 +22,10 @@ from uflviz.runs.options import SEED, origin_of, split_options
 
 @abrupt_interrupts()  # until the window answers Ctrl-C itself
 def open_window(arguments: Namespace) -> int:
-    from uflviz.gui.shell.heap import share_one_heap
     from uflviz.gui.shell.launch import launch
     from uflviz.gui.shell.preload import begun_while_qt_loads
 
-    share_one_heap()
+    process.share_one_heap()
     if not arguments.target:
         return launch(None)
     with begun_while_qt_loads(lambda: _opened(arguments)) as opened:
@@ -50,13 +48,13 @@ def train(arguments: Namespace) -> int:
     out, pictures = arguments.out, {view: f"{view}.png" for view in arguments.report}
     for view in pictures:
         find_view(methods.find(arguments.target), view)
-    claim_folder(out, arguments.force, [*pictures.values()])
-    with progress_bar():
-        run = _start(arguments)
-    train_into(run, out, arguments.until, _settings(arguments))
-    for view, name in pictures.items():
-        print()
-        _report(run, view, out / name)
+    with claim_folder(out, arguments.force, [*pictures.values()]):
+        with progress_bar():
+            run = _start(arguments)
+        train_into(run, out, arguments.until, _settings(arguments))
+        for view, name in pictures.items():
+            print()
+            _report(run, view, out / name)
     print(f"The results are in {out}.")
     return 0
 
@@ -134,12 +132,10 @@ def _claim_page(arguments: Namespace) -> None:
 
 def sweep(arguments: Namespace) -> int:
     plan = api.plan_sweep(arguments.target, _grid(arguments.grid), **_options(arguments))
-    if arguments.scheduler:
-        logging.disable(logging.ERROR)  # Dask logs tracebacks of what we report in a sentence
     cells = []
-    with gentle_interrupts() as interrupted, progress_bar() as show:
+    with gentle_interrupts() as control, process.no_logging():
         try:
-            with progress.watching(progress.Watcher(show, interrupted.is_set)):
+            with progress.controlled_by(control), progress_bar():
                 for cell in plan.run(arguments.out, arguments.scheduler, arguments.force):
                     cells.append(cell)
         except Cancelled:

@@ -1,28 +1,29 @@
-"""Training without the window: a bar, checkpoints, the four files, and what came of it."""
+"""Training without the window: the progress bar, checkpoints, the four files and a summary."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
 from uflviz import progress
-from uflviz.cli.terminal import gentle_interrupts, progress_bar, say
+from uflviz.cli.terminal import gentle_interrupts, progress_bar, say, second_interrupt_raises
 from uflviz.errors import Cancelled, InputError, TrainingError, plain_message
 from uflviz.exchange.outputs import write_checkpoint, write_outputs
 from uflviz.optim.stop import Stop
 from uflviz.run import Run
 from uflviz.runs.checkpoints import Checkpoints
+from uflviz.runs.recent import rescue
 from uflviz.training.state import Metrics
 
 
 def train_into(run: Run, out: Path, until: int | None, flags: Collection[str]) -> None:
-    """If it is interrupted or fails, it raises that only after the files have been written."""
+    """Train the run and write its files. An interrupt or a failure is raised only after that."""
     _describe_data(run)
     said, in_use = set[str](), {setting.name for setting in run.settings.in_use()}
     for name in sorted(set(flags) - in_use):
         say(f"--{name} has no effect with these settings.")
-    with gentle_interrupts() as interrupted:
-        failure = _train(run, out, until, interrupted.is_set, said)
+    with gentle_interrupts() as control:
+        failure = _train(run, out, until, control, said)
         if not run.history.snapshots:
             raise TrainingError(failure) if failure else Cancelled("Cancelled.")
         results = _write(run, out, failure)
@@ -30,27 +31,27 @@ def train_into(run: Run, out: Path, until: int | None, flags: Collection[str]) -
         problem = failure or run.state.notice
         raise TrainingError(f"{problem} The run is saved in {out}, up to step {run.state.step}.")
     _describe_results(run, results, said)
-    if interrupted.is_set():
+    if control.cancelled:
         print(f"The results so far are in {out}. Go on with --start {out / 'run.npz'}.")
         raise Cancelled("Cancelled.")
 
 
 def _train(
-    run: Run, out: Path, until: int | None, interrupted: Callable[[], bool], said: set[str]
+    run: Run, out: Path, until: int | None, control: progress.Control, said: set[str]
 ) -> str:
-    """Train with checkpoints. Gives what went wrong, if anything did."""
+    """Train with checkpoints, and return what went wrong, if anything did."""
     checkpoints = Checkpoints()
-    with closing(checkpoints), progress_bar() as show:
+    with closing(checkpoints):
         try:
-            with progress.watching(progress.Watcher(show, interrupted)):
+            with progress.controlled_by(control), progress_bar(), second_interrupt_raises(control):
                 for state in run.steps(until):
                     checkpoints.tick(lambda: write_checkpoint(run, out))
-                    show(run.stages[state.stage].name, state.budget_used)
+                    progress.current().report(run.stages[state.stage].name, state.budget_used)
                     if state.notice and not state.finished:  # the last comes with the results
                         _say_once(state.notice, said)
                     if problem := checkpoints.error:
                         _say_once(f"No checkpoint. {plain_message(problem)}", said)
-        except Cancelled:
+        except (Cancelled, KeyboardInterrupt):
             pass
         except Exception as error:
             return f"Training failed. {plain_message(error).removesuffix('.')}."
@@ -58,20 +59,19 @@ def _train(
 
 
 def _say_once(line: str, said: set[str]) -> None:
-    """A notice may come with every step, with other numbers in it."""
+    """Print a line, unless one that differs only in its numbers has been printed."""
     if (kind := re.sub(r"\d+", "", line)) not in said:
         said.add(kind)
         say(line)
 
 
 def _write(run: Run, out: Path, failure: str) -> Metrics:
+    """Write the files and return the results. If that fails, the run joins the recent ones."""
     try:
         with progress_bar():
             return write_outputs(run, out, failure)
     except InputError as error:
-        from uflviz.runs.recent import rescue
-
-        raise InputError(f"{error} {rescue(run)}".strip()) from error
+        raise InputError(f"{error} {rescue(run, unwritten=True)}".strip()) from error
 
 
 def _describe_data(run: Run) -> None:

@@ -1,24 +1,23 @@
 """What a headless command shows while it works, and how it is interrupted."""
 
 import os
-import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from uflviz import progress
+from uflviz.process import STOP_SIGNALS, on_signals
 
 INTERRUPTED = 130  # the exit status
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """One bar for all that the block reports; none unless this is a terminal."""
+def progress_bar() -> Iterator[None]:
+    """Show one bar for all the progress that the block reports, if stderr is a terminal."""
     if not (sys.stderr and sys.stderr.isatty()):  # pythonw has no streams
-        yield lambda doing, fraction: None
+        yield
         return
     from tqdm import tqdm
-
-    from uflviz import progress
 
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     with tqdm(total=1.0, bar_format=layout, leave=False, miniters=0, dynamic_ncols=True) as bar:
@@ -29,12 +28,12 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
                 bar.reset()
             bar.update(min(1.0, max(0.0, fraction)) - bar.n)
 
-        with progress.watching(progress.Watcher(show)):
-            yield show
+        with progress.controlled_by(progress.Control(show, progress.current())):
+            yield
 
 
 def say(line: str) -> None:
-    """Print above the bar, if there is one. Work goes on even if nobody is reading."""
+    """Print a line above the bar, if there is one. A closed pipe does not stop the work."""
     from tqdm import tqdm
 
     try:
@@ -45,46 +44,43 @@ def say(line: str) -> None:
 
 
 def discard_output() -> None:
+    """Send all later output nowhere, once its reader has gone."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager
 def abrupt_interrupts() -> Iterator[None]:
-    """For imports, which have nothing to lose, and may turn Ctrl-C into any other error."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    with _handling("SIGINT", lambda: os._exit(INTERRUPTED)):
-        yield
+    """Make Ctrl-C end the process at once inside the block.
 
-
-@contextmanager
-def gentle_interrupts() -> Iterator[threading.Event]:
-    """The first Ctrl-C or request to terminate only sets the event. A second acts as usual.
-
-    Closing the terminal sets it too, however often that is signalled.
+    This is for imports, which have nothing to save, and may turn Ctrl-C into any other error.
     """
-    asked = threading.Event()
-
-    def ask() -> None:
-        asked.set()
-        once.close()
-
-    with _handling("SIGHUP", asked.set), ExitStack() as once:
-        for name in ("SIGINT", "SIGTERM", "SIGBREAK"):  # the last is Windows' Ctrl-Break
-            once.enter_context(_handling(name, ask))
-        yield asked
+    with on_signals(lambda: os._exit(INTERRUPTED), "SIGINT"):
+        yield
 
 
 @contextmanager
-def _handling(name: str, action: Callable[[], object]) -> Iterator[None]:
-    """Unless this system lacks the signal, or `nohup` has us ignore it."""
-    number = getattr(signal, name, None)
-    if number is None or (name == "SIGHUP" and signal.getsignal(number) is not signal.SIG_DFL):
-        yield
-        return
-    usual = signal.signal(number, lambda *_: action())
-    try:
-        yield
-    finally:
-        signal.signal(number, usual)
+def gentle_interrupts() -> Iterator[progress.Control]:
+    """Yield a control that Ctrl-C, a request to terminate and closing the terminal cancel.
+
+    They do nothing else inside the block, however often they come, so none can abort a save.
+    """
+    control = progress.Control()
+    with on_signals(control.cancel, *STOP_SIGNALS):
+        yield control
+
+
+def second_interrupt_raises(control: progress.Control) -> AbstractContextManager[None]:
+    """Make Ctrl-C raise KeyboardInterrupt, once, if the control is already cancelled.
+
+    Used inside `gentle_interrupts`, it lets the user leave a step that never checks its control.
+    """
+    raised = False
+
+    def interrupt() -> None:
+        nonlocal raised
+        if control.cancelled and not raised:
+            raised = True
+            raise KeyboardInterrupt
+        control.cancel()
+
+    return on_signals(interrupt, "SIGINT")

@@ -2,12 +2,13 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from uflviz.errors import InputError
 from uflviz.exchange.export import WRITERS
@@ -17,11 +18,50 @@ from uflviz.runs.record import Record
 from uflviz.training.state import Metrics
 
 FILES = ("run.npz", "weights.jpg", "metrics.csv", "summary.json")
+_LOCK = ".uflviz.lock"
 
 
-def claim_folder(folder: Path, force: bool, extra: Sequence[str] = ()) -> None:
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other commands and threads out of the folder, or raise InputError if one is in it.
+
+    The operating system holds the lock, so it ends with the process, however that ends. A folder
+    that was made only for the lock is removed again.
+    """
     require_writable(folder)
-    present = [name for name in (*FILES, *extra) if (folder / name).exists()]
+    whole = folder.resolve()
+    made = [path for path in (whole, *whole.parents) if not path.exists()]
+    make_folder(whole)
+    lock = FileLock(whole / _LOCK, blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"Another uflviz is writing to {folder}. Wait until it ends, or choose another folder."
+        ) from None
+    except OSError:  # some network disks have no locks, and are no reason to refuse the work
+        pass
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            (whole / _LOCK).unlink()  # while it is held, or it might be another's by then
+        lock.release()
+        with suppress(OSError):
+            for path in made:
+                path.rmdir()
+
+
+@contextmanager
+def claim_folder(folder: Path, force: bool, extra: Sequence[str] = ()) -> Iterator[None]:
+    """Lock the folder for a run's files and the `extra` ones. Only `force` may replace any."""
+    with locked(folder):
+        _require_absent(folder, (*FILES, *extra), force)
+        yield
+
+
+def _require_absent(folder: Path, names: Sequence[str], force: bool) -> None:
+    present = [name for name in names if (folder / name).exists()]
     for name in present:
         if (folder / name).is_dir():
             raise InputError(f"Cannot write {folder / name}: it is a folder.")
@@ -38,15 +78,16 @@ def claim_folder(folder: Path, force: bool, extra: Sequence[str] = ()) -> None:
 
 
 def write_checkpoint(run: Record, folder: Path) -> None:
+    """Write run.npz, and remove the other three files, which describe the run it replaces."""
     make_folder(folder)
     storage.save(run, folder / "run.npz")
-    for name in FILES[1:]:  # they tell of the run that has just been replaced
+    for name in FILES[1:]:
         with suppress(OSError):
             (folder / name).unlink()
 
 
 def write_outputs(run: Record, folder: Path, failure: str = "") -> Metrics:
-    """Write the four files, the run itself first, and give the results."""
+    """Write the four files, the run itself first, and return the results."""
     write_checkpoint(run, folder)
     results = run.results()
     for name in FILES[1:]:
@@ -56,7 +97,7 @@ def write_outputs(run: Record, folder: Path, failure: str = "") -> Metrics:
 
 
 def writers(results: Metrics, failure: str = "") -> dict[str, Callable[[Record, BinaryIO], object]]:
-    """For each of FILES, in order: a folder that has the last is complete."""
+    """Return the writer of each of FILES, in order. A folder that has the last is complete."""
 
     def write_summary(run: Record, file: BinaryIO) -> None:
         state = run.state

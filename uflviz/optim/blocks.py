@@ -1,66 +1,27 @@
-"""Work on blocks of rows, shared out over threads, with a result that no thread count changes."""
+"""Computing blocks of rows in threads. The number of threads never changes a result."""
 
 import functools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array, Weights
+from uflviz.process import MOST_THREADS, single_threaded_blas, thread_count
 
 Block = TypeVar("Block")
 T = TypeVar("T")
 
-_BLOCK_NUMBERS = 400_000  # a block's arrays stay near the cache, and Python's share stays small
-_WAVE = 16  # blocks whose results are held at once; also the most threads that are of use
-
-_lock = threading.Lock()
-_blas_users = 0
-_blas_limit = ExitStack()
-
-
-@functools.cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-@functools.cache
-def thread_count() -> int:
-    """As many threads as BLAS would use, so that OMP_NUM_THREADS and CPU affinity hold us too."""
-    counts = [library["num_threads"] for library in _blas().info()]
-    # Apple's Accelerate does not say how many it uses.
-    unseen = int(os.environ.get("VECLIB_MAXIMUM_THREADS") or os.cpu_count() or 1)
-    return int(min(_WAVE, max(counts, default=unseen)))
-
-
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """Keep BLAS's threads from fighting ours. The limit is process-wide, so users are counted."""
-    global _blas_users
-    with _lock:
-        if not _blas_users:
-            thread_count()  # remembered before the limit hides it
-            _blas_limit.enter_context(_blas().limit(limits=1))
-        _blas_users += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _blas_users -= 1
-            if not _blas_users:
-                _blas_limit.close()
+_BLOCK_NUMBERS = 400_000  # small enough for the cache, and large enough to hide Python's overhead
 
 
 @functools.cache
 def _helpers(process: int) -> SimpleQueue[Callable[[], None]]:
-    """Where a process's helper threads take their jobs from. A forked child needs its own.
+    """Start the helper threads and return their queue, once for each process: a fork has none.
 
     An executor's futures would add a tenth to the time of a mini-batch.
     """
@@ -76,24 +37,28 @@ def _helpers(process: int) -> SimpleQueue[Callable[[], None]]:
 
 
 def split_rows(count: int, width: int) -> list[slice]:
-    """Equal blocks of `count` rows that are `width` numbers wide; an even number, if several."""
+    """Return one block, or an even number of equal blocks, for a (count, width) array."""
     rows = max(256, _BLOCK_NUMBERS // width)
     blocks = 1 if count * width < _BLOCK_NUMBERS // 6 else 2 * -(-count // (2 * rows))
     return equal_slices(count, max(1, min(blocks, count)))
 
 
 def equal_slices(count: int, parts: int) -> list[slice]:
+    """Return `parts` slices that cover `count` rows, and differ in length by at most one."""
     return [slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)]
 
 
 def map_blocks(work: Callable[[Block], T], blocks: Sequence[Block]) -> Iterator[T]:
-    """The result of each block, in order. Checks for cancellation between blocks."""
-    for first in range(0, len(blocks), _WAVE):
-        yield from _map_wave(work, blocks[first : first + _WAVE])
+    """Yield `work(block)` for each block, in order, and call `progress.check` between blocks."""
+    for first in range(0, len(blocks), MOST_THREADS):  # so that few results are held at once
+        yield from _map_in_threads(work, blocks[first : first + MOST_THREADS])
 
 
-def _map_wave(work: Callable[[Block], T], blocks: Sequence[Block]) -> list[T]:
-    """This thread works too, and waits only for blocks that a helper has begun, so calls nest."""
+def _map_in_threads(work: Callable[[Block], T], blocks: Sequence[Block]) -> list[T]:
+    """Return `work(block)` for each block, computed by this thread and the helpers.
+
+    This thread waits only for blocks that a helper has begun, so calls can be nested.
+    """
     if len(blocks) == 1:
         progress.check()
         return [work(blocks[0])]
@@ -124,7 +89,7 @@ def _map_wave(work: Callable[[Block], T], blocks: Sequence[Block]) -> list[T]:
 
 
 def sum_blocks(work: Callable[[slice], Weights], blocks: list[slice]) -> dict[str, Array]:
-    """Add up the blocks' named results, in order. Scalars and vectors are summed in float64."""
+    """Return the sums of the blocks' named results. Scalars and vectors are summed in float64."""
     totals: dict[str, Array] = {}
     for parts in map_blocks(work, blocks):
         for name, part in parts.items():
@@ -136,7 +101,7 @@ def sum_blocks(work: Callable[[slice], Weights], blocks: list[slice]) -> dict[st
 
 
 def map_rows(work: Callable[[Array], Array], x: Array) -> Array:
-    """Apply a function that treats rows independently, a block at a time."""
+    """Return `work(x)`, computed in blocks, for a function that treats each row by itself."""
     blocks = split_rows(*x.shape)
     for rows, part in zip(blocks, map_blocks(lambda rows: work(x[rows]), blocks), strict=True):
         if not rows.start:  # joining the parts at the end would take twice the memory

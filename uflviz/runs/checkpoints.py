@@ -1,4 +1,4 @@
-"""Saving a run now and then, beside its training, so that a crash costs little."""
+"""Saving a run now and then, while it trains, so that a crash loses little."""
 
 import threading
 from collections.abc import Callable
@@ -9,7 +9,7 @@ INTERVAL = 15.0  # seconds from a step to its checkpoint, which leaves as long a
 
 
 class Checkpoints:
-    """A timer does the saving, so neither a slow step nor a pause can put it off."""
+    """Saves a run from a timer's thread, so neither a slow step nor a pause can delay that."""
 
     def __init__(self) -> None:
         self._timer: threading.Timer | None = None
@@ -18,10 +18,10 @@ class Checkpoints:
         self.error: Exception | None = None  # of the last attempt; training goes on regardless
 
     def tick(self, save: Callable[[], None]) -> None:
-        """Call after each step. It never waits, and only the timer keeps hold of `save`."""
+        """Have `save` called in INTERVAL seconds, unless a call is due already. It never waits."""
         if not self._due:
             self._due = True
-            self._timer = threading.Timer(INTERVAL, self._fire, [save])
+            self._timer = threading.Timer(INTERVAL, self._save, [save])
             self._timer.name, self._timer.daemon = "uflviz-checkpoint", True
             self._timer.start()
 
@@ -33,7 +33,7 @@ class Checkpoints:
         with self._saving:
             self._timer, self._due = None, False
 
-    def _fire(self, save: Callable[[], None]) -> None:
+    def _save(self, save: Callable[[], None]) -> None:
         with self._saving:
             self._due = False  # first, so that a step made during the saving gets its own timer
             try:

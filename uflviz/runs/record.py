@@ -1,6 +1,6 @@
 """The record of a run: an experiment, its data source, its timeline and its starting weights."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from uflviz.training.scene import Scene
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage
 from uflviz.training.state import State
+from uflviz.training.steering import Steering
 from uflviz.training.trainer import Trainer
 
 
@@ -125,10 +126,10 @@ class Record:
         while not self.finished and all(len(self.history.rows) <= end for end in ends):
             yield self.step()
 
-    def _training(self, wanted: Callable[[], Settings], state: State | None) -> Iterator[State]:
+    def _training(self, steering: Steering, state: State | None) -> Iterator[State]:
         *below, given = self.start.stages if self.start else (None,)
         trainer = Trainer(self.stages, self.source.load(), self.seed)
-        return trainer.states(wanted, state, given, tuple(filter(None, below)))
+        return trainer.states(steering, state, given, tuple(filter(None, below)))
 
     def scene(self, state: State | None = None) -> Scene:
         """Return one moment of the run, by default the latest, for views to look at."""

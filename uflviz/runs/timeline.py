@@ -1,16 +1,17 @@
 """Where a run stands: its path so far, the paths left by rewinding, and its wanted settings."""
 
-import weakref
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 from uflviz.errors import InputError
 from uflviz.runs.history import BRANCH_BOUND, History
 from uflviz.training.settings import Settings
 from uflviz.training.state import Event, State
+from uflviz.training.steering import Steering
 
-# From a way to read the wanted settings, and the state to go on from, to the states that follow.
-Training = Callable[[Callable[[], Settings], State | None], Iterator[State]]
+# Yields the states that follow a state, or those of a new run, with the settings that are wanted.
+Training = Callable[[Steering, State | None], Iterator[State]]
 
 
 @dataclass(frozen=True)
@@ -21,16 +22,28 @@ class Replay:
     end: int  # the last step
 
 
-@dataclass(eq=False, repr=False)
 class Timeline:
-    """Only the thread that trains may change it, except that any thread may `steer`."""
+    """Only the thread that trains may change it. Any thread may `steer`, which posts a request."""
 
-    settings: Settings  # those wanted now; each state holds those that it was made with
-    history: History = field(default_factory=History)
-    branches: list[History] = field(default_factory=list)
-    replay: Replay | None = None  # until it ends, or the run is steered or rewound
-    resumed: bool = False  # since the last step
-    _states: Iterator[State] | None = field(default=None, init=False)
+    def __init__(
+        self,
+        settings: Settings,
+        history: History | None = None,
+        branches: Iterable[History] = (),
+        replay: Replay | None = None,
+        resumed: bool = False,
+    ) -> None:
+        self.history, self.branches = history or History(), list(branches)
+        self.replay = replay  # until it ends, or the run is steered or rewound
+        self.resumed = resumed  # since the last step
+        self._steering = Steering(settings)
+        self._posting = threading.Lock()  # so that no thread's change of settings undoes another's
+        self._states: Iterator[State] | None = None
+
+    @property
+    def settings(self) -> Settings:
+        """The settings that are wanted now. Each state holds those that it was made with."""
+        return self._steering.wanted
 
     @property
     def state(self) -> State:
@@ -46,14 +59,16 @@ class Timeline:
         return self.state.finished and not self.settings.changes_from(self.state.settings)
 
     def steer(self, changes: Mapping[str, object], also: str = "") -> None:
-        """Set the live settings for the next step. The setting named `also` may change too."""
-        settings = self.settings.changed(changes)
-        changed = settings.changes_from(self.settings)
-        for name in changed:
-            if not (settings.declared[name].live or name == also):
-                raise InputError(f"{name} cannot change during a run. Start a new one.")
-        if changed:
-            self.settings, self.replay = settings, None
+        """Post new live settings, which end a replay. The setting named `also` may change too."""
+        with self._posting:
+            settings = self.settings.changed(changes)
+            changed = settings.changes_from(self.settings)
+            for name in changed:
+                if not (settings.declared[name].live or name == also):
+                    raise InputError(f"{name} cannot change during a run. Start a new one.")
+            if changed:
+                self.replay = None
+                self._steering.post(settings)
 
     def resume(self, changes: Mapping[str, object]) -> None:
         """Go on from the present state as a reopened run does, even if it has finished."""
@@ -62,14 +77,14 @@ class Timeline:
 
     def step(self, training: Training) -> State:
         """Train one step, and record it."""
-        replay = self.replay
-        if replay and (event := replay.events.get(len(self.history.rows) - 1)):
-            self.settings = self.settings.changed(event.changes)
-            self._states = None if event.resumed else self._states
-        timeline = weakref.proxy(self)  # a cycle would keep a dropped run's data until a collection
+        with self._posting:
+            replay = self.replay
+            if replay and (event := replay.events.get(len(self.history.rows) - 1)):
+                self._steering.post(self.settings.changed(event.changes))
+                self._states = None if event.resumed else self._states
         start = self.state if self.history.snapshots else None
         # The generator is put back only after the step has worked, because an exception ends it.
-        states, self._states = self._states or training(lambda: timeline.settings, start), None
+        states, self._states = self._states or training(self._steering, start), None
         state = next(states)
         self._states = None if state.finished else states
         self.history.record(state)
@@ -90,14 +105,15 @@ class Timeline:
         if branch not in range(-len(self.branches), len(self.branches)):
             raise InputError(f"There is no branch {branch}. This run has {len(self.branches)}.")
         self.history, self.branches[branch] = self.branches[branch], self.history
-        self.settings = self.state.settings
+        with self._posting:
+            self._steering.post(self.state.settings)
         self._states, self.replay, self.resumed = None, None, False
         for left in self.branches:
             left.thin(BRANCH_BOUND / len(self.branches))
 
     def copy(self) -> "Timeline":
         history, *branches = map(History.copy, (self.history, *self.branches))
-        return replace(self, history=history, branches=branches)
+        return Timeline(self.settings, history, branches, self.replay, self.resumed)
 
     def replayed(self) -> "Timeline":
         """Return a timeline that will repeat this one from its beginning."""

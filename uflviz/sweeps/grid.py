@@ -20,7 +20,7 @@ from uflviz.data.prepare import Origin, prepare
 from uflviz.errors import InputError, UflvizError, plain_message
 from uflviz.exchange.outputs import writers
 from uflviz.files import require_writable
-from uflviz.optim.blocks import thread_count
+from uflviz.process import thread_count
 from uflviz.runs.options import SEED
 from uflviz.runs.record import Record
 from uflviz.runs.source import IN_MEMORY, DataSource

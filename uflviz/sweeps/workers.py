@@ -7,21 +7,18 @@ import importlib
 import multiprocessing
 import os
 import pickle
-import signal
-import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection
-from types import ModuleType
 from typing import Any, Protocol
 
+from uflviz import process
 from uflviz.errors import InputError, TrainingError
 
 TIMEOUT = 5  # seconds for a scheduler to answer, and then to have a worker
-_THREAD_LIMITS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "BLIS")]
-_THREAD_LIMITS += ["VECLIB_MAXIMUM_THREADS"]  # Apple's Accelerate
+_SCHEDULER_LOST = "The scheduler was lost. Run the sweep again for the other cells."
 
 
 class Job(Protocol):
@@ -29,22 +26,28 @@ class Job(Protocol):
 
     def done(self) -> bool: ...
     def result(self) -> Any: ...
+    def add_done_callback(self, callback: Callable[[Any], object], /) -> None: ...
 
 
 class Pool(Protocol):
+    """What a sweep needs of the place where its jobs run."""
+
     @property
     def room(self) -> int:
-        """How many jobs to have under way at once."""
+        """The number of jobs to have under way at once."""
 
     def share(self, data: object) -> object:
-        """What to pass to `submit` in place of data that many jobs use."""
+        """Return what to pass to `submit` in place of data that many jobs use."""
+
+    def require_workers(self) -> None:
+        """Raise TrainingError if no worker is left to do the jobs."""
 
     def submit(self, work: Callable[..., object], *arguments: object) -> Job: ...
     def close(self) -> None: ...
 
 
 class Processes:
-    """An executor for each process, so that one that is killed takes no other job with it."""
+    """Local processes. Each has its own executor, so that killing one fails only its own job."""
 
     def __init__(self, jobs: int, cores: int) -> None:
         self.room, self._cores = min(jobs, cores), cores
@@ -56,6 +59,9 @@ class Processes:
     def share(self, data: object) -> object:
         return data
 
+    def require_workers(self) -> None:
+        """Do nothing, because `submit` replaces a process that has ended."""
+
     def submit(self, work: Callable[..., object], *arguments: object) -> Job:
         for executor, job in list(self._latest.items()):
             if job.done():
@@ -66,7 +72,7 @@ class Processes:
                 del self._latest[executor]
         setup = (self._lifeline, self._cores // self.room)
         executor = ProcessPoolExecutor(1, self._context, _begin_work, setup)
-        with _spawning():
+        with process.spawning_workers():
             self._latest[executor] = executor.submit(work, *arguments)
         return self._latest[executor]
 
@@ -77,33 +83,24 @@ class Processes:
         self._lifeline.close()
 
 
-@contextmanager
-def _spawning() -> Iterator[None]:
-    """A process started here does not run the user's script again, and is born deaf to Ctrl-C."""
-    with ExitStack() as undo:
-        undo.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
-        sys.modules["__main__"] = ModuleType("__main__")
-        if sys.platform != "win32":
-            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, blocked)
-        yield
-
-
 def _begin_work(lifeline: Connection, threads: int) -> None:
+    """Set up a worker's process, and end it when the sweep's end of the pipe closes.
+
+    That happens even if the sweep's process is killed.
+    """
+
     def end_with_the_sweep() -> None:
-        """The pipe closes when the sweep does, even if its process is killed."""
         with suppress(EOFError, OSError):
             lifeline.recv()
         os._exit(0)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    process.set_up_worker(threads)
     threading.Thread(target=end_with_the_sweep, daemon=True).start()
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, str(threads)))
-    if sys.platform != "win32":
-        os.nice(5)  # below the window, which must stay fluid while every core trains
 
 
 class Cluster:
+    """The workers of a Dask scheduler."""
+
     def __init__(self, address: str) -> None:
         try:
             distributed = importlib.import_module("distributed")
@@ -128,15 +125,27 @@ class Cluster:
         self.room = 2 * sum(self._client.nthreads().values())
 
     def share(self, data: object) -> object:
-        """As a task, which the scheduler can run again; scattered data dies with its worker."""
+        """Send the data as a task, which the scheduler can run again if its worker is lost."""
         import dask.config
 
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
             return self.submit(pickle.loads, pickle.dumps(data))
 
+    def require_workers(self) -> None:
+        """Wait up to TIMEOUT seconds, because a worker that has crashed may be starting again."""
+        try:
+            self._client.wait_for_workers(1, timeout=TIMEOUT)
+        except TimeoutError:
+            raise TrainingError(
+                "The cluster has no worker left. The finished cells are kept. "
+                "Start some workers, and run the sweep again for the other cells."
+            ) from None
+        except (OSError, AttributeError):  # a client that has closed has no scheduler
+            raise TrainingError(_SCHEDULER_LOST) from None
+
     def submit(self, work: Callable[..., object], *arguments: object) -> Job:
         if self._client.status not in ("running", "connecting"):
-            raise TrainingError("The scheduler was lost. Run the sweep again for the other cells.")
+            raise TrainingError(_SCHEDULER_LOST)
         job: Job = self._client.submit(work, *arguments, pure=False)
         return job
 

@@ -11,40 +11,18 @@ from uflviz import progress
 from uflviz.arrays import Weights, frozen
 from uflviz.data.dataset import Dataset
 from uflviz.errors import Cancelled
-from uflviz.optim.blocks import single_threaded_blas
 from uflviz.optim.stop import Stop
+from uflviz.process import single_threaded_blas
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, Task, Update, model_of
 from uflviz.training.state import Event, State
+from uflviz.training.steering import Steering
 
 _BLOWN_UP = (
     "The numbers blew up, so training stopped at the last finite weights. "
     "Bring the settings back toward their defaults."
 )
 _HUGE = 1e12  # no useful weight is this large, and its square still fits float32
-
-
-class _Outdated(Exception):
-    """The settings changed under a step."""
-
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-
-
-@contextmanager
-def _while_wanted(settings: Settings, wanted: Callable[[], Settings]) -> Iterator[None]:
-    """Raises _Outdated where the work checks for cancellation, once other settings are wanted."""
-    outer = progress.watcher()
-
-    def is_cancelled() -> bool:
-        if outer.is_cancelled():
-            return True
-        if (now := wanted()) is not settings and now.changes_from(settings):
-            raise _Outdated(now)
-        return False
-
-    with progress.watching(replace(outer, is_cancelled=is_cancelled)):
-        yield
 
 
 class Trainer:
@@ -56,26 +34,27 @@ class Trainer:
 
     def states(
         self,
-        wanted: Callable[[], Settings],
+        steering: Steering,
         start: State | None = None,
         given: Weights | None = None,
         below: tuple[Weights, ...] = (),
     ) -> Iterator[State]:
-        """Yield a state a step, reading `wanted` before each, until the last stage has ended.
+        """Yield a state for each step, with the settings wanted then, until the last stage ends.
 
         It goes on from `start`, or else begins anew: from the `given` weights, if there are any,
         and at the stage after those whose weights are `below`.
-        A step that a change of settings overtakes is dropped, so that the change is felt at once.
+        A step is restarted if the settings change during it, so that the change shows at once.
         """
         state, updates = start, None
         self._base = None
         if state is None:
-            state = self._begin(State(wanted(), below, step=-1, results=({},) * len(below)), given)
+            before = State(steering.wanted, below, step=-1, results=({},) * len(below))
+            state = self._begin(before, given)
             yield state
-        resuming, overtaking = start is not None, None
+        resuming, restarted_with = start is not None, None
         while resuming or not state.finished:
             progress.check()
-            settings, event, overtaking = overtaking or wanted(), None, None
+            settings, event, restarted_with = restarted_with or steering.wanted, None, None
             changes = settings.changes_from(state.settings)
             if changes or resuming:
                 event, resuming = Event(state.step, changes, resuming), False
@@ -85,16 +64,17 @@ class Trainer:
             else:
                 updates = updates or self._updates(state)
                 try:
-                    # The answer to a change is always finished, or a long drag would show nothing.
-                    with nullcontext() if event else _while_wanted(settings, wanted):
+                    # The first step after a change is finished, or a long drag would show nothing.
+                    with nullcontext() if event else steering.restartable(settings):
                         state = self._advance(state, updates)
-                except _Outdated as outdated:
-                    overtaking = outdated.settings
+                except progress.Restart as restart:
+                    (restarted_with,) = restart.args
                     continue
             state = replace(state, event=event)
             yield state
 
     def _task(self, state: State) -> Task:
+        """Return what the state's stage needs to go on from it."""
         seed = (self._seed, state.stage)
         if self._base is None or self._base.seed != seed:
             self._base = None  # frees the last stage's inputs first
@@ -112,14 +92,14 @@ class Trainer:
 
     @contextmanager
     def _working(self, state: State) -> Iterator[Callable[[], float]]:
-        """Gives the training clock. No limit or error mode outlives the step."""
+        """Set BLAS's limit and NumPy's error mode for a block, and yield the training clock."""
         began = progress.clock()
         limit = nullcontext() if self._stages[state.stage].threaded_blas else single_threaded_blas()
         with limit, np.errstate(all="ignore"):
             yield lambda: state.seconds + progress.clock() - began
 
     def _begin(self, before: State, given: Weights | None = None) -> State:
-        """The first state of the stage that follows `before`."""
+        """Return the first state of the stage that follows `before`."""
         stage = self._stages[before.stage + 1]
         state = State(
             before.settings,
@@ -136,7 +116,7 @@ class Trainer:
         return state if state.budget else self._end(state, Stop.BUDGET)
 
     def _after_event(self, state: State, settings: Settings, changes: dict[str, object]) -> State:
-        """Wake the stage that the changes concern, with a new budget, and drop those after it."""
+        """Give the first stage that the changes concern a new budget, and drop those after it."""
         state = replace(state, settings=settings)
         live = [name for name in changes if settings.declared[name].live]
         new_budget = len(live) < len(changes) and not state.stop  # all else that can change
@@ -164,6 +144,7 @@ class Trainer:
             return replace(state, weights=(*state.weights[:-1], weights), seconds=clock())
 
     def _updates(self, state: State) -> Iterator[Update]:
+        """Yield the stage's updates, or only a measurement if its budget is used up."""
         stage, task = self._stages[state.stage], self._task(state)
         if state.iteration < state.budget.stop:
             yield from stage.steps(task)
@@ -171,6 +152,7 @@ class Trainer:
             yield Update(task.weights, stage.measure(task), task.optimiser_state, iterations=0)
 
     def _advance(self, before: State, updates: Iterator[Update]) -> State:
+        """Return the state after the next update, or stop if that update is not finite."""
         with self._working(before) as clock:
             update = next(updates)
             if update.stop is Stop.CANCELLED:
@@ -193,6 +175,7 @@ class Trainer:
         return state
 
     def _end(self, state: State, stop: Stop) -> State:
+        """Return the state as the last of its stage, with the stage's results."""
         cost = {"cost": state.metrics["cost"]} if "cost" in state.metrics else {}
         with self._working(state):
             results = {**cost, **self._stages[state.stage].results(self._task(state))}

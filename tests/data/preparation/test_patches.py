@@ -177,10 +177,13 @@ def test_memory_holds_little_but_the_patches(scenes):
 def test_loading_reports_progress_and_can_be_cancelled(tmp_path, photos):
     save(tmp_path, {f"{i}.bmp": photo for i, photo in enumerate(photos)})
     seen = []
-    watcher = progress.Watcher(
-        lambda *report: seen.append(report), lambda: ("Reading the pictures", 0.2) in seen
-    )
-    with progress.watching(watcher), pytest.raises(Cancelled):
+
+    def listen(*report):
+        seen.append(report)
+        if report == ("Reading the pictures", 0.2):
+            control.cancel()
+
+    with progress.controlled_by(progress.Control(listen)) as control, pytest.raises(Cancelled):
         cut(tmp_path)
     assert seen[-1] == ("Reading the pictures", 0.2)
 

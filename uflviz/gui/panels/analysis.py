@@ -59,11 +59,13 @@ class _FindingPanel(Panel):
 
     def refresh(self) -> None:
         if not self.shown.on_demand:
-            self._measure(unhurried=self.session.training and self.page.page is not _MEASURING)
+            self._measure(
+                unhurried=self.session.playback.training and self.page.page is not _MEASURING
+            )
 
     def _measure(self, unhurried: bool = False) -> None:
         session, view = self.session, self.shown
-        scene, probe = session.scene, Probe(session.example, unit=session.unit)
+        scene, probe = session.scene, Probe(session.selection.example, unit=session.selection.unit)
 
         def page() -> Page:
             try:
@@ -120,7 +122,9 @@ class UnitPanel(_FindingPanel):
         self._begin(UNIT)
 
     def _move(self, by: int) -> None:
-        self.session.unit = (self.session.unit + by) % len(self.session.scene.filters)
+        self.session.selection.unit = (self.session.selection.unit + by) % len(
+            self.session.scene.filters
+        )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if move := arrow_move(event):

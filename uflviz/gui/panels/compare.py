@@ -16,6 +16,7 @@ from uflviz.gui.widgets.controls import STRETCH, action, button, column, empty, 
 from uflviz.gui.widgets.page_view import PageView
 from uflviz.reports.comparison import MOST_RUNS, check_comparable, compare, compare_methods
 from uflviz.run import Run
+from uflviz.training.state import State
 
 _EMPTY = "Pin this run, then move a slider or open another: the two stand side by side."
 
@@ -50,7 +51,7 @@ class ComparePanel(Panel):
         )
 
     def pin_current(self) -> None:
-        self.pin(self.session.moment())
+        self.pin(self.session.selection.moment())
 
     def pin_file(self, path: Path) -> None:
         self._loading.ask(lambda: _with_data(api.load(path)), self.pin)
@@ -112,7 +113,7 @@ class ComparePanel(Panel):
         self._training.cancel()
 
     def _another(self) -> None:
-        self.session.example += 1
+        self.session.selection.example += 1
 
     def refresh(self) -> None:
         if self._shows_methods:
@@ -121,16 +122,20 @@ class ComparePanel(Panel):
             self.job.cancel()
             self.page.show_page(Page(_EMPTY))
             return
-        runs, example = [*self.pinned, self.session.moment()], self.session.example
-        busy = self.session.training or self._training.busy
+        runs, example = (
+            [*self.pinned, self.session.selection.moment()],
+            self.session.selection.example,
+        )
+        busy = self.session.playback.training or self._training.busy
         self.job.ask(lambda: _page(runs, example).rendered(), self.page.show_page, busy)
 
 
-def _steps(runs: list[Run]) -> Iterator[None]:
+def _steps(runs: list[Run]) -> Iterator[State]:
+    """Train the runs one after another, and yield each state."""
     for run in runs:
         for state in run.steps():
             progress.report("Training a pinned run", state.budget_used)
-            yield None
+            yield state
 
 
 def _page(runs: list[Run], example: int) -> Page:

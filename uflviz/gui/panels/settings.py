@@ -84,8 +84,8 @@ class SettingsPanel(Panel):
     def refresh(self) -> None:
         """Live controls lead the run, but follow it to another moment, or through a replay."""
         session = self.session
-        now = session.run.settings if session.past is None else session.scene.settings
-        if not session.has_orders and (changes := now.changes_from(self._followed)):
+        now = session.run.settings if session.selection.past is None else session.scene.settings
+        if not session.playback.has_orders and (changes := now.changes_from(self._followed)):
             self._followed = now
             for name, value in changes.items():
                 self.controls[name].show_value(value)
@@ -113,7 +113,7 @@ class SettingsPanel(Panel):
 
     def _changed(self, name: str, value: Any) -> None:
         if self.controls[name].setting.live:
-            self.session.steer(name, value)
+            self.session.playback.steer(name, value)
         elif name != SEED.name:  # some defaults follow it, as a rate follows the optimiser
             for follower, new in (
                 self._draft.changed({name: value}).changes_from(self._draft).items()

@@ -33,7 +33,7 @@ class StageStrip(Panel):
 
     def refresh(self) -> None:
         session, run = self.session, self.session.run
-        state = session.state
+        state = session.selection.state
         for index, (chosen, bar) in enumerate(zip(self.buttons, self._bars, strict=True)):
             results = state.results[index] if index < len(state.results) else {}
             accuracy = f"  {results['test_accuracy']:.1%}" if "test_accuracy" in results else ""
@@ -45,5 +45,5 @@ class StageStrip(Panel):
 
     def _choose(self, index: int) -> None:
         """The newest stage, once chosen, follows training again."""
-        self.session.stage = None if index == self.session.run.state.stage else index
+        self.session.selection.stage = None if index == self.session.run.state.stage else index
         self.refresh()

@@ -21,7 +21,9 @@ class Timeline(Panel):
         super().__init__(session)
         help = "Drag back to see an earlier moment. Moving a live slider there starts a branch."
         self.slider = described(Slider(), "Timeline", help)
-        self.slider.actionTriggered.connect(lambda: session.scrub(self.slider.sliderPosition()))
+        self.slider.actionTriggered.connect(
+            lambda: session.playback.scrub(self.slider.sliderPosition())
+        )
         self.place = label(role="muted")
         self.place.setMinimumSize(ASIDE - 2, 30)  # the progress line floats here
         self.branches = choice("Path", "Return to a path that a branch left behind.", self._switch)
@@ -38,12 +40,14 @@ class Timeline(Panel):
         self.slider.setMaximum(len(rows) - 1)
         self.slider.setPageStep(max(1, len(rows) // 20))
         if not self.slider.isSliderDown():
-            self.slider.setValue(len(rows) - 1 if session.past is None else session.past)
+            self.slider.setValue(
+                len(rows) - 1 if session.selection.past is None else session.selection.past
+            )
         stages = [(step, None) for step in self._starts_of_stages(history)]
         events = [(int(x), COLOURS[1]) for x, _ in event_marks(history.events, run.settings)]
         self.slider.marks = [*stages, *events[-_MOST_MARKS:]]
         self.slider.update()
-        self.place.setText(_place(session.state))
+        self.place.setText(_place(session.selection.state))
         paths = [f"Path {index + 1}: {self._name(path)}" for index, path in enumerate(run.branches)]
         offer(self.branches, ["This path", *paths])
         self.branches.setVisible(bool(paths))
@@ -65,7 +69,7 @@ class Timeline(Panel):
     def _switch(self) -> None:
         if index := self.branches.currentIndex():
             self.branches.setCurrentIndex(0)
-            self.session.switch_branch(index - 1)
+            self.session.playback.switch_branch(index - 1)
 
 
 def _place(state: State) -> str:

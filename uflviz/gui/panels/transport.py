@@ -3,7 +3,8 @@
 from PySide6.QtWidgets import QFrame
 
 from uflviz.gui.panels.settings import SettingsPanel
-from uflviz.gui.playback.session import DEFAULT_PACE, Session
+from uflviz.gui.playback.playback import DEFAULT_PACE
+from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import action, described, icon, label, row, tool
 from uflviz.gui.widgets.slider import Slider
 
@@ -17,7 +18,7 @@ class Transport(QFrame):
         self.play = action(
             self, "Play", "Play or pause; a finished run trains on. (Space)", self._toggle
         )
-        self.step = action(self, "Step", "Train a single step.", session.step, "Ctrl+K")
+        self.step = action(self, "Step", "Train a single step.", session.playback.step, "Ctrl+K")
         self.restart = action(
             self, "Restart", "Train again from the same starting noise.", settings.restart, "Ctrl+R"
         )
@@ -50,14 +51,16 @@ class Transport(QFrame):
         session.ticked.connect(self._show_playing)
 
     def _toggle(self) -> None:
-        self._session.set_playing(not self._session.playing)
+        self._session.playback.set_playing(not self._session.playback.playing)
 
     def _set_pace(self) -> None:
         self.pace.setEnabled(not self.full_speed.isChecked())
-        self._session.set_pace(0 if self.full_speed.isChecked() else _PACES[self.pace.value()])
+        self._session.playback.set_pace(
+            0 if self.full_speed.isChecked() else _PACES[self.pace.value()]
+        )
 
     def _show_playing(self) -> None:
-        text = "Pause" if self._session.playing else "Play"
+        text = "Pause" if self._session.playback.playing else "Play"
         if text != self.play.text():
             self.play.setText(text)
             self.play.setIcon(self._icons[text])

@@ -28,7 +28,7 @@ class VerdictLine(Panel):
         self._job.ask(
             lambda: run.verdict(state),
             self._show,
-            unhurried=self.session.training,
+            unhurried=self.session.playback.training,
         )
 
     def _show(self, verdict: Verdict) -> None:
@@ -42,8 +42,8 @@ class VerdictLine(Panel):
         session, run, advice = self.session, self.session.run, self.verdict.advice
         if all(run.settings.declared[name].live for name in advice):
             for name, value in advice.items():
-                session.steer(name, value)
+                session.playback.steer(name, value)
         else:
-            moment = session.moment()
+            moment = session.selection.moment()
             moment.resume(**advice)
             session.open(moment, playing=True)

@@ -1,10 +1,16 @@
-"""Training at a pace that can be watched: what the training thread does."""
+"""The training thread. It is the only thread that changes the run on screen."""
 
-import queue
+import threading
 import time
+from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 
-from uflviz import progress
+from PySide6.QtCore import QObject, QThread, Signal
+
+from uflviz import process, progress
+from uflviz.errors import Cancelled
+from uflviz.gui.playback.worker import Task, log_unexpected
 from uflviz.run import Run
 from uflviz.runs.recent import Keeper
 from uflviz.training.state import State
@@ -12,105 +18,170 @@ from uflviz.training.state import State
 _SLOW_START = 20  # the first twentieth of a budget gets about half of the time
 
 
-class Player:
-    """Only its thread changes the run. The GUI sends orders, and reads the run's history."""
+class Player(QThread):
+    """Trains a run at a pace that can be watched, and carries out orders between two steps.
 
-    def __init__(self, run: Run, playing: bool, pace: float) -> None:
-        self.run = run
-        self.playing = playing
+    The public methods are for the window's thread, which otherwise only reads the run's history.
+    """
+
+    failed = Signal(Exception)  # training is paused then, and can go on
+
+    def __init__(self, parent: QObject, run: Run, playing: bool, pace: float) -> None:
+        super().__init__(parent)
+        self.setStackSize(process.STACK_BYTES)
+        self._run, self._keeper = run, Keeper(run)
         self.pace = pace  # seconds to spread a whole run over; 0 is full speed
-        self._orders: queue.Queue[Callable[[], object]] = queue.Queue()
-        self._keeper = Keeper(run)
-        self._due = 0.0
+        self.playing = playing
+        self.finding_data: Task | None = None
+        self._control = progress.Control()
+        self._lock = threading.RLock()  # for changes of `playing` and of the orders
+        self._orders: deque[Callable[[], object]] = deque()  # each stays until it is done
+        self._may_wake = False  # whether a change of settings that has to wait may start playing
         self._in_step = False
-        self.is_working = False  # in a step that no pause holds
+        self._next_step_at = time.perf_counter() + pace / 20  # so that the random start is seen
         if run.source.loaded is None:
-            self.order(run.source.load)
-
-    def order(self, work: Callable[[], object] = lambda: None) -> None:
-        """Have `work` done between two steps. Any order cuts short the wait for the next."""
-        self._orders.put(work)
-
-    def order_step(self) -> None:
-        """If a step is under way, or held by a pause, finishing it is the step."""
-        begun, self._in_step = self._in_step, False
-        self.order() if begun else self.order(self.step)
+            self._order(self._find_data)
+        self._pause_or_resume()
 
     @property
     def has_orders(self) -> bool:
-        return self._orders.unfinished_tasks > 0
+        return bool(self._orders)
 
-    def hold(self) -> None:
-        """Leave the first state on screen for a moment, so that the starting noise is seen."""
-        self._due = time.perf_counter() + self.pace / 20
+    @property
+    def busy(self) -> bool:
+        """Whether the run may still change without another request."""
+        return self.playing or self.has_orders or not self._control.is_waiting
 
-    def step(self) -> None:
-        """For the training thread."""
-        began = time.perf_counter()
-        replaying = self.run.timeline.replay is not None
-        before, state = self.run.state, self.run.step()
+    def set_playing(self, playing: bool) -> None:
+        """Play, or pause. A pause takes effect at once, even in the middle of a step."""
+        with self._lock:
+            self.playing, self._may_wake = playing, False
+            self._pause_or_resume()
+
+    def step_once(self) -> None:
+        """Train one step. If one is under way, or paused in its middle, finish that one."""
+        begun, self._in_step = self._in_step, False
+        self._order((lambda: None) if begun else self._step)
+
+    def steer(self, name: str, value: object, at_step: int | None) -> None:
+        """Change a live setting. That wakes a finished run, and at an earlier step it branches."""
+        run = self._run
+        # Posting from here restarts the step under way. It must not overtake an earlier order.
+        at_once = self.playing and at_step is None and not (self._orders or run.timeline.replay)
+        if at_once:
+            run.steer(**{name: value})
+
+        def change() -> None:
+            if at_step is not None:
+                run.rewind(at_step)
+            wakes = at_once or at_step is not None or run.finished
+            run.steer(**{name: value})
+            with self._lock:
+                self.playing |= wakes and self._may_wake and not run.finished
+
+        self._may_wake = True
+        self._order(change)
+
+    def switch_branch(self, index: int) -> None:
+        self._order(lambda: self._run.timeline.switch(index))
+
+    def set_pace(self, seconds: float) -> None:
+        self.pace, self._next_step_at = seconds, 0.0
+        self._control.wake()
+
+    def cancel(self) -> None:
+        """Make the thread add the run to the recent ones and end. This does not wait."""
+        self._control.cancel()
+
+    def _order(self, work: Callable[[], object]) -> None:
+        """Have `work` done between two steps. A paused step is finished first."""
+        with self._lock:
+            self._orders.append(work)
+            self._pause_or_resume()
+
+    def _pause_or_resume(self) -> None:
+        with self._lock:
+            if self.playing or self._orders:
+                self._control.resume()
+            else:
+                self._control.pause()
+
+    # The rest runs in the training thread.
+
+    def run(self) -> None:
+        process.lower_thread_priority()
+        with progress.controlled_by(self._control):
+            while not self._control.cancelled:
+                self._attempt(self._serve)
+        self._attempt(self._keeper.close)  # outside the control, which would cancel the saving
+
+    def _attempt(self, work: Callable[[], object]) -> None:
+        try:
+            with suppress(Cancelled):
+                work()
+        except Exception as error:  # it would be lost if it left this thread
+            log_unexpected(error)
+            self.set_playing(False)
+            self.failed.emit(error)
+
+    def _serve(self) -> None:
+        """Carry out the next order, or else train the next step once it is due."""
+        self._control.check()  # waits here during a pause
+        if self._orders:
+            self._next_step_at = 0.0
+            try:
+                self._orders[0]()
+            finally:
+                self._orders.popleft()
+                self._pause_or_resume()
+        elif (wait := self._next_step_at - time.perf_counter()) > 0:
+            self._control.wait_until(
+                lambda: self._orders or not (self.playing and self._next_step_at), wait
+            )
+        elif self.playing:
+            self._in_step = True
+            try:
+                self._step()
+            finally:
+                self._in_step = False
+
+    def _find_data(self) -> None:
+        """Load a reopened run's data, as a task that the user can follow and cancel."""
+        if self._run.source.loaded is None:
+            self.finding_data = Task("Finding the run's data", self._control)
+            try:
+                with progress.controlled_by(self.finding_data):
+                    self._run.source.load()
+            except Cancelled:
+                self.set_playing(False)
+                raise
+            finally:
+                self.finding_data = None
+
+    def _step(self) -> None:
+        self._find_data()
+        run, began = self._run, time.perf_counter()
+        replaying = run.timeline.replay is not None
+        before, state = run.state, run.step()
         self._keeper.tick()
-        self._due = began + self._seconds_for(before, state)
-        if self.run.finished or (replaying and self.run.timeline.replay is None):
-            self.playing = False
-
-    def serve(self) -> None:
-        """Obey orders, and train while playing, until cancelled."""
-        try:
-            while True:
-                self._obey(max(0.0, self._due - time.perf_counter()) if self.playing else None)
-                progress.check()
-                if self.playing:
-                    self._pausable_step()
-        finally:
-            self.playing = False
-            with progress.watching(progress.Watcher()):  # being cancelled must not stop the save
-                self._keeper.close()
-
-    def _pausable_step(self) -> None:
-        """A pause holds a long step between two blocks. An order lets it finish first."""
-        outer, held = progress.watcher(), 0.0
-
-        def is_cancelled() -> bool:
-            nonlocal held
-            began = time.perf_counter()
-            while not (self.playing or self.has_orders or outer.is_cancelled()):
-                self.is_working = False
-                time.sleep(0.01)
-            self.is_working = True
-            held += time.perf_counter() - began
-            return outer.is_cancelled()
-
-        self._in_step = True
-        try:
-            with progress.watching(progress.Watcher(outer.on_progress, is_cancelled, lambda: held)):
-                self.step()
-        finally:
-            self.is_working = self._in_step = False
-
-    def _obey(self, patience: float | None) -> None:
-        try:
-            while True:
-                work, patience = self._orders.get(timeout=patience), 0
-                try:
-                    work()
-                finally:
-                    self._orders.task_done()
-        except queue.Empty:
-            pass
-
-    def _seconds_for(self, before: State, state: State) -> float:
-        """How long to show a state: longest at the start of a budget, where most changes."""
-        pace = self.pace / len(self.run.stages)
-        if state.iteration == 0:
-            return pace / 20
-        if state.budget.start:
-            pace /= 2  # the answer to a slider should not keep the user waiting
-        end = state.budget_used
-        start = before.budget_used if before.budget == state.budget and not before.stop else 0.0
-        # In a run of very few steps, no single one may look like a hang.
-        return min(pace * (_shown_by(end) - _shown_by(start)), self.pace / 10)
+        self._next_step_at = began + _seconds_to_show(before, state, self.pace, len(run.stages))
+        if run.finished or (replaying and run.timeline.replay is None):
+            with self._lock:
+                self.playing = False
+                self._pause_or_resume()
 
 
-def _shown_by(budget_used: float) -> float:
+def _seconds_to_show(before: State, state: State, pace: float, stages: int) -> float:
+    """Return how long a state stays on screen: longest early in a budget, where most changes."""
+    seconds = pace / stages
+    if state.iteration == 0:
+        return seconds / 20
+    if state.budget.start:
+        seconds /= 2  # the answer to a slider should not keep the user waiting
+    start = before.budget_used if before.budget == state.budget and not before.stop else 0.0
+    # In a run of very few steps, no single one may look like a hang.
+    return min(seconds * (_share_of_time(state.budget_used) - _share_of_time(start)), pace / 10)
+
+
+def _share_of_time(budget_used: float) -> float:
     return (1 + _SLOW_START) * budget_used / (1 + _SLOW_START * budget_used)

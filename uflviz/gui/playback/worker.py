@@ -1,113 +1,96 @@
-"""Work off the GUI thread: one QThread for any work, and jobs that hand its results back."""
+"""Jobs: work that runs in a pool of threads and hands its results to the window's thread."""
 
-import os
-import sys
-import threading
 import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Event
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QThread, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from uflviz import process, progress
 from uflviz.errors import Cancelled, UflvizError
-from uflviz.progress import Watcher, check, watching
 
 T = TypeVar("T")
 
-PATIENCE, _QUIET_PATIENCE = 0.3, 1.0  # seconds
-_NICENESS = 5  # so that the window need not share a core with the work
-_STACK_BYTES = 16 << 20  # OpenBLAS overruns the 512 KB that macOS gives a thread
+# Seconds before progress is shown, for work that the user asked for and for a panel's own work.
+AWAITED_DELAY, _BACKGROUND_DELAY = 0.3, 1.0
+_MOST_THREADS = 64  # more than there are jobs, so a long one never keeps a short one waiting
+_DELIVERY_MS = 30  # a stream's items are handed over in batches, at most this often
 
 
-class Worker(QThread):
-    """Work that reports to `progress`, and so can be followed and cancelled."""
+def new_pool() -> ThreadPoolExecutor:
+    """Return a pool that starts a thread only when all the others are busy, and then keeps it."""
+    return ThreadPoolExecutor(_MOST_THREADS, "uflviz-job", process.lower_thread_priority)
 
-    def __init__(self, parent: QObject, work: Callable[[], object], doing: str) -> None:
-        super().__init__(parent)
-        self.setStackSize(_STACK_BYTES)
-        self._work, self._began = work, time.perf_counter()
-        self._error: Exception | None = None
-        self.progress: tuple[str, float | None] = (doing, None)
-        self.cancelled = threading.Event()
+
+def log_unexpected(error: Exception) -> None:
+    """Print the traceback of an error that is a fault of the program."""
+    if not isinstance(error, UflvizError | MemoryError):
+        traceback.print_exception(error)
+
+
+class Task(progress.Control):
+    """The control of one piece of work, with what the progress line shows of it."""
+
+    def __init__(self, doing: str, parent: progress.Control | None = None) -> None:
+        super().__init__(parent=parent)
+        self.doing, self._began = doing, time.perf_counter()
 
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self._began
 
-    def run(self) -> None:
-        if sys.platform == "linux":  # where it is this thread's own, and Qt's priorities do nothing
-            os.nice(_NICENESS)
-        try:
-            with watching(Watcher(self._note_progress, self.cancelled.is_set)):
-                self._work()
-        except Cancelled:
-            pass
-        except Exception as error:  # anything that escaped would be lost in this thread
-            if not isinstance(error, UflvizError | MemoryError):
-                traceback.print_exc()
-            self._error = error
-
-    def retire(self) -> Exception | None:
-        """Once it has finished. It hands over its error, whose traceback would keep both alive."""
-        self.wait()
-        self.deleteLater()
-        error, self._error = self._error, None
-        return error
-
-    def _note_progress(self, doing: str, fraction: float) -> None:
-        self.progress = doing, fraction
-
-
-def stop_workers(owner: QObject) -> None:
-    """Destroying a running QThread aborts the process, so wait for each."""
-    for job in owner.findChildren(Job):
-        job.closed = True
-        job.cancel()
-    workers = owner.findChildren(Worker)
-    for worker in workers:
-        worker.cancelled.set()
-    for worker in workers:
-        worker.wait()
-
 
 class Job(QObject):
-    """A place for one piece of work at a time. The newest request waits; older ones are dropped."""
+    """Runs one request at a time. Of those that come in the meantime, only the newest is kept."""
 
     failed = Signal(Exception)
     ended = Signal()  # with a result or without
+    _produced, _returned = Signal(), Signal()  # from the pool's thread
 
-    def __init__(self, parent: QObject, doing: str, awaited: bool) -> None:
-        """`awaited` work is what the user has asked for, and outlives the run on screen."""
+    def __init__(
+        self, parent: QObject, pool: ThreadPoolExecutor, doing: str, awaited: bool
+    ) -> None:
+        """`awaited` work is what the user has asked for. It goes on when another run is opened."""
         super().__init__(parent)
-        self._doing, self.awaited = doing, awaited
-        self.closed = False  # once the window has closed, nothing would wait for new work
-        self.worker: Worker | None = None
-        self._waiting: tuple[Callable[[], Iterable[Any]], Callable[[Any], object]] | None = None
+        self._pool, self._doing, self.awaited = pool, doing, awaited
+        self.task: Task | None = None  # the one that is running
+        self._next: tuple[Callable[[], Iterable[Any]], Callable[[Any], object]] | None = None
         self._receive: Callable[[Any], object] = print
-        self._items: deque[Any] = deque()  # polled, since a signal for each would flood the GUI
-        self._took = self._ended = 0.0
-        self._poll = QTimer(self, interval=30)
-        self._poll.timeout.connect(self._deliver)
+        self._items: deque[Any] = deque()
+        self._error: Exception | None = None
+        self._at_rest = Event()  # whether no thread is working for this job
+        self._at_rest.set()
+        self._closed = self._unhurried = False
+        self._rested = 0.0  # the time from which an unhurried request may start
+        self._delivery = QTimer(self, singleShot=True, interval=_DELIVERY_MS)
+        self._delivery.timeout.connect(self._deliver)
         self._delay = QTimer(self, singleShot=True)
         self._delay.timeout.connect(self._start)
-        self._unhurried = False
+        self._produced.connect(self._deliver_soon, Qt.ConnectionType.QueuedConnection)
+        self._returned.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
     @property
     def busy(self) -> bool:
-        return self.worker is not None or self._waiting is not None
+        return self.task is not None or self._next is not None
 
     @property
     def is_slow(self) -> bool:
         """Whether it has kept the user waiting for so long that its progress should show."""
-        patience = PATIENCE if self.awaited else _QUIET_PATIENCE
-        return not self._unhurried and self.worker is not None and self.worker.seconds > patience
+        delay = AWAITED_DELAY if self.awaited else _BACKGROUND_DELAY
+        return not self._unhurried and self.task is not None and self.task.seconds > delay
 
     def ask(
         self, work: Callable[[], T], receive: Callable[[T], object], unhurried: bool = False
     ) -> None:
-        """`unhurried` work rests between requests, and leaves the cores to training."""
+        """Call `work` in the pool, and then `receive` with its result in the window's thread.
+
+        `unhurried` work rests between requests, which leaves the cores to training.
+        """
         self.stream(lambda: [work()], receive, unhurried)
 
     def stream(
@@ -116,54 +99,78 @@ class Job(QObject):
         receive: Callable[[T], object],
         unhurried: bool = False,
     ) -> None:
-        self._waiting, self._unhurried = (generate, receive), unhurried
+        """Do as `ask` does, for each item that `generate` yields."""
+        self._next, self._unhurried = (generate, receive), unhurried
         self._start()
 
     def cancel(self) -> None:
-        """Nothing more is delivered. It does not wait for the thread."""
-        self._waiting = None
-        if self.worker:
-            self.worker.cancelled.set()
+        """Stop the work at its next check, and deliver nothing more of it. This does not wait."""
+        self._next = None
+        if self.task:
+            self.task.cancel()
+
+    def close(self) -> None:
+        """Cancel the work, and ignore all later requests."""
+        self._closed = True
+        self.cancel()
+
+    def wait(self) -> None:
+        """Block until the work that is running has returned."""
+        self._at_rest.wait()
 
     def _start(self) -> None:
-        if self.closed or self.worker or not self._waiting:
+        if self._closed or self.task or not self._next:
             return
-        rest = self._ended + min(max(0.25, 8 * self._took), 3.0) - time.perf_counter()
-        if self._unhurried and rest > 0:
+        if self._unhurried and (rest := self._rested - time.perf_counter()) > 0:
             self._delay.start(int(1000 * rest) + 1)
             return
-        (generate, self._receive), self._waiting = self._waiting, None
-        self.worker = Worker(self, lambda: self._collect(generate()), self._doing)
-        self.worker.finished.connect(self._finish)
-        self.worker.start()
-        self._poll.start()
+        (generate, self._receive), self._next = self._next, None
+        self.task = Task(self._doing)
+        self._at_rest.clear()
+        self._pool.submit(self._work, generate, self.task)
 
-    def _collect(self, items: Iterable[Any]) -> None:
-        """For the worker's thread."""
-        for item in items:
-            self._items.append(item)
-            check()
+    def _work(self, generate: Callable[[], Iterable[Any]], task: Task) -> None:
+        """Collect the items. This is the only method that runs in the pool."""
+        try:
+            with progress.controlled_by(task), suppress(Cancelled):
+                for item in generate():
+                    self._items.append(item)
+                    if len(self._items) == 1:  # a signal for every item would flood the window
+                        self._produced.emit()
+                    task.check()
+        except Exception as error:
+            log_unexpected(error)
+            self._error = error
+        finally:
+            self._at_rest.set()
+            self._returned.emit()
+
+    def _deliver_soon(self) -> None:
+        if self._items and not self._delivery.isActive():
+            self._delivery.start()
 
     def _deliver(self) -> None:
-        """Only what is there now: a worker that outruns the receiver must not hold the window."""
+        """Hand over only the items that are there now, so that fast work cannot block painting."""
         for _ in range(len(self._items)):
-            if self.worker and not self.worker.cancelled.is_set():
-                self._receive(self._items.popleft())
+            if not self.task or self.task.cancelled:
+                return
+            self._receive(self._items.popleft())
+        self._deliver_soon()
 
     def _finish(self) -> None:
         try:
             self._deliver()
         finally:  # or one fault in a receiver would leave the job busy for good
-            self._retire()
+            self._end_task()
 
-    def _retire(self) -> None:
+    def _end_task(self) -> None:
+        task, error, self.task, self._error = self.task, self._error, None, None
+        assert task is not None
         self._items.clear()
-        self._poll.stop()
-        worker, self.worker = self.worker, None
-        assert worker is not None
-        self._took, self._ended = worker.seconds, time.perf_counter()
-        if (error := worker.retire()) and not worker.cancelled.is_set():
+        self._delivery.stop()
+        self._rested = time.perf_counter() + min(max(0.25, 8 * task.seconds), 3.0)
+        if error and not task.cancelled:
             self.failed.emit(error)
-        if not self._waiting:
+        if not self._next:
             self.ended.emit()
         self._start()

@@ -35,7 +35,7 @@ class Exports(QObject):
         self._jobs: list[Job] = []
 
     def export(self, name: str = "weights.jpg") -> None:
-        run, arrangement = self._session.moment(), self._session.arrangement
+        run, arrangement = self._session.selection.moment(), self._session.selection.arrangement
         self._ask(name, _RUN_KINDS, lambda path: export(run, path, arrangement))
 
     def save_run(self) -> None:
@@ -52,10 +52,10 @@ class Exports(QObject):
         self._session.said.emit("Copied the panel to the clipboard.", "done")
 
     def copy_python(self) -> None:
-        self._copy_text(lambda: as_python(self._session.moment()))
+        self._copy_text(lambda: as_python(self._session.selection.moment()))
 
     def copy_command(self) -> None:
-        run = self._session.moment()
+        run = self._session.selection.moment()
         if not needs_replay(run):
             self._copy_text(lambda: as_command(run))
             return
@@ -94,5 +94,4 @@ class Exports(QObject):
     def finish(self) -> None:
         """Before the window closes: let files that are being written be completed."""
         for job in self._jobs:
-            if job.worker:
-                job.worker.wait()
+            job.wait()

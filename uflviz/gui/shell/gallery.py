@@ -83,7 +83,7 @@ class Gallery(QFrame):
         self._listing = session.job(self, "Listing the recent runs")
         for keys, rows in (("Up", -1), ("Down", 1)):
             action(self, keys, "", partial(self._move_focus, rows), keys)
-        session.kept.connect(self._list_recent)
+        session.playback.kept.connect(self._list_recent)
         invitation = label("Watch features being learned, and steer the learning by hand.", "muted")
         heading = row(
             label("uflviz", "display"), invitation, STRETCH, open_button, menu_button, gap=14

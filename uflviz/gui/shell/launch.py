@@ -1,21 +1,21 @@
 """Starting the application, or saying in one sentence why it cannot start."""
 
 import ctypes
-import gc
 import os
 import re
-import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from uflviz import process
 from uflviz.errors import InputError
 from uflviz.run import Run
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
+_COLLECTION_MS = 2000
 _DEBIAN_PACKAGES = (
     "libegl1 libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 fonts-dejavu-core libxkbcommon-x11-0 "
     "libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0"
@@ -23,37 +23,38 @@ _DEBIAN_PACKAGES = (
 
 
 def launch(make: Callable[[], Run] | None) -> int:
-    """Show the window until it is closed: on the gallery, or on the run that `make` gives.
+    """Show the window until it is closed: on the gallery, or on the run that `make` returns.
 
     If `make` fails, the window closes and its error is raised.
     """
     application = make_application()
     import numpy.ma  # noqa: F401  (NumPy would load it at the first quantile, in mid-frame)
-    from pyqtgraph.util.garbage_collector import GarbageCollector
     from PySide6.QtCore import QTimer
 
     from uflviz.gui.shell.window import Window
 
-    # A collection in a worker thread could destroy a widget there, which crashes Qt.
-    collector = GarbageCollector(interval=2.0)
+    process.stop_automatic_collection()
+    collector = QTimer(application, interval=_COLLECTION_MS)
+    collector.timeout.connect(process.collect_garbage)
+    collector.start()
     window = Window()
-    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.quit))
-    signal.signal(signal.SIGTERM, lambda *_: QTimer.singleShot(0, window.quit))
     application.aboutToQuit.connect(window.close)
     refusals: list[Exception] = []
-    if make:
-        window.begin_with(make, refusals.append)
-    window.show()
-    gc.freeze()  # so that later collections skip all that start-up made
-    sys.setswitchinterval(0.0002)  # a paint takes the GIL many times, and must not wait 5 ms each
-    status = application.exec()
-    collector.timer.stop()
+    # Closing saves the run, and a second signal only asks for that again.
+    with process.on_signals(lambda: QTimer.singleShot(0, window.quit), *process.STOP_SIGNALS):
+        if make:
+            window.begin_with(make, refusals.append)
+        window.show()
+        process.favour_painting()
+        status = application.exec()
+    collector.stop()
     if refusals:
         raise refusals[0]
     return status
 
 
 def make_application() -> "QApplication":
+    """Return the application, or say why Qt cannot start, where it would abort."""
     try:
         from PySide6.QtCore import Qt, QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication

@@ -3,7 +3,7 @@
 import importlib
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
@@ -14,42 +14,42 @@ T = TypeVar("T")
 
 @contextmanager
 def begun_while_qt_loads(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
-    """Gives a function that waits for the work, as if it did it.
+    """Start the work, import Qt meanwhile, and yield a function that waits for the result.
 
-    A failure before the work's first sign of progress is raised here, so that a slip in the
-    command opens no window. Qt stays in this thread, which it takes for the main one.
+    A failure before the work's first report of progress is raised here, so that a mistake in the
+    command opens no window. Qt is imported in this thread, which it takes for the main one.
     """
-    under_way, abandoned = threading.Event(), threading.Event()
-    reports: list[tuple[str, float]] = []
+    under_way = threading.Event()
+    waiting: list[progress.Control] = []  # that of the window's job, once it waits
 
-    def is_cancelled() -> bool:
+    def pass_on(doing: str, fraction: float) -> None:
         under_way.set()
-        return abandoned.is_set()
+        for waiter in waiting:
+            waiter.report(doing, fraction)
 
-    def note(doing: str, fraction: float) -> None:
-        reports[:] = [(doing, fraction)]
-
-    def watched() -> T:
-        with progress.watching(progress.Watcher(note, is_cancelled)):
+    def controlled() -> T:
+        with progress.controlled_by(control):
             return work()
 
-    def awaited() -> T:
+    def result() -> T:
+        waiting.append(waiter := progress.current())
+        outcome.add_done_callback(lambda _: waiter.wake())
         try:
-            while not wait([outcome], 0.05).done:
-                progress.report(*reports[0]) if reports else progress.check()
+            waiter.wait_until(outcome.done)
         finally:
-            abandoned.set()
+            control.cancel()
         return outcome.result()
 
+    control = progress.Control(pass_on)
     with ThreadPoolExecutor(1) as pool:
         try:
-            outcome = pool.submit(watched)
+            outcome = pool.submit(controlled)
+            outcome.add_done_callback(lambda _: under_way.set())
             with suppress(ImportError):  # `launch` explains it
                 importlib.import_module("uflviz.gui.shell.window")
-            while not (under_way.is_set() or outcome.done()):
-                wait([outcome], 0.01)
-            if not under_way.is_set():
+            under_way.wait()
+            if control.latest is None:
                 outcome.result()
-            yield awaited
+            yield result
         finally:
-            abandoned.set()
+            control.cancel()

@@ -59,14 +59,14 @@ class ProgressLine(QFrame):
         session.ticked.connect(self._follow)
 
     def _cancel(self) -> None:
-        if worker := self._session.slow_work():
-            worker.cancelled.set()
+        if task := self._session.slow_task():
+            task.cancel()
 
     def _follow(self) -> None:
-        worker = self._session.slow_work()
-        self.setVisible(worker is not None)
-        if worker:
-            doing, fraction = worker.progress
+        task = self._session.slow_task()
+        self.setVisible(task is not None)
+        if task:
+            doing, fraction = task.latest or (task.doing, None)
             self.doing.setText(doing)
             self._bar.setMaximum(0 if fraction is None else 1000)
             self._bar.setValue(round(1000 * (fraction or 0)))

@@ -21,7 +21,6 @@ from uflviz.bundled import resource
 from uflviz.gui.panels.analysis import GRADIENT, AnalysisPanel
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.playback.worker import stop_workers
 from uflviz.gui.shell.exports import Exports
 from uflviz.gui.shell.gallery import Gallery
 from uflviz.gui.shell.imports import Imports
@@ -267,8 +266,7 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.exports.finish()
-        self.session.close()
-        stop_workers(self)
+        self.session.shut_down()
 
 
 def _dropped_paths(event: QDropEvent) -> list[Path]:

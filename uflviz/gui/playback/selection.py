@@ -1,0 +1,52 @@
+"""Which part of the run is shown: the step, the stage, the unit and the example."""
+
+from dataclasses import dataclass, replace
+
+from uflviz.reports.arrangement import PLAIN, Arrangement
+from uflviz.run import Run
+from uflviz.training.scene import Scene
+from uflviz.training.state import State
+
+
+@dataclass
+class Selection:
+    """Panels set its fields, and all of them follow at the next frame. It never changes the run."""
+
+    run: Run
+    arrangement: Arrangement = PLAIN  # of the mosaic
+    past: int | None = None  # the step shown, if it is not the newest
+    stage: int | None = None  # the stage shown, if it is not that step's own
+    unit: int = 0
+    example: int = 0
+
+    @property
+    def state(self) -> State:
+        """The state of the step on screen, with all its stages."""
+        return self.run.state if self.past is None else self.run.history.snapshot_at(self.past)
+
+    def scene(self, state: State) -> Scene:
+        """Return the scene of a state, without the stages after the selected one."""
+        if self.stage is not None and self.stage < state.stage:
+            kept = slice(self.stage + 1)
+            weights, results = state.weights[kept], state.results[kept]
+            state = replace(state, weights=weights, results=results, finished=False)
+        return self.run.scene(state)
+
+    def moment(self) -> Run:
+        """Return a copy of the run that ends at what is on screen, for another thread to use."""
+        run = self.run.copy()
+        if self.past is not None:
+            run.rewind(self.past)
+        if self.stage is not None and self.stage < run.state.stage:
+            run.rewind(run.history.of_stage(self.stage)[-1].step)
+        return run
+
+    def show_step(self, step: int | None) -> None:
+        """Select a step and its own stage. None follows the newest step, and so does that step."""
+        self.past = None if step is None or step >= self.run.state.step else step
+        self.stage = None
+
+    def show_next(self) -> None:
+        """Select the next state that the history has kept."""
+        later = [kept.step for kept in self.run.history.snapshots if kept.step > (self.past or 0)]
+        self.past = later[0] if len(later) > 1 else None
