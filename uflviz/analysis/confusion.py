@@ -1,4 +1,4 @@
-"""Which classes a classifier takes for which."""
+"""The confusion matrix: how often a classifier takes each class for each other one."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class Confusion:
 
     @classmethod
     def of(cls, model: Model, split: Split) -> "Confusion":
-        """Examples of classes that the model was not taught are not counted."""
+        """Classify a split. Examples of classes that the model was not taught are left out."""
         if split.y is None:
             raise InputError("A confusion matrix needs labelled examples.")
         p = model.probabilities(split.x)
@@ -34,12 +34,24 @@ class Confusion:
     def accuracy(self) -> float:
         return float(self.counts.trace() / max(1, self.counts.sum()))
 
+    @property
+    def sizes(self) -> Array:
+        """The number of examples of each class."""
+        sizes: Array = self.counts.sum(1)
+        return sizes
+
+    def commonest_errors(self) -> list[tuple[int, int]]:
+        """Return each pair of a true and a wrongly predicted class, the most frequent first."""
+        errors = self.counts - np.diag(self.counts.diagonal())
+        cells = np.argsort(-errors, None, "stable")[: np.count_nonzero(errors)]
+        return [divmod(int(cell), len(errors)) for cell in cells]
+
     def examples(self, true: int, predicted: int) -> Array:
-        """The split's rows in one cell, the most confident first."""
+        """Return the split's rows in one cell, the most confident first."""
         return self._by_confidence((self.truth == true) & (self.predicted == predicted))
 
     def mistakes(self) -> Array:
-        """The split's rows in all cells off the diagonal, the most confident first."""
+        """Return the split's rows in all cells off the diagonal, the most confident first."""
         return self._by_confidence((self.truth != self.predicted) & (self.truth < len(self.counts)))
 
     def _by_confidence(self, chosen: Array) -> Array:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.data.dataset import Dataset, Layout
+from uflviz.data.dataset import Dataset, Layout, Split
 from uflviz.layers.model import Model
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.stop import Stop
@@ -98,6 +98,10 @@ class Stage(ABC):
 
     def inputs(self, data: Dataset, below: Model | None, settings: Settings) -> Array:
         return data.train.x if below is None else below.encode(data.train.x)
+
+    def judged_on(self, data: Dataset, settings: Settings) -> tuple[str, Split]:
+        """Return the split that shows how well the stage has learned, after its name."""
+        return ("test", data.test) if data.test else ("training", data.train)
 
     @abstractmethod
     def initial(self, task: Task) -> Weights:

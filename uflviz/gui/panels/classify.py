@@ -1,4 +1,4 @@
-"""A classifier at work: its confusion matrix, and a pad that it reads as the user draws."""
+"""The panel with a classifier's confusion matrix, and a pad that it reads as the user draws."""
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -15,7 +15,7 @@ from uflviz.gui.widgets.confusion_view import ConfusionView
 from uflviz.gui.widgets.controls import STRETCH, button, column, frame, label, row, short_label
 from uflviz.gui.widgets.drawing_pad import DrawingPad
 from uflviz.gui.widgets.page_view import TilesView
-from uflviz.methods.softmax.labels import held_out
+from uflviz.layers.softmax import Classifier
 from uflviz.training.scene import Scene
 
 _SHOWN = 24
@@ -37,10 +37,11 @@ class ClassifyPanel(Panel):
         self.pad.changed.connect(self._read_pad)
         self.guesses = [(short_label(), QProgressBar(textVisible=False)) for _ in range(_GUESSES)]
         guesses = column(*(part for pair in self.guesses for part in pair), STRETCH, gap=2)
-        guesses.addWidget(button("Wipe", "Start the drawing again.", self.pad.wipe))
-        right = column(
-            label("Draw here", "heading"), row(self.pad, (guesses, 1)), (self.examples, 1), gap=6
+        guesses.addWidget(button("Clear", "Start the drawing again.", self.pad.wipe))
+        self._drawing = frame(
+            column(label("Draw here", "heading"), row(self.pad, (guesses, 1)), gap=6)
         )
+        right = column(self._drawing, (self.examples, 1), gap=6)
         self._body = frame(
             row((column(self._heading, (self.matrix, 1), gap=0), 3), (right, 2), gap=14)
         )
@@ -48,6 +49,7 @@ class ClassifyPanel(Panel):
 
     def rebuild(self) -> None:
         self.matrix.cell = None
+        self._drawing.setVisible(self.session.scene.layout.kind == "picture")
         self._show("Measuring…")
 
     def refresh(self) -> None:
@@ -55,7 +57,7 @@ class ClassifyPanel(Panel):
         self.job.ask(lambda: _confusion(scene), self._show, unhurried=self.session.training)
 
     def _scene(self) -> Scene:
-        """With every stage, even while an earlier one's filters are on screen."""
+        """Return the scene with every stage, even while an earlier one's filters are shown."""
         return self.session.run.scene(self.session.state)
 
     def _names(self) -> list[str]:
@@ -69,7 +71,8 @@ class ClassifyPanel(Panel):
         if isinstance(found, str):
             self._waiting.setText(found)
         else:
-            self._heading.setText(f"{found.accuracy:.2%} of the test examples are right")
+            name, _ = _judged_on(self._scene())
+            self._heading.setText(f"{found.accuracy:.2%} of the {name} examples are right")
             self.matrix.show_counts(found.counts, self._names())
             self._show_examples()
             self._read_pad()
@@ -81,7 +84,7 @@ class ClassifyPanel(Panel):
         rows = self.confusion.examples(*cell) if cell else self.confusion.mistakes()
         what = f"of class {names[cell[0]]} taken for {names[cell[1]]}" if cell else "mistakes"
         shown = np.full((_SHOWN, scene.layout.pixels), scene.limits[0], np.float32)
-        shown[: len(rows)] = _judged(scene).x[rows[:_SHOWN]]
+        shown[: len(rows)] = _judged_on(scene)[1].x[rows[:_SHOWN]]
         self.examples.show_item(scene.tiles(f"{len(rows):,} {what}", shown, 6))
 
     def _read_pad(self) -> None:
@@ -98,22 +101,24 @@ class ClassifyPanel(Panel):
             bar.setValue(0 if index is None else round(100 * probabilities[index]))
 
 
-def _judged(scene: Scene) -> Split:
-    return held_out(scene.data, scene.settings)
+def _judged_on(scene: Scene) -> tuple[str, Split]:
+    return scene.stages[-1].judged_on(scene.data, scene.settings)
 
 
 def _confusion(scene: Scene) -> Confusion | str:
+    """Return the confusion matrix, or a sentence that says why there is none."""
     if scene.dataset is None:
         return "This needs the run's data, which is not loaded."
     try:
-        return Confusion.of(scene.model, _judged(scene))
+        return Confusion.of(scene.model, _judged_on(scene)[1])
     except InputError:
         return "The features come first. This panel fills in when the classifier's stage begins."
 
 
 def _read(scene: Scene, ink: Array) -> Array:
-    try:
-        x = centre_like_mnist(ink, scene.layout.shape).reshape(1, -1)
-        return scene.model.probabilities(x)[0] if ink.any() else np.empty(0)
-    except InputError:
+    """Return each class's probability for a drawing, or none if there is nothing to classify."""
+    if not (ink.any() and scene.layout.kind == "picture" and isinstance(scene.model, Classifier)):
         return np.empty(0)
+    x = centre_like_mnist(ink, scene.layout.shape).reshape(1, -1)
+    probabilities: Array = scene.model.probabilities(x)[0]
+    return probabilities

@@ -9,10 +9,11 @@ import numpy as np
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.layers.model import Model
+from uflviz.layers.softmax import cross_entropy
 from uflviz.methods.rbm.randomness import Randomness
 from uflviz.methods.rbm.stage import spans
-from uflviz.methods.softmax.model import Classifier, cross_entropy
-from uflviz.methods.softmax.scores import split_scores
+from uflviz.methods.softmax.model import SoftmaxRegression
+from uflviz.methods.softmax.stage import split_scores
 from uflviz.optim.cost import Cost
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.stop import Stop
@@ -73,7 +74,7 @@ class RbmClassifier(Stage):
         train, validation, below = task.data.train, task.data.validation, task.below
         if train.y is None:
             return {}
-        top = Classifier(task.weights["T"])
+        top = SoftmaxRegression.of(task.weights)
         loss, _ = top.loss_and_accuracy(task.x[:_GLANCE], train.y[:_GLANCE])
         metrics = {"cost": loss, "cross_entropy": loss}
         if below and validation and validation.y is not None:
@@ -115,7 +116,7 @@ class RbmClassifier(Stage):
     def results(self, task: Task) -> Metrics:
         if not task.weights:
             return {}
-        scores = split_scores(Classifier(task.weights["T"], task.below), task.data)
+        scores = split_scores(SoftmaxRegression.of(task.weights, task.below), task.data)
         accuracies = {name: score for name, score in scores.items() if name.endswith("_accuracy")}
         return scores | {name.replace("accuracy", "error"): 1 - a for name, a in accuracies.items()}
 
@@ -123,7 +124,7 @@ class RbmClassifier(Stage):
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
     ) -> Model:
         assert below is not None
-        return Classifier(weights["T"], below) if weights else below
+        return SoftmaxRegression.of(weights, below) if weights else below
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
         h, y, weights = rng.random((10, 4)), rng.integers(3, size=10), rng.normal(0, 0.3, (3, 4))

@@ -14,7 +14,7 @@ from uflviz.methods.rbm.classifier import CLASSIFIER_RATE, RbmClassifier
 from uflviz.methods.rbm.likelihood import Annealing, anneal, binarised, log_likelihood
 from uflviz.methods.rbm.model import Rbm, pixel_log_odds
 from uflviz.methods.rbm.partition import enumeration_size, log_partition
-from uflviz.methods.softmax.model import Classifier
+from uflviz.methods.softmax.model import SoftmaxRegression
 from uflviz.optim.blocks import single_threaded_blas
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.stage import Task
@@ -120,7 +120,7 @@ def rate_search(scene: Scene, probe: Probe) -> Page:
             with single_threaded_blas():
                 last = collections.deque(stage.descend(trial), maxlen=1)
             T: Array = (last[0] if last else task).weights["T"]
-            tried[rate] = Classifier(T).loss_and_accuracy(features, labels)
+            tried[rate] = SoftmaxRegression(T).loss_and_accuracy(features, labels)
         return min(tried, key=lambda rate: tried[rate][0])
 
     present = scene.settings[CLASSIFIER_RATE]

@@ -3,8 +3,8 @@
 from uflviz.data.dataset import Recipe
 from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS
 from uflviz.methods.softmax.matlab import SoftmaxFormat
-from uflviz.methods.softmax.stage import Softmax
-from uflviz.methods.stack.views import CLASS_BY_CLASS, MISTAKES
+from uflviz.methods.softmax.stage import BIASES, Softmax
+from uflviz.methods.softmax.views import CLASS_BY_CLASS, MISTAKES
 from uflviz.training.common_settings import LAMBDA
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import optimiser_settings
@@ -12,10 +12,11 @@ from uflviz.training.minibatch import optimiser_settings
 SOFTMAX = Experiment(
     name="softmax",
     title="Softmax regression",
-    summary="One picture of weights for each class: how far do raw pixels get you?",
+    summary="Learn one filter for each class, and see how well raw pixels can be classified.",
     order=30,
     settings=(
         LAMBDA,
+        BIASES,
         LABELS,
         ALL_EXAMPLES,
         *optimiser_settings("lbfgs", adam_rate=3e-3, sgd_rate=0.1, batches=6000, iterations=100),
@@ -30,16 +31,16 @@ SOFTMAX = Experiment(
     explanation=Explanation(
         idea="Each class has a weight for each pixel. An example's score for a class is the sum of "
         "its pixels times those weights, and the softmax turns the scores into probabilities. "
-        "There are no features here: this is the mark that learned features have to beat.",
-        look_for="Light pixels speak for a class, and dark ones against it. More weight decay "
-        "turns the pictures into blurred digits, and costs accuracy.",
+        "It learns no features, so it is the baseline that learned features are compared with.",
+        look_for="Light pixels count for a class, and dark pixels against it. More weight decay "
+        "turns the filters into blurred digits, and lowers the accuracy.",
         source="The UFLDL tutorial's exercise Softmax Regression.",
     ),
     lessons=(
         Lesson(
-            "Do clearer pictures classify better?",
-            "No. Heavy weight decay makes each picture a tidy average digit, and the test accuracy "
-            "falls by several points.",
+            "Do clearer filters classify better?",
+            "No. Heavy weight decay makes each filter a smooth average digit, and the test "
+            "accuracy falls by several points.",
             {"lambda": 0.3, "examples": 5000},
             lambda seen, light: seen["test_accuracy"] < light["test_accuracy"] - 0.04,
             contrast={"lambda": 1e-3, "examples": 5000},

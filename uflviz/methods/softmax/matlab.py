@@ -13,4 +13,10 @@ class SoftmaxFormat(MatlabFormat):
         return weights | {"theta": packed(weights["T"])}
 
     def from_matlab(self, file: WeightsFile, stage: int, start: Weights, back: Array) -> Weights:
-        return reordered({name: file.like(name, w) for name, w in start.items()}, back, T=1)
+        return reordered(classifier_weights(file, start), back, T=1)
+
+
+def classifier_weights(file: WeightsFile, start: Weights) -> Weights:
+    """Return the file's version of each weight. The exercises' files have no biases d."""
+    absent = {"d"} - file.variables.keys()
+    return {name: 0 * w if name in absent else file.like(name, w) for name, w in start.items()}

@@ -1,34 +1,67 @@
-"""Softmax regression, on pixels or on another model's features. T is (classes, features)."""
+"""Softmax regression, on the examples themselves or on another model's features.
+
+For m examples X (m, inputs) with one-hot labels G, weights T (classes, inputs) and biases d:
+
+    P  = softmax(X T' + d)
+    J  = -sum(G log P) / m + (lambda / 2) |T|^2
+    dT = (P - G)' X / m + lambda T
+    dd = the mean row of P - G
+
+The exercises have no biases, and d is then left out.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.layers.model import Model, column_major
-from uflviz.optim.blocks import map_rows
+from uflviz.layers.dense import column_sums
+from uflviz.layers.model import Model
+from uflviz.layers.penalties import mean_cost
+from uflviz.layers.softmax import Classifier, cross_entropy
+from uflviz.optim.blocks import map_rows, split_rows
+from uflviz.optim.cost import Cost
+from uflviz.optim.curvature import Covariance
+from uflviz.optim.lbfgs import Solve
+
+_DAMPING = 0.1
 
 
-def log_softmax(z: Array) -> Array:
-    shifted: Array = z - z.max(1, keepdims=True)
-    shifted -= np.log(np.exp(shifted).sum(1, keepdims=True))
-    return shifted
+def softmax_cost(weights: Weights, x: Array, labels: Array, decay: float) -> Cost:
+    """Return J and its gradient in `weights`, which are T and perhaps d."""
+    T, d = weights["T"], weights.get("d", 0)
 
+    def sums(rows: slice) -> Weights:
+        loss, delta = cross_entropy(x[rows] @ T.T + d, labels[rows])
+        biases = {"d": column_sums(delta)} if "d" in weights else {}
+        return {"loss": loss, "T": delta.T @ x[rows], **biases}
 
-def cross_entropy(z: Array, labels: Array) -> tuple[Array, Array]:
-    """The loss summed over the rows, and its gradient in the scores z."""
-    log_p, right = log_softmax(z), (np.arange(len(z)), labels)
-    delta = np.exp(np.maximum(log_p, -60))  # the floor keeps denormals out of later products
-    delta[right] -= 1
-    return -log_p[right].sum(dtype=np.float64), delta
+    return mean_cost(sums, split_rows(*x.shape), decay, {"T": T})
 
 
 @dataclass(frozen=True)
-class Classifier(Model):
-    """It has no bias, like the classifiers of both courses."""
+class SoftmaxRegression(Classifier):
+    """On features, its units and filters are those of the model below. Otherwise, the classes."""
 
     T: Array
-    below: Model | None = None  # gives the features; without it they are the pixels
+    d: Array | None = None
+    below: Model | None = None
+
+    @classmethod
+    def of(cls, weights: Weights, below: Model | None = None) -> "SoftmaxRegression":
+        return cls(weights["T"], weights.get("d"), below)
+
+    def scores(self, x: Array) -> Array:
+        z = map_rows(lambda rows: features(self.below, rows) @ self.T.T, x)
+        return z if self.d is None else z + self.d
+
+    @property
+    def filter_shape(self) -> tuple[int, ...] | None:
+        return None if self.below is None else self.below.filter_shape
+
+    @property
+    def units_are_classes(self) -> bool:
+        return self.below is None
 
     def filters(self) -> Array:
         return self.T if self.below is None else self.below.filters()
@@ -42,26 +75,22 @@ class Classifier(Model):
     def decode(self, codes: Array) -> Array:
         return super().decode(codes) if self.below is None else self.below.decode(codes)
 
-    def scores(self, x: Array) -> Array:
-        below = self.below
-        return map_rows(lambda rows: (below.encode(rows) if below else rows) @ self.T.T, x)
-
-    def probabilities(self, x: Array) -> Array:
-        probabilities: Array = np.exp(log_softmax(self.scores(x)))
-        return probabilities
-
-    def loss_and_accuracy(self, x: Array, labels: Array) -> tuple[float, float]:
-        z = self.scores(x)
-        return float(cross_entropy(z, labels)[0]) / len(z), float(np.mean(z.argmax(1) == labels))
-
     def arrays(self) -> Weights:
-        return {**(self.below.arrays() if self.below else {}), "T": self.T}
+        biases = {} if self.d is None else {"d": self.d}
+        return {**(self.below.arrays() if self.below else {}), "T": self.T, **biases}
 
-    def matlab(self, order: Array) -> Weights:
-        """`theta` is packed as in the exercises: T, and then any stack below it."""
-        if self.below is None:
-            return {"T": self.T[:, order], "theta": column_major(self.T[:, order])}
-        arrays = {**self.below.matlab(order), "T": self.T}
-        if "theta" in arrays:
-            arrays["theta"] = column_major(self.T, arrays["theta"])
-        return arrays
+
+def features(below: Model | None, x: Array) -> Array:
+    """Return what the classifier reads, as (examples, inputs): x, or its codes in `below`."""
+    return x if below is None else below.encode(x).reshape(len(x), -1)
+
+
+def softmax_inverse_hessian(weights: Weights, x: Array, inputs: Covariance, decay: float) -> Solve:
+    """Return a Gauss-Newton estimate, from a few rows x and the covariance of all of them."""
+    p = SoftmaxRegression.of(weights).probabilities(x)
+    curvature = np.mean(p * (1 - p), 0) / 2
+    if "d" in weights:
+        with_biases = inputs.inverse(curvature, decay, _DAMPING)
+        return lambda g: dict(zip("Td", with_biases(g["T"], g["d"]), strict=True))
+    without = inputs.inverse_without_bias(curvature, decay, _DAMPING)
+    return lambda g: {"T": without(g["T"])}

@@ -1,83 +1,77 @@
-"""The stages that learn from labels: softmax regression, and fine-tuning of a whole network."""
+"""What the stages that learn from labels share, and the stage of softmax regression."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from abc import abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
+from uflviz import progress
 from uflviz.arrays import Array, Weights
-from uflviz.data.dataset import Dataset, Layout
-from uflviz.layers.dense import WIDE, stuck_units, uniform_weights
+from uflviz.data.dataset import Dataset, Layout, Split
+from uflviz.layers.centring import Centre
 from uflviz.layers.model import Model
-from uflviz.layers.noise import corrupt, dropout_mask
+from uflviz.layers.softmax import Classifier
 from uflviz.memory import require_memory
-from uflviz.methods.autoencoder.stage import CORRUPTION
-from uflviz.methods.softmax.labels import SELF_TAUGHT, check_labels, class_count, labelled
-from uflviz.methods.softmax.model import Classifier
-from uflviz.methods.softmax.scores import split_scores
-from uflviz.methods.stack.model import (
-    Stack,
-    adversarial_examples,
-    classifier_of,
-    fine_tuning_scales,
-    network_cost,
+from uflviz.methods.softmax.labels import check_labels, class_count, labelled, labels_of
+from uflviz.methods.softmax.model import (
+    SoftmaxRegression,
+    features,
+    softmax_cost,
     softmax_inverse_hessian,
 )
 from uflviz.optim.cost import Cost
 from uflviz.optim.curvature import Covariance, subsample
 from uflviz.optim.gradient_check import Problem
-from uflviz.optim.lbfgs import Preconditioner, lbfgs
+from uflviz.optim.lbfgs import Preconditioner
 from uflviz.training.common_settings import LAMBDA
-from uflviz.training.descent import SUBSAMPLE, Batch, Descent, in_batches
-from uflviz.training.kinds import Linear
-from uflviz.training.minibatch import BATCHED, OPTIMISER, RATE
+from uflviz.training.descent import SUBSAMPLE, Batch, Descent
+from uflviz.training.kinds import Switch
+from uflviz.training.minibatch import RATE
 from uflviz.training.settings import Setting, Settings
-from uflviz.training.stage import Task, Term, Update
+from uflviz.training.stage import Task, Term
 from uflviz.training.state import Metrics
 
-DROPOUT = Setting(
-    "dropout",
-    Linear(0.0, 0.9),
-    0.0,
-    "The share of hidden units silenced at random in fine-tuning, so that each must stand alone.",
-).only_when(OPTIMISER, *BATCHED)
-FINE_NOISE = Setting(
-    "fine-noise",
-    Linear(0.0, 0.9),
-    0.0,
-    "How much the pixels are corrupted in fine-tuning, which keeps the filters broad.",
-).only_when(OPTIMISER, *BATCHED)
-ADVERSARIAL = Setting(
-    "adversarial",
-    Linear(0.0, 0.2),
-    0.0,
-    "Noise in fine-tuning that pushes each example toward a wrong label. Filters must resist it.",
-).only_when(OPTIMISER, *BATCHED)
-
-_LOSS = Term("loss", "cross-entropy", "−⟨log P(label)⟩", r"-\frac{1}{m}\sum_i \log P(y_i \mid x_i)")
-_SQUARED_LOSS = Term("loss", "error", "½ ⟨‖y − t‖²⟩", r"\frac{1}{2m}\sum_i \|y_i - t_i\|^2")
-_DECAY = Term("weight_decay", "weight decay", "½ λ ‖T‖²", r"\frac{\lambda}{2}\|T\|^2")
-_ACCURACY = Term("accuracy", "accuracy on some training examples")
-_RESTARTED = (
-    "Pre-training left a layer that ignores its input, so fine-tuning began that layer, and those "
-    "above it, from random weights. A lighter penalty would keep it alive."
+BIASES = Setting(
+    "biases",
+    Switch(),
+    False,
+    "Give each class a bias. The exercises have none, so they cannot tell dark from bright.",
 )
 
+CROSS_ENTROPY = Term(
+    "loss", "cross-entropy", "−⟨log P(label)⟩", r"-\frac{1}{m}\sum_i \log P(y_i \mid x_i)"
+)
+DECAY = Term("weight_decay", "weight decay", "½ λ ‖T‖²", r"\frac{\lambda}{2}\|T\|^2")
+ACCURACY = Term("accuracy", "accuracy on some training examples")
 
-class Softmax(Descent):
-    """A classifier T, on the pixels or on the features of the stages before it."""
+_SCORED_AT_ONCE = 10_000  # examples between two reports of progress
 
-    name = "softmax"
-    terms: Sequence[Term] = (_LOSS, _DECAY, _ACCURACY)
+
+class Supervised(Descent):
+    """A stage that learns from labelled examples, and reports its loss and accuracy on each split.
+
+    It reads its rate and its weight decay from the settings given. None means no decay.
+    """
+
+    terms: Sequence[Term] = (CROSS_ENTROPY, DECAY, ACCURACY)
     tolerance = 1e-5
 
-    def __init__(self, rate: Setting[float] = RATE, decay: Setting[float] = LAMBDA) -> None:
+    def __init__(self, rate: Setting[float] = RATE, decay: Setting[float] | None = LAMBDA) -> None:
         self.rate, self.decay = rate, decay
 
+    @abstractmethod
+    def classifier(self, weights: Weights) -> Classifier:
+        """Return the classifier of this stage's own inputs."""
+
+    def has_biases(self, settings: Settings) -> bool:
+        return settings[BIASES]
+
+    def weight_decay(self, settings: Settings) -> float:
+        return settings[self.decay] if self.decay else 0.0
+
     def reads(self, setting: str) -> bool:
-        return setting in (self.decay.name, self.rate.name)
+        return any(own and own.name == setting for own in (self.rate, self.decay))
 
     def validate(self, data: Dataset, settings: Settings) -> None:
         check_labels(data, settings)
@@ -88,177 +82,86 @@ class Softmax(Descent):
             4 * numbers, job, "Check that the labels name classes, or use fewer examples."
         )
 
-    def inputs(self, data: Dataset, below: Model | None, settings: Settings) -> Array:
-        return super().inputs(labelled(data, settings), below, settings)
+    def judged_on(self, data: Dataset, settings: Settings) -> tuple[str, Split]:
+        return super().judged_on(labelled(data, settings), settings)
 
     def batch(self, task: Task) -> Batch:
-        labels = task.once("labels", lambda: labelled(task.data, task.settings).train.y)
-        assert labels is not None  # the recipe asks for them
+        labels = task.once("labels", lambda: labels_of(labelled(task.data, task.settings).train))
         return task.x, labels
-
-    def initial(self, task: Task) -> Weights:
-        shape = (class_count(task.data, task.settings), task.x.shape[1])
-        return {"T": 0.005 * task.rng("start").standard_normal(shape, np.float32)}
-
-    def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
-        return network_cost(weights, batch[0], batch[1], settings[self.decay], batch[2:])
 
     def diagnostics(self, weights: Weights, task: Task) -> Metrics:
         x, labels = (subsample(array, 200) for array in self.batch(task))
-        return {"accuracy": classifier_of(weights).loss_and_accuracy(x, labels)[1]}
-
-    def preconditioner(self, task: Task) -> Preconditioner:
-        x, spread = subsample(task.x, SUBSAMPLE), task.once("spread", lambda: Covariance.of(task.x))
-        return lambda weights: softmax_inverse_hessian(
-            weights["T"], x, spread, task.settings[self.decay]
-        )
+        return {"accuracy": self.classifier(weights).loss_and_accuracy(x, labels)[1]}
 
     def results(self, task: Task) -> Metrics:
-        data = labelled(task.data, task.settings)
-        scores = split_scores(
-            self.model(task.weights, task.settings, data.layout, task.below), data
-        )
-        if task.settings.values.get(SELF_TAUGHT.name):
-            scores["raw_pixel_test_accuracy"] = _raw_pixel_accuracy(data, task.settings[self.decay])
-        return scores
-
-    def model(
-        self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
-    ) -> Classifier:
-        return Classifier(weights["T"], below)
-
-    def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
-        batch, weights = self._small_problem(settings, rng)
-        return [Problem(self.name, lambda at: self.cost(at, batch, settings), weights)]
-
-    def _small_problem(self, settings: Settings, rng: np.random.Generator) -> tuple[Batch, Weights]:
-        return (rng.uniform(0, 1, (5, 4)), np.arange(5) % 3), {"T": rng.normal(0, 0.3, (3, 4))}
+        model = self.model(task.weights, task.settings, task.data.layout, task.below)
+        assert isinstance(model, Classifier)
+        return split_scores(model, labelled(task.data, task.settings))
 
 
-def _still_useful(task: Task) -> Weights:
-    """The earlier stages' weights, below any dead layer: no gradient would get through that."""
-    stack = Stack.within(task.below)
-    for depth, h in enumerate(stack.layers(subsample(task.x, SUBSAMPLE))):
-        if h.std(0).max() < 0.01:
-            return Stack(stack.encoders[:depth]).arrays()
-    return task.below.arrays() if task.below else {}
+class Softmax(Supervised):
+    """Softmax regression, on the examples or on the features of any earlier stages."""
 
+    name = "softmax"
 
-def _raw_pixel_accuracy(data: Dataset, decay: float) -> float:
-    """What the same classifier reaches without any features."""
-    x, labels = data.train.x, data.train.y
-    assert labels is not None  # the recipe asks for them
-    spread = Covariance.of(x)
-    weights: Weights = {"T": np.zeros((labels.max() + 1, x.shape[1]), np.float32)}
-    for point in lbfgs(
-        lambda at: network_cost(at, x, labels, decay),
-        weights,
-        100,
-        preconditioner=lambda at: softmax_inverse_hessian(
-            at["T"], subsample(x, SUBSAMPLE), spread, decay
-        ),
-        tolerance=1e-4,
-    ):
-        weights = point.weights
-    return split_scores(Classifier(weights["T"]), data)["test_accuracy"]
-
-
-class FineTuning(Softmax):
-    """Every layer and the classifier together. What no earlier stage has learned starts random."""
-
-    name = "fine-tuning"
-    sample_tolerance = math.inf  # a sample is soon memorised, so each is left at the first chance
-
-    def __init__(
-        self,
-        hidden: Sequence[int],
-        sigmoid_output: bool,
-        rate: Setting[float],
-        decay: Setting[float],
-    ) -> None:
-        super().__init__(rate, decay)
-        self.hidden, self.sigmoid_output = hidden, sigmoid_output
-        self.terms = (_SQUARED_LOSS if sigmoid_output else _LOSS, _DECAY, _ACCURACY)
-
-    def validate(self, data: Dataset, settings: Settings) -> None:
-        super().validate(data, settings)
-        sizes = [data.layout.pixels, *self.hidden]
-        weights = sum(inputs * outputs for inputs, outputs in pairwise(sizes))
-        job = f"Fine-tuning {weights:,} weights"
-        require_memory(4 * 70 * weights, job, "Use fewer or smaller layers.")
+    def classifier(self, weights: Weights) -> Classifier:
+        return SoftmaxRegression.of(weights)
 
     def inputs(self, data: Dataset, below: Model | None, settings: Settings) -> Array:
-        return labelled(data, settings).train.x
+        return features(below, labelled(data, settings).train.x)
 
     def initial(self, task: Task) -> Weights:
-        sizes = [task.x.shape[1], *self.hidden, class_count(task.data, task.settings)]
-        return {**self._random_weights(task.rng("start"), sizes), **_still_useful(task)}
+        classes = class_count(task.data, task.settings)
+        T = 0.005 * task.rng("start").standard_normal((classes, task.x.shape[1]), np.float32)
+        return {"T": T, "d": np.zeros_like(T[:, 0])} if self.has_biases(task.settings) else {"T": T}
 
-    def steps(self, task: Task) -> Iterator[Update]:
-        lost = task.below is not None and len(_still_useful(task)) < len(task.below.arrays())
-        for update in super().steps(task):
-            yield replace(update, notice=_RESTARTED * lost)
+    def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
+        return softmax_cost(weights, batch[0], batch[1], self.weight_decay(settings))
 
-    def good_enough(self, cost: Cost) -> bool:
-        """Once the labels are learned, the decay of T only drives the units into saturation."""
-        return cost.terms["loss"] < 0.01
-
-    def _random_weights(self, rng: np.random.Generator, sizes: Sequence[int]) -> dict[str, Array]:
-        """Above the first layer the start is wide, or no signal would get through a deep stack."""
-        spreads = [WIDE if self.sigmoid_output else 1.0, *[WIDE] * len(sizes[2:])]
-        *encoders, (T, c) = (
-            (spread * uniform_weights(rng, outputs, inputs), np.zeros(outputs, np.float32))
-            for spread, (inputs, outputs) in zip(spreads, pairwise(sizes), strict=True)
-        )
-        output: Weights = {"T": T, "c": c} if self.sigmoid_output else {"T": T}
-        return {**Stack(tuple(encoders)).arrays(), **output}
+    def centres(self, task: Task, cost: Cost) -> Sequence[Centre]:
+        mean = task.once("mean", lambda: task.x.mean(0))
+        return [Centre("T", "d", mean)] if "d" in task.weights else []
 
     def preconditioner(self, task: Task) -> Preconditioner:
-        return lambda weights: fine_tuning_scales(weights, subsample(task.x, SUBSAMPLE))
-
-    def perturbed(self, batch: Batch, settings: Settings, rng: np.random.Generator) -> Batch:
-        return self._with_noise(batch, self.hidden, settings, rng)
-
-    def _with_noise(
-        self, batch: Batch, hidden: Sequence[int], settings: Settings, rng: np.random.Generator
-    ) -> Batch:
-        (x, labels), share = batch, settings[DROPOUT]
-        masks = [dropout_mask((len(x), units), share, rng) for units in hidden if share]
-        return corrupt(x, settings[CORRUPTION], settings[FINE_NOISE], rng), labels, *masks
-
-    def running_cost(
-        self, weights: Weights, batch: Batch, settings: Settings, optimiser_state: dict[str, Array]
-    ) -> Cost:
-        if level := settings[ADVERSARIAL]:
-            batch = (adversarial_examples(weights, batch[0], batch[1], level), *batch[1:])
-        return self.cost(weights, batch, settings)
+        x, decay = subsample(task.x, SUBSAMPLE), self.weight_decay(task.settings)
+        covariance = task.once("covariance", lambda: Covariance.of(task.x))
+        return lambda weights: softmax_inverse_hessian(weights, x, covariance, decay)
 
     def revive(self, task: Task) -> Weights:
-        """A network that a wild rate has ruined goes back to where fine-tuning began."""
-        start, batch = self.initial(task), tuple(subsample(a, SUBSAMPLE) for a in self.batch(task))
-        then, now = (self.cost(at, batch, task.settings) for at in (start, task.weights))
-        stuck = stuck_units(classifier_of(task.weights).encode(batch[0]))
-        ruined = now.terms["loss"] > then.terms["loss"] or stuck.mean() > 0.5
-        return start if ruined else task.weights
-
-    def results(self, task: Task) -> Metrics:
-        data = labelled(task.data, task.settings)
-        scores = split_scores(classifier_of(task.weights), data)
-        if data.test is not None and data.test.y is not None:
-            below = task.below
-            before = below if isinstance(below, Classifier) else classifier_of(self.initial(task))
-            _, accuracy = before.loss_and_accuracy(data.test.x, data.test.y)
-            scores["test_accuracy_before_fine_tuning"] = accuracy
-        return scores
+        """Start again if a wild rate has left the weights worse than a blind guess."""
+        x, labels = (subsample(array, SUBSAMPLE) for array in self.batch(task))
+        loss, _ = self.classifier(task.weights).loss_and_accuracy(x, labels)
+        return self.initial(task) if loss > math.log(len(task.weights["T"])) else task.weights
 
     def model(
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
-    ) -> Classifier:
-        return classifier_of(weights)
+    ) -> Model:
+        return SoftmaxRegression.of(weights, below)
 
-    def _small_problem(self, settings: Settings, rng: np.random.Generator) -> tuple[Batch, Weights]:
-        batch, hidden = super()._small_problem(settings, rng)[0], [3] * min(len(self.hidden), 3)
-        like = self._random_weights(rng, [4, *hidden, 3])
-        weights = {name: rng.normal(0, 0.3, w.shape) for name, w in like.items()}
-        noisy = self._with_noise(batch, hidden, settings, rng)
-        return noisy if in_batches(settings) else batch, weights
+    def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
+        batch, weights = small_batch(rng), {"T": rng.normal(0, 0.3, (3, 4))}
+        if self.has_biases(settings):
+            weights["d"] = rng.normal(0, 0.3, 3)
+        return [Problem(self.name, lambda at: self.cost(at, batch, settings), weights)]
+
+
+def small_batch(rng: np.random.Generator) -> Batch:
+    """Return five examples of four values in three classes, for a gradient check."""
+    return rng.uniform(0, 1, (5, 4)), np.arange(5) % 3
+
+
+def split_scores(classifier: Classifier, data: Dataset) -> dict[str, float]:
+    """Return the loss and accuracy on each labelled split: `test_loss`, `test_accuracy`, ..."""
+    scores: dict[str, float] = {}
+    splits = {"training": data.train, "validation": data.validation, "test": data.test}
+    for name, split in splits.items():
+        if split is not None and split.y is not None:
+            sums, count = np.zeros(2), len(split.x)
+            for first in range(0, count, _SCORED_AT_ONCE):
+                if count > _SCORED_AT_ONCE:
+                    progress.report(f"Scoring the {name} examples", first / count)
+                x, y = (array[first : first + _SCORED_AT_ONCE] for array in (split.x, split.y))
+                sums += np.multiply(classifier.loss_and_accuracy(x, y), len(x))
+            loss, accuracy = float(sums[0]) / count, round(sums[1]) / count
+            scores |= {f"{name}_loss": loss, f"{name}_accuracy": accuracy}
+    return scores

@@ -5,11 +5,13 @@ from dataclasses import replace
 from uflviz.data.dataset import Recipe
 from uflviz.errors import InputError
 from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS, SELF_TAUGHT
-from uflviz.methods.softmax.stage import ADVERSARIAL, DROPOUT, FINE_NOISE, FineTuning
+from uflviz.methods.softmax.stage import BIASES
+from uflviz.methods.softmax.views import MISTAKES
 from uflviz.methods.stack import settings as stack
 from uflviz.methods.stack.matlab import StackFormat
-from uflviz.methods.stack.stage import SoftmaxLayer, layer_stage
-from uflviz.methods.stack.views import ACCURACY, LAYER_BY_LAYER, LAYERS, MISTAKES
+from uflviz.methods.stack.pretraining import SoftmaxLayer, layer_stage
+from uflviz.methods.stack.stage import DenseFineTuning
+from uflviz.methods.stack.views import ACCURACY, LAYER_BY_LAYER, LAYERS
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import MOMENTUM, SCHEDULE
 from uflviz.training.settings import Settings
@@ -23,15 +25,14 @@ def recipe(settings: Settings) -> Recipe:
 
 def stages(settings: Settings) -> list[Stage]:
     hidden, sigmoid_output = settings[stack.HIDDEN], settings[stack.OUTPUT] == "sigmoid"
-    controls = (stack.CLASSIFIER_RATE, stack.CLASSIFIER_LAMBDA)
-    fine_tuning = FineTuning(hidden, sigmoid_output, *controls)
+    fine_tuning = DenseFineTuning(hidden, sigmoid_output)
     if not settings[stack.PRETRAINING]:
         return [fine_tuning]
     if sigmoid_output and not settings[stack.FINE_TUNING]:
         raise InputError("Sigmoid outputs learn only in fine-tuning. Turn it on, or use softmax.")
     return [
         *(layer_stage(depth, units, settings) for depth, units in enumerate(hidden, 1)),
-        *([] if sigmoid_output else [SoftmaxLayer(*controls)]),
+        *([] if sigmoid_output else [SoftmaxLayer()]),
         *([fine_tuning] if settings[stack.FINE_TUNING] else []),
     ]
 
@@ -69,15 +70,16 @@ STACK = Experiment(
         stack.FINE_TUNING,
         SELF_TAUGHT,
         stack.OUTPUT,
+        BIASES.only_when(stack.OUTPUT, "softmax"),
         stack.OPTIMISER,
         stack.RATE,
         stack.CLASSIFIER_RATE,
         MOMENTUM,
         SCHEDULE,
         stack.BATCH,
-        DROPOUT,
-        FINE_NOISE,
-        ADVERSARIAL,
+        stack.DROPOUT,
+        stack.FINE_NOISE,
+        stack.ADVERSARIAL,
         stack.CORRUPTION,
         ALL_EXAMPLES,
         stack.VALIDATION,
@@ -96,7 +98,7 @@ STACK = Experiment(
                 stack.RATE.at(6e-3),
                 stack.CLASSIFIER_RATE.at(2e-2),
                 replace(stack.CLASSIFIER_LAMBDA, default=1e-4, live=False),
-                FINE_NOISE.at(0.2),
+                stack.FINE_NOISE.at(0.2),
             ),
         ),
         Preset(
@@ -140,9 +142,9 @@ STACK = Experiment(
                 stack.RATE.at(1e-2),
                 stack.CLASSIFIER_RATE.at(7e-3),
                 stack.CLASSIFIER_LAMBDA.at(0.0),
-                FINE_NOISE.at(0.1),
-                ADVERSARIAL.at(0.036),
-                DROPOUT.at(0.1),
+                stack.FINE_NOISE.at(0.1),
+                stack.ADVERSARIAL.at(0.036),
+                stack.DROPOUT.at(0.1),
                 stack.ITERATIONS.at(7000),
                 stack.PRETRAINING_SHARE.at(0.3),
             ),

@@ -6,6 +6,7 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.methods.autoencoder.matlab import AutoencoderFormat
+from uflviz.methods.softmax.matlab import classifier_weights
 from uflviz.training.matlab import WeightsFile, packed, reordered
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Settings
@@ -23,7 +24,7 @@ class StackFormat(AutoencoderFormat):
     def from_matlab(self, file: WeightsFile, stage: int, start: Weights, back: Array) -> Weights:
         """An export holds no decoders, so a layer's decoder keeps its random start."""
         if "T" in start:
-            return reordered({name: file.like(name, w) for name, w in start.items()}, back, W1=1)
+            return reordered(classifier_weights(file, start), back, W1=1)
         W, b = ("W1", "b1") if "W1" in start else ("W", "c")  # an autoencoder's, or an RBM's
         filters = file.like(f"W{stage + 1}", start[W])
         biases = file.like(f"b{stage + 1}", start[b])

@@ -100,6 +100,24 @@ CLASSIFIER_RATE = replace(
 ITERATIONS = replace(common_settings.ITERATIONS, usual=_usual_iterations)
 BATCH = batches.BATCH.at(250).only_when(OPTIMISER, *BATCHED)
 CORRUPTION = replace(autoencoder.CORRUPTION, live=False).only_when(OPTIMISER, *BATCHED)
+DROPOUT = Setting(
+    "dropout",
+    Linear(0.0, 0.9),
+    0.0,
+    "The share of hidden units set to zero at random in fine-tuning, to reduce overfitting.",
+).only_when(OPTIMISER, *BATCHED)
+FINE_NOISE = Setting(
+    "fine-noise",
+    Linear(0.0, 0.9),
+    0.0,
+    "How much the inputs are corrupted in fine-tuning, which keeps the filters broad.",
+).only_when(OPTIMISER, *BATCHED)
+ADVERSARIAL = Setting(
+    "adversarial",
+    Linear(0.0, 0.2),
+    0.0,
+    "How far each example is moved toward a wrong label in fine-tuning, for robust filters.",
+).only_when(OPTIMISER, *BATCHED)
 PRETRAINING_SHARE = Setting(
     "pretraining-share",
     Linear(0.0, 1.0),

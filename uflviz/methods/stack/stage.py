@@ -1,98 +1,186 @@
-"""The other experiments' stages, as the pre-training of a stack's layers."""
+"""Fine-tuning: the stage that trains all the layers and the classifier together on the labels."""
 
 import math
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
-from uflviz.errors import InputError
+from uflviz.layers.centring import Centre
+from uflviz.layers.dense import WIDE, stuck_units, uniform_weights
 from uflviz.layers.model import Model
-from uflviz.methods.autoencoder.sparse_stage import SparseAutoencoder
-from uflviz.methods.autoencoder.stage import ContractiveAutoencoder, DenoisingAutoencoder
-from uflviz.methods.rbm.randomness import Randomness
-from uflviz.methods.rbm.stage import Controls, RbmStage
-from uflviz.methods.softmax.labels import unlabelled
-from uflviz.methods.softmax.stage import Softmax
+from uflviz.layers.noise import corrupt, dropout_mask
+from uflviz.layers.softmax import Classifier
+from uflviz.memory import require_memory
+from uflviz.methods.softmax.labels import class_count, labelled
+from uflviz.methods.softmax.stage import Supervised, small_batch
 from uflviz.methods.stack import settings as stack
-from uflviz.methods.stack.model import Stack
-from uflviz.training.descent import in_batches
+from uflviz.methods.stack.model import (
+    Network,
+    Stack,
+    adversarial_examples,
+    fine_tuning_preconditioner,
+    layer_names,
+    network_cost,
+)
+from uflviz.optim.cost import Cost
+from uflviz.optim.curvature import subsample
+from uflviz.optim.gradient_check import Problem
+from uflviz.optim.lbfgs import Preconditioner
+from uflviz.training.descent import SUBSAMPLE, Batch
 from uflviz.training.settings import Settings
-from uflviz.training.stage import Stage
+from uflviz.training.stage import Task, Term, Update
+from uflviz.training.state import Metrics
 
-_TOLERANCES = (1e-4, 1e-3)  # the features stop improving long before the cost has converged
-
-
-class _BeforeFineTuning(Stage):
-    def iterations(self, settings: Settings) -> int:
-        return math.ceil(settings[stack.PRETRAINING_SHARE] * settings[stack.ITERATIONS])
-
-
-class SoftmaxLayer(_BeforeFineTuning, Softmax):
-    pass
+_SQUARED_ERROR = Term("loss", "error", "½ ⟨‖y − t‖²⟩", r"\frac{1}{2m}\sum_i \|y_i - t_i\|^2")
+_LOW_LOSS = 0.01
+_LEAST_DEVIATION = 0.01  # a layer in which no unit varies this much ignores its input
+_RESTARTED = (
+    "Pre-training left a layer that ignores its input, so fine-tuning began that layer, and those "
+    "above it, from random weights. A lighter penalty would keep it alive."
+)
 
 
-class _Layer(_BeforeFineTuning):
-    """Learns from the layer below, and leaves only its encoder."""
+class FineTuning(Supervised):
+    """Fine-tuning of layers of any kind. What no earlier stage has learned starts random."""
 
-    encoder = ("W1", "b1")
-    steered_by: tuple[str, ...]
+    name = "fine-tuning"
+    sample_tolerance = math.inf  # a sample is soon memorised, so each is left at the first chance
 
-    def reads(self, setting: str) -> bool:
-        return setting in self.steered_by
+    @abstractmethod
+    def random_weights(self, task: Task) -> Weights:
+        """Return a start for the whole network."""
+
+    def pretrained_weights(self, task: Task) -> Weights:
+        """Return those of the network's weights that the earlier stages have learned."""
+        return task.below.arrays() if task.below else {}
+
+    def is_saturated(self, weights: Weights, x: Array) -> bool:
+        """Return whether too little gradient passes the network, on these rows, for it to learn."""
+        return False
 
     def inputs(self, data: Dataset, below: Model | None, settings: Settings) -> Array:
-        x = unlabelled(data, settings)
-        return x if below is None else below.encode(x)
+        return labelled(data, settings).train.x
+
+    def initial(self, task: Task) -> Weights:
+        return {**self.random_weights(task), **self.pretrained_weights(task)}
+
+    def good_enough(self, cost: Cost) -> bool:
+        """Once the labels are learned, the decay of T only drives the units into saturation."""
+        return cost.terms["loss"] < _LOW_LOSS
+
+    def revive(self, task: Task) -> Weights:
+        """Go back to where fine-tuning began, if a wild rate has ruined the network."""
+        start, batch = self.initial(task), tuple(subsample(a, SUBSAMPLE) for a in self.batch(task))
+        then, now = (self.cost(at, batch, task.settings) for at in (start, task.weights))
+        ruined = now.terms["loss"] > then.terms["loss"] or self.is_saturated(task.weights, batch[0])
+        return start if ruined else task.weights
+
+    def results(self, task: Task) -> Metrics:
+        scores, test = dict(super().results(task)), labelled(task.data, task.settings).test
+        if test is not None and test.y is not None:
+            below = task.below
+            before = below if isinstance(below, Classifier) else self.classifier(self.initial(task))
+            _, scores["test_accuracy_before_fine_tuning"] = before.loss_and_accuracy(test.x, test.y)
+        return scores
 
     def model(
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
     ) -> Model:
-        W, b = (weights[name] for name in self.encoder)
-        return Stack((*Stack.within(below).encoders, (W, b)))
+        return self.classifier(weights)
 
 
-class SparseLayer(_Layer, SparseAutoencoder):
-    steered_by = ("rate", "beta", "rho", "lambda")
-    tolerance, large_tolerance = _TOLERANCES
+class DenseFineTuning(FineTuning):
+    """Fine-tuning of dense sigmoid layers, with optional noise, dropout and adversarial noise."""
 
+    def __init__(self, hidden: Sequence[int], sigmoid_output: bool) -> None:
+        super().__init__(stack.CLASSIFIER_RATE, stack.CLASSIFIER_LAMBDA)
+        self.hidden, self.sigmoid_output = hidden, sigmoid_output
+        if sigmoid_output:
+            self.terms = (_SQUARED_ERROR, *self.terms[1:])
 
-class DeepSparseLayer(SparseLayer):
-    """Each layer's features vary less than the last's, and from the third the full decay kills."""
+    def classifier(self, weights: Weights) -> Classifier:
+        return Network(weights)
 
-    def penalties(self, settings: Settings) -> tuple[float, float, float]:
-        decay, rho, beta = super().penalties(settings)
-        return decay / 10, rho, beta
+    def validate(self, data: Dataset, settings: Settings) -> None:
+        super().validate(data, settings)
+        sizes = [data.layout.pixels, *self.hidden]
+        weights = sum(inputs * outputs for inputs, outputs in pairwise(sizes))
+        job = f"Fine-tuning {weights:,} weights"
+        require_memory(4 * 70 * weights, job, "Use fewer or smaller layers.")
 
+    def random_weights(self, task: Task) -> Weights:
+        sizes = [task.x.shape[1], *self.hidden, class_count(task.data, task.settings)]
+        return self._random_weights(sizes, task.settings, task.rng("start"))
 
-class DenoisingLayer(_Layer, DenoisingAutoencoder):
-    steered_by = ("rate", "noise")
-
-
-class ContractiveLayer(_Layer, ContractiveAutoencoder):
-    steered_by = ("rate", "contraction")
-    tolerance, large_tolerance = _TOLERANCES
-
-
-class RbmLayer(_Layer, RbmStage):
-    encoder = ("W", "c")
-    steered_by = ("rate",)
-
-
-def layer_stage(depth: int, units: int, settings: Settings) -> Stage:
-    kind = settings[stack.LAYERS]
-    if kind in ("denoising", "rbm") and not in_batches(settings):
-        raise InputError(
-            f"L-BFGS needs a cost without noise, which {kind} layers do not have. "
-            "Choose the optimiser adam or sgd."
+    def _random_weights(
+        self, sizes: Sequence[int], settings: Settings, rng: np.random.Generator
+    ) -> Weights:
+        """Above the first layer the start is wide, or no signal would get through a deep stack."""
+        spreads = [WIDE if self.sigmoid_output else 1.0, *[WIDE] * len(sizes[2:])]
+        *encoders, (T, biases) = (
+            (spread * uniform_weights(rng, outputs, inputs), np.zeros(outputs, np.float32))
+            for spread, (inputs, outputs) in zip(spreads, pairwise(sizes), strict=True)
         )
-    stage: Stage
-    if kind == "sparse":
-        stage = SparseLayer(units) if depth <= 2 else DeepSparseLayer(units)
-    elif kind == "denoising":
-        stage = DenoisingLayer(units, settings[stack.DECODER] == "tied")
-    elif kind == "contractive":
-        stage = ContractiveLayer(units)
-    else:  # DeepLearnToolbox's: plain CD-1, from zero weights
-        controls = Controls(stack.RATE, momentum=0.0, decay=0.0, k=1, persistent=False)
-        stage = RbmLayer(units, controls, randomness=Randomness(spread=0))
-    stage.name = f"layer {depth}"
-    return stage
+        weights = {**Stack(tuple(encoders)).arrays(), "T": T}
+        if self.sigmoid_output:
+            return weights | {"c": biases}
+        return weights | {"d": biases} if self.has_biases(settings) else weights
+
+    def pretrained_weights(self, task: Task) -> Weights:
+        """Leave out a dead layer and all above it, since no gradient would get through."""
+        layers = Stack.within(task.below)
+        for depth, h in enumerate(layers.layers(subsample(task.x, SUBSAMPLE))):
+            if h.std(0).max() < _LEAST_DEVIATION:
+                return layers.up_to(depth).arrays()
+        return super().pretrained_weights(task)
+
+    def is_saturated(self, weights: Weights, x: Array) -> bool:
+        return bool(stuck_units(Network(weights).encode(x)).mean() > 0.5)
+
+    def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
+        x, labels, *masks = batch
+        return network_cost(weights, x, labels, self.weight_decay(settings), masks)
+
+    def running_cost(
+        self, weights: Weights, batch: Batch, settings: Settings, carried: dict[str, Array]
+    ) -> Cost:
+        if level := settings[stack.ADVERSARIAL]:
+            batch = (adversarial_examples(weights, batch[0], batch[1], level), *batch[1:])
+        return self.cost(weights, batch, settings)
+
+    def perturbed(self, batch: Batch, settings: Settings, rng: np.random.Generator) -> Batch:
+        return _with_noise(batch, self.hidden, settings, rng)
+
+    def centres(self, task: Task, cost: Cost) -> Sequence[Centre]:
+        layers = [(W, b) for W, b in layer_names(task.weights) if b in task.weights]
+        return [Centre(W, b, cost.means[f"{W} input"]) for W, b in layers]
+
+    def preconditioner(self, task: Task) -> Preconditioner:
+        return lambda weights: fine_tuning_preconditioner(weights, subsample(task.x, SUBSAMPLE))
+
+    def steps(self, task: Task) -> Iterator[Update]:
+        restarted = len(self.pretrained_weights(task)) < len(super().pretrained_weights(task))
+        for update in super().steps(task):
+            yield replace(update, notice=_RESTARTED * restarted)
+
+    def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
+        batch, hidden = small_batch(rng), [3] * min(len(self.hidden), 3)
+        like = self._random_weights([4, *hidden, 3], settings, rng)
+        weights = {name: rng.normal(0, 0.3, w.shape) for name, w in like.items()}
+        if self.uses_batches(settings):
+            batch = _with_noise(batch, hidden, settings, rng)
+        return [Problem(self.name, lambda at: self.cost(at, batch, settings), weights)]
+
+
+def _with_noise(
+    batch: Batch, hidden: Sequence[int], settings: Settings, rng: np.random.Generator
+) -> Batch:
+    """Return the corrupted examples, their labels, and any dropout masks."""
+    (x, labels), share = batch, settings[stack.DROPOUT]
+    masks = [dropout_mask((len(x), units), share, rng) for units in hidden if share]
+    return corrupt(x, settings[stack.CORRUPTION], settings[stack.FINE_NOISE], rng), labels, *masks

@@ -1,0 +1,121 @@
+"""The stages before fine-tuning: other methods' stages, adapted to train one layer of a stack."""
+
+import math
+from dataclasses import replace
+
+from uflviz.arrays import Array, Weights
+from uflviz.data.dataset import Dataset, Layout
+from uflviz.errors import InputError
+from uflviz.layers.model import Model
+from uflviz.methods.autoencoder.sparse_stage import SparseAutoencoder
+from uflviz.methods.autoencoder.stage import ContractiveAutoencoder, DenoisingAutoencoder
+from uflviz.methods.rbm.randomness import Randomness
+from uflviz.methods.rbm.stage import Controls, RbmStage
+from uflviz.methods.softmax.labels import is_self_taught, labelled, unlabelled
+from uflviz.methods.softmax.stage import Softmax
+from uflviz.methods.stack import settings as stack
+from uflviz.methods.stack.model import Stack
+from uflviz.training.descent import in_batches
+from uflviz.training.settings import Settings
+from uflviz.training.stage import Stage, Task
+from uflviz.training.state import Metrics
+
+_TOLERANCES = (1e-4, 1e-3)  # the features stop improving long before the cost has converged
+
+
+class _BeforeFineTuning(Stage):
+    def iterations(self, settings: Settings) -> int:
+        return math.ceil(settings[stack.PRETRAINING_SHARE] * settings[stack.ITERATIONS])
+
+
+class SoftmaxLayer(_BeforeFineTuning, Softmax):
+    """The classifier on the top layer's features."""
+
+    def __init__(self) -> None:
+        super().__init__(stack.CLASSIFIER_RATE, stack.CLASSIFIER_LAMBDA)
+
+    def results(self, task: Task) -> Metrics:
+        results = dict(super().results(task))
+        if is_self_taught(task.settings):
+            results["raw_pixel_test_accuracy"] = self._accuracy_without_features(task)
+        return results
+
+    def _accuracy_without_features(self, task: Task) -> float:
+        """Return the test accuracy of this same stage, trained on the examples themselves."""
+        x, budget = labelled(task.data, task.settings).train.x, range(len(task.budget))
+        raw = Task(task.data, x, None, task.settings, task.seed, budget=budget)
+        raw = replace(raw, weights=self.initial(raw))
+        for update in self.steps(raw) if budget else ():
+            raw = replace(raw, weights=update.weights)
+            if update.stop:
+                break
+        return super().results(raw)["test_accuracy"]
+
+
+class _Layer(_BeforeFineTuning):
+    """A stage that learns from the layer below without labels. Only its encoder is kept."""
+
+    encoder = ("W1", "b1")
+    steered_by: tuple[str, ...]
+
+    def reads(self, setting: str) -> bool:
+        return setting in self.steered_by
+
+    def inputs(self, data: Dataset, below: Model | None, settings: Settings) -> Array:
+        x = unlabelled(data, settings)
+        return x if below is None else below.encode(x)
+
+    def model(
+        self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
+    ) -> Model:
+        W, b = (weights[name] for name in self.encoder)
+        return Stack((*Stack.within(below).encoders, (W, b)))
+
+
+class SparseLayer(_Layer, SparseAutoencoder):
+    steered_by = ("rate", "beta", "rho", "lambda")
+    tolerance, large_tolerance = _TOLERANCES
+
+
+class DeepSparseLayer(SparseLayer):
+    """A third or later layer. Its inputs vary so little that the full decay would kill it."""
+
+    def penalties(self, settings: Settings) -> tuple[float, float, float]:
+        decay, rho, beta = super().penalties(settings)
+        return decay / 10, rho, beta
+
+
+class DenoisingLayer(_Layer, DenoisingAutoencoder):
+    steered_by = ("rate", "noise")
+
+
+class ContractiveLayer(_Layer, ContractiveAutoencoder):
+    steered_by = ("rate", "contraction")
+    tolerance, large_tolerance = _TOLERANCES
+
+
+class RbmLayer(_Layer, RbmStage):
+    encoder = ("W", "c")
+    steered_by = ("rate",)
+
+
+def layer_stage(depth: int, units: int, settings: Settings) -> Stage:
+    """Return the stage that pre-trains the layer at this depth, counted from 1."""
+    kind = settings[stack.LAYERS]
+    if kind in ("denoising", "rbm") and not in_batches(settings):
+        raise InputError(
+            f"L-BFGS needs a cost without noise, which {kind} layers do not have. "
+            "Choose the optimiser adam or sgd."
+        )
+    stage: Stage
+    if kind == "sparse":
+        stage = SparseLayer(units) if depth <= 2 else DeepSparseLayer(units)
+    elif kind == "denoising":
+        stage = DenoisingLayer(units, settings[stack.DECODER] == "tied")
+    elif kind == "contractive":
+        stage = ContractiveLayer(units)
+    else:  # DeepLearnToolbox's: plain CD-1, from zero weights
+        controls = Controls(stack.RATE, momentum=0.0, decay=0.0, k=1, persistent=False)
+        stage = RbmLayer(units, controls, randomness=Randomness(spread=0))
+    stage.name = f"layer {depth}"
+    return stage
