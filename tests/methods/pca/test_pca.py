@@ -3,6 +3,7 @@ import pytest
 
 import uflviz
 from uflviz.errors import InputError
+from uflviz.methods.pca import model
 
 
 @pytest.fixture
@@ -51,9 +52,9 @@ def test_zca_is_the_inverse_root_of_the_covariance(run):
 
 
 def test_pca_whitening_decorrelates(run):
-    model = run.scene().model
-    white, variances = model.pca_whitened(run.dataset.train.x), model.variances[:10]
-    expected = np.diag(variances / (variances + model.epsilon))
+    pca = run.scene().model
+    white, variances = pca.pca_whitened(run.dataset.train.x), pca.variances[:10]
+    expected = np.diag(variances / (variances + pca.epsilon))
     np.testing.assert_allclose(white.T @ white / len(white), expected, atol=1e-4)
 
 
@@ -83,9 +84,9 @@ def test_whole_examples_lose_the_mean_example_and_not_their_own(shape):
     agreement = np.vecdot(run.filters.reshape(4, -1), vectors)
     np.testing.assert_allclose(np.abs(agreement), 1, atol=1e-5)
     reduced = (x - x.mean(0)) @ vectors.T @ vectors + x.mean(0)
-    model = run.scene().model
-    np.testing.assert_allclose(model.reconstruct(x), reduced, atol=1e-3)
-    np.testing.assert_allclose(model.decode(model.encode(x)), reduced, atol=1e-3)
+    pca = run.scene().model
+    np.testing.assert_allclose(pca.reconstruct(x), reduced, atol=1e-3)
+    np.testing.assert_allclose(pca.decode(pca.encode(x)), reduced, atol=1e-3)
 
 
 def test_too_few_components_are_named_and_the_advice_mends_it():
@@ -96,3 +97,24 @@ def test_too_few_components_are_named_and_the_advice_mends_it():
     run.resume(**verdict.advice)
     assert run.train().results()["variance_kept"] >= 0.9
     assert not run.verdict().advice
+
+
+@pytest.mark.parametrize("large", [False, True], ids=["float64", "float32"])
+@pytest.mark.parametrize("shape", [(20, 90), (90, 20)], ids=["wide", "tall"])
+def test_both_routes_and_precisions_give_the_singular_vectors(shape, large, monkeypatch):
+    monkeypatch.setattr(model, "_LARGE", 0 if large else np.inf)
+    monkeypatch.setattr(model, "_BLOCK", 7)
+    x = 100 + np.random.default_rng(0).standard_normal(shape, np.float32)
+    U, variances = model.principal_components(x, model.mean_example(x))
+    _, values, vectors = np.linalg.svd(x - x.mean(0, dtype=float), full_matrices=False)
+    assert len(U) == min(shape[0] - 1, shape[1])
+    np.testing.assert_allclose(variances, values[: len(U)] ** 2 / len(x), rtol=1e-4)
+    np.testing.assert_allclose(np.abs(U @ vectors[: len(U)].T), np.eye(len(U)), atol=1e-3)
+
+
+def test_fewer_examples_than_pixels_are_reconstructed_exactly():
+    x = np.random.default_rng(0).standard_normal((6, 5, 7))
+    run = uflviz.train("pca", data=x, patch=0, hidden=20)
+    assert "only 5 components" in run.verdict().text
+    np.testing.assert_allclose(run.reconstruct(x), x, atol=1e-4)
+    assert "no variance" in uflviz.train("pca", data=np.ones_like(x), patch=0).verdict().text

@@ -5,23 +5,48 @@ the eigenvectors of the covariance X'X / m with the largest eigenvalues. Those e
 components' variances, and the cost is the sum of the others.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from uflviz import progress
 from uflviz.arrays import Array, Weights
+from uflviz.layers.dense import column_sums
 from uflviz.layers.synthesis import Synthesis
-from uflviz.optim.blocks import split_rows, sum_blocks
+from uflviz.optim.blocks import equal_slices, map_blocks, map_rows, split_rows, sum_blocks
 from uflviz.zca import zca_matrix
+
+_LARGE = 2e9  # multiplications in X'X from which it is taken in float32, at twice the speed
+_PARTS, _BLOCK = 4, 2048  # the threads' shares of a product, and the rows centred at a time
 
 
 def principal_components(x: Array, mean: Array | None) -> tuple[Array, Array]:
-    """Return the components U (components, pixels) and their variances, the largest first."""
-    variances, vectors = np.linalg.eigh(covariance(x, mean))
-    U = vectors.T[::-1]
+    """Return the components U (components, pixels) and their variances, the largest first.
+
+    With fewer examples than pixels, the smaller matrix XX' / m has the same eigenvalues, and its
+    eigenvectors V give U = V X. Only the components that have any variance are then found.
+    """
+    m, n = x.shape
+    dtype = np.float32 if m * n * min(m, n) > _LARGE else np.float64
+
+    def centred(rows: slice) -> Array:
+        X = x[rows].astype(dtype, copy=False)
+        return np.subtract(X, centre_of(X, mean), dtype=dtype)
+
+    if m >= n:
+        U, variances = _eigenvectors(_scatter(centred, m) / m)
+    else:
+        X = centred(slice(None))
+        V, variances = _eigenvectors(_scatter(lambda columns: X.T[columns], n) / m)
+        rank = np.count_nonzero(variances > np.finfo(dtype).eps * variances[0])
+        if not rank:
+            return np.eye(1, n, dtype=np.float32), np.zeros(1)
+        V, variances = V[:rank].astype(dtype), variances[:rank]
+        U = np.vstack([*map_blocks(lambda rows: V[rows] @ X, equal_slices(rank, 2))])
     # A sign is arbitrary; fixing it gives the same mosaic on every machine.
-    peaks = np.take_along_axis(U, np.abs(U).argmax(1)[:, None], 1)
-    return (U * np.sign(peaks)).astype(np.float32), np.maximum(variances[::-1], 0)
+    signs = np.where(U.max(1) >= -U.min(1), 1, -1)
+    return np.multiply(U, (signs / np.sqrt(np.vecdot(U, U)))[:, None], dtype=np.float32), variances
 
 
 def centre_of(x: Array, mean: Array | None) -> Array:
@@ -29,17 +54,30 @@ def centre_of(x: Array, mean: Array | None) -> Array:
     return x.mean(1, keepdims=True) if mean is None else mean[None]
 
 
-def covariance(x: Array, mean: Array | None) -> Array:
-    """Return X'X / m of the centred examples, in float64."""
+def mean_example(x: Array) -> Array:
+    """Return the mean of the rows, (pixels,). Blocks are added up in float64."""
+    total = sum_blocks(lambda rows: {"sum": column_sums(x[rows])}, split_rows(*x.shape))["sum"]
+    return (total / len(x)).astype(np.float32)
 
-    def scatter(rows: slice) -> Weights:
-        X = x[rows].astype(np.float64)
-        X -= centre_of(X, mean)
-        return {"scatter": X.T @ X}
 
-    pixels = x.shape[1]
-    blocks = split_rows(len(x), pixels if pixels < 500 else 1)  # each block's result is pixels²
-    return sum_blocks(scatter, blocks)["scatter"] / len(x)
+def _scatter(rows_of: Callable[[slice], Array], count: int) -> Array:
+    """Return X'X in float64, for the matrix X of `count` rows that `rows_of` gives in blocks."""
+
+    def part(rows: slice) -> Weights:
+        total = np.float64(0)
+        for first in range(rows.start, rows.stop, _BLOCK):
+            progress.check()
+            X = rows_of(slice(first, min(first + _BLOCK, rows.stop)))
+            total += X.T @ X
+        return {"scatter": np.asarray(total)}
+
+    return sum_blocks(part, equal_slices(count, min(count, _PARTS)))["scatter"]
+
+
+def _eigenvectors(matrix: Array) -> tuple[Array, Array]:
+    """Return a symmetric matrix's eigenvectors as rows, and its eigenvalues, the largest first."""
+    values, vectors = np.linalg.eigh(matrix)
+    return vectors.T[::-1], np.maximum(values[::-1], 0)
 
 
 def variance_kept(variances: Array) -> Array:
@@ -86,8 +124,7 @@ class Components(Synthesis):
         return centre_of(x, self.mean)
 
     def coefficients(self, x: Array) -> Array:
-        rotated: Array = (x - self.offset(x)) @ self.A.T
-        return rotated
+        return map_rows(lambda rows: (rows - self.offset(rows)) @ self.A.T, x)
 
     def pca_whitened(self, x: Array) -> Array:
         whitened: Array = self.coefficients(x) * self.gains

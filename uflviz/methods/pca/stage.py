@@ -12,6 +12,7 @@ from uflviz.methods.pca.model import (
     Components,
     ZcaFilters,
     components_for,
+    mean_example,
     principal_components,
     variance_kept,
 )
@@ -69,7 +70,6 @@ class Pca(Stage):
         Term("variance_kept", "variance kept"),
         Term("whitened_variance", "mean variance after whitening"),
     )
-    threaded_blas = True
 
     def iterations(self, settings: Settings) -> int:
         return 1
@@ -81,11 +81,15 @@ class Pca(Stage):
                 f"Examples of {pixels:,} values have only {pixels:,} components, not "
                 f"{settings[COMPONENTS]:,}. Use --hidden {pixels} or less."
             )
-        require_memory(64 * pixels**2, f"PCA of {pixels:,} values", "Use smaller patches.")
+        rank = min(data.train.x.shape)
+        size = 48 * rank**2 + 16 * rank * pixels
+        if settings[OUTPUTS] == "zca":
+            size += 16 * pixels**2
+        require_memory(size, f"PCA of {pixels:,} values", "Use smaller patches or fewer examples.")
 
     def initial(self, task: Task) -> Weights:
         own = task.data.layout.patches or task.settings[OWN_MEAN] == "always"
-        mean = None if own else task.x.mean(0, dtype=np.float64).astype(np.float32)
+        mean = None if own else mean_example(task.x)
         U, variances = principal_components(task.x, mean)
         return {"U": U, "variances": variances} | ({} if mean is None else {"mean": mean})
 
