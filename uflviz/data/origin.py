@@ -44,6 +44,23 @@ class Origin:
                 )
             object.__setattr__(self, "shape", tuple(map(int, sides)))
 
+    @property
+    def stored_shape(self) -> tuple[int, ...] | None:
+        """The shape of one example before it is transposed."""
+        return (
+            (*self.shape[1::-1], *self.shape[2:]) if self.shape and self.transpose else self.shape
+        )
+
+    def given(self, *options: str) -> dict[str, Any]:
+        """Return those of the options that the user has set, with their values."""
+        values = {key: getattr(self, key) for key in options}
+        return {key: value for key, value in values.items() if value != getattr(Origin, key)}
+
+    def refuse(self, data: str, *options: str) -> None:
+        """Raise InputError if any of the options is set, since it means nothing for this data."""
+        if given := self.given(*options):
+            raise InputError(f"{as_options(given)} does not apply to {data}. Leave it out.")
+
 
 class Reading(NamedTuple):
     """One way to read the data. `dataclasses.replace(origin, **changes)` chooses it."""

@@ -58,7 +58,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_reads_like_the_clean_one(read, form):
     dataset = read(FORMS[form])
-    assert dataset.layout.shape == (3, 3)
+    assert dataset.layout.shape == (9,)
     np.testing.assert_array_equal(dataset.train.x, X)
     np.testing.assert_array_equal(dataset.layout.classes[dataset.train.y], Y)
 
@@ -114,7 +114,7 @@ def spoiled(cell, column=3):
         (table([*ROWS, ROWS[0][:3]]), "Line 31 .* cut short"),
         (table([CLEAN[0], ["1", *["NA"] * 9], *ROWS]), 'Line 2 .* "NA"'),
         (table(CLEAN[:1]), "no examples"),
-        (table(row[:7] for row in PIXELS), "7 values in a row"),
+        (table([*ROWS, *ROWS, [*ROWS[0], "1", "2", "3"], *ROWS]), "Line 61 .* 13 values"),
         (table([["1,234", "987", "2,001", "12"]] * 3, ";"), "thousands"),
         pytest.param(
             ("、\n" + table(CLEAN)).encode("shift_jis"),

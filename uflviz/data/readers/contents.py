@@ -32,6 +32,8 @@ class Picture:
     read: Callable[[int], Array]  # given a factor to shrink it by
     depth: str = "u1"  # the kind and size in bytes of its stored values
     in_turn: bool = False  # a frame, which is quick to decode only just after the one before
+    rgb: bool = True  # if it has three channels: they are red, green and blue
+    note: str = ""  # a sentence for the user on how it was read
 
 
 def kept_if_small(picture: Picture, decode: Callable[[], Array]) -> Picture:
@@ -52,18 +54,6 @@ class Part:
     labels: Array | None = None  # the user's own
     groups: Array | None = None  # a number for each example, equal for the pages of one file
 
-    def sizes(self) -> Array:
-        """(count, 2): each picture's height and width."""
-        if isinstance(self.images, list):
-            return np.array([picture.shape[:2] for picture in self.images])
-        return np.broadcast_to(self.images.shape[1:3], (len(self.images), 2))
-
-    @property
-    def colour(self) -> bool:
-        if isinstance(self.images, list):
-            return any(len(picture.shape) == 3 for picture in self.images)
-        return self.images.ndim == 4
-
 
 @dataclass(frozen=True)
 class Contents:
@@ -80,15 +70,6 @@ class Contents:
     @property
     def train(self) -> Part:
         return self.parts["train"]
-
-    def summary(self, noun: str, limits: tuple[float, float]) -> str:
-        sizes = np.concatenate([part.sizes() for part in self.parts.values()])
-        area = sizes.prod(1)
-        ends = dict.fromkeys(size_text(sizes[i]) for i in (area.argmin(), area.argmax()))
-        return (
-            f"{self.name}: {counted(len(sizes), noun)} of {' to '.join(ends)}, "
-            f"with values from {limits[0]:.5g} to {limits[1]:.5g}."
-        )
 
 
 @contextmanager
@@ -160,11 +141,20 @@ def in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
+def require_unmasked(values: Any, name: str) -> None:
+    """Refuse a masked array that hides values, because NumPy's conversions would reveal them."""
+    for item in values if isinstance(values, list | tuple) else (values,):
+        if isinstance(item, np.ndarray) and np.any(getattr(item, "mask", False)):
+            raise InputError(f"{name} has masked values. Remove them, or use .filled(value).")
+
+
 def real_array(values: Any, name: str) -> Array:
+    """Return the values as an array of real numbers, or raise InputError."""
+    require_unmasked(values, name)
     try:
         array: Array = np.asarray(values)
     except ValueError:
-        raise InputError(f"{name} has rows of different lengths.") from None
+        raise InputError(f"{name} has rows of different lengths. Cut them to one length.") from None
     if array.dtype.kind == "c":
         raise InputError(f"{name} holds complex numbers. Keep their real part or their magnitude.")
     if array.dtype.kind not in "biuf":

@@ -7,18 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.data.origin import Origin
 from uflviz.data.readers.contents import Contents, Part, blocks, reading, require_room
+from uflviz.data.readers.labels import label_vector, labelled_part
 from uflviz.data.readers.signatures import unpacked
-from uflviz.data.readers.variables import label_vector, labelled_part
-from uflviz.data.shapes import arranged
+from uflviz.data.shapes import to_examples
 from uflviz.errors import InputError
 
 TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 MOST_COMPRESSION = 1032  # that gzip can reach
 
 
-def read_idx(path: Path) -> Contents:
-    """With the labels that lie beside it, and with the test files if it is a training file."""
+def read_idx(path: Path, origin: Origin) -> Contents:
+    """Return the file's examples, with the labels and the test files that lie beside it."""
     test = _beside(path, "train", "(t10k|test)")
     files = {"train": path} | ({"test": test} if test else {})
     parts: dict[str, Part] = {}
@@ -33,14 +34,14 @@ def read_idx(path: Path) -> Contents:
         labels = label_vector(_array(beside), beside.name) if beside else None
         if parts and (labels is None) != (parts["train"].labels is None):
             continue
-        images, ready = arranged(array, file.name, "C", len(array))
+        images, ready, _ = to_examples(array, file.name, origin, "C", len(array))
         parts[split] = labelled_part(images, labels, file.name)
         names += [own.name for own in (file, beside) if own]
     return Contents(path.name, parts, ready, (f"Read {', '.join(names)}.",))
 
 
 def _beside(path: Path, word: str, other: str) -> Path | None:
-    """The file whose name has `other` where this one has `word`."""
+    """Return the file whose name has `other` where this one has `word`."""
 
     def plain(name: str) -> str:
         return re.sub(r"[-.]?idx\d?|\.gz$", "", name.lower())

@@ -14,6 +14,7 @@ from uflviz.errors import InputError
 
 
 def array_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """Return the shape and the type of a .npy stream, and leave it at its first value."""
     formats = np.lib.format
     old = formats.read_magic(file) == (1, 0)
     shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(
@@ -30,7 +31,7 @@ def _pickled(name: str) -> InputError:
 
 
 def read_npy(path: Path) -> Array:
-    """Mapped, so that only the parts in use are read."""
+    """Return the array mapped into memory, so that only the parts in use are read."""
     with reading(path.name, "a .npy file"):
         with path.open("rb") as file:
             if array_header(file)[1].hasobject:
@@ -39,7 +40,7 @@ def read_npy(path: Path) -> Array:
 
 
 def read_npz(path: Path, chosen: str | None = None) -> dict[str, Array]:
-    """Every array. Pickled ones are refused, unless another one has been chosen."""
+    """Return every array by name. Pickled ones are refused, unless another one has been chosen."""
     from tqdm.utils import CallbackIOWrapper
 
     with reading(path.name, "a .npz file"), zipfile.ZipFile(path) as archive:

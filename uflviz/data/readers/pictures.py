@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from uflviz import progress
 from uflviz.arrays import Array
+from uflviz.data.origin import Origin
 from uflviz.data.pixels import opaque, oriented, shape_of, shrunk
 from uflviz.data.readers.contents import Picture, kept_if_small, reading, too_large
 from uflviz.data.readers.signatures import signature
-from uflviz.data.readers.tiff import tiff_pages
+from uflviz.data.readers.tiff import tiff_pictures
 
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
@@ -28,22 +30,25 @@ _KIND = "a PNG, JPEG, BMP, PGM, WebP or TIFF picture"
 Convert = Callable[["ImageFile", int], Array]
 
 
-def pages(path: Path, name: str) -> list[Picture]:
-    """The file's picture, or each picture of a stack or an animation."""
+def pages(path: Path, name: str, origin: Origin | None = None) -> list[Picture]:
+    """Return the file's picture, or each picture of a stack or an animation."""
     if signature(path, name) == "tiff":
-        return tiff_pages(path, name)
+        return tiff_pictures(path, name, origin or Origin())
     with _opened(path, name) as image:
-        colour, orientation = _has_colour(image), _orientation(image)
+        # A camera's JPEG may hold a preview as a second frame.
+        count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        colour = _has_colour(image) or (image.format == "GIF" and _gains_colour(image, count))
+        orientation = _orientation(image)
         shape = shape_of(image.height, image.width, colour, orientation)
         depth = "u2" if _is_deep_png(image) or image.mode[0] in "IF" else "u1"
         convert = partial(_pixels, colour, orientation)
-        # A camera's JPEG may hold a preview as a second frame.
-        count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
         if count > 1:
-            reel = partial(_reel, path, object())
+            animation = partial(_animation, path, object())
             names = (f"frame {frame + 1} of {name}" for frame in range(count))
             return [
-                Picture(own, shape, partial(_frame, reel, i, own, convert), depth, in_turn=True)
+                Picture(
+                    own, shape, partial(_frame, animation, i, own, convert), depth, in_turn=True
+                )
                 for i, own in enumerate(names)
             ]
         if _is_deep_png(image):
@@ -82,8 +87,18 @@ def _has_colour(image: "ImageFile") -> bool:
     return image.mode[0] not in "1LIF"
 
 
+def _gains_colour(gif: "ImageFile", count: int) -> bool:
+    """Return whether a later frame has colour. Each frame may bring a palette of its own."""
+    for frame in range(1, count):
+        progress.check()
+        gif.seek(frame)
+        if np.ptp(np.asarray(gif.convert("RGB")), 2).any():
+            return True
+    return False
+
+
 def _is_deep_png(image: "ImageFile") -> bool:
-    """Pillow keeps only the upper 8 bits of a 16-bit picture that has several channels."""
+    """Return whether it has several channels of 16 bits, of which Pillow keeps the upper 8."""
     return image.format == "PNG" and image.mode[0] != "I" and "16" in str(image.tile[0].args)
 
 
@@ -97,7 +112,7 @@ def _deep_png(path: Path, name: str, orientation: int, factor: int) -> Array:
 
 
 def _is_deep_ppm(image: "ImageFile") -> bool:
-    """Pillow rounds these to 8 bits too, and a raw converter's linear pictures are dark."""
+    """Return whether it is a colour PPM of over 8 bits, which Pillow would round to 8."""
     tile: Any = image.tile[0] if image.format == "PPM" and image.mode == "RGB" else None
     return bool(tile and tile.codec_name == "ppm" and tile.args[-1] > 255)
 
@@ -114,18 +129,18 @@ def _still(path: Path, name: str, convert: Convert, factor: int) -> Array:
 
 
 @lru_cache(maxsize=1)
-def _reel(path: Path, this_reading: object) -> "ImageFile":
-    """Stays at its last frame, as each is drawn over the one before. It holds no file open."""
+def _animation(path: Path, this_reading: object) -> "ImageFile":
+    """Return the animation, in memory. It is cached, as each frame is drawn over the last one."""
     from PIL import Image
 
     return Image.open(io.BytesIO(path.read_bytes()), formats=FORMATS)
 
 
 def _frame(
-    reel: Callable[[], "ImageFile"], index: int, name: str, convert: Convert, factor: int
+    animation: Callable[[], "ImageFile"], index: int, name: str, convert: Convert, factor: int
 ) -> Array:
     with reading(name, _KIND):
-        (file := reel()).seek(index)
+        (file := animation()).seek(index)
         return convert(file, factor)
 
 

@@ -1,15 +1,22 @@
 """What a file's first bytes say that it is."""
 
 import gzip
+import re
 from pathlib import Path
 from typing import IO, cast
 
 from uflviz.data.readers.contents import reading
 from uflviz.errors import InputError
 
-KINDS = {b"\x93NUMPY": "npy", b"PK\x03\x04": "npz", b"MATLAB": "mat", b"\x1f\x8b": "gz"}
-KINDS |= dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff")
-KINDS |= {bytes((0, 0, code)): "idx" for code in (8, 9, 11, 12, 13, 14)}
+KINDS = {
+    "npy": rb"\x93NUMPY",
+    "npz": rb"PK\x03\x04",
+    "mat": rb"MATLAB",
+    "gz": rb"\x1f\x8b",
+    "idx": rb"\0\0[\x08\x09\x0b-\x0e]",
+    "tiff": rb"II[*+]\0|MM\0[*+]",
+    "picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0|P[1-6]\s+[#\d]",
+}
 OCTAVE = "Save it from Octave with save -v7."
 REFUSED = {
     (
@@ -27,13 +34,13 @@ REFUSED = {
 
 
 def unpacked(path: Path) -> IO[bytes]:
-    """The file's bytes, gzipped or not."""
+    """Open the file for reading bytes, and unpack it if it is gzipped."""
     is_packed = signature(path, path.name) == "gz"
     return cast(IO[bytes], gzip.open(path)) if is_packed else path.open("rb")
 
 
 def signature(path: Path, name: str) -> str | None:
-    """One of KINDS, if any fits. Refuses what is often mistaken for data."""
+    """Return the one of KINDS that fits, if any. Refuse what is often mistaken for data."""
     with reading(name, "a file"):
         path.stat()
         if not path.is_file():  # opening a pipe would wait for ever
@@ -45,4 +52,4 @@ def signature(path: Path, name: str) -> str | None:
     for starts, problem in REFUSED.items():
         if head.lstrip().startswith(starts):
             raise InputError(f"{name} {problem}")
-    return next((kind for start, kind in KINDS.items() if head.startswith(start)), None)
+    return next((kind for kind, start in KINDS.items() if re.match(start, head, re.DOTALL)), None)

@@ -1,79 +1,101 @@
 """The one way in for the user's data, whatever its form."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from uflviz.data.origin import Origin
-from uflviz.data.readers.contents import Contents, Part, reading
-from uflviz.data.readers.folders import read_folder
+from uflviz.data.readers.columns import from_frame, is_frame
+from uflviz.data.readers.contents import Contents, Part, reading, size_text
+from uflviz.data.readers.folders import read_files, read_folder
 from uflviz.data.readers.idx import read_idx
+from uflviz.data.readers.labels import with_classes
 from uflviz.data.readers.matlab import read_mat
 from uflviz.data.readers.numpy_files import read_npy, read_npz
-from uflviz.data.readers.pictures import SUFFIXES, pages
+from uflviz.data.readers.pictures import SUFFIXES
 from uflviz.data.readers.signatures import signature
-from uflviz.data.readers.tables import read_csv
+from uflviz.data.readers.tables import read_table
 from uflviz.data.readers.variables import from_variables
-from uflviz.data.shapes import arranged
+from uflviz.data.shapes import to_examples
 from uflviz.errors import InputError
 
-TABLES = ("csv", "tsv", "txt")
+TABLES = (".csv", ".tsv", ".txt")
 
 
 def read(origin: Origin) -> Contents:
+    """Return the examples and the labels in the origin's source, read as its options say."""
+    source = origin.source
+    contents = _read_path(source, origin) if isinstance(source, Path) else _read_object(origin)
+    return with_classes(_with_channels(contents))
+
+
+def _read_object(origin: Origin) -> Contents:
     source: Any = origin.source
-    variable = origin.variable
-    if isinstance(source, Path):
-        return _read_path(source, variable)
-    if _is_pair(source):
-        source = dict(zip("xy", source, strict=True))
+    origin.refuse("data that is not a table's file", "header")
+    if is_frame(source):
+        return from_frame(source, "the data", origin)
+    if isinstance(source, tuple) and len(source) == 2:
+        x, y = source
+        if getattr(x, "ndim", 0) >= 2 and (np.ndim(y) == 1 or np.shape(y) == (len(x), 1)):
+            source = {"x": x, "y": y}
     if isinstance(source, Mapping):
-        return from_variables({str(k): v for k, v in source.items()}, "the data", "C", variable)
+        return from_variables({str(k): v for k, v in source.items()}, "the data", "C", origin)
     if isinstance(source, Sequence) and source and all(isinstance(p, Path | str) for p in source):
-        # pathlib's glob("*.png") also finds the ._ twin that macOS leaves beside each file.
-        files = [file for file in map(Path, source) if not file.name.startswith("._")] or source
-        pictures = [page for file in map(Path, files) for page in pages(file, file.name)]
-        return Contents("the chosen files", {"train": Part(pictures)})
-    return _from_array(source, "the data")
+        # pathlib's glob("*.png") also finds the ._ file that macOS leaves beside each picture.
+        files = [Path(file) for file in source]
+        files = [file for file in files if not file.name.startswith("._")] or files
+        return read_files(files, "the chosen files", origin)
+    return _from_array(source, "the data", origin)
 
 
-def _is_pair(source: Any) -> bool:
-    """Examples and their labels, as in `data=(x, y)`."""
-    if not (isinstance(source, tuple) and len(source) == 2):
-        return False
-    return getattr(source[0], "ndim", 0) >= 2 and np.ndim(source[1]) == 1
-
-
-def _from_array(array: Any, name: str) -> Contents:
-    images, ready = arranged(array, name, "C")
+def _from_array(array: Any, name: str, origin: Origin) -> Contents:
+    images, ready, _ = to_examples(array, name, origin)
     return Contents(name, {"train": Part(images)}, ready)
 
 
-def _read_path(path: Path, variable: str | None) -> Contents:
+def _read_path(path: Path, origin: Origin) -> Contents:
     with reading(str(path), "a path"):
         if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
     if path.is_dir():
-        return read_folder(path)
+        return read_folder(path, origin)
     name, suffix = path.name, path.suffix.lower()
-    kind = signature(path, name) or suffix[1:]
-    if suffix in SUFFIXES or kind == "tiff":
-        return Contents(name, {"train": Part(pages(path, name))})
+    kind = signature(path, name) or ("picture" if suffix in SUFFIXES else suffix[1:])
+    if f".{kind}" in TABLES or (kind == "gz" and Path(path.stem).suffix.lower() in TABLES):
+        return read_table(path, origin)
+    origin.refuse(f"{name}, which is not a table", "header")
+    if kind in ("picture", "tiff"):
+        return read_files([path], name, origin)
     if kind == "npy":
-        return _from_array(read_npy(path), name)
+        return _from_array(read_npy(path), name, origin)
     if kind == "npz":
-        return from_variables(read_npz(path, variable), name, "C", variable)
+        return from_variables(read_npz(path, origin.variable), name, "C", origin)
     if kind == "mat":
-        return from_variables(read_mat(path), name, "F", variable)
-    if kind in TABLES or (kind == "gz" and Path(path.stem).suffix.lower()[1:] in TABLES):
-        return read_csv(path, variable)
+        return from_variables(read_mat(path), name, "F", origin)
     if kind == "gz" and {".mat", ".npy", ".tar", ".pkl"} & set(path.suffixes):
         raise InputError(f"{name} is gzipped. Unpack it, or save it as .npz or with save -v7.")
     if kind in ("idx", "gz") or "ubyte" in name:
-        return read_idx(path)
+        return read_idx(path, origin)
     raise InputError(
         f"{name} is of no kind that uflviz reads: pictures and folders of them, "
         ".mat, .npy, .npz, IDX and CSV."
     )
+
+
+def _with_channels(contents: Contents) -> Contents:
+    """Return the contents with what its pictures say of their channels, which must agree."""
+    lists = [part.images for part in contents.parts.values() if isinstance(part.images, list)]
+    pictures = [picture for own in lists for picture in own]
+    # Grey pictures go together with RGB ones.
+    kinds = {p.shape[2:]: p for p in pictures if len(p.shape) == 3}
+    rgb = all(picture.rgb for picture in pictures if len(picture.shape) == 3)
+    if not rgb or kinds.keys() - {(3,)}:
+        kinds = {picture.shape[2:]: picture for picture in pictures}
+    if len(kinds) > 1:
+        first, second, *_ = (f"{p.name} is {size_text(p.shape)}" for p in kinds.values())
+        raise InputError(f"The pictures must have the same channels, but {first} and {second}.")
+    notes = dict.fromkeys(picture.note for picture in pictures if picture.note)
+    return replace(contents, rgb=rgb, notes=(*contents.notes, *notes))

@@ -1,9 +1,10 @@
-"""TIFF, through tifffile: Pillow reads neither deep colour nor float64, and seeks pages slowly."""
+"""TIFF, by the axes that the file declares: C and S are channels, and the others count pictures."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import lru_cache, partial
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
+from uflviz.data.origin import Origin
 from uflviz.data.pixels import opaque, oriented, shape_of, shrunk
 from uflviz.data.readers.contents import (
     MOST_MEGAPIXELS,
@@ -21,9 +23,15 @@ from uflviz.data.readers.contents import (
     require_room,
     too_large,
 )
+from uflviz.errors import InputError
 
-# TIFF's photometric interpretations.
-MIN_IS_WHITE, MIN_IS_BLACK, PALETTE, CMYK = 0, 1, 3, 5
+MIN_IS_WHITE, RGB, PALETTE, MASK, CMYK, YCBCR = 0, 2, 3, 4, 5, 6  # photometric interpretations
+UNCONVERTED = {6: "YCbCr", 8: "CIELAB", 9: "ICCLAB", 10: "ITULAB", 32845: "LogLuv"}
+JPEG = (6, 7, 33007, 34892)  # compressions whose decoder turns YCbCr into RGB
+PREMULTIPLIED, ALPHA = 1, 2  # kinds of extra sample
+
+Convert = Callable[[Array], Array]
+Where = tuple[int | slice, ...]
 
 # tifffile also logs the damage that is reported here; keep that off the terminal.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -37,106 +45,139 @@ def _opened(path: Path, name: str) -> Iterator[Any]:
         yield tiff
 
 
-def tiff_pages(path: Path, name: str) -> list[Picture]:
-    """Each page but the previews."""
+def tiff_pictures(path: Path, name: str, origin: Origin) -> list[Picture]:
+    """Return each picture in the file, less its previews and masks."""
     with _opened(path, name) as tiff:
-        count, found = len(tiff.pages), list[Picture]()
         tiff.filehandle.seek(tiff.pages.next_page_offset)
         if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
             raise EOFError("the last page points to another")
-        if count == 1 and (tiff.imagej_metadata or {}).get("images", 1) > 1:
-            return _imagej_stack(tiff, path, name)
-        for index in range(count):
-            if count > 1:
-                progress.report(f"Looking at {name}", index / count)
-            page = tiff.pages[index].aspage()
-            own = f"page {index + 1} of {name}" if count > 1 else name
-            if page.imagelength * page.imagewidth > MOST_MEGAPIXELS * 1e6:
-                raise too_large(own)
-            if max(np.add(page.dataoffsets, page.databytecounts)) > tiff.filehandle.size:
-                raise EOFError("the pixels end after the file")
-            if not (found and page.is_reduced):
-                colour = _has_colour(page)
-                shape = shape_of(page.imagelength, page.imagewidth, colour, _orientation(page))
-                if page.imagedepth > 1:
-                    found += _slices(page, own, shape)
-                    continue
-                decode = partial(_decode, path, own, page.offset)
-                picture = Picture(own, shape, decode, page.dtype.str[1:])
-                found.append(kept_if_small(picture, partial(_pixels, page, own, 1)))
+        stacks = [own for own in _series(tiff, origin) if not _is_mask(own.keyframe)]
+        stacks = [own for own in stacks if not own.keyframe.is_reduced] or [stacks[0]]
+        found = list[Picture]()
+        for done, series in enumerate(stacks):
+            progress.report(f"Looking at {name}", done / len(stacks))
+            found += _pictures(series, path, name, origin, len(found) if stacks[1:] else None)
+        if (tiff.imagej_metadata or {}).get("images", 1) > sum(
+            own.size // own.keyframe.size for own in stacks
+        ):
+            raise EOFError("there are fewer planes than ImageJ wrote")
         return found
 
 
-def _slices(page: Any, name: str, shape: tuple[int, ...]) -> list[Picture]:
-    """A volume in one page. Its tiles span slices, so it is decoded whole."""
-    return [
-        Picture(f"slice {i + 1} of {name}", shape, partial(_upright, page, own), page.dtype.str[1:])
-        for i, own in enumerate(_samples(page, name))
-    ]
+def _series(tiff: Any, origin: Origin) -> list[Any]:
+    """Return the file's arrays with their axes. Where it declares none, each page is one."""
+    from tifffile import TiffPageSeries
+
+    declared: list[Any] = tiff.series
+    is_plain = declared[0].kind in ("generic", "uniform") and origin.channels != "first"
+    # An OME-TIFF may refer to pages in other files, which are read when their turn comes.
+    if is_plain or any(own.is_multifile for own in declared):
+        return [TiffPageSeries([page.aspage()]) for page in tiff.pages]
+    return declared
 
 
-def _imagej_stack(tiff: Any, path: Path, name: str) -> list[Picture]:
-    """ImageJ describes only the first page of a very large stack. The others follow it."""
-    page = tiff.pages.first
-    shape, dtype = (tiff.imagej_metadata["images"], *page.shape), page.dtype
-    stack = np.memmap(path, dtype.newbyteorder(tiff.byteorder), "r", page.dataoffsets[0], shape)
-    return [
-        Picture(f"page {i + 1} of {name}", page.shape, partial(shrunk, own), dtype.str[1:])
-        for i, own in enumerate(np.asarray(stack))
-    ]
+def _is_mask(page: Any) -> bool:
+    return bool(page.is_mask or page.photometric == MASK)
 
 
-def _orientation(page: Any) -> int:
-    return int(page.tags.valueof("Orientation", 1))
+def _pictures(
+    series: Any, path: Path, name: str, origin: Origin, before: int | None
+) -> list[Picture]:
+    """Return the pictures of one array. `before` counts earlier ones, if the file has others."""
+    page, axes, sides = series.keyframe, series.axes, series.shape
+    size = dict(zip(axes, sides, strict=True))
+    if size["Y"] * size["X"] > MOST_MEGAPIXELS * 1e6:
+        raise too_large(name)
+    channel_axes = [i for i, axis in enumerate(axes) if axis in "CS" and sides[i] > 1]
+    if origin.channels == "first" and not channel_axes and axes.index("Y"):
+        channel_axes = [axes.index("Y") - 1]
+    elif len(origin.shape or ()) == 2:  # the user asks for each channel as a picture
+        channel_axes = [i for i in channel_axes if axes[i] == "S"]
+    kept = [axes.index("Y"), axes.index("X"), *channel_axes]
+    stored = prod(sides[i] for i in channel_axes)
+    is_plain = all(axes[i] == "S" for i in channel_axes)
+    convert, note = _conversion(page, stored, name, origin) if is_plain else (np.asarray, "")
+    channels = convert(np.zeros((1, 1, stored), page.dtype)).shape[2:]
+    orientation = int(page.tags.valueof("Orientation", 1))
+    shape = shape_of(size["Y"], size["X"], False, orientation) + channels * (channels != (1,))
+    load = _loader(series, path, name, kept)
+
+    def read(where: Where, factor: int) -> Array:
+        with reading(name, "a TIFF picture"):
+            samples = real_array(load(where), name).transpose(np.argsort(np.argsort(kept)))
+            pixels = convert(samples.reshape(size["Y"], size["X"], stored))
+            pixels = pixels.astype(np.uint8) if pixels.dtype == bool else pixels
+            return oriented(
+                shrunk(pixels.reshape(*pixels.shape[:2], *shape[2:]), factor), orientation
+            )
+
+    places = list(np.ndindex(*(1 if i in kept else side for i, side in enumerate(sides))))
+    rgb, found = is_plain and page.photometric in (RGB, PALETTE, CMYK, YCBCR), []
+    for number, place in enumerate(places, (before or 0) + 1):
+        where = tuple(slice(None) if i in kept else at for i, at in enumerate(place))
+        own = f"picture {number} of {name}" if places[1:] or before is not None else name
+        picture = Picture(own, shape, partial(read, where), page.dtype.str[1:], rgb=rgb, note=note)
+        found.append(kept_if_small(picture, partial(read, where, 1)))
+    return found
 
 
-def _has_colour(page: Any) -> bool:
-    if page.photometric == PALETTE:
-        return bool(np.ptp(page.colormap, 0).any())
-    return page.photometric not in (MIN_IS_WHITE, MIN_IS_BLACK) and page.samplesperpixel >= 3
-
-
-def _decode(path: Path, name: str, offset: int, factor: int) -> Array:
+def _loader(series: Any, path: Path, name: str, kept: list[int]) -> Callable[[Where], Array]:
+    """Return a function that reads a part of the array, and leaves no file open."""
     import tifffile
 
-    with _opened(path, name) as tiff:
-        tiff.filehandle.seek(offset)  # walking to each page anew would take quadratic time
-        return _pixels(tifffile.TiffPage(tiff, 0), name, factor)
-
-
-def _pixels(page: Any, name: str, factor: int) -> Array:
-    return _upright(page, _samples(page, name)[0], factor)
-
-
-def _upright(page: Any, samples: Array, factor: int) -> Array:
-    return oriented(_light(page, samples, factor), _orientation(page))
-
-
-def _samples(page: Any, name: str) -> Array:
-    """(depth, height, width, samples)."""
+    tiff, sides, page = series.parent, series.shape, series.keyframe
+    if (start := series.dataoffset) is not None:  # uncompressed, and in one piece
+        if start + series.nbytes > tiff.filehandle.size:
+            raise EOFError("the pixels end after the file")
+        dtype = page.dtype.newbyteorder(tiff.byteorder)
+        return lambda where: np.array(np.memmap(path, dtype, "r", start, sides)[where], page.dtype)
+    if max(np.add(series[-1].dataoffsets, series[-1].databytecounts)) > tiff.filehandle.size:
+        raise EOFError("the pixels end after the file")
     require_room(name, page.nbytes)
-    # Its axes: planes of samples, depth, height, width, interleaved samples.
-    stored = real_array(page.asarray(squeeze=False, maxworkers=1), name)
-    volume: Array = stored[0] if len(stored) == 1 else np.moveaxis(stored[..., 0], 0, 3)
-    return volume
+    outer = next(i for i in range(len(sides)) if prod(sides[i:]) == page.size)
+    offsets = np.reshape([own.offset for own in series], sides[:outer])
+
+    def decode(offset: int) -> Array:
+        with nullcontext(tiff) if not tiff.filehandle.closed else _opened(path, name) as file:
+            file.filehandle.seek(offset)  # walking to each page anew would take quadratic time
+            return np.reshape(tifffile.TiffPage(file, 0).asarray(maxworkers=1), sides[outer:])
+
+    is_volume = any(sides[i] > 1 and i not in kept for i in range(outer, len(sides)))
+    decoded = lru_cache(maxsize=1)(decode) if is_volume else decode
+
+    def load(where: Where) -> Array:
+        chosen = np.asarray(offsets[where[:outer]])
+        planes = np.stack([decoded(int(offset))[where[outer:]] for offset in chosen.flat])
+        return planes.reshape(*chosen.shape, *planes.shape[1:])
+
+    return load
 
 
-def _light(page: Any, samples: Array, factor: int) -> Array:
-    """Grey, or red, green and blue, from (height, width, samples)."""
-    white = 1 if samples.dtype.kind == "f" else 2**page.bitspersample - 1
-    if page.photometric == PALETTE:
-        colours = (page.colormap.T >> 8 if page.colormap.max() > 255 else page.colormap.T).astype(
-            "u1"
-        )
-        return shrunk((colours if _has_colour(page) else colours[:, 0])[samples[..., 0]], factor)
-    samples = shrunk(samples.astype(np.uint8) if samples.dtype == bool else samples, factor)
-    if page.photometric in (MIN_IS_WHITE, CMYK):
-        samples = white - samples
-    if page.photometric == CMYK:
-        return samples[..., :3] * (samples[..., 3:4] / np.float32(white))
-    channels = 3 if _has_colour(page) else 1
-    if any(page.extrasamples[:1]):  # alpha; an extra sample of type 0 is one more channel
-        return opaque(samples[..., : channels + 1], white)
-    if channels == 3:
-        return samples[..., :3]
-    return samples[..., 0] if samples.shape[2] == 1 else np.asarray(samples.mean(2))
+def _conversion(page: Any, stored: int, name: str, origin: Origin) -> tuple[Convert, str]:
+    """Return a function from (height, width, samples) to light, and any note for the user."""
+    space = page.photometric
+    white = 1 if page.dtype.kind == "f" else 2**page.bitspersample - 1
+    if space in UNCONVERTED and not (space == YCBCR and page.compression in JPEG):
+        raise InputError(f"{name} is in the {UNCONVERTED[space]} colour space. Save it as RGB.")
+    if space == PALETTE:
+        colours = (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype(np.uint8)
+        colours = colours if np.ptp(colours, 1).any() else colours[:, 0]
+        return lambda x: colours[x[..., 0].astype(np.uint16)], ""
+    if space == CMYK:
+        return lambda x: (white - x[..., :3]) * ((white - x[..., 3:4]) / np.float32(white)), ""
+    extra = page.extrasamples[0] if stored in (2, 4) and len(page.extrasamples) == 1 else 0
+    # Scientific programs, tifffile among them, mark any fourth channel as alpha.
+    is_channel = extra == ALPHA and (page.parent.is_shaped or page.planarconfig == 2)
+    if origin.shape:
+        is_channel = origin.shape[2:] == (stored,)
+
+    def convert(x: Array) -> Array:
+        if space == MIN_IS_WHITE:
+            x = ~x if x.dtype == bool else white - x
+        if extra == PREMULTIPLIED and not is_channel:
+            alpha = x[..., -1:]
+            x = np.dstack([x[..., :-1] * (np.float32(white) / np.where(alpha, alpha, 1)), alpha])
+        return opaque(x, white) if extra and not is_channel else x
+
+    note = f"The file calls channel {stored} alpha. It is kept as a channel like the others."
+    return convert, note if extra and is_channel else ""

@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.origin import AmbiguousData, naming
-from uflviz.data.readers.contents import (
-    Contents,
-    Images,
-    Part,
-    checked_range,
-    real_array,
-)
-from uflviz.data.shapes import Order, arranged, upright
+from uflviz.data.origin import AmbiguousData, Origin, naming
+from uflviz.data.readers.columns import from_frame, from_rows, is_frame
+from uflviz.data.readers.contents import Contents, Part, real_array
+from uflviz.data.readers.labels import LABEL_WORDS, label_vector, labelled_part
+from uflviz.data.shapes import Order, square_shape, to_examples
 from uflviz.errors import InputError
 
 SPLIT_WORDS = {
@@ -23,7 +20,6 @@ SPLIT_WORDS = {
     **dict.fromkeys(("val", "valid", "validation"), "validation"),
     **dict.fromkeys(("test", "testing", "t10k"), "test"),
 }
-LABEL_WORDS = {"y", "label", "labels", "target", "targets", "class", "lbl"}
 COURSE_FIELDS = [
     f"{split}.{field}"
     for split in ("training", "validation", "test")
@@ -32,46 +28,52 @@ COURSE_FIELDS = [
 
 
 def from_variables(
-    variables: Mapping[str, Any], name: str, order: Order, chosen: str | None
+    variables: Mapping[str, Any], name: str, order: Order, origin: Origin
 ) -> Contents:
-    if chosen is not None:
-        # A struct's name chooses all of its fields.
-        inside = {key: value for key, value in variables.items() if key.startswith(f"{chosen}.")}
-        if inside:
-            return from_variables(inside, name, order, None)
+    """Return the examples and the labels of each split, which the variables' names identify."""
+    chosen, origin = origin.variable, replace(origin, variable=None)
+    # A struct's name chooses all of its fields.
+    if inside := {k: v for k, v in variables.items() if chosen and k.startswith(f"{chosen}.")}:
+        return from_variables(inside, name, order, origin)
     _require_course_fields(variables, name)
     labels = [key for key in variables if LABEL_WORDS & _words(key.rpartition(".")[2])]
-    candidates = [key for key in variables if key not in labels and _has_pixels(variables[key])]
+    vectors = [key for key in variables if key not in labels and _is_data(variables[key], 1)]
+    candidates = [key for key in vectors if _is_data(variables[key], 2)] or vectors
     if chosen is not None and chosen not in variables:
-        raise AmbiguousData(
-            f"{name} has no variable {chosen}.", naming(candidates or [*variables], "the variable")
-        )
+        readings = naming(candidates or [*variables], "the variable")
+        raise AmbiguousData(f"{name} has no variable {chosen}.", readings)
     keys = _examples(candidates, chosen, variables, name)
-    parts, ready = {}, False
-    images: Images
+    found = {}
     for split, key in keys.items():
         own = [label for label in labels if _split(label) == _split(key) and label != key]
-        value, own_order = variables[key], order
+        value, own_order, place = variables[key], order, f"{key} in {name}"
         label = _likeliest(own, variables, value)
         y = label_vector(variables[label], f"{label} in {name}", order) if label else None
         # Hinton's course and the DeepLearnToolbox keep row-major pixels in their .mat files.
         if order == "F" and re.search(r"\.inputs$|^(train|test)_x$", key) and np.ndim(value) == 2:
             value, own_order = value.T if key.endswith("inputs") else value, "C"
-        place = f"{key} in {name}"
-        if (
-            keys["train"] == "patches"
-            and (exported := _exported(variables, key, place)) is not None
-        ):
-            images, ready, y = exported, True, _own_labels(y, variables, place)
+        titles = np.ravel(variables.get("feature_names", ()))
+        if is_frame(value):
+            found[split] = from_frame(value, place, origin, y)
+        elif keys["train"] == "patches" and _declares_its_patches(variables, value):
+            found[split] = _from_workspace(variables, value, y, place, origin)
+        elif isinstance(value, np.ndarray) and value.shape[1:] == titles.shape != (0,):
+            found[split] = from_rows(value, [str(t).strip() for t in titles], y, place, origin)
         else:
-            images, ready = arranged(value, place, own_order, 0 if y is None else len(y))
-        parts[split] = labelled_part(images, y, place)
+            count = 0 if y is None else len(y)
+            images, ready, axis = to_examples(value, place, origin, own_order, count)
+            found[split] = Contents(name, {"train": labelled_part(images, y, place)}, ready)
+            origin = replace(origin, examples_in=axis)  # the other splits are stored alike
+    parts, train = {split: own.train for split, own in found.items()}, found["train"]
     _require_pairs(parts, keys, labels if chosen is None else [], name)
-    return Contents(name, parts, ready, (f"Read {', '.join(keys.values())}.",))
+    if any(not np.array_equal(o.feature_names, train.feature_names) for o in found.values()):  # type: ignore[arg-type]
+        raise InputError(f"The splits of {name} must have the same columns in the same order.")
+    notes = (f"Read {', '.join(keys.values())}.", *train.notes)
+    return replace(train, name=name, parts=parts, notes=notes)
 
 
 def _likeliest(labels: list[str], variables: Mapping[str, Any], examples: Any) -> str | None:
-    """Those of the examples' number, rather than a list of the classes' names."""
+    """Return the variable with a label for each example, rather than a list of class names."""
     sides = {len(examples)} if isinstance(examples, list | tuple) else set(np.shape(examples))
 
     def doubt(key: str) -> tuple[bool, bool]:
@@ -80,32 +82,31 @@ def _likeliest(labels: list[str], variables: Mapping[str, Any], examples: Any) -
     return min(labels, key=doubt, default=None)
 
 
-def _exported(variables: Mapping[str, Any], key: str, name: str) -> Array | None:
-    """The patches of an exercise's workspace or of our own export, which say their size."""
-    patches, size = variables[key], np.ravel(variables.get("visibleSize", ()))
-    if not isinstance(patches, np.ndarray) or patches.shape[:1] != tuple(size) or patches.ndim > 2:
-        return None
-    rows = real_array(patches, name).reshape(len(patches), -1).T
+def _declares_its_patches(variables: Mapping[str, Any], patches: Any) -> bool:
+    """Return whether this is an exercise's workspace or our export, which have `visibleSize`."""
+    size = tuple(np.ravel(variables.get("visibleSize", ())))
+    return isinstance(patches, np.ndarray) and patches.ndim <= 2 and patches.shape[:1] == size
+
+
+def _from_workspace(
+    variables: Mapping[str, Any], patches: Array, y: Array | None, name: str, origin: Origin
+) -> Contents:
+    """Return the columns of `patches`, in the shape and with the classes that are declared."""
     sides = real_array(variables.get("patchShape", ()), name).ravel().astype(int).tolist()
-    fits = len(sides) > 1 and sides[2:] in ([], [3]) and np.prod(sides) == len(patches)
-    row_major = np.array_equal(variables.get("rowMajor", 0), 1)
-    return (
-        upright(rows, "C" if row_major else "F", tuple(sides) * bool(fits)) if len(rows) else None
-    )
-
-
-def _own_labels(counted: Array | None, variables: Mapping[str, Any], name: str) -> Array | None:
-    """Our export's labels count from 1 into its classes."""
-    if counted is None or not {"classes", "patchShape"} <= variables.keys():
-        return counted
-    classes = label_vector(variables["classes"], name)
-    return classes[counted - 1] if set(counted) <= set(range(1, len(classes) + 1)) else counted
+    shape = sides if sides and np.prod(sides) == len(patches) else square_shape(len(patches))
+    origin = replace(origin, shape=origin.shape or shape, examples_in="columns")
+    order: Order = "C" if np.array_equal(variables.get("rowMajor", 0), 1) else "F"
+    images = to_examples(patches.reshape(len(patches), -1), name, origin, order).images
+    if y is not None and {"classes", "patchShape"} <= variables.keys():
+        classes = label_vector(variables["classes"], name)  # our export's labels count from 1
+        y = classes[y - 1] if set(y) <= set(range(1, len(classes) + 1)) else y
+    return Contents(name, {"train": labelled_part(images, y, name)}, ready=True)
 
 
 def _examples(
     candidates: list[str], chosen: str | None, variables: Mapping[str, Any], name: str
 ) -> dict[str, str]:
-    """The variable that holds each split's examples."""
+    """Return the variable that holds each split's examples."""
     training = [key for key in candidates if _split(key) == "train"]
     options = [chosen] if chosen else training or candidates
     if len(options) > 1:
@@ -114,9 +115,9 @@ def _examples(
         )
     if not options:
         if len(variables) == 1:
-            return {"train": next(iter(variables))}  # whose own fault is the better message
+            return {"train": next(iter(variables))}  # its own fault gives a better message
         held = ", ".join(variables) or "nothing"
-        raise InputError(f"{name} has no pictures or patches. It holds {held}.")
+        raise InputError(f"{name} has no examples. It holds {held}.")
     keys = {"train": options[0]}
     if _split(options[0]) == "train" or (options[0] == "patches" and "patchShape" in variables):
         kind = _words(options[0]) - SPLIT_WORDS.keys()
@@ -127,7 +128,7 @@ def _examples(
 
 
 def _words(key: str) -> set[str]:
-    """Those of x_train, trainLabels, Xtest and data.test.inputs alike."""
+    """Return the words in a name such as x_train, trainLabels, Xtest or data.test.inputs."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[XxYy])(?=train|test|val)", " ", key)
     return set(re.findall(r"[^\W_]+", spaced.lower()))
 
@@ -136,12 +137,13 @@ def _split(key: str) -> str | None:
     return next((SPLIT_WORDS[word] for word in sorted(_words(key)) if word in SPLIT_WORDS), None)
 
 
-def _has_pixels(value: Any) -> bool:
+def _is_data(value: Any, axes: int) -> bool:
+    """Return whether the value holds numbers along at least so many axes."""
     if isinstance(value, list | tuple):
         return bool(value) and np.size(value[0]) >= 4
     shape = np.shape(value)
-    is_text = isinstance(value, np.ndarray) and value.dtype.kind in "US"
-    return not is_text and (0 in shape[:-1] or sum(side > 1 for side in shape) >= 2)
+    is_text = isinstance(value, np.ndarray) and value.dtype.kind in "USV"
+    return not is_text and (0 in shape[:-1] or sum(side > 1 for side in shape) >= axes)
 
 
 def _require_course_fields(variables: Mapping[str, Any], name: str) -> None:
@@ -164,36 +166,3 @@ def _require_pairs(
     for key in labels if labelled else ():
         if (_split(key) or "train") not in parts:
             raise InputError(f"{name} has no examples for {key}. Add them, or remove it.")
-
-
-def labelled_part(images: Any, labels: Array | None, name: str) -> Part:
-    if labels is not None and len(labels) != len(images):
-        raise InputError(
-            f"{name} has {len(images):,} examples but {len(labels):,} labels. Each needs one."
-        )
-    return Part(images, labels)
-
-
-def label_vector(value: Any, name: str, order: Order = "C") -> Array:
-    """A label for each example, from numbers, text or a one-hot matrix."""
-    if value is None and order == "F":
-        raise InputError(f"{name} is a MATLAB string array. Save it as cellstr(...) instead.")
-    labels = np.asarray(value)
-    if labels.dtype.kind in "OSUT":
-        texts = labels.ravel().tolist()
-        texts = [t.decode(errors="replace") if isinstance(t, bytes) else str(t) for t in texts]
-        # MATLAB pads the rows of a char matrix with spaces.
-        return np.array([text.rstrip(" ") for text in texts] if order == "F" else texts)
-    labels = np.atleast_1d(np.squeeze(real_array(labels, name)))
-    if not labels.size:
-        raise InputError(f"{name} holds no labels.")
-    checked_range(labels, name)
-    if labels.ndim == 2 and np.isin(labels, (0, 1)).all():
-        for axis in (1, 0) if order == "C" else (0, 1):
-            if (labels.sum(axis) == 1).all():
-                return np.asarray(labels.argmax(axis))
-    if labels.ndim > 1:
-        raise InputError(f"{name} must have one label for each example, or be one-hot.")
-    if labels.dtype.kind == "f" and (labels == np.rint(labels)).all() and abs(labels).max() < 1e18:
-        return labels.astype(np.int64)
-    return labels

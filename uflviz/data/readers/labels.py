@@ -1,0 +1,84 @@
+"""Class labels, from numbers, text or a one-hot matrix."""
+
+import unicodedata
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from uflviz.arrays import Array
+from uflviz.data.readers.contents import (
+    Contents,
+    Images,
+    Part,
+    checked_range,
+    real_array,
+    require_unmasked,
+)
+from uflviz.data.shapes import Order
+from uflviz.errors import InputError
+
+LABEL_WORDS = {"y", "label", "labels", "target", "targets", "class", "lbl"}
+
+
+def label_vector(value: Any, name: str, order: Order = "C") -> Array:
+    """Return one label for each example, as integers where they are whole numbers."""
+    if value is None and order == "F":
+        raise InputError(f"{name} is a MATLAB object. Save it with cellstr(...) or double(...).")
+    require_unmasked(value, name)
+    if hasattr(value, "isna") and np.any(value.isna()):
+        raise InputError(f"Some of {name} are missing. Fill them in, or remove their examples.")
+    labels = np.asarray(value)
+    if labels.dtype.kind in "OSUT":
+        texts = labels.ravel().tolist()
+        texts = [t.decode(errors="replace") if isinstance(t, bytes) else str(t) for t in texts]
+        # MATLAB pads the rows of a char matrix with spaces.
+        return np.array([text.rstrip(" ") for text in texts] if order == "F" else texts)
+    labels = np.atleast_1d(np.squeeze(real_array(labels, name)))
+    if not labels.size:
+        raise InputError(f"{name} holds no labels.")
+    checked_range(labels, name)
+    if labels.ndim == 2 and np.isin(labels, (0, 1)).all():
+        for axis in (1, 0) if order == "C" else (0, 1):
+            if (labels.sum(axis) == 1).all():
+                return np.asarray(labels.argmax(axis))
+    if labels.ndim > 1:
+        raise InputError(f"{name} must have one label for each example, or be one-hot.")
+    if labels.dtype.kind == "f" and not has_fractions(labels) and abs(labels).max() < 1e18:
+        return labels.astype(np.int64)
+    return labels
+
+
+def has_fractions(values: Array) -> bool:
+    """Return whether any value is a number with a fraction. Such values are never classes."""
+    return values.dtype.kind == "f" and bool((np.abs(values - np.rint(values)) > 0).any())
+
+
+def labelled_part(images: Images, labels: Array | None, name: str) -> Part:
+    if labels is not None and len(labels) != len(images):
+        raise InputError(
+            f"{name} has {len(images):,} examples but {len(labels):,} labels. Each needs one."
+        )
+    return Part(images, labels)
+
+
+def with_classes(contents: Contents) -> Contents:
+    """Return the contents with labels that are classes.
+
+    Labels with fractions are left out. Those that differ only in case or Unicode form all get
+    the spelling that comes first.
+    """
+    parts, notes = dict(contents.parts), list(contents.notes)
+    if any(part.labels is not None and has_fractions(part.labels) for part in parts.values()):
+        parts = {split: replace(part, labels=None) for split, part in parts.items()}
+        notes.append("The labels hold fractions, so they are not classes and were left out.")
+    spellings: dict[str, str] = {}
+    for split, part in parts.items():
+        if part.labels is not None and part.labels.dtype.kind == "U":
+            labels, merged = part.labels.tolist(), {}
+            for label in dict.fromkeys(labels):
+                key = unicodedata.normalize("NFD", label).casefold()
+                merged[label] = spellings.setdefault(key, label)
+            notes += [f'"{a}" counts as the class "{b}".' for a, b in merged.items() if a != b]
+            parts[split] = replace(part, labels=np.array([merged[label] for label in labels]))
+    return replace(contents, parts=parts, notes=tuple(dict.fromkeys(notes)))
