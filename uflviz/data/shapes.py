@@ -177,8 +177,8 @@ def _arrange(
     array: Array, axes: list[Axis], name: str, order: Order, origin: Origin
 ) -> tuple[Array, Axis]:
     """Return the examples as (count, *shape) and the axis that counted them, or ask the user."""
-    if array.ndim == 1 and not origin.shape:  # one signal, even if its length is a square
-        origin = replace(origin, shape=array.shape)
+    if array.shape in ((array.size,), (array.size, 1)) and not origin.shape:  # never a picture
+        origin = replace(origin, shape=_stack(array, axes[0]).shape[1:])
     ways = [
         (axis, shape, channels)
         for axis in axes

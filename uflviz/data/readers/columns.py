@@ -102,6 +102,9 @@ def from_table(table: Table, origin: Origin, labels: Array | None = None) -> Con
     if column is not None:
         labels, features = _labels(table, column), [i for i in features if i != column]
         notes.append(f"The labels are in column {table.title(column)}.")
+    others = [i for i in features if table.title(i).lower() not in LABEL_TITLES]
+    if others[3:] and _are_numbered([table.title(i) for i in others]):
+        features = others  # a target of fractions is not one more pixel
     if not features:
         raise InputError(f"{table.name} has no columns of numbers to learn from.")
     titles = [table.title(i) for i in features]

@@ -9,7 +9,7 @@ import numpy as np
 
 from uflviz.data.origin import Origin
 from uflviz.data.readers.columns import from_frame, is_frame
-from uflviz.data.readers.contents import Contents, Part, reading, size_text
+from uflviz.data.readers.contents import Contents, Part, Picture, reading, size_text
 from uflviz.data.readers.folders import read_files, read_folder
 from uflviz.data.readers.idx import read_idx
 from uflviz.data.readers.labels import with_classes
@@ -90,7 +90,7 @@ def _with_channels(contents: Contents) -> Contents:
     lists = [part.images for part in contents.parts.values() if isinstance(part.images, list)]
     pictures = [picture for own in lists for picture in own]
     # Grey pictures go together with RGB ones.
-    kinds = {p.shape[2:]: p for p in pictures if len(p.shape) == 3}
+    kinds: dict[tuple[int, ...], Picture] = {p.shape[2:]: p for p in pictures if len(p.shape) == 3}
     rgb = all(picture.rgb for picture in pictures if len(picture.shape) == 3)
     if not rgb or kinds.keys() - {(3,)}:
         kinds = {picture.shape[2:]: picture for picture in pictures}

@@ -87,7 +87,7 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
         return [value for value in map(number, cells) if value is not None]
 
     def is_monotonic(values: list[float]) -> bool:
-        return abs(np.sign(np.diff(values)).sum()) == len(values) - 1
+        return bool(abs(np.sign(np.diff(values)).sum()) == len(values) - 1)
 
     own, others = numbers(row), [numbers(cells) or [0] for cells in below[:20]]
     # pandas gives the title 0 to a column of labels that is joined on at either end.
@@ -188,7 +188,7 @@ def _parse(content: bytes, name: str, origin: Origin) -> Table:
         require_width(line, cells)
         return f"Line {line}", cells[column]
 
-    file, values = _lines(content), []
+    file, values = io.TextIOWrapper(stream := io.BytesIO(content), "utf-8"), []
     texts: dict[int, list[str]] = {i: [] for i in (*words, *named)}
     for _ in range(head[start - 1][0] if start else 0):
         file.readline()
@@ -206,7 +206,7 @@ def _parse(content: bytes, name: str, origin: Origin) -> Table:
     )
     try:
         for chunk in read_chunks(file):
-            progress.report(f"Reading {name}", file.buffer.tell() / len(content))
+            progress.report(f"Reading {name}", stream.tell() / len(content))
             is_empty = chunk.isna().to_numpy()
             if not np.delete(is_empty, used, 1).all():
                 raise pd.errors.ParserError("a value outside the table's columns")
