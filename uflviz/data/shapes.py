@@ -93,7 +93,8 @@ def _axes(array: Array, order: Order, count: int, origin: Origin) -> list[Axis]:
     if count or origin.shape:
         return axes[:1]
     if array.ndim == 2:
-        return _matrix_axes(array.shape[0], array.shape[1], order)
+        is_photo = _is_photo(*array.shape) and not origin.channels
+        return _matrix_axes(len(array), array.shape[1], order) + axes[2:] * is_photo
     if array.ndim == 3:
         return [None] if origin.channels else _volume_axes(array, order)
     # A stack from the other language shows itself by where its one or three channels are.
@@ -117,7 +118,7 @@ def _matrix_axes(rows: int, columns: int, order: Order) -> list[Axis]:
         axes = ["rows" if in_rows else "columns"]
     else:
         axes = ["columns", "rows"] if in_rows or rows > columns else ["columns"]
-    return [*axes, None] if _is_photo(rows, columns) else axes
+    return axes
 
 
 def _volume_axes(array: Array, order: Order) -> list[Axis]:

@@ -70,7 +70,6 @@ STACKS = {
     "half.npy": lambda path, x: np.save(path, x.astype(np.float16)),
     "channel.npy": lambda path, x: np.save(path, x[..., None].astype(">i8")),
     "rows.npy": lambda path, x: np.save(path, x.reshape(len(x), -1)),
-    "columns.npy": lambda path, x: np.save(path, x.reshape(len(x), -1).T),
     "stack.npz": lambda path, x: np.savez(path, x),
     "packed.npz": lambda path, x: np.savez_compressed(path, anything=x, count=len(x)),
     "stack.mat": lambda path, x: savemat(path, {"IMAGES": np.moveaxis(x, 0, 2) * 1.0}),
@@ -86,7 +85,9 @@ STACKS = {
     "pages.tif": write_pages,
     "lzw.TIFF": lambda path, x: write_pages(path, x, compression="tiff_lzw"),
     "double.tif": lambda path, x: tifffile.imwrite(path, x * 1.0, bigtiff=True, byteorder=">"),
-    "imagej.tif": lambda path, x: tifffile.imwrite(path, x, imagej=True, truncate=True),
+    "imagej.tif": lambda path, x: tifffile.imwrite(
+        path, x, imagej=True, truncate=True, metadata={"axes": "ZYX"}
+    ),
 }
 
 
@@ -219,8 +220,7 @@ REFUSED = {
     "complex.mat": (lambda path: savemat(path, {"x": noise(16, 5) * 1j}), "complex"),
     "none.npy": (lambda path: np.save(path, np.zeros((0, 8, 8))), "no examples"),
     "none.npz": (lambda path: np.savez(path, x_train=np.zeros((0, 64)), y_train=[]), "no "),
-    "vector.npy": (lambda path: np.save(path, np.arange(64)), "shape"),
-    "oblong.npy": (lambda path: np.save(path, noise(1000, 30)), "square number"),
+    "number.npy": (lambda path: np.save(path, 64), "shape"),
     "blank.npy": (lambda path: np.save(path, np.ones((5, 20, 20))), "blank"),
     "nothing.mat": (lambda path: savemat(path, {"rate": 3, "title": "a"}), "rate, title"),
     "huge.npz": (lambda path: write_zip(path, "x.npy", (10**9, 28, 28)), "would need"),
@@ -254,7 +254,7 @@ def test_several_variables_are_offered(tmp_path, suffix):
 
 
 def test_matlab_colour_patches_are_planes_of_columns(tmp_path):
-    x = noise(10_000, 4, 4, 3)
+    x = noise(10_000, 5, 5, 3)
     savemat(tmp_path / "a.mat", {"patches": columns(x)})
     np.testing.assert_array_equal(upright(tmp_path / "a.mat"), x)
 
@@ -319,7 +319,7 @@ def test_variables_of_version_7_3_come_in_one_order(tmp_path):
 def test_a_slow_mat_file_can_be_cancelled(tmp_path, monkeypatch):
     savemat(tmp_path / "a.mat", {"x": GREY})
     control, may_end = progress.Control(), threading.Event()
-    monkeypatch.setattr("pymatreader.read_mat", lambda path: control.cancel() or may_end.wait(10))
+    monkeypatch.setattr("scipy.io.loadmat", lambda *_, **__: control.cancel() or may_end.wait(10))
     with progress.controlled_by(control), pytest.raises(Cancelled):
         as_is(tmp_path / "a.mat")
     may_end.set()

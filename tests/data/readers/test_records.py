@@ -18,8 +18,8 @@ Y = np.arange(30) % 3
 
 @pytest.fixture
 def table(tmp_path):
-    def table(header, *columns, **options):
-        rows = [header] * bool(header) + np.column_stack(columns).tolist()
+    def table(titles, *columns, **options):
+        rows = [titles] * bool(titles) + np.column_stack(columns).tolist()
         (tmp_path / "a.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
         return read(Origin(tmp_path / "a.csv", **options))
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from uflviz import progress
+from uflviz import process, progress
 from uflviz.data.readers.contents import reading, require_room
 
 ITEM_SIZES = {"logical": 1, "int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "single": 4}
@@ -53,9 +53,8 @@ def read_mat(path: Path) -> dict[str, Any]:
     """
     progress.report(doing := f"Reading {path.name}", 0)
     require_room(path.name, sum(mat_sizes(path).values()))
-    with reading(path.name, "a .mat file"), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="pymatreader|scipy.io")  # of MATLAB's objects
-        warnings.simplefilter("error", np.exceptions.ComplexWarning)
+    with reading(path.name, "a .mat file"), process.quiet_readers():
+        warnings.filterwarnings("error", category=np.exceptions.ComplexWarning, module="scipy.io")
         found = progress.awaited(doing, lambda: _load(path))
         return dict(_flattened({k: v for k, v in found.items() if k[0] not in "_#"}))
 

@@ -1,6 +1,5 @@
 """TIFF, by the axes that the file declares: C and S are channels, and the others count pictures."""
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import lru_cache, partial
@@ -32,9 +31,6 @@ PREMULTIPLIED, ALPHA = 1, 2  # kinds of extra sample
 
 Convert = Callable[[Array], Array]
 Where = tuple[int | slice, ...]
-
-# tifffile also logs the damage that is reported here; keep that off the terminal.
-logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 @contextmanager

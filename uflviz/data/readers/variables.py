@@ -94,7 +94,9 @@ def _from_workspace(
     """Return the columns of `patches`, in the shape and with the classes that are declared."""
     sides = real_array(variables.get("patchShape", ()), name).ravel().astype(int).tolist()
     shape = sides if sides and np.prod(sides) == len(patches) else square_shape(len(patches))
-    origin = replace(origin, shape=origin.shape or shape, examples_in="columns")
+    origin = replace(
+        origin, shape=origin.shape or shape, examples_in=origin.examples_in or "columns"
+    )
     order: Order = "C" if np.array_equal(variables.get("rowMajor", 0), 1) else "F"
     images = to_examples(patches.reshape(len(patches), -1), name, origin, order).images
     if y is not None and {"classes", "patchShape"} <= variables.keys():
