@@ -138,7 +138,8 @@ def _volume_axes(array: Array, order: Order) -> list[Axis]:
 
 
 def _is_photo(height: int, width: int) -> bool:
-    return height * width >= SMALLEST_PHOTO and max(height, width) < 2.5 * min(height, width)
+    short, long = sorted((height, width))
+    return short == long >= 32 or (short * long >= SMALLEST_PHOTO and long < 2.5 * short)
 
 
 def _shapes(stored: Shape, order: Order, origin: Origin) -> list[tuple[Shape, Channels]]:

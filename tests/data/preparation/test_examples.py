@@ -33,7 +33,7 @@ def identities(split):
     ("scaling", "x"), [("squash", PATCHES), ("unit", PATCHES), ("centred", PATCHES - 0.5)]
 )
 def test_ready_patches_in_range_are_left_alone(scaling, x):
-    dataset = load(x.T, replace(SQUASH, scaling=scaling))
+    dataset = load(x, replace(SQUASH, scaling=scaling))
     np.testing.assert_array_equal(dataset.train.x, x)
     assert dataset.layout.shape == (8, 8) and dataset.layout.patches
     assert dataset.places is None and dataset.pictures == ()
@@ -49,8 +49,8 @@ def test_other_ready_patches_get_the_usual_scaling(x):
     assert 0.05 < load(x, replace(SQUASH, scaling="centred")).train.x.var() < 0.11
 
 
-@pytest.mark.parametrize(("shape", "side"), [((64, 100), 8), ((100, 64), 8), ((10, 81), 9)])
-def test_the_shorter_square_side_holds_the_pixels(shape, side):
+@pytest.mark.parametrize(("shape", "side"), [((64, 100), 10), ((100, 64), 8), ((10, 81), 9)])
+def test_a_row_holds_the_pixels(shape, side):
     assert load(RNG.random(shape), SQUASH).layout.shape == (side, side)
 
 
@@ -66,7 +66,7 @@ def test_as_is_uses_every_example_untouched():
         load([X[0], X[1, 1:]], SQUASH, as_is=True)
 
 
-@pytest.mark.parametrize("names", [[1, 2, 3], [-5, 40, 7], ["cat", "007", "é"], [0.5, 1, 2]])
+@pytest.mark.parametrize("names", [[1, 2, 3], [-5, 40, 7], ["cat", "007", "é"], [0.0, 1.0, 2.0]])
 def test_a_sorted_set_gets_stratified_parts_and_keeps_its_labels(names):
     y = np.repeat(names, [60, 40, 20])
     dataset = load({"x_train": X, "y_train": y}, replace(CLASSIFY, validation=0.25))

@@ -147,7 +147,10 @@ def test_a_very_large_picture_is_halved(tmp_path, photos, name):
 
 @pytest.mark.parametrize("side", [64, 100])
 def test_a_single_picture_is_not_taken_for_a_matrix(photos, side):
-    assert cut(photos[0][:side, :side]).pictures[0].shape == (side, side)
+    origin = Origin(photos[0][:side, :side])
+    with pytest.raises(InputError, match=f"--shape {side}x{side} "):
+        prepare(origin, SQUASH, 0)
+    assert prepare(replace(origin, shape=(side, side)), SQUASH, 0).pictures[0].shape == (side, side)
 
 
 def test_a_patch_larger_than_the_pictures_is_refused(scenes):

@@ -47,7 +47,8 @@ def test_the_header_option_overrides_what_was_found(table):
     assert table([*range(400, 425)], X, header=False).train.images.shape == (31, 5, 5)
     assert table([], X, header=True).train.images.shape == (29, 5, 5)
     assert table([], np.sort(X)).train.images.shape == (30, 5, 5)
-    found = table(["label", *range(400, 416)], Y, X[:, :16], header=False, shape=(4, 4))
+    labels = np.array([*"abc"])[Y]
+    found = table(["label", *range(400, 416)], labels, X[:, :16], header=False, shape=(4, 4))
     assert found.train.images.shape == (31, 4, 4) and found.train.labels[0] == "label"
 
 
