@@ -141,9 +141,9 @@ def test_leaving_a_steered_run_in_mid_flight_keeps_it_in_the_gallery(ui):
     ui.bench.transport.play.trigger()
     ui.until(lambda: ui.run.history.events)
     ui.window.back.trigger()
-    ui.until(ui.window.gallery.recent.count)
+    ui.until(lambda: ui.window.gallery.recent.buttons)
     assert len(recent_runs()) == 1
-    ui.click(ui.window.gallery.recent.itemAt(0).widget())
+    ui.click(ui.window.gallery.recent.buttons[0])
     ui.settle()
     assert ui.run.settings[BETA] == 1
     assert not ui.session.playback.playing

@@ -1,7 +1,6 @@
 """Sweeps, in our own processes and on a real Dask cluster on loopback."""
 
 import csv
-import json
 import multiprocessing
 import os
 import signal
@@ -152,11 +151,44 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_cells(tmp_path):
     assert_single_runs(plan, results)
 
 
-def test_a_sweep_from_before_a_setting_goes_on(tmp_path):
-    list(sweep_of({"beta": [0]}).run(tmp_path))
-    manifest = json.loads((tmp_path / "sweep.json").read_bytes())
-    del manifest["settings"]["rho"]
-    (tmp_path / "sweep.json").write_text(json.dumps(manifest))
-    with pytest.raises(uflviz.InputError, match="another sweep"):
-        list(sweep_of({"beta": [0]}, rho=0.2).run(tmp_path))
-    assert len(list(sweep_of({"beta": [0]}).run(tmp_path))) == 1
+def test_a_cluster_with_no_worker_left_says_so(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(pools, "TIMEOUT", 0.5)
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, processes=False, scheduler_port=0, **options
+    ) as cluster:
+        cells = sweep_of({"beta": range(8)}).run(tmp_path, cluster.scheduler_address)
+        next(cells)
+        cluster.sync(cluster.workers[0].close)
+        with pytest.raises(uflviz.TrainingError, match="no worker left"):
+            list(cells)
+    assert 0 < len(table(tmp_path)) < 8
+
+
+def test_a_changed_cell_is_neither_reported_nor_replaced(tmp_path):
+    plan, cell = sweep_of({"beta": [0]}), tmp_path / "beta=0"
+    (result,) = plan.run(tmp_path)
+    original, rows = (cell / "run.npz").read_bytes(), table(tmp_path)
+    changed = [
+        uflviz.train(AUTOENCODER, start=cell, data=pictures()),
+        uflviz.train(AUTOENCODER, data=pictures(), beta=1, **SMALL),
+        uflviz.train(AUTOENCODER, data=pictures(), beta=0, seed=1, **SMALL),
+        uflviz.train(AUTOENCODER, data=pictures(1), beta=0, **SMALL),
+    ]
+    for run in changed:
+        run.save(cell / "run.npz")
+        with pytest.raises(uflviz.InputError, match="beta=0 has been changed"):
+            list(plan.run(tmp_path))
+        assert np.array_equal(uflviz.load(cell).filters, run.filters)
+        assert table(tmp_path) == rows
+    (cell / "run.npz").write_bytes(original[:-99])  # a damaged cell is trained again
+    assert [again.results for again in plan.run(tmp_path)] == [result.results]
+
+
+def test_a_second_sweep_into_one_folder_is_refused_even_with_force(tmp_path):
+    with closing(sweep_of({"beta": [0]}).run(tmp_path)) as first:
+        result = next(first)
+        with pytest.raises(uflviz.InputError, match="Another uflviz is writing"):
+            list(sweep_of({"beta": [1]}).run(tmp_path, force=True))
+    assert (result.folder / "run.npz").exists()

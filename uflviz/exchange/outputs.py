@@ -18,7 +18,7 @@ from uflviz.runs.record import Record
 from uflviz.training.state import Metrics
 
 FILES = ("run.npz", "weights.jpg", "metrics.csv", "summary.json")
-_LOCK = ".uflviz.lock"
+LOCK = ".uflviz.lock"
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def locked(folder: Path) -> Iterator[None]:
     whole = folder.resolve()
     made = [path for path in (whole, *whole.parents) if not path.exists()]
     make_folder(whole)
-    lock = FileLock(whole / _LOCK, blocking=False, thread_local=False)
+    lock = FileLock(whole / LOCK, blocking=False, thread_local=False)
     try:
         lock.acquire()
     except Timeout:
@@ -45,7 +45,7 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         with suppress(OSError):
-            (whole / _LOCK).unlink()  # while it is held, or it might be another's by then
+            (whole / LOCK).unlink()  # while it is held, or it might be another's by then
         lock.release()
         with suppress(OSError):
             for path in made:

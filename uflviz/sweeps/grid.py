@@ -4,10 +4,9 @@ import functools
 import io
 import itertools
 import math
-import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,14 +17,14 @@ from uflviz import methods, progress
 from uflviz.data.dataset import Dataset, Recipe
 from uflviz.data.prepare import Origin, prepare
 from uflviz.errors import InputError, UflvizError, plain_message
-from uflviz.exchange.outputs import writers
-from uflviz.files import require_writable
+from uflviz.exchange.outputs import locked, writers
 from uflviz.process import thread_count
-from uflviz.runs.options import SEED
+from uflviz.runs.options import SEED, options_of
 from uflviz.runs.record import Record
 from uflviz.runs.source import IN_MEMORY, DataSource
 from uflviz.runs.timeline import Timeline
-from uflviz.sweeps.folder import CellResult, SweepFolder
+from uflviz.sweeps import workers
+from uflviz.sweeps.folder import CellResult, SweepFolder, cells_of
 from uflviz.sweeps.workers import Cluster, Job, Pool, Processes
 from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings, flag_name
@@ -34,13 +33,12 @@ __all__ = ["CellResult", "Sweep"]
 
 MOST_CELLS = 1000
 _SNAPSHOTS, _SNAPSHOT_BYTES = 30, 4e6  # in a cell's run.npz, of which there are many
-_POLL = 0.01  # seconds
 
 DataKey = tuple[Recipe, int]  # cells with the same one train on the same examples
 
 
 class Sweep:
-    """Making one checks the grid. Nothing is read or written until it is run."""
+    """A checked grid of settings. Nothing is read or written until it is run."""
 
     def __init__(
         self,
@@ -54,8 +52,7 @@ class Sweep:
         self.experiment, self.preset = experiment, experiment.preset(preset).name
         self.settings, self.seed, self.origin = settings, seed, origin
         self.grid = _parsed(grid, settings)
-        combinations = itertools.product(*self.grid.values())
-        self.cells = [dict(zip(self.grid, values, strict=True)) for values in combinations]
+        self.cells = cells_of(self.grid)
         self._settings = [
             settings.changed({name: value for name, value in cell.items() if name != SEED.name})
             for cell in self.cells
@@ -76,18 +73,19 @@ class Sweep:
 
         Closing the generator, or cancelling through `progress`, keeps the finished cells.
         """
-        require_writable(folder)
-        store = SweepFolder(folder, self.grid, self.cells, self.experiment.declared_values())
-        if not force:
-            store.require_own(self._identity())
-        pool = Cluster(scheduler) if scheduler else Processes(len(self.cells), thread_count())
-        with closing(pool):
+        store = SweepFolder(folder, self.grid)
+        with locked(folder), ExitStack() as stack:
+            if not force:
+                store.require_own(self._identity())
+            pool = Cluster(scheduler) if scheduler else Processes(len(self.cells), thread_count())
+            stack.callback(pool.close)
             data = functools.lru_cache(4)(lambda key: prepare(self.origin, *key))
             groups = self._groups()
-            fingerprints = [self._checked(data(key), cells) for key, cells in groups.items()]
-            store.open(self._identity() | {"data": fingerprints}, force)
+            fingerprints = {key: self._checked(data(key), cells) for key, cells in groups.items()}
+            store.open(self._identity() | {"data": list(fingerprints.values())}, force)
+            finished = store.read_finished(functools.partial(self._is_cell, fingerprints))
             try:
-                yield from store.finished()
+                yield from finished
                 yield from self._train(self._tasks(groups, data, pool, store), pool, store)
             except BaseException:
                 with suppress(UflvizError):
@@ -96,23 +94,39 @@ class Sweep:
             store.write_overview()
 
     def _identity(self) -> dict[str, Any]:
+        """Return what must be the same for a folder's sweep to be this one, besides the data."""
         common = {**self.settings.values, SEED.name: self.seed}
         return {
             "experiment": self.experiment.name,
             "preset": self.preset,
             "settings": {name: value for name, value in common.items() if name not in self.grid},
             "grid": list(self.grid.items()),
-            "as_is": self.origin.as_is,
+            "options": options_of(self.origin) or None,
         }
 
+    def _data_key(self, index: int) -> DataKey:
+        seed = self.cells[index].get(SEED.name, self.seed)
+        return self.experiment.recipe(self._settings[index]), seed
+
     def _groups(self) -> dict[DataKey, list[int]]:
+        """Return the cells that train on each data set."""
         groups: dict[DataKey, list[int]] = {}
-        for index, (cell, settings) in enumerate(zip(self.cells, self._settings, strict=True)):
-            key = self.experiment.recipe(settings), cell.get(SEED.name, self.seed)
-            groups.setdefault(key, []).append(index)
+        for index in range(len(self.cells)):
+            groups.setdefault(self._data_key(index), []).append(index)
         return groups
 
+    def _is_cell(self, fingerprints: Mapping[DataKey, str], index: int, run: Record) -> bool:
+        """Return whether a saved run is this cell's, and has not been steered or trained on."""
+        key = self._data_key(index)
+        return (
+            (run.experiment.name, run.seed) == (self.experiment.name, key[1])
+            and run.settings.values == self._settings[index].values
+            and run.layout.fingerprint == fingerprints[key]
+            and not (run.history.events or run.timeline.branches or run.start)
+        )
+
     def _checked(self, dataset: Dataset, cells: list[int]) -> str:
+        """Return the data's fingerprint. Raise InputError if the data does not suit a cell."""
         for index in cells:
             for stage in self.experiment.stages(self._settings[index]):
                 stage.validate(dataset, self._settings[index])
@@ -125,37 +139,50 @@ class Sweep:
         pool: Pool,
         store: SweepFolder,
     ) -> Iterator[tuple[int, Job]]:
-        """Submits each job only when it is asked for, so that few data sets are held at once."""
+        """Submit and yield one unfinished cell at a time, so that few data sets are held."""
         source = self.origin.source
         if source is not None:
             source = source.absolute() if isinstance(source, Path) else IN_MEMORY
-        origin, name = replace(self.origin, source=source), self.experiment.name
+        origin, code = replace(self.origin, source=source), methods.pickled(self.experiment)
         for key, cells in groups.items():
             if waiting := [index for index in cells if index not in store.results]:
                 # The photos are only for looking at, and are five times the size of the patches.
                 shared = pool.share(replace(data(key), pictures=(), places=None))
                 for index in waiting:
                     values = dict(self._settings[index].values)
-                    work = functools.partial(_train_cell, name, self.preset, values, key[1], origin)
+                    work = functools.partial(_train_cell, code, self.preset, values, key[1], origin)
                     yield index, pool.submit(work, shared)
 
     def _train(
         self, tasks: Iterator[tuple[int, Job]], pool: Pool, store: SweepFolder
     ) -> Iterator[CellResult]:
+        """Keep the pool busy with the tasks, and yield each cell's result as it comes."""
+        control = progress.current()
         running: dict[int, Job] = {}
-        while True:
+
+        def submit_more() -> None:
+            for index, job in itertools.islice(tasks, pool.room - len(running)):
+                running[index] = job
+                job.add_done_callback(lambda _: control.wake())
+
+        def ended() -> list[int]:
+            return [index for index, job in running.items() if job.done()]
+
+        submit_more()
+        while running:
             progress.report("Sweeping", len(store.results) / len(self.cells))
-            running |= itertools.islice(tasks, pool.room - len(running))
-            if not running:
-                return
-            time.sleep(_POLL)
-            ended = [index for index, job in running.items() if job.done()]
-            done = {index: running.pop(index) for index in ended}
-            running |= itertools.islice(tasks, len(done))  # so no core waits for the writing
-            yield from [_collected(job, index, store) for index, job in done.items()]
+            while not control.wait_until(ended, workers.TIMEOUT):
+                pool.require_workers()
+            done = {index: running.pop(index) for index in ended()}
+            try:
+                submit_more()  # first, so that no core waits for the writing
+            finally:
+                results = [_collected(job, index, store) for index, job in done.items()]
+            yield from results
 
 
 def _parsed(grid: Mapping[str, Sequence[object]], settings: Settings) -> dict[str, list[Any]]:
+    """Return the grid with checked values under the settings' own names."""
     known = {**settings.declared, SEED.name: SEED}
     parsed: dict[str, list[Any]] = {}
     for keyword, values in grid.items():
@@ -178,10 +205,10 @@ def _parsed(grid: Mapping[str, Sequence[object]], settings: Settings) -> dict[st
 
 
 def _train_cell(
-    name: str, preset: str, values: dict[str, Any], seed: int, origin: Origin, dataset: Dataset
+    code: bytes, preset: str, values: dict[str, Any], seed: int, origin: Origin, dataset: Dataset
 ) -> dict[str, bytes]:
-    """In a worker, which may share no disk with us: so it gives back its files' contents."""
-    experiment = methods.find(name)
+    """Train one cell and return its files' contents, since a worker may share no disk with us."""
+    experiment = methods.unpickled(code)
     settings = experiment.defaults(preset).changed(values)
     source = DataSource(origin, experiment.recipe(settings), seed, dataset.layout, dataset)
     run, failure = Record(experiment, preset, source, Timeline(settings)), ""
@@ -201,10 +228,11 @@ def _train_cell(
 
 
 def _collected(job: Job, index: int, store: SweepFolder) -> CellResult:
+    """Add the files of a job that has ended to the folder, or record why it failed."""
     try:
         contents = job.result()
     except BrokenExecutor:
-        return store.add_failure(index, "Its process ended, perhaps for want of memory.")
+        return store.add_failure(index, "Its process ended, perhaps because the memory ran out.")
     except CancelledError:
         return store.add_failure(index, "The cluster dropped it, or was lost.")
     except Exception as error:

@@ -8,7 +8,7 @@ from uflviz.training.settings import Setting
 
 
 def suggested_values(setting: Setting[Any]) -> list[Any]:
-    """Up to five, around the default."""
+    """Return up to five values of a setting, around its default."""
     kind, default = setting.kind, setting.default
     values: list[Any]
     if isinstance(kind, Log):

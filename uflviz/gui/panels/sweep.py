@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,6 @@ from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy
 
 from uflviz import api
 from uflviz.analysis.pages import COLOURS, Tiles
-from uflviz.data.dataset import Layout
 from uflviz.errors import InputError
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
@@ -35,9 +35,11 @@ from uflviz.gui.widgets.controls import (
 )
 from uflviz.gui.widgets.picture import Picture
 from uflviz.runs.options import SEED
-from uflviz.sweeps.grid import CellResult, Sweep
+from uflviz.sweeps.folder import CellResult, Grid, SweepFolder, cells_of
+from uflviz.sweeps.grid import Sweep
 from uflviz.sweeps.recent import clear_old_sweeps, copy_sweep, new_sweep_folder
 from uflviz.sweeps.values import suggested_values
+from uflviz.training.experiment import Experiment
 from uflviz.training.kinds import show
 
 _NONE = "(none)"
@@ -53,11 +55,10 @@ class _Cell(QPushButton):
         self.result: CellResult | None = None
         self._shade = 0.0
 
-    def fill(self, result: CellResult, layout: Layout) -> None:
+    def fill(self, result: CellResult) -> None:
         self.result, picture, self._value = result, Picture(), label()
         if result.filters is not None:
-            same = result.filters.shape[1:] == layout.shape
-            picture.show_tiles(Tiles.of_filters(result.filters, layout if same else None))
+            picture.show_tiles(Tiles.of_filters(result.filters, result.layout))
         self.setLayout(row((picture, 1), self._value, margin=5))
         self.setEnabled(result.filters is not None)
         if result.error:
@@ -140,7 +141,7 @@ class SweepPanel(Panel):
         """The grid that Sweep would fill, unless an earlier sweep's results are on screen."""
         if self._folder is None:
             with suppress(InputError):  # it is half typed
-                self._lay_out(self._sweep())
+                self._lay_out(self._sweep().grid)
 
     def start(self) -> None:
         try:
@@ -150,13 +151,28 @@ class SweepPanel(Panel):
             return
         self.job.cancel()
         self.session.said.emit("", "note")
-        self._lay_out(sweep)
+        self._lay_out(sweep.grid)
+        self._explain(sweep.experiment, sweep.preset)
+        self._folder = folder = new_sweep_folder()
+        self.job.stream(lambda: _trained(sweep, folder), self._fill)
+
+    def reopen(self, folder: Path, sweep: SweepFolder) -> None:
+        """Show a kept sweep, one of whose cells is the run on screen."""
+        self.job.cancel()
+        self._folder = folder
+        self._lay_out(sweep.grid)
+        self._explain(self.session.run.experiment, self.session.run.preset)
+        for result in sweep.results.values():
+            self._fill(result)
+        for (setting, values), name in zip_longest(self.axes, sweep.grid):
+            setting.setCurrentText(name or _NONE)
+            values.setText(" ".join(map(show, sweep.grid.get(name, ()))))
+
+    def _explain(self, experiment: Experiment, preset: str) -> None:
         self._hint.setText(
-            f"{sweep.experiment.title}, {sweep.preset}. A stronger shade is a higher value. "
+            f"{experiment.title}, {preset}. A stronger shade is a higher value. "
             "Click a cell to open it as a live run."
         )
-        self._folder = folder = new_sweep_folder()
-        self.job.stream(lambda: _drawn(sweep, folder), self._fill)
 
     def _sweep(self) -> Sweep:
         run = self.session.run
@@ -170,12 +186,10 @@ class SweepPanel(Panel):
             )
         return Sweep(run.experiment, run.preset, run.settings, run.seed, run.source.origin, grid)
 
-    def _lay_out(self, sweep: Sweep) -> None:
+    def _lay_out(self, varied: Grid) -> None:
         grid = QGridLayout()
         grid.setSpacing(4)
-        *rows, columns = (
-            [f"{name} {show(v)}" for v in values] for name, values in sweep.grid.items()
-        )
+        *rows, columns = ([f"{name} {show(v)}" for v in values] for name, values in varied.items())
         for index, text in enumerate(columns, 1):
             grid.addWidget(label(text, "heading"), 0, index, Qt.AlignmentFlag.AlignCenter)
             grid.setColumnStretch(index, 1)
@@ -183,7 +197,7 @@ class SweepPanel(Panel):
             grid.addWidget(label(text, "heading"), index, 0)
             grid.setRowStretch(index, 1)
         self.cells = [
-            _Cell(", ".join(f"{k} {show(v)}" for k, v in cell.items())) for cell in sweep.cells
+            _Cell(", ".join(f"{k} {show(v)}" for k, v in cell.items())) for cell in cells_of(varied)
         ]
         for index, cell in enumerate(self.cells):
             grid.addWidget(cell, 1 + index // len(columns), 1 + index % len(columns))
@@ -191,7 +205,7 @@ class SweepPanel(Panel):
         refill(self._body, grid)
 
     def _fill(self, result: CellResult) -> None:
-        self.cells[result.index].fill(result, self.session.run.layout)
+        self.cells[result.index].fill(result)
         if result.results:
             offer(self.shade_by, [name.replace("_", " ") for name in result.results])
         self._shading.show()
@@ -213,7 +227,8 @@ class SweepPanel(Panel):
 
     def _open(self, cell: _Cell) -> None:
         if result := cell.result:
-            self.session.load(lambda: api.load(result.folder / "run.npz"))
+            own = self.session.run.experiment
+            self.session.load(lambda: api.load(result.folder, own))
             self.session.wants_tab.emit("Filters")
 
     def _ask_to_keep(self) -> None:
@@ -234,7 +249,7 @@ def _words(text: str, like: object) -> list[str]:
     return [word.strip(",") for word in spaced.split()]
 
 
-def _drawn(sweep: Sweep, folder: Path) -> Iterator[CellResult]:
+def _trained(sweep: Sweep, folder: Path) -> Iterator[CellResult]:
     clear_old_sweeps()
     with closing(sweep.run(folder)) as results:
         yield from results

@@ -28,7 +28,7 @@ class Session(QObject):
     said = Signal(str, str)  # a message, and its kind: "error", "note", or "done", which fades
     wants_tab = Signal(str)
     wants_contrast = Signal(Run)  # to be compared with the run on screen
-    wants_sweep = Signal(Path)  # the folder of a kept sweep, to be shown again
+    wants_sweep = Signal(Path, object)  # the folder of a kept sweep, and its SweepFolder
     wants_export = Signal(Page, str)  # with a name for the file
     lit = Signal(object)  # how much to highlight each unit, or None
     failed = Signal(Exception)

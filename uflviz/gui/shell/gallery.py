@@ -1,12 +1,11 @@
-"""The first screen: a card for each experiment, and the recent runs."""
+"""The first screen: a card for each experiment, and the recent runs and sweeps."""
 
 import math
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import (
-    QIcon,
     QImage,
     QPainter,
     QPainterPath,
@@ -19,25 +18,22 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy, QWi
 from uflviz import api, methods
 from uflviz.bundled import resource
 from uflviz.gui.playback.session import Session
+from uflviz.gui.shell.recent_list import RecentList
 from uflviz.gui.widgets.controls import (
     STRETCH,
     action,
     button,
     column,
-    empty,
-    frame,
     label,
     row,
     scrolling,
 )
 from uflviz.gui.widgets.picture import image_of
 from uflviz.reports.cards import card_canvas
-from uflviz.runs.recent import Recent, recent_runs
 from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings
 
 _CARD_WIDTH = 228  # the least
-_RECENT_SHOWN = 5
 
 
 class _Cover(QWidget):
@@ -77,18 +73,14 @@ class Gallery(QFrame):
         self.cards = {each.name: self._card(each) for each in methods.every()}
         self._grid, self._columns = QGridLayout(), 0
         self._grid.setSpacing(12)
-        self.recent = row(gap=12)
-        self._recent_box = frame(column(label("Recent runs", "heading"), self.recent, gap=6))
-        self._recent_box.hide()
-        self._listing = session.job(self, "Listing the recent runs")
+        self.recent = RecentList(session, self.opened.emit)
         for keys, rows in (("Up", -1), ("Down", 1)):
             action(self, keys, "", partial(self._move_focus, rows), keys)
-        session.playback.kept.connect(self._list_recent)
         invitation = label("Watch features being learned, and steer the learning by hand.", "muted")
         heading = row(
             label("uflviz", "display"), invitation, STRETCH, open_button, menu_button, gap=14
         )
-        content = column(heading, self._recent_box, self._grid, STRETCH, gap=14, margin=8)
+        content = column(heading, self.recent, self._grid, STRETCH, gap=14, margin=8)
         self.setLayout(column(scrolling(content)))
 
     def _card(self, experiment: Experiment) -> QPushButton:
@@ -125,23 +117,5 @@ class Gallery(QFrame):
         cards[0 if place is None else (place + rows * self._columns) % len(cards)].setFocus()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._list_recent()
+        self.recent.refresh()
         next(iter(self.cards.values())).setFocus()
-
-    def _list_recent(self) -> None:
-        self._listing.ask(recent_runs, self._show_recent)
-
-    def _show_recent(self, runs: list[Recent]) -> None:
-        empty(self.recent)
-        self._recent_box.setVisible(bool(runs))
-        for run in runs[:_RECENT_SHOWN]:
-            experiment, _, rest = run.title.partition(", ")
-            text = f"{experiment}\n{rest}\n{run.when:%d %b, %H:%M}"
-            help = f"Open this run again: {text}"
-            reopen = button(text, help, partial(self.opened.emit, run.path), "recent")
-            reopen.setIcon(QIcon(str(run.picture)))
-            reopen.setIconSize(QSize(42, 42))
-            reopen.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            self.recent.addWidget(reopen, 1)
-        if 0 < len(runs) < _RECENT_SHOWN:
-            self.recent.addStretch(_RECENT_SHOWN - len(runs))

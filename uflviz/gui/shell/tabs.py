@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QStackedLayout, QTabBar, QWidget
@@ -17,6 +18,7 @@ from uflviz.gui.panels.sweep import SweepPanel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import action, column, described, native
 from uflviz.run import Run
+from uflviz.sweeps.folder import SweepFolder
 from uflviz.training.experiment import Capability
 
 
@@ -69,6 +71,7 @@ class Tabs(QFrame):
         session.opened.connect(self._offer)
         session.wants_tab.connect(self.show_tab)
         session.wants_contrast.connect(self._contrast)
+        session.wants_sweep.connect(self._reopen_sweep)
 
     @property
     def current(self) -> Tab:
@@ -86,6 +89,12 @@ class Tabs(QFrame):
         comparison = self.panels["Compare"]
         assert isinstance(comparison, ComparePanel)
         comparison.contrast(run)
+
+    def _reopen_sweep(self, folder: Path, sweep: SweepFolder) -> None:
+        self.show_tab("Sweep")
+        panel = self.panels["Sweep"]
+        assert isinstance(panel, SweepPanel)
+        panel.reopen(folder, sweep)
 
     def _offer(self) -> None:
         if not self.current.suits(self._session.run):
