@@ -109,8 +109,7 @@ class Scene:
     def input(self, probe: Probe) -> Array:
         """Return the probe's drawing or example, as one row (1, pixels)."""
         if probe.drawing is not None:
-            black, white = self.limits
-            return (black + (white - black) * probe.drawing[None]).astype(np.float32)
+            return self.layout.preparation.from_drawing(probe.drawing[None])
         return self.examples(probe, 1)
 
     def examples(self, probe: Probe, count: int) -> Array:

@@ -1,23 +1,21 @@
 """What comes into the window: data, saved runs and weights, by dialog or by drop."""
 
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
-from uflviz import api, methods
+from uflviz import api
 from uflviz.data.origin import AmbiguousData
 from uflviz.data.prepare import Origin, Source
+from uflviz.data.readers.source import read
 from uflviz.errors import DataMissing, InputError
 from uflviz.exchange.import_weights import UnknownSizes, names_in
 from uflviz.gui.playback.session import Session
-from uflviz.gui.shell.data_dialog import CHANGED, DataDialog
+from uflviz.gui.shell.data_dialog import DataDialog, Outcome, Plan
 from uflviz.gui.shell.dialogs import ask_to_choose, ask_to_open, present
 from uflviz.run import Run
-from uflviz.runs.options import SEED
-from uflviz.training.experiment import Experiment
 
 _LOST = (
     "This run's data is not where it was, so the run can be viewed and exported but not trained. "
@@ -30,6 +28,7 @@ class Imports(QObject):
         super().__init__(window)
         self._window, self._session = window, session
         self._job = session.job(self, "Reading the file", awaited=True)
+        self._previewing = session.job(self, "Reading the data", awaited=True)
         self._path = Path()  # the last one taken, for when a question about it comes back
         session.failed.connect(self._explain)
 
@@ -38,7 +37,7 @@ class Imports(QObject):
         ask_to_open(self._window, title, self.take, folder)
 
     def take(self, path: Path) -> None:
-        """Whatever fails here, the run on screen stays as it was."""
+        """Open a file or a folder. Whatever fails, the run on screen stays as it was."""
         self._path = path
         takers = {"run": self._take_run, "weights": self._take_weights, "data": self.take_data}
         self._job.ask(lambda: api.identify(path), lambda kind: takers[kind](path))
@@ -54,7 +53,7 @@ class Imports(QObject):
         origin = self._session.run.source.origin if self._session.is_open else Origin()
 
         def imported() -> Run:
-            """On the file's own examples if it has any, and otherwise on those on screen."""
+            """Return a run on the file's own examples, or else on those on screen."""
             own = "patches" in names_in(path)
             return api.import_weights(path, Origin() if own else origin, hidden)
 
@@ -65,7 +64,7 @@ class Imports(QObject):
         self._session.load(imported, show)
 
     def take_data(self, source: Source) -> None:
-        """If the run on screen has lost its data, and this is it, the run gets it back."""
+        """Preview the data. If it is what the run on screen has lost, give it back to the run."""
         session = self._session
         if not session.is_open or session.run.source.loaded:
             self._preview(Origin(source))
@@ -77,40 +76,24 @@ class Imports(QObject):
 
         self._job.ask(lambda: _relocates(moment, source), answered)
 
-    def _preview(self, origin: Origin, plan: tuple[Experiment, str] | None = None) -> None:
-        """For the run on screen, with its settings, unless `plan` names another preset."""
-        session = self._session
-        shown = (session.run.experiment, session.run.preset) if session.is_open else None
-        first = methods.every()[0]
-        experiment, preset = plan = plan or shown or (first, first.preset().name)
-        settings, seed = experiment.defaults(preset), SEED.default
-        if plan == shown:
-            settings, seed = session.run.settings, session.run.seed
-        session.load(lambda: Run.new(experiment, preset, settings, seed, origin), self._confirm)
+    def _preview(self, origin: Origin) -> None:
+        """Open the dialog on the data. A file that cannot be read at all only gets a message."""
+        session, plan = self._session, Plan.of(self._session)
 
-    def _confirm(self, run: Run) -> None:
-        def answered(answer: int) -> None:
-            if answer == CHANGED:
-                origin = replace(run.source.origin, as_is=dialog.as_is.isChecked())
-                self._preview(origin, dialog.plans[dialog.plan.currentIndex()])
-            elif answer == QDialog.DialogCode.Accepted:
-                self._session.open(run)
+        def attempt() -> Outcome:
+            outcome = plan.attempt(origin)
+            if isinstance(outcome, InputError) and not isinstance(outcome, AmbiguousData):
+                read(origin)
+            return outcome
 
-        dialog = DataDialog(self._window, run)
-        dialog.finished.connect(answered)
-        present(dialog)
+        def show(outcome: Outcome) -> None:
+            present(DataDialog(self._window, session, self._previewing, origin, outcome))
+
+        self._job.ask(attempt, show)
 
     def _explain(self, error: Exception) -> None:
         window, path = self._window, self._path
-        if isinstance(error, AmbiguousData):
-            question = f"Which part of {path.name} do you mean?"
-            ask_to_choose(
-                window,
-                question,
-                error.choices,
-                lambda name: self._preview(Origin(path, variable=name)),
-            )
-        elif isinstance(error, UnknownSizes):
+        if isinstance(error, UnknownSizes):
             question, sizes = (
                 f"How many hidden units has {path.name}?",
                 [str(n) for n in error.choices],
