@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QInputDialog, QMessageBox
+from PySide6.QtWidgets import QMessageBox
 from scipy.io import savemat
 from small_runs import small_run
 
@@ -69,11 +69,11 @@ def test_the_user_chooses_among_variables(ui, tmp_path):
     )
     ui.open()
     ui.drop(tmp_path / "two.mat")
-    question = ui.dialog(QInputDialog)
-    assert question.comboBoxItems() == ["day", "night"]
-    question.setTextValue("night")
-    question.accept()
-    ui.dialog(DataDialog).accept()
+    dialog = ui.dialog(DataDialog)
+    assert [card.accessibleName().split()[-1] for card in dialog.readings] == ["day", "night"]
+    ui.click(dialog.readings[1])
+    ui.settle()
+    dialog.accept()
     ui.settle()
     assert ui.run.source.origin.variable == "night"
 
@@ -149,7 +149,7 @@ def test_weights_trained_without_sparsity_are_told_so_and_survive_a_restart(ui, 
     np.savez(tmp_path / "buggy.npz", **theirs)
     ui.drop(tmp_path / "buggy.npz")
     assert "buggy.npz" in ui.message
-    assert "The sparsity is 9" in ui.bench.verdict.text.text()
+    assert "the sparsity is 9" in ui.bench.verdict.text.text()
     ui.bench.transport.restart.trigger()
     ui.settle()
     assert np.array_equal(ui.run.state.weights[0]["W1"], theirs["W1"])

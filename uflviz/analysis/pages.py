@@ -43,6 +43,11 @@ class Tiles:
             return "picture"
         return self.layout.kind if self.layout else "signal"
 
+    @property
+    def feature_names(self) -> list[str]:
+        names = self.layout.feature_names if self.layout else None
+        return [] if names is None else [str(name) for name in names]
+
     @cached_property
     def span(self) -> tuple[float, float] | None:
         """The limits, widened for curves and bars so that none is cut off."""
@@ -104,11 +109,9 @@ class Chart:
         """Return whether two curves start alike, or run together for most of the first one."""
         if not (later.style == first.style == "line" and min(len(later.x), len(first.x)) > 1):
             return False
-        with np.errstate(all="ignore"):
-            a, b = (np.log10(s.y) if self.log_y else np.asarray(s.y) for s in (first, later))
-            every = slice(None, None, 1 + len(a) // 50)
-            apart = np.abs(a[every] - np.interp(first.x[every], later.x, b, np.inf, np.inf))
-            together = np.mean(apart <= 0.004 * np.ptp(np.append(a, b))) > 0.8
+        every = slice(None, None, 1 + len(first.x) // 50)
+        beside = np.interp(first.x[every], later.x, later.y, np.nan, np.nan)
+        together = np.isclose(first.y[every], beside, rtol=1e-3, atol=0).mean() > 0.8
         return bool(together) or np.array_equal(first.y[:3], later.y[:3])
 
 

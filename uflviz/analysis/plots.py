@@ -41,7 +41,8 @@ def curves(
         values, positions = values.repeat(2, 1), None
     x = np.arange(values.shape[1]) if positions is None else positions
     y = _pixel(-values, height, pen).astype(np.float32)
-    top, bottom = _extremes((x - x[0]) / (x[-1] - x[0]) * width, y, width, max(1, round(pen)))
+    span = max(round(pen), 2 if len(x) > width else 1)  # with 1, a narrow peak would fade
+    top, bottom = _extremes((x - x[0]) / (x[-1] - x[0]) * width, y, width, span)
     rows = np.arange(height, dtype=np.float32)[:, None] + 0.5
     ink = _share_below(top - 0.45 * pen, rows)
     ink -= _share_below(bottom + 0.45 * pen, rows)

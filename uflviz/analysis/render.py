@@ -135,8 +135,11 @@ def _plot_grid(tiles: Tiles, room: Size | None, line: int) -> Grid:
     if room is None:
         height = min(1.1 * line * max(length, 4), 60 * line) if is_record else 5.5 * line
         cell = np.array([height + above + 0.5 * line, (7 if is_record else 11) * line])
-        cell *= min(max(1, 2.5 / count**0.5), math.sqrt(_MOST_PIXELS / (count * cell.prod())))
-        columns = tiles.columns or _fitting_columns(count, (cell[0], cell[1]), (3, 4))
+        cell *= min(
+            max(1, (2.5 if is_record else 4) / count**0.5),
+            math.sqrt(_MOST_PIXELS / (count * cell.prod())),
+        )
+        columns = tiles.columns or _fitting_columns(count, (cell[0], cell[1]), (2, 3))
         room = math.ceil(count / columns) * cell[0], left + columns * cell[1]
         return _plot_grid(replace(tiles, columns=columns), room, line)
 
@@ -175,8 +178,8 @@ def _letters(text: str) -> int:
 
 
 def _margin_texts(tiles: Tiles) -> list[str]:
-    if tiles.layout and tiles.layout.feature_names is not None:
-        return [str(name) for name in tiles.layout.feature_names]
+    if tiles.kind == "record":
+        return tiles.feature_names
     return [f"{end:.2g}" for end in tiles.span[::-1]] if tiles.colour_bar and tiles.span else []
 
 
@@ -200,5 +203,5 @@ def _ticks(tiles: Tiles, lines: float) -> list[Label]:
     needed = _LETTER * max(map(len, texts), default=math.inf) + 0.5
     if lines < 2.4 * needed:
         return []
-    ends = [Label(texts[0], 0, 0, 0.5, 0, "left"), Label(texts[-1], 0.5, 0, 0.5, 0, "right")]
+    ends = [Label(texts[0], 0.02, 0, 0.48, 0, "left"), Label(texts[-1], 0.5, 0, 0.48, 0, "right")]
     return ends + [Label(texts[1], 0, 0, 1, 0)] * (len(texts) == 3 and lines > 6 * needed)

@@ -13,7 +13,7 @@ from uflviz.reports.population_view import histogram
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.state import State
 
-_BEST = {"picture": 16, "signal": 9, "record": 5}  # examples shown
+_BEST = {"picture": 16, "signal": 9, "record": 3}  # examples shown
 _AGES = 12  # moments of its history
 
 
@@ -38,6 +38,8 @@ def unit_page(scene: Scene, probe: Probe) -> Page:
         caption = _peak_caption(name, own[0], scene.layout)
     responses = _responses(scene, unit) if scene.dataset else []
     rows: list[list[Item]] = [looks, responses, _history(scene, unit)]
+    if scene.layout.kind == "record":  # one tall row, which has room for the features' names
+        rows = [looks + responses[1:], responses[:1] + rows[2]]
     return Page(caption, [row for row in rows if row])
 
 

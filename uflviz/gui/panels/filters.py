@@ -40,21 +40,14 @@ class Drawn:
     def __post_init__(self) -> None:
         _ = self.tiles.cells  # scaled here, off the GUI thread
 
-    def describe(self, unit: int, feature: int | None) -> str:
-        """Return a sentence about a unit or an example, and about one of a record's bars."""
-        place = unit if self.order is None else int((self.order == unit).argmax())
-        text, own = f"Example {unit + 1}", self.tiles.pictures[place]
-        if self.scene is not None:
-            dead = self.tiles.dead is not None and self.tiles.dead[place]
-            norm = filter_norms(self.scene.filters[unit : unit + 1])[0]
-            text = f"{self.scene.unit_name(unit)}: norm {norm:.3g}{', dead' * bool(dead)}"
-        if (
-            feature is not None
-            and self.tiles.layout
-            and self.tiles.layout.feature_names is not None
-        ):
-            text += f"; {self.tiles.layout.feature_names[feature]} {own[feature]:.3g}"
-        return text + ". Click to inspect it." * (self.scene is not None)
+    def describe(self, unit: int) -> str:
+        """Return a sentence about a unit, or about an example."""
+        if self.scene is None:
+            return f"Example {unit + 1}"
+        dead = self.tiles.dead is not None and self.tiles.dead[self.order == unit].any()
+        norm = filter_norms(self.scene.filters[unit : unit + 1])[0]
+        name = self.scene.unit_name(unit)
+        return f"{name}: norm {norm:.3g}{', dead' if dead else ''}. Click to inspect it."
 
 
 def draw_filters(scene: Scene, arrangement: Arrangement) -> Drawn:
@@ -121,8 +114,8 @@ class FiltersPanel(Panel):
         groups = getattr(scene.model, "groups") if grouped else None  # noqa: B009
         order = self.order.currentText()
         arrangement = Arrangement(order, not self.shared.isChecked(), self.tint.isChecked())
-        session.arrangement = arrangement
-        unhurried = arrangement.is_costly and session.training
+        session.selection.arrangement = arrangement
+        unhurried = arrangement.is_costly and session.playback.training
         show = partial(self._show, groups=groups)
         self._job.ask(lambda: draw_filters(scene, arrangement), show, unhurried)
 
@@ -133,7 +126,7 @@ class FiltersPanel(Panel):
 
     def _describe(self, unit: int) -> None:
         if self.drawn and unit >= 0:
-            text = self.drawn.describe(unit, self.view.feature)
+            text = self.drawn.describe(unit)
         elif self.drawn and self.drawn.scene is None:
             text = "These are the examples as the model sees them, after preparation."
         else:
@@ -142,9 +135,9 @@ class FiltersPanel(Panel):
 
     def _choose(self, index: int) -> None:
         if self.patches.isChecked():
-            self.session.example = index
+            self.session.selection.example = index
         else:
-            self.session.unit = index
+            self.session.selection.unit = index
             self.session.wants_tab.emit("Unit")
 
     def _toggle_options(self) -> None:

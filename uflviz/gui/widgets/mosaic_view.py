@@ -29,14 +29,13 @@ class MosaicView(Picture):
         self.lit: Array | None = None
         self.selected: int | None = None
         self.place: int | None = None  # under the mouse, or reached by the arrow keys
-        self.feature: int | None = None  # of a record, under the mouse
         self._pressed: QPointF | None = None  # where the mouse was while its button is held
         self._dragging = False
 
     def show_tiles(self, tiles: Tiles, order: Array | None = None) -> None:
         """Show the tiles. The zoom stays as long as their number and shape do."""
         if self.tiles is None or self.tiles.pictures.shape != tiles.pictures.shape:
-            self.magnification, self.place, self.feature = 1.0, None, None
+            self.magnification, self.place = 1.0, None
         self.order = np.arange(len(tiles.pictures)) if order is None else order
         super().show_tiles(tiles)
 
@@ -103,9 +102,9 @@ class MosaicView(Picture):
         painter.setPen(QPen(ink, 1.5 + 1.5 * strength, j=Qt.PenJoinStyle.MiterJoin))
         painter.drawRect(self.tile_area(place))
 
-    def _point_at(self, place: int | None, feature: int | None = None) -> None:
-        if (place, feature) != (self.place, self.feature):
-            self.place, self.feature = place, feature
+    def _point_at(self, place: int | None) -> None:
+        if place != self.place:
+            self.place = place
             self.hovered.emit(-1 if place is None else int(self.order[place]))
             self.update()
 
@@ -122,15 +121,7 @@ class MosaicView(Picture):
                 self._dragging, self._pressed = True, event.position()
                 self.setCursor(Qt.CursorShape.ClosedHandCursor)
                 self._move_by(shift)
-        pixel, grid = self.pixel_at(event.position()), self.mosaic.grid
-        place, feature = grid.index_at(pixel.y(), pixel.x()), None
-        if place is not None and self.tiles.kind == "record":
-            down, count = (
-                (pixel.y() - grid.corner(place)[0]) / grid.tile[0],
-                self.tiles.pictures.shape[1],
-            )
-            feature = int(down * count) if 0 <= down < 1 else None
-        self._point_at(place, feature)
+        self._point_at(self.tile_at(event.position())[0])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)

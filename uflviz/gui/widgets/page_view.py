@@ -206,14 +206,15 @@ def _axes(chart: Chart) -> tuple[str, str]:
     return chart.x_label, chart.y_label
 
 
-def _arrangement(page: Page) -> list[list[tuple[type, int]]]:
-    return [[(type(item), _width(item)) for item in items] for items in page.rows]
+def _arrangement(page: Page) -> list[object]:
+    """Return what the page's layout depends on."""
+    return [(_height(row), [(type(item), _width(item)) for item in row]) for row in page.rows]
 
 
 def _height(items: Sequence[Item]) -> int:
     """Return a row's share of the page. Pictures and short tables take only what they can fill."""
-    if any(isinstance(item, Tiles) and item.kind == "record" for item in items):
-        return 16  # room for a line of text beside each bar
+    if isinstance(items[0], Tiles) and items[0].kind == "record":
+        return min(40, 6 + items[0].pictures.shape[1])  # room for a name beside each bar
     if all(isinstance(item, Tiles) for item in items):
         return min(10, round(3200 / sum(map(_width, items))) + 2)
     lines = [len(item.rows) for item in items if isinstance(item, Table)]
@@ -223,7 +224,9 @@ def _height(items: Sequence[Item]) -> int:
 def _width(item: Item) -> int:
     """Return an item's share of a row, where a square picture has 100."""
     if isinstance(item, Tiles):
-        return round(100 * min(max(_aspect(item), 0.6 if item.kind == "picture" else 1), 12))
+        if item.kind == "record":
+            return 100 + 25 * min(len(item.pictures), 12)
+        return round(100 * min(max(_aspect(item), 0.6), 12))
     if isinstance(item, Chart):
         return 170
     lines = (item.header, *item.rows[:20])

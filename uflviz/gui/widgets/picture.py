@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from uflviz.analysis.pages import Tiles
 from uflviz.analysis.render import LINE, Label, Mosaic
 from uflviz.arrays import Array
 from uflviz.gui.widgets import theme
+from uflviz.gui.widgets.controls import tooltip
 
 _FORMATS = {
     (): QImage.Format.Format_Grayscale8,
@@ -111,6 +112,25 @@ class Picture(QWidget):
     def pixel_at(self, point: QPointF) -> QPointF:
         """Return where a point of the widget lies in the mosaic."""
         return (point - self.origin()) / self.zoom
+
+    def tile_at(self, point: QPointF) -> tuple[int | None, int | None]:
+        """Return the tile at a point of the widget and, in a record, the feature there."""
+        pixel, grid, tiles = self.pixel_at(point), self.mosaic.grid, self.mosaic.tiles
+        place = grid.index_at(pixel.y(), pixel.x())
+        if place is None or tiles.kind != "record":
+            return place, None
+        down = (pixel.y() - grid.corner(place)[0]) / grid.tile[0]
+        return place, int(down * tiles.pictures.shape[1]) if 0 <= down < 1 else None
+
+    def event(self, event: QEvent) -> bool:
+        """Give a bar's name and value as a tooltip, since small tiles have no room for names."""
+        if isinstance(event, QHelpEvent) and event.type() is QEvent.Type.ToolTip and self.tiles:
+            place, feature = self.tile_at(QPointF(event.pos()))
+            if place is not None and feature is not None:
+                name, value = self.tiles.feature_names[feature], self.tiles.pictures[place, feature]
+                QToolTip.showText(event.globalPos(), tooltip(f"{name}: {value:.3g}"), self)
+                return True
+        return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.tiles is None:

@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from uflviz.analysis.pages import Chart, Page, Series, Table, Tiles
+from uflviz.analysis.pages import Chart, Page, Series, Table
 from uflviz.arrays import Array
 from uflviz.methods.autoencoder.contractive import jacobian_norm, jacobian_spectrum, saturated_share
 from uflviz.methods.autoencoder.model import Autoencoder
@@ -22,11 +22,6 @@ def as_seen(scene: Scene, probe: Probe, x: Array) -> Array:
     if not scene.settings.values.get(NOISE.name):
         return x
     return corrupted((x,), scene.settings, np.random.default_rng([probe.seed, probe.example]))[0]
-
-
-def signed_tiles(title: str, rows: Array, shape: tuple[int, ...], reach: float) -> Tiles:
-    """Zero is mid grey."""
-    return Tiles(title, rows.reshape(-1, *shape), (-reach, reach))
 
 
 def activations_chart(title: str, h: Array, marker: int | None = None) -> Chart:

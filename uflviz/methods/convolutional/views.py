@@ -7,7 +7,7 @@ import numpy as np
 
 from uflviz.analysis.pages import Page, Tiles
 from uflviz.arrays import Array
-from uflviz.methods.autoencoder.views import as_seen, half_squared, signed_tiles
+from uflviz.methods.autoencoder.views import as_seen, half_squared
 from uflviz.methods.convolutional.model import ConvolutionalAutoencoder
 from uflviz.training.experiment import View, Walkthrough
 from uflviz.training.scene import Probe, Scene
@@ -60,7 +60,7 @@ def _kernel_by_kernel(scene: Scene, probe: Probe) -> Iterator[Page]:
             [
                 Tiles("After pooling", kept, (-reach, reach)),
                 scene.tiles("Reconstruction", y),
-                signed_tiles("Error", y - x, net.shape, white - black),
+                scene.tiles("Error", y - x, limits=(black - white, white - black)),
             ],
         ]
         lit = np.isin(np.arange(len(maps)), new).astype(np.float32)
