@@ -1,5 +1,7 @@
 """Which units are dead, and which are edge detectors."""
 
+from collections.abc import Sequence
+from uflviz.layers.model import Model
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +11,7 @@ from uflviz.arrays import Array
 
 DEAD_SHARE = 0.05  # of the largest filter's norm
 DEAD_NORM = 0.01
+LEAST_RESPONSE = 1e-3  # the range of a living unit's response, to inputs that range over 1 or more
 # An edge detector's filter, less its mean, reaches all three.
 EDGE_SHARE = 0.7  # of its variance, explained by its Gabor function
 EDGE_ORIENTATION = 0.3
@@ -20,10 +23,27 @@ def filter_norms(filters: Array) -> Array:
     return norms
 
 
-def dead_units(filters: Array) -> Array:
+def dead_units(filters: Array, unresponsive: Sequence[int] = ()) -> Array:
+    """Return which units are dead: their filter is almost zero, or their response never varies."""
     norms = filter_norms(filters)
     dead: Array = norms < max(DEAD_SHARE * norms.max(), DEAD_NORM)
+    dead[list(unresponsive)] = True
     return dead
+
+
+def unresponsive_units(model: Model, x: Array) -> list[int]:
+    """Return the units whose response is the same to all of up to 10,000 rows of x.
+
+    A rarely used unit needs many rows to show that it responds, so more are tried while any is left.
+    """
+    rows, units = np.random.default_rng(0).permutation(len(x)), len(model.filters())
+    least = LEAST_RESPONSE * min(1.0, float(np.ptp(x[rows[:100]])))
+    low, high = np.full(units, np.inf), np.full(units, -np.inf)
+    for block in np.split(rows[:10_000], [100, 500, 2500]):
+        if len(block) and (high - low < least).any():
+            responses = model.encode(x[block]).reshape(len(block), units, -1)
+            low, high = np.minimum(low, responses.min((0, 2))), np.maximum(high, responses.max((0, 2)))
+    return np.flatnonzero(high - low < least).tolist() if len(x) > 1 else []
 
 
 def orientedness(pictures: Array) -> Array:

@@ -192,7 +192,7 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
 
 
 def _experiment(description: Json, own: Experiment | None) -> Experiment:
-    name, declaration = description["experiment"], description.get("declaration")
+    name, declaration = description["experiment"], description["declaration"]
     if declaration is None:
         return methods.bundled(name)
     if own is None or own.name != name or methods.is_bundled(own):

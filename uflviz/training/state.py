@@ -33,6 +33,7 @@ class State:
     metrics: Metrics = field(default_factory=dict)
     optimiser_state: Weights = field(default_factory=dict)  # momentum, chains, running means
     results: tuple[Metrics, ...] = ()  # an entry for each stage that has ended
+    unresponsive: list[int] = field(default_factory=list)  # units; measured when a stage ends
     notice: str = ""  # something about this state that the user should be told
     event: Event | None = None  # what happened just before it
     stop: Stop | None = None  # why the stage ended here

@@ -1,5 +1,6 @@
 """The one training loop, which the window, the command line and the Python API all drive."""
 
+from uflviz.analysis.units import unresponsive_units
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -135,7 +136,7 @@ class Trainer:
         budget = range(state.iteration, state.iteration + stage.iterations(settings))
         results = state.results[: state.stage]
         state = replace(state, budget=budget, optimiser_state=optimiser_state, results=results)
-        state = replace(state, stop=None, finished=False)
+        state = replace(state, stop=None, finished=False, unresponsive=[])
         if not live:
             return state
         state = replace(state, optimiser_state=state.optimiser_state if stage.carries_over else {})
@@ -179,6 +180,9 @@ class Trainer:
         cost = {"cost": state.metrics["cost"]} if "cost" in state.metrics else {}
         with self._working(state):
             results = {**cost, **self._stages[state.stage].results(self._task(state))}
+            model = model_of(self._stages, state.weights, state.settings, self._data.layout)
+            assert model is not None
+            state = replace(state, unresponsive=unresponsive_units(model, self._data.train.x))
         finished = state.stage + 1 == len(self._stages)
         return replace(state, results=(*state.results, results), stop=stop, finished=finished)
 
