@@ -12,7 +12,7 @@ from uflviz.data.prepare import Origin
 from uflviz.errors import InputError
 from uflviz.exchange.import_weights import holds_weights, names_in, run_from_weights
 from uflviz.files import as_path
-from uflviz.reports import comparison, lessons
+from uflviz.reports import comparison, lessons, method_comparison
 from uflviz.run import File, Run
 from uflviz.runs import recent, storage
 from uflviz.runs.options import DATA_OPTIONS, SEED, keyword, origin_of, split_options
@@ -165,7 +165,7 @@ def compare(runs: Sequence[Run | File], example: int = 0) -> Page:
 
 def compare_methods(data: Data | None = None, seed: int = SEED.default, patch: int = 8) -> Page:
     """Train the classic methods on the same whitened patches, and return a page of their scores."""
-    return comparison.compare_methods(origin_of(data), SEED.parse(seed), PATCH.parse(patch))
+    return method_comparison.compare_methods(origin_of(data), SEED.parse(seed), PATCH.parse(patch))
 
 
 def explain(experiment: methods.Wanted) -> str:

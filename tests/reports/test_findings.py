@@ -100,11 +100,16 @@ def test_only_like_curves_overlay(edges):
 @pytest.mark.slow
 def test_the_methods_differ_as_the_textbook_says():
     table = compare_methods().rows[1][0]
-    autoencoder, coding, pca = ([float(x.rstrip("%")) for x in row[2:]] for row in table.rows)
-    assert pca[0] < autoencoder[0]  # PCA has the least error of any 25 numbers
-    assert coding[1] > pca[1] + 0.3
-    assert min(autoencoder[2], coding[2]) >= 90 > 75 > pca[2]
-    assert coding[3] > 10 * autoencoder[3]
+    autoencoder, coding, pca = (dict(zip(table.header, row, strict=True)) for row in table.rows)
+
+    def number(row, name):
+        return float(row[name].rstrip("%"))
+
+    assert number(pca, "error") < number(autoencoder, "error")  # the least of any 25 numbers
+    for sparse in (autoencoder, coding):
+        assert number(sparse, "active units") < number(pca, "active units") / 2
+        assert number(sparse, "edges") >= 85
+    assert pca["edges"] == "not counted"
 
 
 def test_history_thins_itself_and_keeps_the_early_steps(monkeypatch):

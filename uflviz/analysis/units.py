@@ -1,13 +1,13 @@
 """Which units are dead, and which are edge detectors."""
 
 from collections.abc import Sequence
-from uflviz.layers.model import Model
 from dataclasses import dataclass
 
 import numpy as np
 
 from uflviz.analysis.gabor import Gabors, fit_gabors
 from uflviz.arrays import Array
+from uflviz.layers.model import Model
 
 DEAD_SHARE = 0.05  # of the largest filter's norm
 DEAD_NORM = 0.01
@@ -34,7 +34,7 @@ def dead_units(filters: Array, unresponsive: Sequence[int] = ()) -> Array:
 def unresponsive_units(model: Model, x: Array) -> list[int]:
     """Return the units whose response is the same to all of up to 10,000 rows of x.
 
-    A rarely used unit needs many rows to show that it responds, so more are tried while any is left.
+    A rarely used unit needs many rows to show a response, so more are tried while any is left.
     """
     rows, units = np.random.default_rng(0).permutation(len(x)), len(model.filters())
     least = LEAST_RESPONSE * min(1.0, float(np.ptp(x[rows[:100]])))
@@ -42,7 +42,10 @@ def unresponsive_units(model: Model, x: Array) -> list[int]:
     for block in np.split(rows[:10_000], [100, 500, 2500]):
         if len(block) and (high - low < least).any():
             responses = model.encode(x[block]).reshape(len(block), units, -1)
-            low, high = np.minimum(low, responses.min((0, 2))), np.maximum(high, responses.max((0, 2)))
+            low, high = (
+                np.minimum(low, responses.min((0, 2))),
+                np.maximum(high, responses.max((0, 2))),
+            )
     return np.flatnonzero(high - low < least).tolist() if len(x) > 1 else []
 
 

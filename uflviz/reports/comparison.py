@@ -1,34 +1,27 @@
-"""Runs side by side, and the methods against each other on the same patches."""
+"""Two to four runs side by side."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from uflviz import methods, progress
+from uflviz import progress
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
-from uflviz.analysis.population import sparseness
 from uflviz.arrays import Array
-from uflviz.data.dataset import Dataset, Recipe, Split
-from uflviz.data.preparation.whitening import VARIANCE
-from uflviz.data.prepare import Origin, prepare
+from uflviz.data.dataset import Dataset
 from uflviz.errors import InputError
 from uflviz.reports.curves import Track, axis_scale, curve_groups
 from uflviz.runs.record import Record
-from uflviz.runs.source import IN_MEMORY, DataSource
-from uflviz.runs.timeline import Timeline
 from uflviz.training.experiment import Capability
 from uflviz.training.kinds import show
 from uflviz.training.scene import Probe
 
 MOST_RUNS = 4
 _LETTERS = "ABCD"
-_TRAINING, _HELD_OUT = 20_000, 2000  # patches
 
 
 def compare(runs: Sequence[Record], example: int = 0) -> Page:
-    """Their filters, one example through each, their curves, and the settings that differ."""
+    """Return their filters, an example through each, their curves and their differences."""
     if not 2 <= len(runs) <= MOST_RUNS:
         raise InputError(f"A comparison takes two to {MOST_RUNS} runs, not {len(runs)}.")
     for run in runs:
@@ -52,7 +45,7 @@ def check_comparable(first: Record, other: Record) -> None:
 
 
 def lettered_mosaics(runs: Sequence[Record]) -> list[Tiles]:
-    """Runs of one experiment are named by the first setting in which they differ."""
+    """Return each run's mosaic. Runs of one experiment are named by a setting that differs."""
     names = [run.experiment.title for run in runs]
     if len(set(names)) == 1 < len(runs) and (differing := _differences(runs).rows):
         names = [f"{differing[0][0]} {value}" for value in differing[0][1:]]
@@ -69,7 +62,7 @@ def train_with_progress(run: Record) -> Record:
 
 
 def _reconstructions(runs: Sequence[Record], example: int) -> list[Tiles]:
-    """The first run's example, carried into each run's units and back by mean and deviation."""
+    """Return the first run's example, and its reconstruction by each run that can take it."""
     able = {
         letter: run
         for letter, run in zip(_LETTERS, runs, strict=False)
@@ -100,7 +93,7 @@ def _converted(x: Array, source: Dataset, target: Dataset) -> Array:
 
 
 def _curves(runs: Sequence[Record]) -> list[Chart]:
-    """Of the first quantity that at least two of the runs measure, and define alike."""
+    """Return a chart of the first quantity that at least two of the runs define alike."""
     leads = [
         {
             (group[0], tuple(term.formula for term in group)): index
@@ -141,50 +134,3 @@ def _differences(runs: Sequence[Record]) -> Table:
     rows = [(name, *(own.get(name, "") for own in values)) for name in names]
     differing = [row for row in rows if len(set(row[1:])) > 1]
     return Table("What differs", ("", *_LETTERS[: len(runs)]), differing)
-
-
-def compare_methods(origin: Origin, seed: int = 0, patch: int = 8) -> Page:
-    """Train every contender on the same whitened patches, and judge them on held-out ones."""
-    recipe = Recipe("photos", "squash", patch, _TRAINING + _HELD_OUT, whiten=True)
-    data = prepare(origin, recipe, seed)
-    if not data.layout.patches or len(data.train.x) < 20:
-        raise InputError("The methods are compared on patches of pictures, and this data has none.")
-    squashed = data.train.x
-    # The same patches in each method's own units. A share of the variance is the same in both.
-    centred = (squashed - squashed.mean()) * np.float32(VARIANCE**0.5 / squashed.std())
-    held = max(1, len(squashed) * _HELD_OUT // recipe.count)
-    runs, rows = [], []
-    for experiment in methods.every():
-        if experiment.contender is not None:
-            settings = experiment.defaults().changed(experiment.contender)
-            x = squashed if experiment.recipe(settings).scaling == "squash" else centred
-            own = Dataset(data.layout, Split(x[held:]))
-            source = DataSource(Origin(IN_MEMORY), recipe, seed, own.layout, own)
-            run = Record(experiment, experiment.preset().name, source, Timeline(settings))
-            run.validate()
-            runs.append(train_with_progress(run))
-            rows.append(_scores(run, x[:held]))
-    header = ("method", "units", "error", "sparseness", "edges", "µs to encode")
-    caption = (
-        f"On {held:,} held-out patches. Error is the share of their variance that is left, "
-        "sparseness runs from 0 to 1 across units, and the time is for one patch. An edge is any "
-        "filter that a Gabor function explains to 70%, which PCA's coarser waves are too."
-    )
-    mosaics = lettered_mosaics(runs)
-    return Page(caption, [mosaics, [Table("The methods on the same patches", header, rows)]])
-
-
-def _scores(run: Record, x: Array) -> Sequence[str]:
-    scene = run.scene()
-    began = time.perf_counter()
-    codes = scene.model.encode(x)
-    seconds = time.perf_counter() - began
-    error = np.square(scene.model.reconstruct(x) - x).mean() / x.var()
-    return (
-        run.experiment.title,
-        str(codes.shape[1]),
-        f"{error:.1%}",
-        f"{sparseness(codes, 1).mean():.2f}",
-        f"{scene.census.edges.mean():.0%}",
-        f"{1e6 * seconds / len(x):.2f}",
-    )

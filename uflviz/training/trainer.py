@@ -1,6 +1,5 @@
 """The one training loop, which the window, the command line and the Python API all drive."""
 
-from uflviz.analysis.units import unresponsive_units
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -9,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from uflviz import progress
+from uflviz.analysis.units import unresponsive_units
 from uflviz.arrays import Weights, frozen
 from uflviz.data.dataset import Dataset
 from uflviz.errors import Cancelled

@@ -14,7 +14,8 @@ from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.dialogs import ask_to_open
 from uflviz.gui.widgets.controls import STRETCH, action, button, column, empty, icon, row, tool
 from uflviz.gui.widgets.page_view import PageView
-from uflviz.reports.comparison import MOST_RUNS, check_comparable, compare, compare_methods
+from uflviz.reports.comparison import MOST_RUNS, check_comparable, compare
+from uflviz.reports.method_comparison import compare_methods
 from uflviz.run import Run
 from uflviz.training.state import State
 
