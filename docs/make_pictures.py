@@ -36,7 +36,7 @@ def grab(window):
         loop = QEventLoop()
         QTimer.singleShot(40, loop.quit)
         loop.exec()
-        busy = window.session.busy or any(job.busy for job in window.findChildren(Job))
+        busy = window.session.playback.busy or any(job.busy for job in window.findChildren(Job))
         calm = 0 if busy else calm + 1
     return Image.fromqpixmap(window.grab()).convert("RGB")
 
@@ -73,7 +73,7 @@ def make_screens():
     window.resize(1280, 720)
     window.show()
     session, tabs = window.session, window.workbench.tabs
-    session.set_pace(0)
+    session.playback.set_pace(0)
 
     def save(name):
         grab(window).quantize(256, dither=0).save(DOCS / f"pictures/{name}.png", optimize=True)

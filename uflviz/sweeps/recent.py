@@ -41,7 +41,7 @@ def recent_sweeps() -> list[Recent]:
                 count = f"{len(summaries)} of {len(manifest['cells'])} cells"
                 entry = Recent(
                     folder,
-                    summaries[-1].with_name("weights.jpg"),
+                    summaries[len(summaries) // 2].with_name("weights.jpg"),
                     f"{titles.get(name, name)}, sweep of {varied}, {count}",
                     datetime.fromtimestamp(max(path.stat().st_mtime for path in summaries)),
                     sum(json.loads(path.read_bytes())["seconds"] for path in summaries),

@@ -54,11 +54,13 @@ class ClassifyPanel(Panel):
 
     def refresh(self) -> None:
         scene = self._scene()
-        self.job.ask(lambda: _confusion(scene), self._show, unhurried=self.session.training)
+        self.job.ask(
+            lambda: _confusion(scene), self._show, unhurried=self.session.playback.training
+        )
 
     def _scene(self) -> Scene:
         """Return the scene with every stage, even while an earlier one's filters are shown."""
-        return self.session.run.scene(self.session.state)
+        return self.session.run.scene(self.session.selection.state)
 
     def _names(self) -> list[str]:
         classes = self.session.scene.layout.classes

@@ -53,14 +53,14 @@ class CurvesPanel(Panel):
         offer(self.group, [group[0].label for group in groups])
         self.group.setVisible(len(groups) > 1)
         terms = groups[self.group.currentIndex()]
-        run, rewound = session.run.copy(), session.past is not None
+        run, rewound = session.run.copy(), session.selection.past is not None
         self._job.ask(
             lambda: (
                 curve_chart(run, state.stage, terms, state.step if rewound else None),
                 [_latest(run, state, term.metric) for term in terms],
             ),
             lambda made: self._show(terms, *made),
-            unhurried=session.training and len(run.history.rows) > _LONG_HISTORY,
+            unhurried=session.playback.training and len(run.history.rows) > _LONG_HISTORY,
         )
 
     def _show(self, terms: list[Term], chart: Chart, values: Iterable[float | None]) -> None:

@@ -126,7 +126,7 @@ class Stepper(Panel):
         shape, start = self.session.scene.layout.shape, self.start.currentText()
         drawing = self.drawing.ink(shape).ravel() if start == _DRAWING else None
         clamp = self._clamped(shape) if self._chosen().takes_clamp else None
-        return Probe(self.session.example, drawing, start == _NOISE, clamp, self._seed)
+        return Probe(self.session.selection.example, drawing, start == _NOISE, clamp, self._seed)
 
     def _clamped(self, shape: tuple[int, ...]) -> Array | None:
         y, *others = np.indices(shape)
@@ -142,7 +142,7 @@ class Stepper(Panel):
         if scene.dataset is None:
             self.page.show_page(Page("Stepping needs the run's data, which is not loaded."))
             return
-        training = self.session.training
+        training = self.session.playback.training
         most = self.index + _AHEAD if training else None
         if not training:
             self.job.cancel()
@@ -179,7 +179,7 @@ class Stepper(Panel):
 
     def _another(self) -> None:
         self._seed += 1
-        self.session.example += 1
+        self.session.selection.example += 1
 
     def _toggle(self) -> None:
         self._set_playing(not self._clock.isActive())

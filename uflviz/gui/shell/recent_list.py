@@ -62,6 +62,7 @@ class RecentList(QFrame):
     def _lay_out(self) -> None:
         grid, self.buttons, self.pins = QGridLayout(), [], []
         grid.setContentsMargins(0, 0, 0, 0)
+        grid.setHorizontalSpacing(20)
         shown = self._entries if self.show_all.isChecked() else self._entries[:_COLUMNS]
         for index, entry in enumerate(shown):
             grid.addWidget(self._item(entry), *divmod(index, _COLUMNS))
@@ -78,13 +79,14 @@ class RecentList(QFrame):
         reopen.setIcon(QIcon(str(entry.picture)))
         reopen.setIconSize(QSize(42, 42))
         reopen.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        pin = button("", "", partial(self._toggle_pin, entry, len(self.pins)), "quiet")
+        pin = button("", "", partial(self._toggle_pin, entry, len(self.pins)), "recent")
+        pin.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         described(pin, "Keep for good", "Keep for good: this is never removed to make room.")
         pin.setCheckable(True)
         _show_pin(pin, entry)
         self.buttons.append(reopen)
         self.pins.append(pin)
-        return frame(row((reopen, 1), pin, gap=0))
+        return frame(row((reopen, 1), pin, gap=2))
 
     def _toggle_pin(self, entry: Recent, index: int) -> None:
         try:
