@@ -16,17 +16,23 @@ from uflviz.errors import InputError, TrainingError
 from uflviz.exchange.export import export
 from uflviz.files import as_path
 from uflviz.layers.model import Model
+from uflviz.memory import require_memory
 from uflviz.optim.stop import Stop
 from uflviz.reports.arrangement import Arrangement
 from uflviz.reports.verdict import Verdict, judge
 from uflviz.reports.views import report
 from uflviz.runs import storage
 from uflviz.runs.history import History
-from uflviz.runs.options import origin_of, split_options
+from uflviz.runs.options import SEED, origin_of, split_options
 from uflviz.runs.record import Record
+from uflviz.training.kinds import Count
+from uflviz.training.settings import Setting
 from uflviz.training.state import State
 
 File = str | os.PathLike[str]
+
+_SAMPLES = Setting("n", Count(1, 100_000_000), 1, "How many samples to draw.")
+_STEPS = Setting("steps", Count(1, 100_000_000), 1000, "Gibbs steps for each sample.")
 
 
 class Run(Record):
@@ -124,6 +130,17 @@ class Run(Record):
         """
         inputs = self._inputs(x, prepared)
         return inputs.error(self._model().reconstruct(inputs.rows(check_units=False)))
+
+    def sample(self, n: int, steps: int = 1000, seed: int = 0) -> Array:
+        """Return n examples that an RBM makes up, as (n, *shape), in the training data's units.
+
+        Each is the mean of the visible units after `steps` Gibbs steps from noise.
+        """
+        n, steps, seed = _SAMPLES.parse(n), _STEPS.parse(steps), SEED.parse(seed)
+        numbers = n * (self.layout.pixels + len(self.scene().filters))
+        require_memory(16 * numbers, f"Drawing {n:,} samples", "Ask for fewer at a time.")
+        rows = self._model().sample(n, steps, np.random.default_rng(seed))
+        return self.layout.preparation.restore(rows).reshape(n, *self.layout.shape)
 
     def predict(self, x: ArrayLike, prepared: bool | None = None) -> Array:
         """Return the most probable label of each example, in the user's own labels."""

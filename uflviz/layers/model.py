@@ -45,6 +45,10 @@ class Model(ABC):
     def reconstruct(self, x: Array) -> Array:
         return self.decode(self.encode(x))
 
+    def sample(self, count: int, steps: int, rng: np.random.Generator) -> Array:
+        """Return (count, pixels): examples that the model makes up, in `steps` Gibbs steps."""
+        raise InputError("This model does not draw samples. An RBM does.")
+
     def probabilities(self, x: Array) -> Array:
         """(examples, classes)."""
         raise InputError("This run has no classifier.")

@@ -43,14 +43,6 @@ class Adam:
         g *= rate * first / second
 
 
-def momentum_update(w: Array, U: Array, step: Array, momentum: float) -> None:
-    """U = momentum U + step; w = w - U, where `step` is the gradient times the rate."""
-    if momentum:
-        U *= momentum
-        U += step
-    w -= U if momentum else step
-
-
 def flush_tiny(array: Array) -> None:
     """Round entries under about 1e-19 to zero, in float32. Call it every hundred updates or so.
 

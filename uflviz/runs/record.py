@@ -85,7 +85,8 @@ class Record:
 
     @cached_property
     def stages(self) -> Sequence[Stage]:
-        return self.experiment.stages(self.settings)
+        every = self.experiment.stages(self.settings)
+        return [stage for stage in every if stage.applies_to(self.layout)]
 
     @property
     def seed(self) -> int:

@@ -26,6 +26,7 @@ _CENTRED = ("pca", "sparse-coding", "topographic-coding")
 # For each experiment, the settings that format 1 may lack, and the values that it trained with.
 _FORMAT_1_SETTINGS: dict[str, Json] = {
     "pca": {"own-mean": "always"},
+    "rbm": {"centring": False, "schedule": "constant", "visible": "binary", "patch": 0},
     "sparse-coding": {"non-negative": False},
     "stacked-autoencoder": {"adversarial": 0.0},
 }
@@ -49,11 +50,31 @@ def _from_format_1(description: Json, arrays: dict[str, Array]) -> None:
         if "scout" in (held := state["optimiser_state"]):  # sparse coding's
             held["iterate"], held["curvature"] = held.pop("scout"), held.pop("load")
             del held["penalty"]
+    if description["experiment"] == "rbm":
+        for path in description["paths"]:
+            _rbm_from_format_1(path, labelled="classes" in description["layout_arrays"])
     description["options"] = {name: description.pop(name) for name in ("as_is", "variable")}
+    description["declaration"] = None
     _data_from_format_1(description, arrays)
     given, file = description.pop("given"), description.pop("given_file")
     below = states[0]["weights"][:-1] if states else []
     description["start"] = given and {"stages": [*below, given], "file": file, "remark": ""}
+
+
+def _rbm_from_format_1(path: Json, labelled: bool) -> None:
+    """Rename the classifier's loss. Without labels, fold its empty stage into the RBM's."""
+    rows = path["rows"]
+    for index, (stage, step, _, seconds, metrics) in enumerate(rows):
+        if stage and labelled:
+            metrics["loss"] = metrics.pop("cross_entropy")
+        elif stage:
+            rows[index] = [0, step, rows[index - 1][2], seconds, rows[index - 1][4]]
+    for state in path["snapshots"]:
+        state["optimiser_state"] = {}  # the momentum had other names, and the chains were hidden
+        _, _, state["iteration"], _, state["metrics"] = rows[state["step"]]
+        if not labelled and state["results"]:
+            state |= {"weights": state["weights"][:1], "results": state["results"][:1]}
+            state |= {"stop": "budget spent", "finished": True, "notice": ""}
 
 
 def _data_from_format_1(description: Json, arrays: dict[str, Array]) -> None:

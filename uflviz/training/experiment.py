@@ -6,7 +6,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from uflviz.analysis.pages import Page
+from uflviz.analysis.pages import Page, Tiles
 from uflviz.data.dataset import Layout, Recipe
 from uflviz.errors import InputError
 from uflviz.training.matlab import MatlabFormat
@@ -90,6 +90,7 @@ class Experiment:
     views: Sequence[View] = ()
     walkthroughs: Sequence[Walkthrough] = ()
     verdict: Callable[[Scene], Verdict] = training_progress  # it advises once the run has finished
+    preview: Callable[[Scene, int], Tiles] | None = None  # under the curves, given its columns
     matlab: MatlabFormat = field(default_factory=MatlabFormat)
     explanation: Explanation | None = None
     lessons: Sequence[Lesson] = ()

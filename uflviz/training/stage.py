@@ -86,6 +86,10 @@ class Stage(ABC):
     threaded_blas = False  # True if its products are not shared out by `optim.blocks`
     carries_over = True  # whether chains, running means and the like outlive a live change
 
+    def applies_to(self, layout: Layout) -> bool:
+        """Return whether such data needs this stage. A classifier may be left out, for example."""
+        return True
+
     def reads(self, setting: str) -> bool:
         """Whether a change of this live setting concerns the stage."""
         return True

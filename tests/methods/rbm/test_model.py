@@ -4,18 +4,21 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy.special import expit, logsumexp
+from scipy.special import logsumexp
+from scipy.stats import norm
 
-from uflviz.methods.rbm.learner import Learner, Rule
-from uflviz.methods.rbm.likelihood import anneal, log_likelihood
-from uflviz.methods.rbm.model import ContrastiveDivergence, Rbm, bernoulli
-from uflviz.methods.rbm.partition import likelihood_cost, log_partition
-from uflviz.methods.rbm.randomness import course_sample, course_uniforms
+from uflviz.methods.rbm import likelihood
+from uflviz.methods.rbm.course import course_sample, course_uniforms
+from uflviz.methods.rbm.likelihood import likelihood_cost, log_likelihood, log_partition
+from uflviz.methods.rbm.model import ContrastiveDivergence, Rbm, Sampler
 
 
-def random_weights(rng, hidden, visible, spread=1.0):
+def random_weights(rng, hidden, visible, spread=1.0, gaussian=False):
     shapes = {"W": (hidden, visible), "b": visible, "c": hidden}
-    return {name: rng.normal(0, spread, shape) for name, shape in shapes.items()}
+    weights = {name: rng.normal(0, spread, shape) for name, shape in shapes.items()}
+    if gaussian:
+        weights |= {"mean": rng.normal(size=visible), "sigma": 0.5 + rng.random(visible)}
+    return weights
 
 
 def states(units):
@@ -56,46 +59,50 @@ def test_the_courses_seed_rounds_halves_up():
     assert course_uniforms(1, 1, seed=2.5) == course_uniforms(1, 1, seed=3)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_annealing_finds_the_exact_value_within_its_bar(seed):
-    rng = np.random.default_rng(seed)
-    rbm = Rbm.of(random_weights(rng, 10, 40, 0.5)) if seed else course_rbm(10)
-    annealing = anneal(rbm, rng.normal(0, 0.3, len(rbm.b)), steps=600, seed=seed)
-    assert abs(annealing.log_partition - log_partition(rbm)) < 3 * annealing.error < 0.5
+def test_gaussian_units_agree_with_a_mixture_of_one_normal_for_each_hidden_state():
+    rbm = Rbm.of(random_weights(np.random.default_rng(0), 3, 2, 0.7, gaussian=True))
+    axis, step = np.linspace(-15, 15, 151, retstep=True)
+    x, h = np.array(list(itertools.product(axis, axis))), states(3)
+    v = (x - rbm.mean) / rbm.sigma
+    energy = (np.square(v).sum(1) / 2 - v @ rbm.b)[:, None] - v @ rbm.W.T @ h.T - h @ rbm.c
+    assert log_partition(rbm) == pytest.approx(logsumexp(-energy) + 2 * np.log(step))
+    joint = np.exp(-energy - log_partition(rbm))
+    assert log_likelihood(rbm, v, log_partition(rbm)) == pytest.approx(np.log(joint.sum(1)).mean())
+    assert np.allclose(rbm.encode(x), joint @ h / joint.sum(1)[:, None])
+    assert np.allclose(rbm.decode(h), joint.T @ x / joint.sum(0)[:, None])
+    independent = norm(x.mean(0), x.std(0)).logpdf(x[:9]).sum(1).mean()
+    assert likelihood.independent_log_likelihood(rbm, x, x[:9]) == pytest.approx(independent)
 
 
-@pytest.mark.parametrize(("k", "persistent", "updates"), [(25, False, 1), (1, True, 25)])
-def test_long_chains_give_the_gradient_of_the_likelihood(k, persistent, updates):
+@pytest.mark.parametrize("kind", ["course", "binary", "gaussian"])
+def test_annealing_finds_the_exact_value_and_in_reverse_bounds_it(kind):
+    rng = np.random.default_rng(1)
+    rbm = Rbm.of(random_weights(rng, 10, 40, 0.2 if kind == "gaussian" else 0.5, kind != "binary"))
+    rbm = course_rbm(10) if kind == "course" else rbm
+    training, exact = rng.random((20, len(rbm.b))), log_partition(rbm)
+    forward = likelihood.anneal(rbm, training, steps=600)
+    assert abs(forward.log_partition - exact) < 3 * forward.error < 0.5
+    v = rbm.sample_visible(forward.ends, Sampler(rng))
+    hasty, patient = (likelihood.anneal_in_reverse(rbm, training, v, n) for n in (5, 600))
+    assert hasty.mean() > exact + 0.5
+    assert patient.mean() == pytest.approx(exact, abs=0.3)
+
+
+@pytest.mark.parametrize("gaussian", [False, True])
+@pytest.mark.parametrize("persistent", [False, True])
+def test_long_chains_give_the_gradient_of_the_likelihood(persistent, gaussian):
     rng = np.random.default_rng(0)
-    weights, x = random_weights(rng, 3, 4), states(4)[[1, 7, 7, 12]]
-    rows, rate = np.arange(20_000) % 4, 1e-6
-    learner = Learner(
-        weights, {}, Rule(ContrastiveDivergence(k), rate, 0, 0.1, persistent), len(rows), False
+    rbm, v = Rbm.of(random_weights(rng, 3, 4, 0.6, gaussian)), states(4)[[1, 7, 7, 12]]
+    batch = np.tile(v, (10_000, 1))
+    phases = ContrastiveDivergence(15).phases(
+        rbm, batch, Sampler(rng), batch if persistent else None
     )
-    for _ in range(updates):
-        before = learner.snapshot()[0]
-        learner.update(x, rows, lambda block: bernoulli(rng))
-    for name, exact in likelihood_cost(Rbm.of(weights), x, 0.1).gradient.items():
-        assert np.allclose((before[name] - learner.snapshot()[0][name]) / rate, exact, atol=0.015)
+    for name, exact in likelihood_cost(rbm, v, 0).gradient.items():
+        assert np.allclose(phases.gradient()[name] / len(batch), exact, atol=0.02)
 
 
-def test_the_update_in_blocks_and_without_blank_pixels_is_the_textbooks():
+def test_samples_follow_the_model():
     rng = np.random.default_rng(0)
-    weights = random_weights(rng, 200, 400, 0.1)
-    weights["b"][::2] = -50
-    x = rng.random((101, 400)) * (np.arange(400) % 2)
-    learner = Learner(
-        weights, {}, Rule(ContrastiveDivergence(), 0.1, 0.5, 0.01), len(x), whole=False
-    )
-    U = dict.fromkeys(weights, 0)
-    for _ in range(3):
-        learner.update(x, np.arange(len(x)), lambda block: np.round)
-        W, b, c = weights.values()
-        h0 = expit(x @ W.T + c).round()
-        v1 = expit(h0 @ W + b).round()
-        h1 = expit(v1 @ W.T + c)
-        ascent = (h0.T @ x - h1.T @ v1) / len(x) - 0.01 * W, (x - v1).mean(0), (h0 - h1).mean(0)
-        U = {name: 0.5 * U[name] + 0.1 * g for name, g in zip(U, ascent, strict=True)}
-        weights = {name: weights[name] + U[name] for name in U}
-    for name, found in learner.snapshot()[0].items():
-        assert np.allclose(found, weights[name], rtol=0, atol=1e-12)
+    rbm, v = Rbm.of(random_weights(rng, 3, 4)), states(4)
+    p = np.exp(-rbm.free_energy(v) - log_partition(rbm))
+    assert np.allclose(rbm.sample(5000, 20, rng).mean(0), p @ v, atol=0.01)

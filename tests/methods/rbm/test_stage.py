@@ -13,6 +13,7 @@ from uflviz.optim import blocks
 from uflviz.training.scene import Probe
 
 SMALL = {"hidden": 16, "examples": 600, "iterations": 100}
+SHORT_COURSE = {"hidden": 50, "iterations": 130}
 FIGURES = ("training_loss", "validation_loss", "test_loss", "test_error")
 COURSE_TABLE = [
     ({}, "0.242048 0.377375 0.362989 0.096222"),
@@ -51,6 +52,20 @@ def test_it_prints_what_the_courses_code_prints(course_file, settings, printed):
     assert " ".join(f"{results[name]:.6f}" for name in FIGURES).startswith(printed)
 
 
+@pytest.mark.parametrize(
+    ("settings", "printed"),
+    [
+        (SHORT_COURSE, "1.516335 1.568458 1.563492 0.391000"),
+        (SHORT_COURSE | {"wrong_variant": True}, "1.545426 1.597977 1.590591 0.407222"),
+        pytest.param({}, "0.354616 0.466911 0.462272 0.130667", marks=pytest.mark.slow),
+    ],
+)
+def test_the_course_on_the_bundled_digits(settings, printed):
+    """The figures are from a separate script that follows the handout line by line."""
+    results = uflviz.train("rbm", preset="course", **settings).results()
+    assert " ".join(f"{results[name]:.6f}" for name in FIGURES) == printed
+
+
 def test_without_the_courses_file_it_says_what_stands_in():
     run = uflviz.train("rbm", preset="course", hidden=5, iterations=2)
     assert run.filters.shape == (5, 16, 16)
@@ -85,7 +100,8 @@ def test_without_labels_only_the_rbm_is_trained(preset, tmp_path):
     x = labelled()["x_train"]
     uflviz.train("rbm", preset=preset, data=x, hidden=4, iterations=5).save(tmp_path / "run.npz")
     run = uflviz.train("rbm", preset=preset, data=x, hidden=4, iterations=5)
-    assert "no labels" in run.state.notice
+    assert [stage.name for stage in run.stages] == ["RBM"]
+    assert run.stop_reason == "budget spent"
     assert uflviz.load(tmp_path / "run.npz").reconstruct(x).shape == x.shape
     assert "exactly" in run.report("likelihood").caption
     with pytest.raises(InputError, match="labelled"):
@@ -109,7 +125,7 @@ def test_neither_resuming_nor_threads_change_a_bit(persistent, monkeypatch, tmp_
 
 
 @pytest.mark.parametrize(
-    "wild", [{"rate": 30}, {"rate": 500}, {"rate": 1e8}, {"lambda": 1e4}], ids=str
+    "wild", [{"rate": 100}, {"rate": 500}, {"rate": 1e8}, {"lambda": 1e4}], ids=str
 )
 def test_a_blow_up_is_said_and_dragging_back_recovers(trained, wild):
     run = trained.copy()

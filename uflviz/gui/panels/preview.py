@@ -12,7 +12,7 @@ from uflviz.gui.widgets.controls import column, frame, label
 from uflviz.gui.widgets.mosaic_view import MosaicView
 from uflviz.gui.widgets.page_view import TilesView
 from uflviz.reports.arrangement import PLAIN
-from uflviz.training.experiment import Capability
+from uflviz.training.experiment import Capability, Experiment
 from uflviz.training.scene import Probe, Scene
 
 _PAIRS = 7
@@ -54,22 +54,24 @@ class PreviewPanel(Panel):
                 Tiles("The data is not loaded", np.zeros((_PAIRS, 4, 4)), None, _PAIRS)
             )
         else:
-            rebuilds = Capability.RECONSTRUCTS in session.run.experiment.capabilities
+            experiment = session.run.experiment
             probe = Probe(session.example)
             self._job.ask(
-                lambda: _pairs(scene, probe, rebuilds), self.pairs.show_item, session.training
+                lambda: _preview(experiment, scene, probe), self.pairs.show_item, session.training
             )
 
     def _show_mosaic(self, drawn: Drawn) -> None:
         self.mosaic.show_tiles(drawn.tiles)
 
 
-def _pairs(scene: Scene, probe: Probe, rebuilds: bool) -> Tiles:
-    """Return examples over their reconstructions, or two rows of examples if there are none."""
+def _preview(experiment: Experiment, scene: Scene, probe: Probe) -> Tiles:
+    """Return the experiment's own preview, or else examples over any reconstructions."""
     one = scene.tiles("", scene.input(probe))
     height, width = one.cells.shape[1:3] if one.kind == "picture" else (1, 1.5)
     count = int(np.clip(round(_PAIRS * height / width), 2, 2 * _PAIRS))
-    if not rebuilds:
+    if experiment.preview:
+        return experiment.preview(scene, count)
+    if Capability.RECONSTRUCTS not in experiment.capabilities:
         return scene.tiles("Some training examples", scene.examples(probe, 2 * count), count)
     x = scene.examples(probe, count)
     rows = np.concatenate([x, scene.model.reconstruct(x)])

@@ -1,17 +1,29 @@
 """A restricted Boltzmann machine learns digits without labels; then a classifier reads it."""
 
 from dataclasses import replace
+from typing import Any
 
 from uflviz.data.dataset import Recipe
-from uflviz.methods.rbm import views as rbm_views
-from uflviz.methods.rbm import walkthroughs as rbm_walks
+from uflviz.methods.rbm import views, walkthroughs
 from uflviz.methods.rbm.classifier import CLASSIFIER_RATE, RbmClassifier
-from uflviz.methods.rbm.course import CourseRbm
+from uflviz.methods.rbm.course import CourseClassifier, CourseRbm
 from uflviz.methods.rbm.matlab import RbmFormat
-from uflviz.methods.rbm.model import ContrastiveDivergence
-from uflviz.methods.rbm.stage import DECAY, MOMENTUM, PERSISTENT, RATE, K, RbmStage
+from uflviz.methods.rbm.stage import (
+    CENTRING,
+    DECAY,
+    MOMENTUM,
+    PERSISTENT,
+    RATE,
+    SCHEDULE,
+    SIGMA,
+    VISIBLE,
+    WRONG_VARIANT,
+    K,
+    RbmStage,
+)
+from uflviz.methods.rbm.verdict import verdict
 from uflviz.training.batches import BATCH
-from uflviz.training.common_settings import EXAMPLES, HIDDEN, ITERATIONS
+from uflviz.training.common_settings import EXAMPLES, HIDDEN, ITERATIONS, PATCH
 from uflviz.training.experiment import (
     Capability,
     Experiment,
@@ -21,7 +33,7 @@ from uflviz.training.experiment import (
     View,
     Walkthrough,
 )
-from uflviz.training.kinds import Choice, Switch
+from uflviz.training.kinds import Choice
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage
 
@@ -29,66 +41,89 @@ RULES = Setting(
     "rules",
     Choice(("standard", "course")),
     "standard",
-    "The course's rules: no biases, binary inputs, batches in order, and a fixed random source, "
-    "so the same filters for every seed.",
-)
-WRONG_VARIANT = Setting(
-    "wrong-variant",
-    Switch(),
-    False,
-    "Sample the last hidden state too, the slip that the course's handout warns of. "
-    "It makes the filters a little noisier.",
+    "The course's rules have no biases, binary inputs, batches in order and a fixed random source, "
+    "so every seed gives the same filters.",
 )
 
 
 def recipe(settings: Settings) -> Recipe:
-    course = settings[RULES] == "course"
-    return Recipe(
-        "digits", "unit", count=settings[EXAMPLES], side=16 * course, validation=1 / 6, exact=course
-    )
+    """Return how the data is prepared: whole and in [0, 1], or as whitened patches."""
+    count, patch, course = settings[EXAMPLES], settings[PATCH], settings[RULES] == "course"
+    if not patch:
+        return Recipe("digits", "unit", 0, count, side=16 * course, validation=1 / 6, exact=course)
+    if course or settings[VISIBLE] == "binary":
+        return Recipe("photos", "unit", patch, count, validation=1 / 6, exact=course)
+    return Recipe("photos", "centred", patch, count, whiten=True, validation=1 / 6)
 
 
 def stages(settings: Settings) -> list[Stage]:
-    hidden, wrong = settings[HIDDEN], settings[WRONG_VARIANT]
-    rbm = (
-        CourseRbm(hidden, sample_last=wrong)
-        if settings[RULES] == "course"
-        else RbmStage(hidden, contrast=ContrastiveDivergence(sample_last=wrong))
-    )
-    return [rbm, RbmClassifier(hidden, rbm.randomness)]
+    if settings[RULES] == "course":
+        return [CourseRbm(settings[HIDDEN]), CourseClassifier()]
+    return [RbmStage(settings[HIDDEN]), RbmClassifier()]
 
 
-_TINY = {"hidden": 12, "momentum": 0, "examples": 3000, "iterations": 1000}
+def _standard(setting: Setting[Any]) -> Setting[Any]:
+    """Return a setting that the course's rules do not use."""
+    return setting.only_when(RULES, "standard")
+
+
+_PLAIN = (
+    PERSISTENT.at(False),
+    CENTRING.at(False),
+    SCHEDULE.at("constant"),
+    RATE.at(0.05),
+    MOMENTUM.at(0.5),
+    DECAY.at(2e-4),
+    ITERATIONS.at(6000),
+)
+_TINY = {"examples": 3000, "iterations": 1000}
 _SHORT = {"hidden": 100, "iterations": 300}
 
 RBM = Experiment(
     name="rbm",
     title="Restricted Boltzmann machine",
-    summary="A network dreams up digits, and learns from how its dreams differ from the data.",
+    summary="Learn to draw digits, by comparing the model's own samples with the data.",
     order=70,
     settings=(
-        RATE.at(0.05),
-        MOMENTUM.at(0.5),  # at 0.9, persistent chains and the weights chase each other in circles
+        RATE,
+        MOMENTUM,
         DECAY,
         K,
-        CLASSIFIER_RATE,
-        HIDDEN.at(256),
         PERSISTENT,
+        CLASSIFIER_RATE,
+        PATCH.at(0),
+        HIDDEN.at(256),
+        _standard(VISIBLE),
+        _standard(SIGMA),
+        _standard(CENTRING),
+        _standard(SCHEDULE),
         BATCH,
         EXAMPLES.at(60_000),
-        ITERATIONS.at(6000),
+        ITERATIONS.at(4000),
         RULES,
         WRONG_VARIANT,
     ),
     presets=(
-        Preset("digits", "256 units on MNIST, by CD-1"),
-        Preset("persistent", "The same by persistent CD", (PERSISTENT.at(True),)),
+        Preset("digits", "256 units on MNIST, by centred persistent CD"),
+        Preset("cd-1", "The same by plain CD-1, which reconstructs well but samples badly", _PLAIN),
+        Preset(
+            "persistent",
+            "The same by plain persistent CD, at a constant rate",
+            (*_PLAIN, PERSISTENT),
+        ),
         Preset("small", "10 units, so few that the likelihood is exact and live", (HIDDEN.at(10),)),
+        Preset(
+            "best",
+            "500 units and a long run, for the highest likelihood",
+            (HIDDEN.at(500), ITERATIONS.at(40_000)),
+        ),
+        Preset("photos", "Gaussian visible units on whitened patches of photos", (PATCH,)),
         Preset(
             "course",
             "Hinton's assignment 4: 300 units on digits of 16 × 16",
             (
                 RULES.at("course"),
+                PERSISTENT.at(False),
                 HIDDEN.at(300),
                 RATE.at(0.02),
                 MOMENTUM.at(0.9),
@@ -103,22 +138,27 @@ RBM = Experiment(
     recipe=recipe,
     stages=stages,
     matlab=RbmFormat(),
-    capabilities=frozenset({Capability.RECONSTRUCTS, Capability.CLASSIFIES}),
+    verdict=verdict,
+    preview=views.preview,
+    capabilities=frozenset(
+        {Capability.RECONSTRUCTS, Capability.CLASSIFIES, Capability.LEARNS_EDGES}
+    ),
     views=(
-        View("scores", "Loss and error rate", rbm_views.scores),
-        View("likelihood", "Log-likelihood", rbm_views.likelihood, on_demand=True),
-        View("rate-search", "Search the classifier's rate", rbm_views.rate_search, on_demand=True),
+        View("scores", "Loss and error rate", views.scores),
+        View("samples", "Samples", views.samples, on_demand=True),
+        View("likelihood", "Log-likelihood", views.likelihood, on_demand=True),
+        View("rate-search", "Search the classifier's rate", views.rate_search, on_demand=True),
     ),
     walkthroughs=(
         Walkthrough(
             "gibbs",
             "Gibbs chain",
-            rbm_walks.gibbs_chain,
+            walkthroughs.gibbs_chain,
             takes_drawing=True,
             takes_noise=True,
             takes_clamp=True,
         ),
-        Walkthrough("contrast", "Contrastive divergence", rbm_walks.contrastive_divergence),
+        Walkthrough("contrast", "Contrastive divergence", walkthroughs.contrastive_divergence),
     ),
     explanation=Explanation(
         idea="An RBM gives every pair of a binary picture v and a hidden state h an energy, and "
@@ -126,28 +166,39 @@ RBM = Experiment(
         " E(v, h) = −h′Wv − b′v − c′h.\n"
         "To make the data more probable, each weight should grow by how often its pixel and its "
         "unit are on together in the data, and shrink by how often they are in the model's own "
-        "pictures. Those are costly to draw, so contrastive divergence (CD-k) makes do with k "
+        "samples. Those are costly to draw, so contrastive divergence (CD-k) makes do with k "
         "Gibbs steps from the data, and persistent CD with chains that are never restarted:\n"
         " ΔW = η (⟨hv′⟩₀ − ⟨hv′⟩ₖ).\n"
         "A softmax classifier then reads the hidden probabilities.",
-        look_for="The filters turn from noise into blurred digits, and then into strokes and "
-        "spots. Reconstruction error falls, but it is not what is being learned: a chain that "
-        "hardly moves reconstructs well. The log-likelihood is the true score.",
+        look_for="The filters turn from noise into strokes and spots, and the samples turn into "
+        "digits. The reconstruction error falls too, but a chain that hardly moves also "
+        "reconstructs well. The log-likelihood says how good the model is.",
         source="Hinton, Training products of experts by minimizing contrastive divergence (2002); "
-        "Tieleman (2008) for persistent CD; Salakhutdinov and Murray (2008) for the likelihood; "
-        "assignment 4 of Hinton's Neural Networks for Machine Learning.",
+        "Tieleman (2008) for persistent CD; Montavon and Müller (2012) for centring; Salakhutdinov "
+        "and Murray (2008) for the likelihood; assignment 4 of Hinton's Neural Networks for "
+        "Machine Learning.",
     ),
     lessons=(
         Lesson(
             "Does a lower reconstruction error mean a better model?",
-            "No. Persistent CD reconstructs worse than CD-1, and yet gives the test digits a "
-            "higher exact log-likelihood.",
-            _TINY | {"persistent": True},
-            lambda persistent, plain: (
-                persistent["reconstruction_error"] > plain["reconstruction_error"]
-                and persistent["log_likelihood"] > plain["log_likelihood"] + 5
+            "No. CD-1 reconstructs better than persistent CD, but its curve of the exact "
+            "log-likelihood ends far lower.",
+            _TINY | {"persistent": False},
+            lambda plain, persistent: (
+                plain["reconstruction_error"] < persistent["reconstruction_error"]
+                and plain["log_likelihood"] < persistent["log_likelihood"] - 5
             ),
+            preset="small",
             contrast=_TINY,
+            slow=True,
+        ),
+        Lesson(
+            "Can an RBM that was trained by CD-1 draw digits?",
+            "Hardly. Its chains never go more than one step from the data while it learns, so "
+            "longer chains drift to blots. Its log-likelihood is far below that of persistent CD.",
+            {"persistent": False},
+            lambda plain, persistent: plain["log_likelihood"] < persistent["log_likelihood"] - 15,
+            contrast={},
             slow=True,
         ),
         Lesson(
@@ -161,9 +212,9 @@ RBM = Experiment(
         ),
         Lesson(
             "Is the course's classifier rate of 0.005 a good one?",
-            "It is far too timid. At 0.1 the same filters give a much lower validation loss.",
+            "It is far too small. At 0.1 the same filters give a much lower validation loss.",
             _SHORT | {"classifier-rate": 0.1},
-            lambda bold, timid: bold["validation_loss"] < 0.7 * timid["validation_loss"],
+            lambda large, small: large["validation_loss"] < 0.7 * small["validation_loss"],
             preset="course",
             contrast=_SHORT,
         ),

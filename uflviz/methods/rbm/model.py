@@ -1,121 +1,212 @@
-"""A restricted Boltzmann machine with binary units, and contrastive divergence.
+"""The restricted Boltzmann machine, and contrastive divergence (Hinton 2002; Tieleman 2008).
 
-The energy is E(v, h) = -h'Wv - b'v - c'h. W is (hidden, visible).
+For binary visible units v, binary hidden units h, and W (hidden, visible):
+
+    E(v, h) = -h'Wv - b'v - c'h          P(v, h) = exp(-E(v, h)) / Z
+    P(h = 1 | v) = sigmoid(Wv + c)       P(v = 1 | h) = sigmoid(W'h + b)
+
+The gradient of -log P(v) in W is <hv'> under the model, less <hv'> on the data. Contrastive
+divergence estimates the first term from a few steps of Gibbs sampling. Gaussian visible units
+add v'v / 2 to the energy, so that v given h is normal, with mean W'h + b and variance 1.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from uflviz import progress
 from uflviz.arrays import Array, Weights
 from uflviz.layers.dense import affine, column_sums, sigmoid
 from uflviz.layers.model import Model
 from uflviz.optim.blocks import map_rows
 
-Sample = Callable[[Array], Array]  # from probabilities to zeros and ones of the same type
-
-
-def bernoulli(rng: np.random.Generator) -> Sample:
-    def sample(p: Array) -> Array:
-        u: Array = rng.random(p.shape, p.dtype)
-        np.less(u, p, out=u)
-        return u
-
-    return sample
-
-
-def softplus_sums(z: Array) -> Array:
-    """Each row's sum of log(1 + exp(z)), in float64: what summing out a binary layer leaves."""
-    small = np.exp(-np.minimum(np.abs(z), 40))  # the bound keeps exp out of the denormals
-    sums: Array = (np.maximum(z, 0) + np.log(1 + small)).sum(1, dtype=np.float64)
-    return sums
-
-
-def pixel_log_odds(x: Array) -> Array:
-    """The visible biases of the best model with no weights, smoothed by one count either way."""
-    on = x.sum(0, dtype=np.float64)
-    odds: Array = np.log((on + 1) / (len(x) - on + 1))
-    return odds
-
-
-def inked(v: Array) -> Array | slice:
-    """The columns of v that are not all zero, if leaving out the others is worth a copy.
-
-    A third of the pixels are blank throughout a batch of digits, and cost a product nothing.
-    """
-    ink = np.flatnonzero(column_sums(v))
-    return ink if len(ink) < 0.85 * v.shape[1] else slice(None)
-
-
-@dataclass(frozen=True)
-class Rbm(Model):
-    W: Array
-    b: Array  # visible biases
-    c: Array  # hidden biases
-    biased: bool = True  # if not, b and c are zeros and no part of the weights
-
-    @classmethod
-    def of(cls, weights: Weights) -> "Rbm":
-        """From W, b and c, or from W alone."""
-        W = weights["W"]
-        if "b" in weights:
-            return cls(W, weights["b"], weights["c"])
-        return cls(W, np.zeros_like(W[0]), np.zeros_like(W[:, 0]), biased=False)
-
-    def filters(self) -> Array:
-        return self.W
-
-    def encode(self, x: Array) -> Array:
-        """P(h = 1 | v)."""
-        return map_rows(lambda rows: sigmoid(affine(rows, self.W, self.c)), x)
-
-    def encode_batch(self, v: Array) -> Array:
-        """The same for a few rows in [0, 1], and faster if W is stored a pixel at a time."""
-        ink = inked(v)
-        return sigmoid(affine(v[:, ink], self.W.T[ink].T, self.c))
-
-    def decode(self, codes: Array) -> Array:
-        """P(v = 1 | h)."""
-        return sigmoid(affine(codes, self.W.T, self.b))
-
-    def free_energy(self, v: Array) -> Array:
-        """(examples,): F(v), where P(v) = exp(-F(v)) / Z."""
-        F: Array = -(v @ self.b) - softplus_sums(affine(v, self.W, self.c))
-        return F
-
-    def arrays(self) -> Weights:
-        return {"W": self.W, "b": self.b, "c": self.c} if self.biased else {"W": self.W}
-
 
 class Phases(NamedTuple):
-    """The units' states on the data (0) and on the model's own fantasies (1), a row an example."""
+    """The units on the data (0) and on the model's own samples (1), with a row for each example."""
 
     v0: Array
     h0: Array
     v1: Array
     h1: Array
 
+    def gradient(self) -> Weights:
+        """Return h1'v1 - h0'v0 for W, and the like for the biases, summed over the rows."""
+        v0, h0, v1, h1 = self
+        dW = np.vstack([h1, -h0]).T @ np.vstack([v1, v0])
+        return {"W": dW, "b": column_sums(v1 - v0), "c": column_sums(h1 - h0)}
+
 
 @dataclass(frozen=True)
 class ContrastiveDivergence:
-    """A variant of contrastive divergence."""
+    """CD-k, or persistent CD if it is given chains."""
 
     k: int = 1
     sample_data: bool = False  # draw binary pixels from the grey ones first
-    sample_last: bool = False  # sample h1 too, which only adds noise
+    sample_last: bool = False  # sample CD-k's last hidden state too, which only adds noise
 
-    def phases(self, rbm: Rbm, x: Array, sample: Sample, chains: Array | None = None) -> Phases:
-        """k Gibbs steps from the data x, or from `chains`: the h1 of the update before."""
-        v0 = sample(x) if self.sample_data else x
-        h0 = rbm.encode_batch(v0)
-        h = sample(h0 if chains is None else chains)
-        if chains is None:
-            h0 = h
-        for step in range(1, self.k + 1):
-            v1 = sample(rbm.decode(h))
-            h = rbm.encode_batch(v1)
-            if step < self.k or self.sample_last:
-                h = sample(h)
-        return Phases(v0, h0, v1, h)
+    def phases(self, rbm: "Rbm", x: Array, draw: "Sampler", chains: Array | None = None) -> Phases:
+        """Take k Gibbs steps from the batch x, or from `chains`, the v1 of the update before."""
+        v0 = draw.binary(x) if self.sample_data else x
+        h0 = rbm.hidden_means(v0)
+        if chains is not None:
+            # Ending on the visible means keeps the noise of single pixels out of the filters.
+            return Phases(v0, h0, *rbm.gibbs(chains, self.k, draw))
+        h0 = draw.binary(h0)
+        means, _ = rbm.gibbs(rbm.visible_means(h0), self.k - 1, draw)
+        v1 = rbm.sample_visible(means, draw)
+        h1 = rbm.hidden_means(v1)
+        return Phases(v0, h0, v1, draw.binary(h1) if self.sample_last else h1)
+
+
+@dataclass(frozen=True)
+class Rbm(Model):
+    """An RBM with binary visible units. Grey values are read as probabilities."""
+
+    W: Array
+    b: Array  # visible biases
+    c: Array  # hidden biases
+    biased: bool = field(default=True, kw_only=True)  # if not, b and c are fixed at zero
+
+    @staticmethod
+    def of(weights: Weights) -> "Rbm":
+        """Return the RBM with these weights: W, perhaps b and c, and perhaps mean and sigma."""
+        W = weights["W"]
+        if "sigma" in weights:
+            return GaussianRbm(**weights, biased=True)
+        if "b" in weights:
+            return Rbm(W, weights["b"], weights["c"])
+        return Rbm(W, np.zeros_like(W[0]), np.zeros_like(W[:, 0]), biased=False)
+
+    def hidden_means(self, v: Array) -> Array:
+        """Return P(h = 1 | v), as (rows, hidden)."""
+        return sigmoid(affine(v, self.W, self.c))
+
+    def visible_means(self, h: Array) -> Array:
+        """Return the mean of v given h, as (rows, visible)."""
+        return self.visible_activation(affine(h, self.W.T, self.b))
+
+    def gibbs(self, means: Array, steps: int, draw: "Sampler") -> tuple[Array, Array]:
+        """Go on from visible means. Return the last such means, and the h that gave them."""
+        h = np.empty((len(means), 0))
+        for _ in range(steps):
+            progress.check()
+            h = draw.binary(self.hidden_means(self.sample_visible(means, draw)))
+            means = self.visible_means(h)
+        return means, h
+
+    def free_energy(self, v: Array) -> Array:
+        """Return F(v) for each row, where P(v) = exp(-F(v)) / Z."""
+        F: Array = -(v @ self.b) - softplus_sums(affine(v, self.W, self.c))
+        return F
+
+    # What depends on the kind of visible unit. z is their total input, W'h + b.
+
+    def visible_activation(self, z: Array) -> Array:
+        """Return the visible units' means."""
+        return sigmoid(z)
+
+    def sample_visible(self, means: Array, draw: "Sampler") -> Array:
+        """Return visible states drawn with these means."""
+        return draw.binary(means)
+
+    def visible_log_sum(self, z: Array) -> Array:
+        """Return, for each row, the log of the sum over v of the factors of exp(-E) that hold v."""
+        return softplus_sums(z)
+
+    def to_visible(self, x: Array) -> Array:
+        """Return examples as values of the visible units."""
+        return x
+
+    def from_visible(self, v: Array) -> Array:
+        """Return values of the visible units as examples."""
+        return v
+
+    # What every model offers.
+
+    def filters(self) -> Array:
+        return self.W
+
+    def encode(self, x: Array) -> Array:
+        return map_rows(lambda rows: self.hidden_means(self.to_visible(rows)), x)
+
+    def decode(self, codes: Array) -> Array:
+        return self.from_visible(self.visible_means(codes))
+
+    def arrays(self) -> Weights:
+        return {"W": self.W, "b": self.b, "c": self.c} if self.biased else {"W": self.W}
+
+    def noise(self, count: int, draw: "Sampler") -> Array:
+        """Return `count` rows of random visible states, which know nothing of the weights."""
+        return self.sample_visible(
+            self.visible_activation(np.zeros((count, len(self.b)), self.W.dtype)), draw
+        )
+
+    def sample(self, count: int, steps: int, rng: np.random.Generator) -> Array:
+        """Return the visible means of `count` chains, after `steps` Gibbs steps from noise."""
+        draw = Sampler(rng)
+        return self.from_visible(self.gibbs(self.noise(count, draw), steps, draw)[0])
+
+
+@dataclass(frozen=True)
+class GaussianRbm(Rbm):
+    """An RBM for real values. Its visible units are v = (x - mean) / sigma (Hinton 2010)."""
+
+    mean: Array
+    sigma: Array
+
+    def free_energy(self, v: Array) -> Array:
+        F: Array = _half_squares(v) + super().free_energy(v)
+        return F
+
+    def visible_activation(self, z: Array) -> Array:
+        return z
+
+    def sample_visible(self, means: Array, draw: "Sampler") -> Array:
+        return draw.normal(means)
+
+    def visible_log_sum(self, z: Array) -> Array:
+        """The integral is over x, so that the likelihood is a density of the examples."""
+        widths = math.sqrt(2 * math.pi) * self.sigma
+        return _half_squares(z) + float(np.log(widths).sum(dtype=np.float64))
+
+    def to_visible(self, x: Array) -> Array:
+        v: Array = (x - self.mean) / self.sigma
+        return v
+
+    def from_visible(self, v: Array) -> Array:
+        x: Array = self.mean + self.sigma * v
+        return x
+
+    def arrays(self) -> Weights:
+        return {**super().arrays(), "mean": self.mean, "sigma": self.sigma}
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """Draws states of units, in the shape and type of their means."""
+
+    rng: np.random.Generator
+
+    def binary(self, p: Array) -> Array:
+        """Return ones with the probabilities p, and otherwise zeros."""
+        u: Array = self.rng.random(p.shape, p.dtype)
+        return np.less(u, p, out=u)
+
+    def normal(self, means: Array) -> Array:
+        """Return normal values with these means, and variance 1."""
+        v: Array = means + self.rng.standard_normal(means.shape, means.dtype)
+        return v
+
+
+def softplus_sums(z: Array) -> Array:
+    """Return each row's sum of log(1 + exp(z)), in float64."""
+    small = np.exp(-np.minimum(np.abs(z), 40))  # the bound keeps exp out of the denormal numbers
+    sums: Array = (np.maximum(z, 0) + np.log(1 + small)).sum(1, dtype=np.float64)
+    return sums
+
+
+def _half_squares(v: Array) -> Array:
+    halves: Array = np.square(v).sum(1, dtype=np.float64) / 2
+    return halves

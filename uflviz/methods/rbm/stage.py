@@ -1,59 +1,96 @@
-"""The stage that trains an RBM by contrastive divergence."""
+"""The stage that trains an RBM by contrastive divergence, and its settings."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from uflviz import progress
-from uflviz.analysis.units import dead_units
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
+from uflviz.layers.centring import Centre
 from uflviz.layers.model import Model
 from uflviz.memory import require_memory
-from uflviz.methods.rbm.learner import Learner, Rule
-from uflviz.methods.rbm.likelihood import binarised, log_likelihood
-from uflviz.methods.rbm.model import ContrastiveDivergence, Rbm, pixel_log_odds
-from uflviz.methods.rbm.partition import enumeration_size, likelihood_cost, log_partition
-from uflviz.methods.rbm.randomness import Randomness
+from uflviz.methods.rbm import likelihood
+from uflviz.methods.rbm.model import ContrastiveDivergence, Phases, Rbm, Sampler
+from uflviz.optim.blocks import equal_slices, map_blocks
+from uflviz.optim.cost import Gradient
+from uflviz.optim.curvature import Covariance
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.stop import Stop
+from uflviz.optim.updates import Sgd
 from uflviz.training import minibatch
 from uflviz.training.batches import BATCH
-from uflviz.training.common_settings import ITERATIONS, LAMBDA
-from uflviz.training.kinds import Count, Log, Switch
+from uflviz.training.common_settings import LAMBDA
+from uflviz.training.kinds import Choice, Count, Linear, Log, Switch
+from uflviz.training.minibatch import Estimate, MiniBatch, Rule, minibatch_steps
+from uflviz.training.revival import revived
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage, Task, Term, Update
 from uflviz.training.state import Metrics
 
-T = TypeVar("T")
-
-# CD has no choice of optimiser, so these are always in use.
-RATE = replace(minibatch.RATE, kind=Log(1e-4, 1.0, zero=True), default=0.02, when=())
-MOMENTUM = replace(minibatch.MOMENTUM, live=True, when=())
-DECAY = replace(LAMBDA, default=2e-4)
+# An RBM has no choice of optimiser, so these are always in use.
+RATE = replace(minibatch.RATE, kind=Log(1e-4, 3.0, zero=True), default=0.35, when=())
+MOMENTUM = replace(minibatch.MOMENTUM, default=0.0, live=True, when=())
+SCHEDULE = replace(minibatch.SCHEDULE, when=())
+CENTRING = replace(
+    minibatch.CENTRING,
+    help="Train both layers on their values less their means, and fit the rate to the data. "
+    "Without it, dark ink on white learns badly.",
+    when=(),
+)
+DECAY = LAMBDA.at(1e-4)
 K = Setting(
     "k",
     Count(1, 1000, slider_high=25),
     1,
-    "Gibbs steps for each update. More cost time, and give filters that model the data better.",
+    "Gibbs steps for each update. More take longer, and give a better model of the data.",
     symbol="k",
     live=True,
 )
 PERSISTENT = Setting(
     "persistent",
     Switch(),
-    False,
-    "Keep the Gibbs chains between updates. It gives more strokes, and a higher likelihood.",
+    True,
+    "Keep the Gibbs chains from one update to the next. Off, they start again at each batch, "
+    "and the model's samples are poor.",
+    live=True,
 )
+VISIBLE = Setting(
+    "visible",
+    Choice(("auto", "binary", "gaussian")),
+    "auto",
+    "Binary visible units read grey values as probabilities, and Gaussian ones model real values. "
+    "auto takes binary units for whole pictures, and Gaussian ones for all other data.",
+)
+SIGMA = Setting(
+    "sigma",
+    Linear(0.1, 1.0),
+    0.6,
+    "The noise of a Gaussian visible unit, as a share of the deviation of its values. "
+    "Less noise lets the filters learn finer detail, and slows the chains.",
+    symbol="σ",
+).only_when(VISIBLE, "auto", "gaussian")
+WRONG_VARIANT = Setting(
+    "wrong-variant",
+    Switch(),
+    False,
+    "Sample the last hidden state too, the mistake that the course's handout warns of. "
+    "It makes the filters a little noisier.",
+).only_when(PERSISTENT, False)
 
-_STEP_WORK = 1.2e9  # rows times weights times Gibbs steps: about 60 ms
+LIKELIHOOD = Term("log_likelihood", "log-likelihood (exact, for small models)")
+SCORED_ROWS = 10_000  # the most of a split that are scored
+
+_START_INPUT = 0.07  # the deviation of a hidden unit's input
+_START_BIAS = -3.0  # units that are mostly off learn strokes, and learn them sooner
+_DIGITS_VARIANCE = 5.0  # MNIST's along its first principal axis, for which the rate is as given
+_USUAL_UNITS = 256
+_WORTH_SHARING = 5e6  # rows times weights, below which waking a thread costs more than it saves
 _LIVE_TERMS = 1e6  # a partition function of this many terms takes about as long as a step
 _FINAL_TERMS = 6e7
-_WILD = 12.0  # one such weight decides its unit alone; those learned from MNIST stay under 5
+_HUGE_WEIGHT = 12.0  # one such weight decides its unit alone; those from MNIST stay under 5
 _SATURATED = (
     "Most units are saturated: their weights are huge, or they no longer respond to the input. "
     "Lower the rate or the momentum, and they will start again."
@@ -65,135 +102,166 @@ _BLOWN_UP = (
 
 
 @dataclass(frozen=True)
-class Controls:
-    """For each quantity, the setting that the stage reads it from, or its fixed value."""
+class Learning:
+    """How an RBM learns. The defaults are plain CD-1."""
 
-    rate: Setting[float] | float = RATE
-    momentum: Setting[float] | float = MOMENTUM
-    decay: Setting[float] | float = DECAY
-    k: Setting[int] | int = K
-    persistent: Setting[bool] | bool = PERSISTENT
-    batch: Setting[int] | int = BATCH
-    iterations: Setting[int] | int = ITERATIONS
-
-
-def _read(settings: Settings, control: Setting[T] | T) -> T:
-    return settings[control] if isinstance(control, Setting) else control
+    rule: Rule
+    contrast: ContrastiveDivergence = field(default_factory=ContrastiveDivergence)
+    decay: float = 0.0
+    persistent: bool = False
+    centred: bool = False
 
 
 class RbmStage(Stage):
-    """Its weights are W (hidden, visible) and, if it has biases, b (visible) and c (hidden)."""
+    """Trains W (hidden, visible), the visible biases b and the hidden biases c.
 
-    terms = (
-        Term("reconstruction_error", "reconstruction error"),
-        Term("log_likelihood", "log-likelihood (exact, for small models)"),
-    )
-    # CD's gradient is bounded, so weights that have blown up are large rather than infinite.
+    With Gaussian visible units, the weights also hold the fixed `mean` and `sigma`.
+    """
+
+    name = "RBM"
+    terms = (LIKELIHOOD, Term("reconstruction_error", "reconstruction error"))
+    # The gradient of CD is bounded, so weights that have blown up are large but not infinite.
     blown_up = 40.0  # where a sigmoid is flat even in float64
 
-    def __init__(
-        self,
-        hidden: int,
-        controls: Controls | None = None,
-        name: str = "RBM",
-        randomness: Randomness | None = None,
-        contrast: ContrastiveDivergence | None = None,
-    ) -> None:
-        """The k of `contrast` gives way to that of `controls`."""
-        self.hidden, self.name = hidden, name
-        self.controls, self.randomness = controls or Controls(), randomness or Randomness()
-        self.contrast = contrast or ContrastiveDivergence()
+    def __init__(self, hidden: int) -> None:
+        self.hidden = hidden
 
-    def reads(self, setting: str) -> bool:
-        controls = vars(self.controls).values()
-        return any(isinstance(c, Setting) and c.name == setting for c in controls)
-
-    def iterations(self, settings: Settings) -> int:
-        return _read(settings, self.controls.iterations)
-
-    def rule(self, settings: Settings) -> Rule:
-        controls = self.controls
-        return Rule(
-            replace(self.contrast, k=_read(settings, controls.k)),
-            _read(settings, controls.rate),
-            _read(settings, controls.momentum),
-            _read(settings, controls.decay),
-            _read(settings, controls.persistent),
+    def learning(self, settings: Settings) -> Learning:
+        """Return how the RBM learns with these settings."""
+        falling = settings[SCHEDULE] == "falling"
+        return Learning(
+            Rule(Sgd(settings[MOMENTUM]), settings[RATE], settings[BATCH], falling),
+            ContrastiveDivergence(settings[K], sample_last=settings[WRONG_VARIANT]),
+            settings[DECAY],
+            settings[PERSISTENT],
+            settings[CENTRING],
         )
 
+    def is_gaussian(self, settings: Settings, layout: Layout) -> bool:
+        """Return whether the visible units are Gaussian."""
+        if settings[VISIBLE] == "auto":
+            return layout.patches or layout.kind != "picture"
+        return settings[VISIBLE] == "gaussian"
+
+    def reads(self, setting: str) -> bool:
+        return setting in (own.name for own in (RATE, MOMENTUM, DECAY, K, PERSISTENT))
+
     def validate(self, data: Dataset, settings: Settings) -> None:
-        splits = [split.x for split in (data.train, data.validation, data.test) if split]
-        low, high = min(x.min() for x in splits), max(x.max() for x in splits)
-        if low < 0 or high > 1:
+        x = data.train.x
+        if not self.is_gaussian(settings, data.layout) and (x.min() < 0 or x.max() > 1):
             raise InputError(
-                f"An RBM reads its inputs as probabilities, and these run from {low:g} to "
-                f"{high:g}. Scale them to [0, 1], or leave out --as-is."
+                f"Binary visible units read their inputs as probabilities, and these run from "
+                f"{x.min():g} to {x.max():g}. Scale them to [0, 1], or leave out --as-is."
             )
-        examples, visible = data.train.x.shape
-        batch = min(examples, _read(settings, self.controls.batch))
-        self.randomness.validate(self.hidden, visible, batch)
+        (examples, visible), batch = x.shape, min(len(x), settings[BATCH])
         # The working arrays and a few states; the next stage's inputs; the two phases.
-        numbers = self.hidden * (12 * visible + 2 * examples) + 6 * batch * (self.hidden + visible)
-        job = f"Training {self.hidden:,} units on {examples:,} examples of {visible:,} pixels"
-        require_memory(data.train.x.itemsize * numbers, job, "Use fewer units or fewer examples.")
+        numbers = self.hidden * (12 * visible + 2 * examples) + 8 * batch * (self.hidden + visible)
+        job = f"Training {self.hidden:,} units on {examples:,} examples of {visible:,} values"
+        require_memory(x.itemsize * numbers, job, "Use fewer units or fewer examples.")
 
     def initial(self, task: Task) -> Weights:
-        """A start without spread is DeepLearnToolbox's, whose biases are zero too."""
-        W = self.randomness.start(task, self.hidden, task.x.shape[1])
-        b = pixel_log_odds(_some(task, 2000)) if self.randomness.spread else np.zeros_like(W[0])
-        return {"W": W, "b": b.astype(W.dtype), "c": np.zeros_like(W[:, 0])}
-
-    def measure(self, task: Task) -> Metrics:
-        return self._glance(task, Rbm.of(task.weights))[0]
-
-    def _glance(self, task: Task, rbm: Rbm) -> tuple[Metrics, str]:
-        """The metrics, always on the same few rows so that their curves are smooth; a notice."""
-        x = task.once("glance", lambda: _some(task, 64))
-        h = rbm.encode(x)
-        metrics = {"reconstruction_error": float(np.square(rbm.decode(h) - x).sum()) / len(x)}
-        if enumeration_size(rbm) <= _LIVE_TERMS:
-            v = task.once("binary glance", lambda: binarised(_some(task, 1000)))
-            metrics["log_likelihood"] = log_likelihood(rbm, v, log_partition(rbm))
-        return metrics, _SATURATED * bool((_stuck(h) | _wild(rbm.W)).mean() > 0.5)
+        x, rng = _some(task, SCORED_ROWS), task.rng("start", task.iteration)
+        W = rng.standard_normal((self.hidden, x.shape[1]), np.float32)
+        weights = {"W": W, "b": np.zeros_like(W[0]), "c": np.zeros_like(W[:, 0])}
+        if self.is_gaussian(task.settings, task.data.layout):
+            weights |= {"mean": x.mean(0), "sigma": task.settings[SIGMA] * likelihood.deviations(x)}
+        else:
+            weights["b"] = likelihood.log_odds(x)
+        if not self.learning(task.settings).centred:
+            return weights | {"W": 0.01 * W}
+        data = _covariance(task, Rbm.of(weights))
+        W = W * (_START_INPUT / math.sqrt(max(data.typical * x.shape[1], 1)))
+        return weights | {"W": W, "c": _START_BIAS - W @ data.mean}
 
     def steps(self, task: Task) -> Iterator[Update]:
-        rule, source = self.rule(task.settings), self.randomness
-        m = min(len(task.x), _read(task.settings, self.controls.batch))
-        learner = Learner(task.weights, task.optimiser_state, rule, m, source.whole_batches)
-        batches = source.batches(task, m)
-        W = task.weights["W"]
-        work = (m + 20) * (W.size + 50_000) * (W.itemsize / 4) * (3 + 2 * rule.contrast.k) / 5
-        for span in spans(task, int(_STEP_WORK / work)):
-            for iteration, rows in zip(span, batches, strict=False):
-                progress.check()
-                learner.update(task.x, rows, partial(source.sampler, task, iteration))
-            weights, optimiser_state = learner.snapshot()
-            if not all(max(w.max(), -w.min()) < self.blown_up for w in weights.values()):
+        learning, start = self.learning(task.settings), Rbm.of(task.weights)
+        fixed = {name: w for name, w in task.weights.items() if name in ("mean", "sigma")}
+        trained = {name: w for name, w in task.weights.items() if name not in fixed}
+        rule, data_mean = learning.rule, None
+        if learning.centred:
+            data = _covariance(task, start)
+            rule, data_mean = replace(rule, rate=rule.rate * self._rate_scale(data)), data.mean
+
+        def estimate(weights: Weights, batch: MiniBatch) -> Estimate:
+            rbm = Rbm.of({**weights, **fixed})
+            x = rbm.to_visible(task.x[batch.rows]).astype(rbm.W.dtype, copy=False)
+            chains = batch.carried.get("chains", x) if learning.persistent else None
+
+            def learn_from(rows: slice) -> tuple[Phases, Weights]:
+                draw = self.sampler(task, batch.iteration, rows.start)
+                own = None if chains is None else chains[rows]
+                phases = learning.contrast.phases(rbm, x[rows], draw, own)
+                return phases, phases.gradient()
+
+            phases, sums = zip(*map_blocks(learn_from, self.blocks(len(x), rbm)), strict=True)
+            gradient = Gradient(sums, 1 / len(x), learning.decay, {"W": rbm.W})
+            centres = []
+            if data_mean is not None:
+                hidden_mean = np.vstack([each.h0 for each in phases]).mean(0)
+                centres = [Centre("W", "c", data_mean), Centre("W", "b", hidden_mean, True)]
+            ends = {} if chains is None else {"chains": np.vstack([each.v1 for each in phases])}
+            return Estimate(gradient, centres=centres, carried=ends)
+
+        work = (6 + 4 * learning.contrast.k) * (start.W.nbytes / 4 + 20_000)
+        for update in minibatch_steps(replace(task, weights=trained), estimate, rule, work):
+            weights = {**update.weights, **fixed}
+            if not np.abs(weights["W"]).max() < self.blown_up:
                 yield Update(task.weights, {}, notice=_BLOWN_UP, stop=Stop.NOT_FINITE)
-            metrics, notice = self._glance(task, Rbm.of(weights))
-            yield Update(weights, metrics, optimiser_state, len(span), notice)
+            now = replace(task, weights=weights)
+            notice = _SATURATED * bool(_saturated(now, 64).mean() > 0.5)
+            yield replace(update, weights=weights, metrics=self.measure(now), notice=notice)
+
+    def _rate_scale(self, data: Covariance) -> float:
+        """Return the factor for the rate. More variance, or more units, make the cost steeper."""
+        by_data = _DIGITS_VARIANCE / max(float(data.variances.max()), _DIGITS_VARIANCE / 3)
+        return by_data * min(1.0, math.sqrt(_USUAL_UNITS / self.hidden))
+
+    def blocks(self, rows: int, rbm: Rbm) -> list[slice]:
+        """Return the parts of a batch that threads share. They depend on nothing but the sizes."""
+        parts = min(16, rows, 2 * -(-rows // 200)) if rows * rbm.W.size > _WORTH_SHARING else 1
+        return equal_slices(rows, parts)
+
+    def sampler(self, task: Task, iteration: int, first_row: int) -> Sampler:
+        """Return the source of one block's samples."""
+        return Sampler(task.rng("gibbs", iteration, first_row))
+
+    def measure(self, task: Task) -> Metrics:
+        """The rows are always the same, so that the curves are smooth."""
+        rbm = Rbm.of(task.weights)
+        metrics = {"reconstruction_error": reconstruction_error(rbm, _some(task, 64))}
+        if likelihood.enumeration_size(rbm) <= _LIVE_TERMS:
+            v = task.once("observed", lambda: likelihood.observed(rbm, _some(task, 1000)))
+            log_Z = likelihood.log_partition(rbm)
+            metrics["log_likelihood"] = likelihood.log_likelihood(rbm, v, log_Z)
+        return metrics
 
     def revive(self, task: Task) -> Weights:
-        """Units that are stuck, wild or dead start again; if most are, so does the whole model."""
-        rbm, fresh = Rbm.of(task.weights), self.initial(task)
-        ruined, stuck = _wild(rbm.W), _stuck(rbm.encode(_some(task, 500)))
-        if stuck.mean() > 0.1:  # a healthy model has a few, which serve it as biases
-            ruined |= stuck
-        if ruined.mean() > 0.25:
-            return fresh
-        ruined |= dead_units(rbm.W)
-        chosen = {"W": ruined[:, None], "b": np.array(False), "c": ruined}
-        return {name: np.where(chosen[name], fresh[name], task.weights[name]) for name in fresh}
+        saturated = _saturated(task, 500)
+        if saturated.mean() <= 0.1:  # a healthy model has a few, which serve it as biases
+            saturated = _huge(task.weights["W"])
+        return revived(task.weights, self.initial(task), {"W": 0, "c": 0}, saturated, 0.25)
 
     def results(self, task: Task) -> Metrics:
-        """On the first 10,000 rows; held-out ones if these are the data's own pixels."""
-        rbm, held_out = Rbm.of(task.weights), task.data.test or task.data.validation
-        x = (held_out.x if held_out and task.below is None else task.x)[:10_000]
-        error = np.square(rbm.reconstruct(x) - x).sum(dtype=np.float64) / len(x)
-        results = {"reconstruction_error": float(error)}
-        if enumeration_size(rbm) <= _FINAL_TERMS:
-            results["log_likelihood"] = log_likelihood(rbm, binarised(x), log_partition(rbm))
-        return results
+        """Return the figures on held-out examples if there are any, else on the training ones."""
+        rbm, training = Rbm.of(task.weights), _some(task, SCORED_ROWS)
+        held_out = task.data.test or task.data.validation
+        x = held_out.x[:SCORED_ROWS] if held_out else training
+        if likelihood.enumeration_size(rbm) <= _FINAL_TERMS:
+            log_Z = likelihood.log_partition(rbm)
+        else:
+            # The larger the weights, the further the chains have to go.
+            steps = int(np.clip(np.square(rbm.W).sum() / 4, 20, 1000))
+            log_Z = likelihood.anneal(rbm, training, steps, chains=32).log_partition
+
+        def score(rows: Array) -> float:
+            return likelihood.log_likelihood(rbm, likelihood.observed(rbm, rows), log_Z)
+
+        return {
+            "reconstruction_error": reconstruction_error(rbm, x),
+            "log_likelihood": score(x),
+            "training_log_likelihood": score(training[:2000]),
+            "independent_log_likelihood": likelihood.independent_log_likelihood(rbm, training, x),
+        }
 
     def model(
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
@@ -201,37 +269,48 @@ class RbmStage(Stage):
         return Rbm.of(weights)
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
-        """CD follows the gradient of nothing, so this is the gradient that it stands in for."""
-        v = binarised(rng.random((10, 6)))
+        """CD is the gradient of no function, so this checks the gradient that it estimates."""
         shapes = {"W": (4, 6), "b": (6,), "c": (4,)}
         weights = {name: rng.normal(0, 0.3, shape) for name, shape in shapes.items()}
-        decay = self.rule(settings).decay
-        title = "exact likelihood of a tiny model"
-        return [Problem(title, lambda at: likelihood_cost(Rbm.of(at), v, decay), weights, 1e-8)]
+        x, decay = rng.random((10, 6)), self.learning(settings).decay
 
+        def problem(kind: str, fixed: Weights) -> Problem:
+            v = likelihood.observed(Rbm.of({**weights, **fixed}), x)
+            return Problem(
+                f"exact likelihood of a tiny {kind} RBM",
+                lambda at: likelihood.likelihood_cost(Rbm.of({**at, **fixed}), v, decay),
+                weights,
+                1e-8,
+            )
 
-def spans(task: Task, most: int) -> Iterator[range]:
-    """The rest of the budget, a step's updates at a time. Even a short run has many steps."""
-    size = max(1, min(most, len(task.budget) // 100))
-    start = task.iteration
-    if start == task.budget.start:  # a slider has moved, and one batch answers it
-        yield range(start, start + 1)
-        start += 1
-    for first in range(start, task.budget.stop, size):
-        yield range(first, min(first + size, task.budget.stop))
+        return [problem("binary", {}), problem("Gaussian", {"mean": x[0], "sigma": 0.5 + x[1]})]
 
 
 def _some(task: Task, count: int) -> Array:
-    """At random, since evenly spaced rows of a set that cycles through its classes hold one."""
-    rows: Array = task.x[np.random.default_rng(0).permutation(len(task.x))[:count]]
+    """Return the same random rows each time. Evenly spaced rows could all be of one class."""
+    order = task.once("order", lambda: np.random.default_rng(0).permutation(len(task.x)))
+    rows: Array = task.x[order[:count]]
     return rows
 
 
-def _wild(W: Array) -> Array:
-    wild: Array = (W.max(1) > _WILD) | (W.min(1) < -_WILD)
-    return wild
+def _covariance(task: Task, rbm: Rbm) -> Covariance:
+    """Return the covariance of the visible units on the data."""
+    return task.once("covariance", lambda: Covariance.of(rbm.to_visible(_some(task, 2000))))
 
 
-def _stuck(h: Array) -> Array:
-    stuck: Array = (h.max(0) < 0.01) | (h.min(0) > 0.99)
-    return stuck
+def reconstruction_error(rbm: Rbm, x: Array) -> float:
+    """Return the mean over the rows of the squared distance from their reconstructions."""
+    return float(np.square(rbm.reconstruct(x) - x).sum(dtype=np.float64)) / len(x)
+
+
+def _huge(W: Array) -> Array:
+    huge: Array = np.abs(W).max(1) > _HUGE_WEIGHT
+    return huge
+
+
+def _saturated(task: Task, rows: int) -> Array:
+    """Return which units have a huge weight, or are always on or always off on some rows."""
+    rbm = Rbm.of(task.weights)
+    h = rbm.encode(_some(task, rows))
+    saturated: Array = (h.max(0) < 0.001) | (h.min(0) > 0.999) | _huge(rbm.W)
+    return saturated

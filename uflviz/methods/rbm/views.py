@@ -1,4 +1,4 @@
-"""An RBM's pages of findings: its scores, its likelihood, and the best rate for its classifier."""
+"""An RBM's samples, and its pages of findings: scores, likelihood and the classifier's rate."""
 
 import collections
 import math
@@ -11,27 +11,74 @@ from uflviz.analysis.pages import Chart, Item, Page, Series, Table, Tiles
 from uflviz.arrays import Array
 from uflviz.errors import InputError
 from uflviz.methods.rbm.classifier import CLASSIFIER_RATE, RbmClassifier
-from uflviz.methods.rbm.likelihood import Annealing, anneal, binarised, log_likelihood
-from uflviz.methods.rbm.model import Rbm, pixel_log_odds
-from uflviz.methods.rbm.partition import enumeration_size, log_partition
-from uflviz.methods.softmax.model import SoftmaxRegression
-from uflviz.optim.blocks import single_threaded_blas
+from uflviz.methods.rbm.likelihood import (
+    Annealing,
+    anneal,
+    anneal_in_reverse,
+    enumeration_size,
+    independent_log_likelihood,
+    log_likelihood,
+    log_partition,
+    observed,
+)
+from uflviz.methods.rbm.model import Rbm, Sampler
+from uflviz.methods.rbm.stage import SCORED_ROWS
+from uflviz.process import single_threaded_blas
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.stage import Task
+from uflviz.training.verdict import final_results
 
 _SPLITS = ("training", "validation", "test")
-_MOST_ROWS = 10_000  # of a split, for its likelihood
+_PREVIEW_STEPS = 30  # of Gibbs sampling, for an RBM that keeps no chains
+_SAMPLES, _SAMPLE_STEPS = 32, 1000
 _EXACT_TERMS = 1e9  # a few seconds, as annealing is
 _ANNEALING_WORK = 1e9  # weights times temperatures
-_FEW_CHAINS = 10
+_CHAINS, _FEW_CHAINS = 100, 10
 _RATES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 _WIDEST = (1e-6, 1e3)  # the search goes no further, even if the loss is still falling
 
 
+def persistent_chains(scene: Scene) -> Array | None:
+    """Return the visible means of the chains as the RBM last left them, if it keeps any."""
+    state = scene.state
+    if state.stage:
+        ends = [s for s in scene.snapshots if s.stage == 0 and s.step < state.step]
+        state = ends[-1] if ends else state
+    return state.optimiser_state.get("chains")
+
+
+def preview(scene: Scene, columns: int) -> Tiles:
+    """Return two rows of the model's samples, cheaply enough to follow the training."""
+    rbm, means = Rbm.of(scene.state.weights[0]), persistent_chains(scene)
+    title = "Samples from the model"
+    if means is None:
+        start = rbm.to_visible(scene.examples(Probe(), 2 * columns))
+        means, _ = rbm.gibbs(start, _PREVIEW_STEPS, Sampler(np.random.default_rng(0)))
+        title = f"Samples, {_PREVIEW_STEPS} Gibbs steps from the data"
+    return scene.tiles(title, rbm.from_visible(means[: 2 * columns]), columns)
+
+
+def samples(scene: Scene, probe: Probe) -> Page:
+    """Return where long Gibbs chains end, from examples and from noise."""
+    rbm, draw = Rbm.of(scene.state.weights[0]), Sampler(np.random.default_rng(probe.seed))
+    examples = rbm.to_visible(scene.examples(probe, _SAMPLES))
+    starts = {"From examples": examples, "From noise": rbm.noise(_SAMPLES, draw)}
+    ends = [
+        scene.tiles(title, rbm.from_visible(rbm.gibbs(start, _SAMPLE_STEPS, draw)[0]), 8)
+        for title, start in starts.items()
+    ]
+    caption = (
+        f"These are the visible means after {_SAMPLE_STEPS:,} Gibbs steps. "
+        "A good model gives varied samples that look like the data, wherever its chains start."
+    )
+    return Page(caption, [ends])
+
+
 def scores(scene: Scene, probe: Probe) -> Page:
+    """Return the classifier's loss and error rate on each split."""
     if scene.layout.classes is None:
         return Page("The data has no labels, so there is no classifier to score.")
-    found = {name: value for own in scene.state.results for name, value in own.items()}
+    found = final_results(scene)
     rows = [
         (split, f"{found[f'{split}_loss']:.6f}", f"{found[f'{split}_error']:.6f}")
         for split in _SPLITS
@@ -44,41 +91,52 @@ def scores(scene: Scene, probe: Probe) -> Page:
 
 
 def likelihood(scene: Scene, probe: Probe) -> Page:
+    """Return each split's log-likelihood: exact, or by annealing in both directions."""
     rbm, data = Rbm.of(scene.state.weights[0]), scene.data
-    base = pixel_log_odds(data.train.x)
+    training, every = data.train.x, (data.train, data.validation, data.test)
+    splits = {name: own.x[:SCORED_ROWS] for name, own in zip(_SPLITS, every, strict=True) if own}
     extras: list[list[Item]] = []
     if enumeration_size(rbm) <= _EXACT_TERMS:
-        log_Z, bar = log_partition(rbm), ""
-        method = f"log Z = {log_Z:.6f} exactly, summed over {2 ** min(rbm.W.shape):,} states."
+        log_Z = log_partition(rbm)
+        columns = {"RBM": (log_Z, "")}
+        method = f"log Z = {log_Z:.6f} exactly, summed over every state."
     else:
-        steps = int(np.clip(_ANNEALING_WORK // rbm.W.size, 1000, 10_000))
-        annealing = anneal(rbm, base, steps, seed=probe.seed)
-        log_Z, bar = annealing.log_partition, _bar(annealing)
-        method, extras = _annealing_words(annealing, steps), [_annealing_items(annealing, scene)]
-    pixels_alone = Rbm(np.zeros((0, len(base))), base, np.zeros(0))
+        steps = int(np.clip(_ANNEALING_WORK // rbm.W.size, 5000, 10_000))
+        forward = anneal(rbm, training, steps, _CHAINS, probe.seed)
+        *_, held_out = splits.values()
+        starts = np.random.default_rng(probe.seed).choice(held_out, _CHAINS)
+        back = anneal_in_reverse(rbm, training, observed(rbm, starts), steps, probe.seed)
+        columns = {
+            "RBM": (forward.log_partition, _bar(forward.error)),
+            "RBM, in reverse": (back.mean(), _bar(back.std(ddof=1) / math.sqrt(len(back)))),
+        }
+        method, extras = _annealing_words(forward, steps), [_annealing_items(forward, back, scene)]
     rows = []
-    for name, split in zip(_SPLITS, (data.train, data.validation, data.test), strict=True):
-        if split is not None:
-            v = binarised(split.x[:_MOST_ROWS])
-            plain = log_likelihood(pixels_alone, v, log_partition(pixels_alone))
-            rows.append((name, f"{log_likelihood(rbm, v, log_Z):.2f}{bar}", f"{plain:.2f}"))
-    table = Table(
-        "Log-likelihood, in nats an example", ("split", "RBM", "independent pixels"), rows
-    )
-    caption = f"{method} Higher is better. Binary pictures are drawn from the grey ones."
-    return Page(caption, [[table], *extras])
+    for name, x in splits.items():
+        score = log_likelihood(rbm, observed(rbm, x), log_Z=0)
+        cells = (f"{score - log_Z:.2f}{bar}" for log_Z, bar in columns.values())
+        rows.append((name, *cells, f"{independent_log_likelihood(rbm, training, x):.2f}"))
+    header = ("split", *columns, baseline_name(scene))
+    table = Table("Log-likelihood, in nats an example", header, rows)
+    drawn = "" if "sigma" in rbm.arrays() else " Binary examples are drawn from the grey ones."
+    return Page(f"{method} Higher is better.{drawn}", [[table], *extras])
 
 
-def _bar(annealing: Annealing) -> str:
-    """Three standard errors, rounded up."""
-    return f" ± {math.ceil(300 * annealing.error) / 100:.2f}"
+def baseline_name(scene: Scene) -> str:
+    """Return the name of the model that takes each value alone."""
+    return f"independent {'pixels' if scene.layout.kind == 'picture' else 'values'}"
+
+
+def _bar(error: float) -> str:
+    """Return three standard errors, rounded up."""
+    return f" ± {math.ceil(300 * error) / 100:.2f}"
 
 
 def _annealing_words(annealing: Annealing, steps: int) -> str:
     words = (
-        f"log Z = {annealing.log_partition:.2f}{_bar(annealing)} (three standard "
-        f"errors), by annealed importance sampling: {len(annealing.ends)} chains, {steps:,} "
-        "temperatures."
+        f"log Z = {annealing.log_partition:.2f}{_bar(annealing.error)} (three standard errors), "
+        f"by annealed importance sampling with {_CHAINS} chains and {steps:,} temperatures. This "
+        "tends to overstate the likelihood, and the run in reverse tends to understate it."
     )
     if annealing.effective_chains < _FEW_CHAINS:
         words += (
@@ -88,25 +146,22 @@ def _annealing_words(annealing: Annealing, steps: int) -> str:
     return words
 
 
-def _annealing_items(annealing: Annealing, scene: Scene) -> list[Item]:
-    counts, edges = np.histogram(annealing.log_estimates, 20)
-    chart = Chart(
-        "The chains' estimates",
-        "log Z",
-        "chains",
-        [Series("", (edges[1:] + edges[:-1]) / 2, counts, "bars")],
-        marker=annealing.log_partition,
-    )
-    ends = annealing.ends[:36].reshape(-1, *scene.layout.shape)
-    return [chart, Tiles("Where the chains ended", ends, (0.0, 1.0))]
+def _annealing_items(forward: Annealing, back: Array, scene: Scene) -> list[Item]:
+    estimates = {"forward": forward.log_estimates, "in reverse": back}
+    edges = np.histogram_bin_edges(np.concatenate(list(estimates.values())), 20)
+    middles = (edges[1:] + edges[:-1]) / 2
+    series = [Series(name, middles, np.histogram(own, edges)[0]) for name, own in estimates.items()]
+    chart = Chart("The chains' estimates", "log Z", "chains", series, marker=forward.log_partition)
+    ends = Rbm.of(scene.state.weights[0]).from_visible(forward.ends[:36])
+    return [chart, scene.tiles("Where the forward chains ended", ends)]
 
 
 def rate_search(scene: Scene, probe: Probe) -> Page:
-    """Each trial is the classifier that a new run would train on this RBM at that rate."""
-    data, stage, rbm = scene.data, scene.stages[1], Rbm.of(scene.state.weights[0])
-    assert isinstance(stage, RbmClassifier)
+    """Return the validation loss of the classifier that a new run would train at each rate."""
+    data, stage, rbm = scene.data, scene.stages[-1], Rbm.of(scene.state.weights[0])
     if data.validation is None or data.validation.y is None:
         raise InputError("The search needs labelled examples, and enough to hold some out.")
+    assert isinstance(stage, RbmClassifier)
     features, labels = rbm.encode(data.validation.x), data.validation.y
     x, budget = stage.inputs(data, rbm, scene.settings), range(stage.iterations(scene.settings))
     task = Task(data, x, rbm, scene.settings, (scene.seed, 1), budget=budget)
@@ -118,9 +173,9 @@ def rate_search(scene: Scene, probe: Probe) -> Page:
             progress.report(f"Trying the rate {rate:g}", min(0.95, len(tried) / 12))
             trial = replace(task, settings=task.settings.changed({CLASSIFIER_RATE.name: rate}))
             with single_threaded_blas():
-                last = collections.deque(stage.descend(trial), maxlen=1)
-            T: Array = (last[0] if last else task).weights["T"]
-            tried[rate] = SoftmaxRegression(T).loss_and_accuracy(features, labels)
+                last = collections.deque(stage.steps(trial), maxlen=1)
+            weights = (last[0] if last else task).weights
+            tried[rate] = stage.classifier(weights).loss_and_accuracy(features, labels)
         return min(tried, key=lambda rate: tried[rate][0])
 
     present = scene.settings[CLASSIFIER_RATE]

@@ -75,6 +75,10 @@ class SoftmaxRegression(Classifier):
     def decode(self, codes: Array) -> Array:
         return super().decode(codes) if self.below is None else self.below.decode(codes)
 
+    def sample(self, count: int, steps: int, rng: np.random.Generator) -> Array:
+        sample = super().sample if self.below is None else self.below.sample
+        return sample(count, steps, rng)
+
     def arrays(self) -> Weights:
         biases = {} if self.d is None else {"d": self.d}
         return {**(self.below.arrays() if self.below else {}), "T": self.T, **biases}

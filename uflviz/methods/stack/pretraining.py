@@ -3,19 +3,24 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
 from uflviz.layers.model import Model
 from uflviz.methods.autoencoder.sparse_stage import SparseAutoencoder
 from uflviz.methods.autoencoder.stage import ContractiveAutoencoder, DenoisingAutoencoder
-from uflviz.methods.rbm.randomness import Randomness
-from uflviz.methods.rbm.stage import Controls, RbmStage
+from uflviz.methods.rbm.model import Rbm
+from uflviz.methods.rbm.stage import SCORED_ROWS, Learning, RbmStage, reconstruction_error
 from uflviz.methods.softmax.labels import is_self_taught, labelled, unlabelled
 from uflviz.methods.softmax.stage import Softmax
 from uflviz.methods.stack import settings as stack
 from uflviz.methods.stack.model import Stack
+from uflviz.optim.updates import Sgd
+from uflviz.training.batches import BATCH
 from uflviz.training.descent import in_batches
+from uflviz.training.minibatch import CENTRING, SCHEDULE, Rule
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, Task
 from uflviz.training.state import Metrics
@@ -95,8 +100,30 @@ class ContractiveLayer(_Layer, ContractiveAutoencoder):
 
 
 class RbmLayer(_Layer, RbmStage):
+    """CD-1 with binary units. Without centring it is DeepLearnToolbox's, which starts from zero."""
+
     encoder = ("W", "c")
     steered_by = ("rate",)
+
+    def learning(self, settings: Settings) -> Learning:
+        centred = bool(settings.values.get(CENTRING.name))
+        falling = centred and settings[SCHEDULE] == "falling"
+        return Learning(
+            Rule(Sgd(), settings[stack.RATE], settings[BATCH], falling), centred=centred
+        )
+
+    def is_gaussian(self, settings: Settings, layout: Layout) -> bool:
+        return False
+
+    def initial(self, task: Task) -> Weights:
+        start = super().initial(task)
+        if self.learning(task.settings).centred:
+            return start
+        return {name: np.zeros_like(array) for name, array in start.items()}
+
+    def results(self, task: Task) -> Metrics:
+        error = reconstruction_error(Rbm.of(task.weights), task.x[:SCORED_ROWS])
+        return {"reconstruction_error": error}
 
 
 def layer_stage(depth: int, units: int, settings: Settings) -> Stage:
@@ -114,8 +141,7 @@ def layer_stage(depth: int, units: int, settings: Settings) -> Stage:
         stage = DenoisingLayer(units, settings[stack.DECODER] == "tied")
     elif kind == "contractive":
         stage = ContractiveLayer(units)
-    else:  # DeepLearnToolbox's: plain CD-1, from zero weights
-        controls = Controls(stack.RATE, momentum=0.0, decay=0.0, k=1, persistent=False)
-        stage = RbmLayer(units, controls, randomness=Randomness(spread=0))
+    else:
+        stage = RbmLayer(units)
     stage.name = f"layer {depth}"
     return stage
