@@ -1,11 +1,11 @@
 """From the user's data, or the bundled data, to an experiment's examples."""
 
-import warnings
 from dataclasses import replace
 from math import prod
 
 import numpy as np
 
+from uflviz import process
 from uflviz.data import builtin
 from uflviz.data.dataset import Dataset, Layout, Recipe
 from uflviz.data.origin import AmbiguousData, Origin, Source
@@ -28,9 +28,7 @@ def prepare(origin: Origin, recipe: Recipe, seed: int, like: Layout | None = Non
 
     Given the layout of a saved run as `like`, prepare it as that run did.
     """
-    with warnings.catch_warnings():
-        # Remarks on metadata. Whatever harms the pixels raises an error too.
-        warnings.filterwarnings("ignore", module="PIL|tifffile")
+    with process.quiet_readers():
         try:
             contents = _contents(origin, recipe)
             dataset = _dataset(contents, origin, recipe, seed, like)

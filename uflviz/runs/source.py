@@ -84,4 +84,5 @@ class DataSource:
                     self.layout = layout = replace(layout, preparation=dataset.layout.preparation)
                 self.loaded, self.origin = replace(dataset, layout=layout), absolute(reading)
                 return self.loaded
-        raise DataMissing(problem + UNREADABLE * bool(earlier))
+        exists = not isinstance(origin.source, Path) or origin.source.exists()
+        raise DataMissing(problem + UNREADABLE * bool(earlier and exists))

@@ -66,7 +66,7 @@ def whole(
     )
     if origin.as_is and not bundled:
         preparation = Preparation(np.array(ends["train"]))
-    elif like:
+    elif like and like.pixels == layout.pixels and not like.preparation.pictures:
         preparation = like.preparation
     else:
         _require_one_unit(ends, name)

@@ -158,8 +158,9 @@ def cut(
     if not isinstance(images, list) and images.size <= MOST_CHECKED:
         checked_range(images, contents.name)  # also the pictures that this seed passes over
     step = _first_step(contents, recipe, bundled)
-    if like and like.preparation.pictures:
-        step = replace(like.preparation.pictures, mirror=step.mirror)
+    if like and (own := like.preparation.pictures):
+        depth = 1 if own.channels == 1 and step.channels in (3, 4) else step.channels
+        step = replace(own, channels=depth, mirror=step.mirror)
     require_memory(
         recipe.count * (4 * side**2 * step.channels + 50),
         f"{recipe.count:,} patches of {side} × {side}",

@@ -1,0 +1,159 @@
+"""Scales, channels, signals, records and splits: no value is lost, and none spoils the rest."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+from numpy.testing import assert_allclose, assert_array_equal
+from run_checks import pictures
+from scipy.ndimage import gaussian_filter
+from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.preprocessing import StandardScaler
+from small_runs import small_run
+
+import uflviz
+from uflviz.data.dataset import Recipe
+from uflviz.data.origin import Origin
+from uflviz.data.preparation.splits import related
+from uflviz.data.prepare import prepare
+
+RNG = np.random.default_rng(0)
+SCENES = (pictures().repeat(2, 1).repeat(2, 2) * 400 + 30_000).astype(np.uint16)
+TILES = SCENES.reshape(3, 4, 20, 4, 20).swapaxes(2, 3).reshape(-1, 20, 20)
+WHOLE, CLASSIFY = Recipe("digits", "unit"), Recipe("digits", "unit", labelled=True)
+
+
+def load(source, recipe=WHOLE, **options):
+    return prepare(Origin(source, **options), recipe, 0)
+
+
+@pytest.mark.parametrize("value", [0, 65_535])
+@pytest.mark.parametrize(
+    ("stack", "recipe"),
+    [
+        (SCENES, Recipe("photos", "unit", 8, 300)),
+        (SCENES, Recipe("photos", "centred", 8, 300, whiten=True)),
+        (TILES, WHOLE),
+        (TILES, Recipe("photos", "squash", 20)),
+        (np.concatenate([TILES, TILES[:1] * 0]), WHOLE),
+    ],
+)
+def test_a_hot_or_dead_pixel_does_not_set_the_scale(stack, recipe, value):
+    spoiled = stack.copy()
+    spoiled[1, 5, 7] = value
+    clean, hot = load(stack, recipe), load(spoiled, recipe)
+    assert np.quantile(abs(hot.train.x - clean.train.x), 0.99) < 0.03
+    assert "compressed" in " ".join(hot.notes)
+    assert recipe.scaling != "unit" or 0 <= hot.train.x.min() < hot.train.x.max() <= 1
+
+
+def test_far_values_keep_their_order():
+    spoiled = TILES.copy()
+    spoiled[1, 5, 7:10] = 40_000, 50_000, 60_000
+    order = np.argsort(spoiled, None)
+    steps = np.diff(load(spoiled).train.x.ravel()[order])
+    assert_array_equal(steps > 0, np.diff(spoiled.ravel()[order]) > 0)
+
+
+def test_stars_spots_and_lone_dots_are_scaled_linearly():
+    y, x = np.mgrid[-50:50, -50:50]
+    sky, points = 100 + RNG.random((2, 100, 100)), np.zeros((2, 100, 100))
+    points[:, 20, 30::20] = 3000, 5000, 7000, 9000
+    spots = gaussian_filter(points, (0, 0.7, 0.7)) + RNG.normal(100, 5, sky.shape)
+    for stack in (sky + 6e4 * np.exp(-(x**2 + y**2) / 2), spots, np.eye(900).reshape(-1, 30, 30)):
+        expected = (stack - stack.min()) / np.ptp(stack)
+        assert_allclose(load(stack).train.x.ravel(), expected.ravel(), atol=1e-6)
+
+
+def test_the_test_set_has_no_say_in_the_scale():
+    data = {"x_train": TILES, "y_train": np.arange(48) % 2, "y_test": [0, 1]}
+    first, second = (load(data | {"x_test": TILES[:2] + more}, CLASSIFY) for more in (0, 900))
+    assert_array_equal(first.train.x, second.train.x)
+
+
+def test_parts_in_different_units_are_refused():
+    x, y = RNG.random((40, 5, 5)), np.arange(40) % 2
+    with pytest.raises(uflviz.InputError, match=r"test examples lie in 0\.\.1"):
+        load({"x_train": x * 255, "y_train": y, "x_test": x, "y_test": y})
+
+
+def test_digits_standardised_pixel_by_pixel_get_their_ink_back():
+    x = np.array(load(None, Recipe("digits", "unit", count=1000)).train.x)
+    again = load((x - x.mean(0)) / (x.std(0) + 1e-6), shape=(28, 28)).train.x
+    assert abs(again - x).mean() < 0.002
+
+
+@pytest.mark.parametrize("channels", [2, 4, 5])
+def test_no_channel_is_dropped(channels):
+    stack = np.stack([pictures(seed) for seed in range(channels)], -1)
+    dataset = load(stack, Recipe("photos", "centred", 8, 50), channels="last")
+    assert dataset.layout.shape == (8, 8, channels)
+    assert np.corrcoef(dataset.raw_sample[0], dataset.train.x[0])[0, 1] > 0.9999
+
+
+def test_three_channels_that_are_not_rgb_are_not_made_grey(tmp_path):
+    planes = (pictures() * 255).astype(np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", planes, imagej=True, metadata={"axes": "CYX"})
+    assert load(tmp_path / "a.tif", Recipe("photos", "centred", 8, 50)).layout.shape == (8, 8, 3)
+
+
+def test_a_long_signal_is_cut_into_frames():
+    dataset = load(np.arange(5000.0), Recipe("photos", "squash", 32, 200))
+    assert (dataset.layout.kind, dataset.train.x.shape) == ("signal", (200, 32))
+    assert not dataset.layout.patches and (np.diff(dataset.raw_sample) == 1).all()
+    assert_allclose([dataset.train.x.min(), dataset.train.x.max()], [0.1, 0.9], atol=1e-6)
+
+
+def test_records_are_standardised_for_pca():
+    table = load_wine(as_frame=True).data
+    x = load(table, Recipe("photos", "centred", 12, 10_000)).train.x
+    assert_allclose(x, StandardScaler().fit_transform(table), atol=1e-5)
+
+
+def test_a_mistyped_value_leaves_its_feature_usable():
+    table = pd.DataFrame(RNG.normal(70, 10, (200, 2)), columns=["weight", "pulse"])
+    table.iloc[0, 0] = 70_000
+    x = load(table).train.x
+    assert x[0, 0] == 1 and np.ptp(x[1:, 0]) > 0.3
+
+
+@pytest.mark.parametrize("loader", [load_wine, load_breast_cancer])
+def test_softmax_scales_each_feature(loader, tmp_path):
+    loader(as_frame=True).frame.to_csv(tmp_path / "a.csv", index=False)
+    for data in (loader(return_X_y=True), tmp_path / "a.csv"):
+        assert uflviz.train("softmax", data=data).results()["test_accuracy"] >= 0.95
+
+
+@pytest.mark.parametrize(
+    "name", [e.name for e in uflviz.methods.every() if not e.name.startswith("convolution")]
+)
+def test_every_dense_experiment_trains_on_signals_and_records(name):
+    wine = load_wine(as_frame=True)
+    for data, kind in (((wine.data.to_numpy(), wine.target), "signal"), (wine.frame, "record")):
+        run = small_run(name, data=data).train()
+        assert run.layout.kind == kind and run.filters.shape[1:] == (13,)
+        assert np.isfinite(run.encode(wine.data)).all()
+
+
+def test_copies_stay_on_one_side_of_each_split():
+    x = np.repeat(RNG.integers(256, size=(50, 5, 5)), 4, 0)
+    recipe = Recipe("digits", "unit", labelled=True, validation=0.25)
+    data = load((x, np.repeat(np.arange(50) % 2, 4)), recipe)
+    sides = [{row.tobytes() for row in own.x} for own in (data.train, data.validation, data.test)]
+    assert [*map(len, sides)] == [30, 10, 10] and len(set.union(*sides)) == 50
+
+
+def test_one_files_pages_stay_on_one_side(tmp_path):
+    for i in range(10):
+        (folder := tmp_path / "ab"[i % 2]).mkdir(exist_ok=True)
+        pages = (RNG.integers(10, size=(5, 6, 6)) + 20 * i).astype(np.uint8)
+        tifffile.imwrite(folder / f"{i}.tif", pages, photometric="minisblack")
+    data = load(tmp_path, CLASSIFY)
+    restore = data.layout.preparation.restore
+    train, test = ({*restore(own.x).mean(1) // 20} for own in (data.train, data.test))
+    assert (len(train), len(test), len(train | test)) == (8, 2, 10)
+
+
+def test_a_copy_links_two_files():
+    examples, files = np.array([[1], [2], [2], [3], [3], [4], [5]]), np.array([7, 7, 8, 8, 9, 9, 3])
+    assert related(examples, files).tolist() == [0] * 6 + [6]
