@@ -79,3 +79,8 @@ def resized(picture: Array, height: int, width: int) -> Array:
             shares = resampling(np.array(0), np.array(old), old, new)
             picture = np.moveaxis(np.tensordot(shares, picture, (1, axis)), 0, axis)
     return picture
+
+
+def middle(values: Array) -> float:
+    """Return the upper median, which is one of the values."""
+    return float(np.partition(values, values.size // 2, None)[values.size // 2])

@@ -9,9 +9,10 @@ from uflviz import process
 from uflviz.data import builtin
 from uflviz.data.dataset import Dataset, Layout, Recipe
 from uflviz.data.origin import AmbiguousData, Origin, Source
+from uflviz.data.pixels import middle
 from uflviz.data.preparation import examples, patches
 from uflviz.data.preparation.stacking import MOST_PIXELS, shapes
-from uflviz.data.readers.contents import Contents, Part, checked_range, counted, middle
+from uflviz.data.readers.contents import Contents, Part, checked_range, counted
 from uflviz.data.readers.source import read
 from uflviz.errors import InputError
 from uflviz.memory import require_memory

@@ -30,9 +30,7 @@ def trained(name, preset, convert=lambda x: x):
     data = convert(SCENES) if cuts else (convert(TILES), LABELS)
     run = small_run(name, preset, data=data).train()
     side = run.layout.shape[0]
-    return run, SCENES[:, :side, : 5 * side].reshape(2, side, 5, side).swapaxes(1, 2).reshape(
-        -1, side, side
-    )
+    return run, np.concatenate(np.split(SCENES[:, :side, : 5 * side], 5, 2))
 
 
 def results(run, x):
@@ -59,7 +57,9 @@ def test_a_result_depends_on_the_example_and_the_run_alone(name, preset, tmp_pat
         own = run.dataset.train.x[3:9]
         assert_allclose(other.encode(own), run.scene().model.layers(np.float32(own))[-1], atol=1e-5)
     for convert in (lambda x: x * 255.0, lambda x: x + 1000.0):
-        assert_allclose(trained(name, preset, convert)[0].encode(convert(x)), run.encode(x), atol=2e-3)
+        assert_allclose(
+            trained(name, preset, convert)[0].encode(convert(x)), run.encode(x), atol=2e-3
+        )
 
 
 @pytest.mark.parametrize("scaling", ["squash", "unit", "centred", "zca"])
@@ -121,8 +121,12 @@ def test_the_type_or_the_caller_says_what_is_prepared(run):
 
 
 def test_other_units_are_refused_with_both_ranges_but_outliers_are_not(run):
-    with pytest.raises(uflviz.InputError, match=r"of \d+ to 255, and these .* to 1\..*prepared=True"):
+    with pytest.raises(
+        uflviz.InputError, match=r"of \d+ to 255, and these .* to 1\..*prepared=True"
+    ):
         run.encode(TILES / 255)
+    with pytest.raises(uflviz.InputError, match="training data's units"):
+        run.encode(TILES + 1000.0)
     fractions = small_run("pca", data=SCENES / 255).train()
     with pytest.raises(uflviz.InputError, match=r"to 1, and these run from \d+ to 255"):
         fractions.encode(TILES)
@@ -155,7 +159,7 @@ def test_encode_uses_the_steered_settings():
 def test_new_examples_have_their_axes_as_the_training_data_had():
     upright = RNG.integers(256, size=(60, 4, 6, 3))
     stored = upright.transpose(0, 3, 2, 1)
-    options = {"shape": None, "channels": "first", "transpose": True, "patch": 0}
+    options = {"channels": "first", "transpose": True, "patch": 0}
     run = uflviz.train("pca", data=stored, hidden=20, **options)
     codes = run.encode(run.dataset.train.x)
     for given in (upright, stored, stored.reshape(60, -1)):

@@ -121,7 +121,9 @@ def test_a_mistyped_value_leaves_its_feature_usable():
 def test_softmax_scales_each_feature(loader, tmp_path):
     loader(as_frame=True).frame.to_csv(tmp_path / "a.csv", index=False)
     for data in (loader(return_X_y=True), tmp_path / "a.csv"):
-        assert uflviz.train("softmax", data=data).results()["test_accuracy"] >= 0.95
+        # A fifth of the wines is 36, so one split says little.
+        runs = (uflviz.train("softmax", data=data, seed=seed, biases=True) for seed in range(5))
+        assert np.mean([run.results()["test_accuracy"] for run in runs]) >= 0.95
 
 
 @pytest.mark.parametrize(

@@ -45,14 +45,14 @@ def whole(
             "pages of one file, count as one. Add examples, or give a test set."
         )
     precision = np.float64 if recipe.exact else np.float32
-    total = sum(len(choice.indices) for choice in chosen.values())
+    total = sum(len(indices) for _, indices in chosen.values())
     require_memory(
         total * prod(shape) * (precision().itemsize + stacks["train"].itemsize),
         f"{total:,} examples of {size_text(shape)} from {name}",
         "Use fewer or smaller ones.",
     )
-    raw = {split: _rows(stacks[own.part], own.indices) for split, own in chosen.items()}
-    if like and like.clipped is not None:
+    raw = {split: _rows(stacks[part], indices) for split, (part, indices) in chosen.items()}
+    if like and like.clipped is not None and not origin.as_is:
         raw = {split: x.clip(*like.clipped.astype(x.dtype)) for split, x in raw.items()}
     layout = Layout(
         shape,
@@ -74,9 +74,9 @@ def whole(
     splits = {
         split: Split(
             preparation.apply(raw[split], precision),
-            None if classes is None else labels[own.part][own.indices],
+            None if classes is None else labels[part][indices],
         )
-        for split, own in chosen.items()
+        for split, (part, indices) in chosen.items()
     }
     noun: str = "example" if layout.kind == "picture" else layout.kind
     noun = "MNIST digit" if bundled else "ready-made patch" if layout.patches else noun
@@ -107,10 +107,12 @@ def _fit(rows: Array, layout: Layout, recipe: Recipe) -> Preparation:
         return scaling.standardised(rows)
     elif wanted == "centred" and kind == "signal":  # a linear map, so that PCA is ordinary PCA
         return scaling.to_centred(rows, Preparation(np.array(checked_range(rows, "The data"))))
+    elif recipe.exact and rows.min() >= 0 and rows.max() <= 1:
+        return Preparation(np.array([0.0, 1.0]))
     elif kind == "record" or (kind == "signal" and labelled and recipe.classifies):
         unit = scaling.features_to_unit(rows)
     else:
-        unit = scaling.to_unit(rows, any_span=recipe.exact)
+        unit = scaling.to_unit(rows)
     untouched = unit.words == Preparation().words
     if kind == "picture" and not (layout.bundled or untouched) and scaling.are_standardised(rows):
         unit = scaling.features_to_unit(rows, robust=False)

@@ -92,6 +92,7 @@ class Inputs:
         large = (low < below or high > above) and (
             np.median(((x < below) | (x > above)).sum(1)) >= max(2, 0.02 * x.shape[1])
         )
+        large = large or high < 2 * least - most or low > 2 * most - least  # no value is near
         # A dark patch of an 8-bit photo may well hold only 0 and 1.
         small = least >= 0 and most > 32 and low >= -most / 32 and high > 0
         small = small and high <= (1 if low >= 0 else most / 32)

@@ -2,17 +2,15 @@
 
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from uflviz import progress
 from uflviz.arrays import Array
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
-from uflviz.data.pixels import grey, shrunk
+from uflviz.data.pixels import grey, middle, shrunk
 from uflviz.data.preparation.images import MOST_PIXELS, PictureStep, PreparedPictures, shrinkage
 from uflviz.data.preparation.outliers import FAR_NOTE
 from uflviz.data.preparation.scaling import Preparation, squash_limit, with_zca
@@ -25,14 +23,12 @@ from uflviz.data.readers.contents import (
     blocks,
     checked_range,
     counted,
-    in_parallel,
-    middle,
+    read_each,
     size_text,
 )
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
 
-READING = "Reading the pictures"
 MOST_CHECKED = 50_000_000  # values; of a larger stack only the pictures that are cut are read
 KEPT_PICTURES, KEPT_SIDE = 10, 768  # for showing where a patch lies
 SMALL = 100 * 100  # values; smaller pictures are measured together, as one alone says too little
@@ -116,21 +112,20 @@ class _Cutter:
         images = self.images
         if not isinstance(images, list):
             size, factor = images[0].size, shrinkage(images.shape[1:])
-            for block in blocks(len(wanted), size if size < SMALL else BLOCK, READING):
+            for block in blocks(
+                len(wanted), size if size < SMALL else BLOCK, "Reading the pictures"
+            ):
                 own = wanted[block]
                 stack = images[own] if factor == 1 else shrunk(images[own[0]], factor)[None]
                 yield own, self.step.apply(stack, self.contents.name)
             return
         load = partial(_cached if self.bundled else _prepared, step=self.step)
-        with closing(in_parallel(load, [images[index] for index in wanted])) as results:
-            for done, result in enumerate(results):
-                progress.report(READING, done / len(wanted))
-                if isinstance(result, PreparedPictures):
-                    yield wanted[done : done + 1], result
-                elif self.contents.forgiving:
-                    self.skipped[int(wanted[done])] = str(result)
-                else:
-                    raise result
+        results = read_each(load, [images[i] for i in wanted], self.contents.forgiving)
+        for index, result in zip(wanted.tolist(), results, strict=True):
+            if isinstance(result, str):
+                self.skipped[index] = result
+            else:
+                yield np.array([index]), result
 
     def _cut(self, pictures: PreparedPictures, rows: Array, which: Array) -> None:
         view, raw = (

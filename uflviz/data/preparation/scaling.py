@@ -121,12 +121,12 @@ class Preparation:
         return whiten_patches(patches, undo).reshape(x.shape)
 
 
-def to_unit(rows: Array, any_span: bool = False) -> Preparation:
+def to_unit(rows: Array) -> Preparation:
     """Fit the map of all values to [0, 1]. Rows that span a fair part of it stay as they are."""
     whole = checked_range(rows, "The data")
     far = compression(rows, whole)
     low, high = compressed(np.array(whole), far).tolist()
-    if whole[0] >= 0 and whole[1] <= 1 and (any_span or high - low >= FAINT):
+    if whole[0] >= 0 and whole[1] <= 1 and high - low >= FAINT:
         return Preparation(np.array(whole))
     return Preparation(np.array([low, high]), far=far, offset=low, unit=high - low or 1.0)
 

@@ -1,7 +1,5 @@
 """Which examples train, validate and test."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from uflviz.arrays import Array
@@ -9,14 +7,6 @@ from uflviz.data.dataset import Recipe
 from uflviz.data.readers.contents import counted
 
 TEST_SHARE = 0.2
-
-
-@dataclass(frozen=True)
-class Choice:
-    """The indices of one split's examples, in the part of the data that they come from."""
-
-    part: str
-    indices: Array
 
 
 def ranks(labels: Array) -> Array:
@@ -54,14 +44,15 @@ def _divide(pool: Array, labels: Array, keep: int, rng: np.random.Generator) -> 
 
 def choose(
     labels: dict[str, Array], groups: Array, recipe: Recipe, seed: int, keep_order: bool
-) -> tuple[dict[str, Choice], list[str]]:
+) -> tuple[dict[str, tuple[str, Array]], list[str]]:
     """Return the splits, and words for what was held out. Each of `groups` stays on one side.
 
-    `labels` are each part's class indices, which are all 0 if the data has no labels.
+    A split is a part of the data and indices into it. `labels` are each part's class indices,
+    which are all 0 if the data has no labels.
     """
     rng, y = np.random.default_rng(seed), labels["train"]
-    chosen = {part: Choice(part, np.arange(len(own))) for part, own in labels.items()}
-    pool, words, labelled = chosen["train"].indices, [], y.any()
+    chosen = {part: (part, np.arange(len(own))) for part, own in labels.items()}
+    pool, words, labelled = chosen["train"][1], [], y.any()
 
     def hold_out(split: str, share: float) -> Array:
         # The groups are divided, each counting as its first example.
@@ -69,7 +60,7 @@ def choose(
         keep = max(len(np.unique(y[leaders])), len(leaders) - max(1, round(share * len(leaders))))
         kept = np.isin(groups[pool], groups[_divide(leaders, y, keep, rng)])
         if not kept.all():
-            chosen[split] = Choice("train", pool[~kept])
+            chosen[split] = ("train", pool[~kept])
             words.append(f"{counted(int((~kept).sum()), 'other')} held out as a {split} set")
         return pool[kept]
 
@@ -82,4 +73,4 @@ def choose(
     # Any run of examples should be a fair sample, which is untrue of a set sorted by class.
     if labelled and not keep_order and np.count_nonzero(np.diff(y[pool])) < len(pool) / 4:
         pool = rng.permutation(pool)
-    return chosen | {"train": Choice("train", pool)}, words
+    return chosen | {"train": ("train", pool)}, words

@@ -1,24 +1,14 @@
 """Bringing pictures that are to be used whole to one size and one range."""
 
-from contextlib import closing
 from functools import partial
 from math import prod
 
 import numpy as np
 
-from uflviz import progress
 from uflviz.arrays import Array
-from uflviz.data.pixels import resized, shrink_factor, shrunk
+from uflviz.data.pixels import middle, resized, shrink_factor, shrunk
 from uflviz.data.preparation.scaling import Preparation, to_unit
-from uflviz.data.readers.contents import (
-    Contents,
-    Part,
-    Picture,
-    counted,
-    in_parallel,
-    middle,
-    size_text,
-)
+from uflviz.data.readers.contents import Contents, Part, Picture, counted, read_each, size_text
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
 
@@ -95,16 +85,14 @@ def _stacked(part: Part, shape: tuple[int, ...], contents: Contents) -> tuple[Pa
     job = f"{len(images):,} pictures of {size_text(shape)} from {contents.name}"
     require_memory(4 * len(images) * prod(shape), job, "Use fewer or smaller ones.")
     stack, good = np.empty((len(images), *shape), np.float32), list[int]()
-    with closing(in_parallel(read, images)) as results:
-        for index, pixels in enumerate(results):
-            progress.report("Reading the pictures", index / len(images))
-            if not isinstance(pixels, InputError):
-                stack[len(good)] = pixels
-                good.append(index)
-            elif contents.forgiving and (good or index < len(images) - 1):
-                contents.skipped.append(str(pixels))
-            else:
-                raise pixels
+    for index, pixels in enumerate(read_each(read, images, contents.forgiving)):
+        if isinstance(pixels, str):
+            contents.skipped.append(pixels)
+        else:
+            stack[len(good)] = pixels
+            good.append(index)
+    if not good:
+        raise InputError(contents.skipped[-1])
     labels, groups = (None if own is None else own[good] for own in (part.labels, part.groups))
     return Part(stack[: len(good)], labels, groups), np.array([images[i].depth for i in good])
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.readers.contents import middle
+from uflviz.data.pixels import middle
 
 VARIANCE = 0.1  # of each prepared picture, as in the course's IMAGES.mat
 CUTOFF = 0.4  # cycles a pixel; above it lie mostly noise and the corners of the spectrum

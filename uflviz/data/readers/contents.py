@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Any, TypeVar
@@ -110,17 +110,29 @@ def blocks(count: int, values_each: int, doing: str = "") -> Iterator[slice]:
         yield slice(start, start + step)
 
 
-def in_parallel(
-    job: Callable[[Picture], T], pictures: list[Picture]
-) -> Generator[T | InputError, None, None]:
-    """What the job makes of each picture, or its complaint, in order. A few are worked ahead."""
+def read_each(
+    job: Callable[[Picture], T], pictures: list[Picture], forgiving: bool
+) -> Iterator[T | str]:
+    """Yield the job's result for each picture or, if `forgiving`, the reason why it failed."""
 
-    def attempt(picture: Picture) -> T | InputError:
+    def attempt(picture: Picture) -> T | str:
         try:
             return job(picture)
         except InputError as error:
-            return InputError(str(error))  # without the traceback, which holds the pixels
+            if not forgiving:
+                raise
+            return str(error)
 
+    with closing(_in_parallel(attempt, pictures)) as results:
+        for done, result in enumerate(results):
+            progress.report("Reading the pictures", done / len(pictures))
+            yield result
+
+
+def _in_parallel(
+    attempt: Callable[[Picture], T], pictures: list[Picture]
+) -> Generator[T, None, None]:
+    """Yield the results in order, working a few pictures ahead in threads."""
     largest = max(picture.shape[0] * picture.shape[1] for picture in pictures)
     workers = min(4, os.cpu_count() or 1, PIXELS_IN_FLIGHT // max(1, largest))
     # With small ones the time goes in Python itself.
@@ -171,11 +183,6 @@ def checked_range(values: Array, name: str) -> tuple[float, float]:
     if np.abs(ends).max() > np.finfo(np.float32).max:
         raise InputError(f"{name} holds values beyond 1e38. Replace or rescale them.")
     return float(ends.min()), float(ends.max())
-
-
-def middle(values: Array) -> float:
-    """The upper median: one of the values themselves."""
-    return float(np.partition(values, values.size // 2, None)[values.size // 2])
 
 
 def size_text(shape: Sequence[int]) -> str:
