@@ -15,8 +15,8 @@ SAMPLE = 64  # examples in a preview
 class Recipe:
     """How an experiment wants its examples prepared.
 
-    The scalings: `squash` maps to [0.1, 0.9], after it has removed each picture's mean and clipped
-    at three deviations; `unit` maps to [0, 1]; `centred` gives mean 0 and variance 0.1; `zca` maps
+    The scalings: `squash` maps three deviations to [0.1, 0.9], and of pictures also removes each
+    one's mean and clips; `unit` maps to [0, 1]; `centred` gives mean 0 and variance 0.1; `zca` maps
     to [0, 1], removes the mean example and whitens with epsilon 0.1.
     """
 

@@ -101,7 +101,14 @@ def test_a_long_signal_is_cut_into_frames():
     dataset = load(np.arange(5000.0), Recipe("photos", "squash", 32, 200))
     assert (dataset.layout.kind, dataset.train.x.shape) == ("signal", (200, 32))
     assert not dataset.layout.patches and (np.diff(dataset.raw_sample) == 1).all()
-    assert_allclose([dataset.train.x.min(), dataset.train.x.max()], [0.1, 0.9], atol=1e-6)
+    assert_allclose([dataset.train.x.mean(), dataset.train.x.std()], [0.5, 0.4 / 3], atol=1e-6)
+
+
+def test_a_sparse_autoencoder_learns_signals_that_are_mostly_flat():
+    waves = np.exp(-(((np.linspace(0, 1, 40) - [[0.2], [0.35], [0.6]]) / 0.06) ** 2))
+    spikes = RNG.normal(size=(1000, 3)) @ waves
+    run = uflviz.train("sparse-autoencoder", data=spikes)
+    assert run.error(spikes).mean() < 0.5 * spikes.var()
 
 
 def test_records_are_standardised_for_pca():

@@ -122,7 +122,11 @@ def _fit(rows: Array, layout: Layout, recipe: Recipe) -> Preparation:
         return unit
     if kind == "picture":
         return scaling.to_centred(rows, unit, squash=wanted == "squash")
-    return replace(unit, offset=unit.offset - unit.unit / 8, unit=unit.unit / 0.8)  # [0.1, 0.9]
+    # As the exercise maps three deviations to [0.1, 0.9], but with no mean removed and no clipping.
+    x, axis = unit.apply(rows, np.float64), 0 if kind == "record" else None
+    span = np.where(np.ptp(x, axis), 6 * x.std(axis) / 0.8, 1)[()]
+    offset = unit.offset + unit.unit * (x.mean(axis) - span / 2)
+    return replace(unit, offset=offset, unit=unit.unit * span)
 
 
 def _classes(
