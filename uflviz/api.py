@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from uflviz import methods
 from uflviz.analysis.pages import Page
-from uflviz.data.prepare import Origin
+from uflviz.data.origin import Origin
 from uflviz.errors import InputError
 from uflviz.exchange.import_weights import holds_weights, names_in, run_from_weights
 from uflviz.files import as_path

@@ -19,7 +19,8 @@ from harness import Result, timed
 import uflviz
 from uflviz.bundled import resource as bundled
 from uflviz.data.dataset import Recipe
-from uflviz.data.prepare import Origin, prepare
+from uflviz.data.origin import Origin
+from uflviz.data.prepare import prepare
 
 PATCHES = Recipe("photos", "squash", 8, 10_000, whiten=True)
 DIGITS = Recipe("digits", "unit", count=10_000)

@@ -8,7 +8,7 @@ from small_runs import PRESETS, small_run
 
 import uflviz
 from uflviz import api, methods
-from uflviz.data.prepare import Origin
+from uflviz.data.origin import Origin
 from uflviz.exchange.import_weights import UnknownSizes
 
 AUTOENCODER = "sparse-autoencoder"

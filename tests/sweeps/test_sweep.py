@@ -17,7 +17,7 @@ from run_checks import assert_same_path, pictures
 
 import uflviz
 from uflviz import methods, progress
-from uflviz.data.prepare import Origin
+from uflviz.data.origin import Origin
 from uflviz.sweeps import workers as pools
 from uflviz.sweeps.grid import Sweep
 

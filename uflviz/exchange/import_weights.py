@@ -8,7 +8,7 @@ import numpy as np
 
 from uflviz import methods
 from uflviz.data.dataset import Recipe
-from uflviz.data.prepare import Origin
+from uflviz.data.origin import Origin
 from uflviz.data.readers.contents import reading
 from uflviz.data.readers.matlab import mat_sizes, read_mat
 from uflviz.data.readers.numpy_files import read_npz

@@ -9,8 +9,8 @@ import numpy as np
 
 from uflviz.arrays import Weights, frozen
 from uflviz.data.dataset import Layout
+from uflviz.data.origin import Origin
 from uflviz.data.preparation.scaling import Preparation
-from uflviz.data.prepare import Origin
 from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.exchange.matlab import ZCA_NAMES, reordered

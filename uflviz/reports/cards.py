@@ -5,7 +5,7 @@ from dataclasses import replace
 from uflviz.analysis.pages import Tiles
 from uflviz.analysis.render import Mosaic
 from uflviz.arrays import Array
-from uflviz.data.prepare import Origin
+from uflviz.data.origin import Origin
 from uflviz.runs.options import SEED
 from uflviz.runs.record import Record
 from uflviz.training.experiment import Experiment

@@ -8,7 +8,6 @@ import numpy as np
 from uflviz import progress
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
 from uflviz.arrays import Array
-from uflviz.data.dataset import Dataset
 from uflviz.errors import InputError
 from uflviz.reports.curves import Track, axis_scale, curve_groups
 from uflviz.runs.record import Record
@@ -62,7 +61,7 @@ def train_with_progress(run: Record) -> Record:
 
 
 def _reconstructions(runs: Sequence[Record], example: int) -> list[Tiles]:
-    """Return the first run's example, and its reconstruction by each run that can take it."""
+    """Return the first run's example and each run's reconstruction of it, on the first's scale."""
     able = {
         letter: run
         for letter, run in zip(_LETTERS, runs, strict=False)
@@ -71,12 +70,14 @@ def _reconstructions(runs: Sequence[Record], example: int) -> list[Tiles]:
     if not able:
         return []
     lead = next(iter(able.values())).scene()
-    x = lead.input(Probe(example))
-    rows = [x]
+    first = lead.layout.preparation
+    x = first.restore(lead.input(Probe(example)))
+    rows = [first.apply(x)]
     for run in able.values():
-        scene = run.scene()
-        there = scene.model.reconstruct(_converted(x, lead.data, scene.data))
-        rows.append(_converted(there, scene.data, lead.data))
+        own = run.layout.preparation
+        given = _converted(x, first, own)
+        output = own.restore(run.scene().model.reconstruct(own.apply(given)), given)
+        rows.append(first.apply(_converted(output, own, first)))
     return [
         lead.tiles(
             f"An input, then by {', '.join(able)}", np.concatenate(rows), 2 if len(rows) < 5 else 3
@@ -84,12 +85,12 @@ def _reconstructions(runs: Sequence[Record], example: int) -> list[Tiles]:
     ]
 
 
-def _converted(x: Array, source: Dataset, target: Dataset) -> Array:
-    a, b = source.train.x[:2000], target.train.x[:2000]
-    if a.min() >= 0 and b.min() >= 0 and not source.layout.patches:
+def _converted(x: Array, source: Preparation, target: Preparation) -> Array:
+    """Return x in the units of another run's data, with black and white kept."""
+    if source.seen is None or target.seen is None:
         return x
-    converted: Array = (x - a.mean()) * (b.std() / (a.std() or 1)) + b.mean()
-    return converted.astype(np.float32)
+    converted: Array = (x - source.seen[0]) * (np.ptp(target.seen) / np.ptp(source.seen))
+    return converted + float(target.seen[0])
 
 
 def _curves(runs: Sequence[Record]) -> list[Chart]:

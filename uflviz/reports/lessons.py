@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 
 from uflviz.analysis.pages import Item, Page, Table
-from uflviz.data.prepare import Origin
+from uflviz.data.origin import Origin
 from uflviz.reports.comparison import lettered_mosaics, train_with_progress
 from uflviz.runs.options import SEED
 from uflviz.runs.record import Record

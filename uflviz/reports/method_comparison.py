@@ -9,8 +9,9 @@ from uflviz import methods
 from uflviz.analysis.pages import Page, Table
 from uflviz.arrays import Array
 from uflviz.data.dataset import Dataset, Recipe, Split
+from uflviz.data.origin import Origin
 from uflviz.data.preparation.whitening import VARIANCE
-from uflviz.data.prepare import Origin, prepare
+from uflviz.data.prepare import prepare
 from uflviz.errors import InputError
 from uflviz.reports.comparison import lettered_mosaics, train_with_progress
 from uflviz.runs.record import Record

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from uflviz.data.prepare import Origin
+from uflviz.data.origin import Origin
 from uflviz.files import as_path
 from uflviz.training.kinds import Choice, Count, Switch
 from uflviz.training.settings import Setting, flag_name

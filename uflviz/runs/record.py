@@ -9,7 +9,7 @@ from typing import Self
 from uflviz.analysis.units import Census, dead_units
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Layout
-from uflviz.data.prepare import Origin
+from uflviz.data.origin import Origin
 from uflviz.optim.stop import Stop
 from uflviz.runs.history import History
 from uflviz.runs.source import DataSource

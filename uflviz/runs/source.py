@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from uflviz.data.dataset import Dataset, Layout, Recipe
-from uflviz.data.prepare import AmbiguousData, Origin, prepare
+from uflviz.data.origin import AmbiguousData, Origin
+from uflviz.data.prepare import prepare
 from uflviz.errors import DataMissing, InputError
 from uflviz.runs.upgrade import UNREADABLE, earlier_readings
 

@@ -12,8 +12,8 @@ import numpy as np
 from uflviz import methods, progress
 from uflviz.arrays import Array, Weights, frozen
 from uflviz.data.dataset import Dataset, Layout
+from uflviz.data.origin import Origin
 from uflviz.data.preparation.scaling import Preparation
-from uflviz.data.prepare import Origin
 from uflviz.data.readers.contents import reading
 from uflviz.data.readers.signatures import signature
 from uflviz.errors import InputError

@@ -9,7 +9,8 @@ from scipy.io import loadmat, savemat
 
 from uflviz.bundled import resource
 from uflviz.data.dataset import Recipe
-from uflviz.data.prepare import Origin, prepare
+from uflviz.data.origin import Origin
+from uflviz.data.prepare import prepare
 from uflviz.errors import InputError
 
 RNG = np.random.default_rng(0)

@@ -10,8 +10,9 @@ from PIL import Image
 from uflviz import progress
 from uflviz.bundled import resource
 from uflviz.data.dataset import Recipe
+from uflviz.data.origin import Origin
 from uflviz.data.preparation.whitening import is_white, whiten
-from uflviz.data.prepare import Origin, prepare
+from uflviz.data.prepare import prepare
 from uflviz.errors import Cancelled, InputError
 
 SQUASH = Recipe("photos", "squash", 8, 600, whiten=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from uflviz.analysis.pages import Page
-from uflviz.data.prepare import Origin
+from uflviz.data.origin import Origin
 from uflviz.errors import plain_message
 from uflviz.gui.playback.playback import Playback
 from uflviz.gui.playback.selection import Selection

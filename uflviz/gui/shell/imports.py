@@ -7,8 +7,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from uflviz import api
-from uflviz.data.origin import AmbiguousData
-from uflviz.data.prepare import Origin, Source
+from uflviz.data.origin import AmbiguousData, Origin, Source
 from uflviz.data.readers.source import read
 from uflviz.errors import DataMissing, InputError
 from uflviz.exchange.import_weights import UnknownSizes, names_in
