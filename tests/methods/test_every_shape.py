@@ -35,6 +35,7 @@ def test_every_page_and_export_draws_the_examples_as_what_they_are(name, example
     run = trained(name, path)
     scene, experiment = run.scene(), run.experiment
     assert run.filters.shape[1:] == shape
+    assert len(shape) > 1 or "edge" not in run.verdict().text
     pages = [view.page(scene, Probe()) for view in views_of(experiment) if not view.on_demand]
     for walkthrough in experiment.walkthroughs:
         pages += islice(walkthrough.frames(scene, Probe()), 0, 7, 3)

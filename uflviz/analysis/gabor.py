@@ -12,13 +12,13 @@ from uflviz import progress
 from uflviz.arrays import Array
 from uflviz.optim.blocks import map_blocks, split_rows
 
-_SCOUTING, _POLISHING = 10, 25  # iterations from every start, then from the best alone
+_FIRST_STEPS, _FINAL_STEPS = 10, 25  # iterations from every start, then from the best alone
 _STARTS = 4
 
 
 @dataclass(frozen=True)
 class Gabors:
-    """An entry a filter. Lengths are in pixels and angles in radians."""
+    """One entry for each filter. Lengths are in pixels and angles in radians."""
 
     x: Array
     y: Array
@@ -33,7 +33,7 @@ class Gabors:
 
 
 def fit_gabors(filters: Array) -> Gabors:
-    """Fit each of (count, height, width) filters, less its mean."""
+    """Return the Gabor that best fits each filter (count, height, width), less its mean."""
     count, shape = len(filters), (filters.shape[1], filters.shape[2])
     centred = filters.astype(np.float64) - filters.mean((1, 2), keepdims=True, dtype=np.float64)
     norms = np.linalg.norm(centred, axis=(1, 2), keepdims=True)
@@ -54,13 +54,13 @@ def fit_gabors(filters: Array) -> Gabors:
 def _fit(targets: Array) -> Array:
     count, shape = len(targets), (targets.shape[1], targets.shape[2])
     flat = targets.reshape(count, -1)
-    p, error = _refine(_starts(targets), np.tile(flat, (_STARTS, 1)), shape, _SCOUTING)
+    p, error = _refine(_starts(targets), np.tile(flat, (_STARTS, 1)), shape, _FIRST_STEPS)
     best = error.reshape(_STARTS, count).argmin(0) * count + np.arange(count)
-    return _refine(p[best], flat, shape, _POLISHING)[0]
+    return _refine(p[best], flat, shape, _FINAL_STEPS)[0]
 
 
 def _starts(targets: Array) -> Array:
-    """The spectrum's peak gives the wave; the energy's centroid and its peak give the place."""
+    """Return first guesses, from the spectrum's peak and the energy's centroid and peak."""
     count, height, width = targets.shape
     side = 3 * max(height, width)
     spectrum = np.abs(np.fft.rfft2(targets, (side, side)))
@@ -89,7 +89,7 @@ def _starts(targets: Array) -> Array:
 
 
 def _gabor(p: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
-    """The functions (count, pixels), and their derivatives in p (count, 8, pixels)."""
+    """Return the functions (count, pixels), and their derivatives in p (count, 8, pixels)."""
     x, y, theta, f, log_across, log_along, a, b = p.T[:, :, None]
     ys, xs = np.indices(shape, np.float32).reshape(2, -1)
     cos, sin = np.cos(theta), np.sin(theta)

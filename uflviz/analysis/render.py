@@ -131,7 +131,7 @@ def _plot_grid(tiles: Tiles, room: Size | None, line: int) -> Grid:
     is_record, above = tiles.kind == "record", line * bool(len(tiles.names))
     texts = _margin_texts(tiles)
     left = round(line * (0.6 + _LETTER * min(28, max(map(_letters, texts))))) if texts else 0
-    least = (0.8 * line * length if is_record else 2 * line) + above  # height, to show the texts
+    least = (0.7 * line * length if is_record else 2 * line) + above  # height, to show the texts
     if room is None:
         height = min(1.1 * line * max(length, 4), 60 * line) if is_record else 5.5 * line
         cell = np.array([height + above + 0.5 * line, (7 if is_record else 11) * line])

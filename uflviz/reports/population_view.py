@@ -4,7 +4,7 @@ import numpy as np
 
 from uflviz.analysis.pages import Chart, Item, Page, Series, Table
 from uflviz.analysis.population import DUPLICATE, sparseness, twins
-from uflviz.analysis.units import dead_units, filter_norms
+from uflviz.analysis.units import filter_norms
 from uflviz.arrays import Array
 from uflviz.training.scene import Probe, Scene
 
@@ -17,7 +17,7 @@ def histogram(label: str, values: Array, span: tuple[float, float], bins: int = 
 
 def population_page(scene: Scene, probe: Probe) -> Page:
     """Return the charts of sparseness and, for patches of pictures, of the edges learned."""
-    alive, activations = ~dead_units(scene.filters), scene.activations
+    alive, activations = ~scene.dead, scene.activations
     lifetime, population = sparseness(activations, 0)[alive], sparseness(activations, 1)
     duplicates = int((_twins(scene)[1][alive] >= DUPLICATE).sum())
     spreads: list[Item] = [
@@ -26,7 +26,7 @@ def population_page(scene: Scene, probe: Probe) -> Page:
             "Population sparseness", "sparseness", "examples", [histogram("", population, (0, 1))]
         ),
     ]
-    rows = [_coverage(scene), spreads] if _has_gabors(scene) else [[each] for each in spreads]
+    rows = [_coverage(scene), spreads] if scene.layout.patches else [[each] for each in spreads]
     typical = lifetime.mean() if alive.any() else 0
     caption = (
         f"Sparseness runs from 0 (equal responses) to 1 (a single response). It is {typical:.2f} "
@@ -51,7 +51,7 @@ def _coverage(scene: Scene) -> list[Item]:
 
 def units_page(scene: Scene, probe: Probe) -> Page:
     """Return a table with one row for each unit."""
-    dead, (twin, likeness) = dead_units(scene.filters), _twins(scene)
+    dead, (twin, likeness) = scene.dead, _twins(scene)
     state = np.where(dead, "dead", "alive")
     numbers = {
         "norm": filter_norms(scene.filters),
@@ -59,7 +59,7 @@ def units_page(scene: Scene, probe: Probe) -> Page:
         "sparseness": sparseness(scene.activations, 0),
         "likeness": likeness,
     }
-    if _has_gabors(scene):
+    if scene.layout.patches:
         gabors, state = scene.census.gabors, np.where(scene.census.edges, "edge", state)
         numbers |= {
             "Gabor fit": gabors.explained,
@@ -82,12 +82,8 @@ def units_page(scene: Scene, probe: Probe) -> Page:
     caption = (
         "Activity is the mean size of a unit's response. Its twin is the unit most like it, and "
         "likeness their correlation."
-    ) + " Angles are in degrees and lengths in pixels." * _has_gabors(scene)
+    ) + " Angles are in degrees and lengths in pixels." * scene.layout.patches
     return Page(caption, [[Table("Units", ("unit", "state", "twin", *numbers), rows)]])
-
-
-def _has_gabors(scene: Scene) -> bool:
-    return scene.layout.patches and scene.layout.kind == "picture"
 
 
 def _twins(scene: Scene) -> tuple[Array, Array]:

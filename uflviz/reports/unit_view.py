@@ -36,6 +36,8 @@ def unit_page(scene: Scene, probe: Probe) -> Page:
         caption = _gabor_caption(name, census)
     else:
         caption = _peak_caption(name, own[0], scene.layout)
+    if scene.dead[unit]:
+        caption = f"{name} is dead: its response does not vary with the input."
     responses = _responses(scene, unit) if scene.dataset else []
     rows: list[list[Item]] = [looks, responses, _history(scene, unit)]
     if scene.layout.kind == "record":  # one tall row, which has room for the features' names

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from uflviz.analysis.pages import Tiles
-from uflviz.analysis.units import Census
+from uflviz.analysis.units import Census, dead_units
 from uflviz.arrays import Array
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
@@ -68,8 +68,14 @@ class Scene:
         return filters.reshape(len(filters), *(self.model.filter_shape or self.layout.shape))
 
     @cached_property
+    def dead(self) -> Array:
+        """For each unit, whether its weights have vanished or its response does not vary."""
+        return dead_units(self.filters, self.state.unresponsive)
+
+    @cached_property
     def census(self) -> Census:
-        return Census.of(self.filters)
+        """The Gabor fits. Only pictures have them."""
+        return Census.of(self.filters, self.dead)
 
     @cached_property
     def sample(self) -> Array:

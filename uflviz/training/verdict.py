@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from uflviz.analysis.units import dead_units
 from uflviz.training.scene import Scene
 
 MANY_DEAD = 0.2  # this share of dead units makes a run poor
@@ -34,7 +33,7 @@ def edge_count(scene: Scene) -> str:
 
 def dead_count(scene: Scene) -> str:
     """Return a sentence that counts the dead units, or nothing if there are none."""
-    dead = int(dead_units(scene.filters).sum())
+    dead = int(scene.dead.sum())
     return f"{dead:,} of {len(scene.filters):,} units {'is' if dead == 1 else 'are'} dead." * bool(
         dead
     )

@@ -38,15 +38,14 @@ class Drawn:
     scene: Scene | None = None
 
     def __post_init__(self) -> None:
-        _ = self.tiles.cells  # scaled here, off the GUI thread
+        _ = self.tiles.cells, self.scene and self.scene.dead  # computed here, off the GUI thread
 
     def describe(self, unit: int) -> str:
         """Return a sentence about a unit, or about an example."""
         if self.scene is None:
             return f"Example {unit + 1}"
-        dead = self.tiles.dead is not None and self.tiles.dead[self.order == unit].any()
         norm = filter_norms(self.scene.filters[unit : unit + 1])[0]
-        name = self.scene.unit_name(unit)
+        name, dead = self.scene.unit_name(unit), self.scene.dead[unit]
         return f"{name}: norm {norm:.3g}{', dead' if dead else ''}. Click to inspect it."
 
 

@@ -26,7 +26,7 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
         return [(math.ceil(gap) if self.whole else gap, offset) for gap, offset in levels]
 
     def logTickValues(self, low: float, high: float, size: float, linear: Any) -> Any:
-        """Round numbers that do not crowd: decades, or 1, 2, 5 within a narrow span."""
+        """Return round ticks that do not crowd: decades, or 1, 2, 5 within a narrow span."""
         if not 0 < high - low < 600:
             return []
         if high - low < 0.7:
@@ -110,7 +110,7 @@ class ChartView(QWidget):
             self.show_item(self._chart, self._extent)
 
     def show_item(self, chart: Chart, extent: Chart | None = None) -> None:
-        """The axes also leave room for `extent`, so that they hold still while a chart grows."""
+        """Show a chart. The axes also cover `extent`, so that they stay still as it grows."""
         self._chart, self._extent = chart, extent
         looks = [(series.label, series.style, series.colour) for series in chart.series]
         widths = chart.line_widths()
@@ -208,7 +208,7 @@ class ChartView(QWidget):
 
 
 def _lanes(places: list[float]) -> dict[int, int]:
-    """The line of text for each mark's label. Where they crowd, the latest get one."""
+    """Return the line of text for each mark's label. Where they crowd, the latest get one."""
     lanes: dict[int, int] = {}
     for index, place in reversed(list(enumerate(places))):
         # A label lies on the side of its mark that faces the middle.
@@ -228,7 +228,7 @@ def _span(values: Any) -> tuple[float, float]:
 
 
 def _visible(series: Series, chart: Chart) -> tuple[Any, Any]:
-    """In the axes' units. Logarithms are taken here, since pyqtgraph's skip bars and lines."""
+    """Return the finite points in the axes' units. pyqtgraph's log mode would skip bare curves."""
     x, y = np.asarray(series.x, float), np.asarray(series.y, float)
     with np.errstate(all="ignore"):
         x, y = np.log10(x) if chart.log_x else x, np.log10(y) if chart.log_y else y

@@ -1,4 +1,4 @@
-"""Makers of plain controls, so that each has its tooltip, accessible name and keyboard route."""
+"""Functions that make controls, each with a tooltip, an accessible name and a keyboard route."""
 
 import html
 from collections.abc import Callable, Iterator
@@ -42,7 +42,7 @@ Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None  # a pair gives 
 
 
 def arrow_move(event: QKeyEvent) -> tuple[int, int] | None:
-    """The (x, y) that an arrow key points along."""
+    """Return the (x, y) that an arrow key points along."""
     key = Qt.Key
     moves = {
         key.Key_Left: (-1, 0),
@@ -54,12 +54,12 @@ def arrow_move(event: QKeyEvent) -> tuple[int, int] | None:
 
 
 def tooltip(text: str) -> str:
-    """Escaped, so that it stays text, and marked up, so that it wraps."""
+    """Return the text as HTML, so that it wraps and is never read as markup."""
     return f"<p>{html.escape(text)}</p>".replace("\n", "<br>")
 
 
 def native(keys: str) -> str:
-    """Keys as this system names them."""
+    """Return the keys as this system names them."""
     return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
 
 
@@ -103,7 +103,7 @@ class _Elided(QLabel):
 
 
 def short_label(text: str = "", role: str = "") -> QLabel:
-    """One line that gives way in a narrow window, and then ends in an ellipsis."""
+    """Return a label of one line, which ends in an ellipsis where it does not fit."""
     made = _Elided(text, textFormat=Qt.TextFormat.PlainText)
     made.setProperty("role", role)
     return made
@@ -111,7 +111,7 @@ def short_label(text: str = "", role: str = "") -> QLabel:
 
 class _TextBox(QLineEdit):
     def event(self, event: QEvent) -> bool:
-        """On X11 it would claim some of the window's keys, for Emacs's ways of editing."""
+        """Leave the window its shortcuts, which X11 would use for Emacs-style editing."""
         if (
             isinstance(event, QKeyEvent)
             and event.type() is QEvent.Type.ShortcutOverride
@@ -139,7 +139,7 @@ def button(text: str, help: str, clicked: Callable[[], object], role: str = "") 
 def action(
     owner: QWidget, text: str, help: str, triggered: Callable[[], object], *keys: str
 ) -> QAction:
-    """Its keys work wherever the focus is, while `owner` is on screen."""
+    """Return an action whose keys work wherever the focus is, while `owner` is on screen."""
     made = QAction(text, owner)
     made.setShortcuts([QKeySequence(each) for each in keys])
     made.setToolTip(tooltip(f"{help} ({native(keys[0])})" if keys else help))
@@ -175,7 +175,7 @@ class _Choice(QComboBox):
 
 
 def choice(name: str, help: str, chosen: Callable[[], object], *options: str) -> QComboBox:
-    """`chosen` hears the user only, never the program."""
+    """Return a drop-down list. `chosen` is called only when the user chooses."""
     made = described(_Choice(), name, help)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
     made.setMaxVisibleItems(16)
@@ -232,7 +232,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
 
 
 def laid_out(part: QWidget | QLayout | None) -> Iterator[QWidget]:
-    """The widgets that can be seen and used, in the order of their layouts."""
+    """Yield the widgets that can be seen and used, in the order of their layouts."""
     if isinstance(part, QLayout):
         # Not `itemAt`: PySide keeps the wrappers of items that Qt has deleted, and then crashes.
         owner = part.parentWidget()

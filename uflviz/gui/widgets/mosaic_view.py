@@ -5,6 +5,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
 
 from uflviz.analysis.pages import COLOURS, Tiles
+from uflviz.analysis.render import LINE
 from uflviz.arrays import Array
 from uflviz.gui.widgets.controls import arrow_move, described
 from uflviz.gui.widgets.picture import Picture, image_of
@@ -45,9 +46,11 @@ class MosaicView(Picture):
         return self.area(x - grid.gap / 2, y - grid.above - grid.gap / 2, width, height)
 
     def magnify(self, times: float, about: QPointF) -> None:
-        """Zoom, at most until one tile fills the widget, and keep the point `about` in place."""
+        """Zoom about a point, at most until one tile fills the widget or every bar is named."""
         grid, before = self.mosaic.grid, self._tile_block()
-        most = max(1, min(grid.rows, grid.columns), max(grid.rows, grid.columns) / 2)
+        most = max(min(grid.rows, grid.columns), max(grid.rows, grid.columns) / 2)
+        features = len(self.mosaic.tiles.feature_names)
+        most = max(most, min(10, grid.rows * features * LINE / self.height()))
         self.magnification = float(np.clip(self.magnification * times, 1, most))
         after, within = self._tile_block().translated(-self.origin()), about - before.topLeft()
         x, y = within.x() / before.width(), within.y() / before.height()

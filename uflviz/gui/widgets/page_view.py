@@ -226,7 +226,7 @@ def _width(item: Item) -> int:
     if isinstance(item, Tiles):
         if item.kind == "record":
             return 100 + 25 * min(len(item.pictures), 12)
-        return round(100 * min(max(_aspect(item), 0.6), 12))
+        return round(100 * min(max(_aspect(item), 0.6), 12 if len(item.pictures) > 1 else 2.5))
     if isinstance(item, Chart):
         return 170
     lines = (item.header, *item.rows[:20])

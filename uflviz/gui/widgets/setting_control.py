@@ -70,13 +70,13 @@ class SettingControl(QWidget):
         return with_role(text, "setting")
 
     def _slid(self, slider: Slider) -> None:
-        """A drag catches at the default, which is otherwise two pixels wide."""
+        """Snap a drag to the default, which would otherwise be only two pixels wide."""
         position, (default, _) = slider.sliderPosition(), slider.marks[0]
         near = abs(slider.x_of(position) - slider.x_of(default)) <= 4
         self._take(self._notches[default if near and slider.isSliderDown() else position])
 
     def commit(self) -> bool:
-        """Take what has been typed; say whether it was valid."""
+        """Apply what has been typed, and return whether it was valid."""
         if not (isinstance(self.editor, QLineEdit) and self.editor.isModified()):
             return True
         self.editor.setModified(False)

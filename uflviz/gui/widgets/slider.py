@@ -15,7 +15,7 @@ _NOTCHES_A_DECADE = 20
 
 
 class Slider(QSlider):
-    """A click moves the handle straight there. `actionTriggered` hears only the user."""
+    """A click moves the handle to that place. `actionTriggered` is emitted only for the user."""
 
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal)
@@ -45,7 +45,7 @@ class Slider(QSlider):
 
 
 def notches(kind: Linear | Log | Count, default: float) -> list[float]:
-    """The values that a slider can take, in order. They are round, and the default is one."""
+    """Return the values that a slider can take: round numbers and the default, in order."""
     values: list[float]
     if isinstance(kind, Log):
         count = round(math.log10(kind.high / kind.low) * _NOTCHES_A_DECADE)

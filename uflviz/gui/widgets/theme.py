@@ -79,7 +79,7 @@ def system_is_dark() -> bool:
 
 
 def colours() -> Colours:
-    """Those in force, for widgets that paint themselves."""
+    """Return the present colours, for widgets that paint themselves."""
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 

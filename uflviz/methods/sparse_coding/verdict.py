@@ -30,7 +30,8 @@ _DISORDERED = 0.3  # a lower neighbour agreement is no map
 def coding_verdict(scene: Scene) -> Verdict:
     """Return the edges found, or for other data how well and how sparsely it is coded."""
     cause, advice = _diagnosis(scene)
-    sentences = [edge_count(scene) * scene.layout.patches, _fit(scene), dead_count(scene), cause]
+    edges = edge_count(scene) if scene.layout.patches else ""
+    sentences = [edges, _fit(scene), dead_count(scene), cause]
     if not any(sentences[:2]):
         return training_progress(scene)
     headline, *others = filter(None, sentences)
@@ -84,7 +85,7 @@ def _diagnosis(scene: Scene) -> tuple[str, dict[str, float]]:
         return "", {}
     explained, used, k = results["variance_explained"], results["bases_a_patch"], len(scene.filters)
     lambda_, usual = scene.settings[LAMBDA], _usual_lambda(scene)
-    if explained < _LITTLE or scene.census.dead.mean() > MANY_DEAD:
+    if explained < _LITTLE or scene.dead.mean() > MANY_DEAD:
         if raised := _raised(scene, "gamma"):
             return "Gamma is too high, so the bases shrink.", raised | {
                 "lambda": min(lambda_, usual)
