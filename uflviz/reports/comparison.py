@@ -8,6 +8,7 @@ import numpy as np
 from uflviz import progress
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
 from uflviz.arrays import Array
+from uflviz.data.preparation.scaling import Preparation
 from uflviz.errors import InputError
 from uflviz.reports.curves import Track, axis_scale, curve_groups
 from uflviz.runs.record import Record
