@@ -249,7 +249,7 @@ def test_several_variables_are_offered(tmp_path, suffix):
     for wrong in (None, "other"):
         with pytest.raises(AmbiguousData, match="--variable white") as caught:
             as_is(path, wrong)
-        assert caught.value.choices == ("raw", "white")
+        assert [own["variable"] for _, own in caught.value.readings] == ["raw", "white"]
     np.testing.assert_array_equal(upright(path, "white"), variables["white"])
 
 

@@ -40,6 +40,8 @@ FORMS = {
     "tabs": table(CLEAN, "\t"),
     "spaces": table(ROWS, "  "),
     "padded": table(CLEAN, " , "),
+    "padded quotes": table(([f'"{row[0]}"', *row[1:]][::-1] for row in CLEAN), ", "),
+    "minus signs": table(CLEAN).replace("-", "−"),
     "old mac": table(CLEAN, end="\r"),
     "quoted commas": table([f'"{cell.replace(".", ",")}"' for cell in row] for row in CLEAN),
     "empty columns": table(["", *row, "", ""] for row in CLEAN),
@@ -92,7 +94,11 @@ def test_an_unclear_label_column_is_asked_for(read):
     text = table([*row[:-1], str(i % 4)] for i, row in enumerate(ROWS))
     with pytest.raises(AmbiguousData) as caught:
         read(text)
-    assert caught.value.choices == ("1", "10")
+    assert [changes for _, changes in caught.value.readings] == [
+        {"variable": "1"},
+        {"variable": "10"},
+        {"shape": (10,)},
+    ]
     assert read(text, "10").layout.classes.tolist() == [0, 1, 2, 3]
 
 
@@ -109,6 +115,8 @@ def spoiled(cell, column=3):
         (spoiled("nan"), "Line 6 .* not a finite number"),
         (spoiled(""), "Line 6 .* is empty"),
         (spoiled("1,2"), "Line 6 .* 11 values where the others have 10"),
+        (spoiled("NaN", 0), "Line 6 .* no label"),
+        (table([["53,116", "1.78", "25"]] * 3, "\t"), "thousands"),
         (spoiled("", 0), "Line 6 .* no label"),
         (table([ROWS[0][:-2], *ROWS]), "Line 1 .* 8 values"),
         (table([*ROWS, ROWS[0][:3]]), "Line 31 .* cut short"),
@@ -125,15 +133,14 @@ def spoiled(cell, column=3):
             ),
         ),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_fault_is_named_with_its_line(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
 
 
-def test_lines_keep_their_numbers_between_regular_and_irregular_ones(read, monkeypatch):
-    monkeypatch.setattr("uflviz.data.readers.tables.CELLS", 27)
+def test_lines_keep_their_numbers_between_regular_and_irregular_ones(read):
     rows = [*CLEAN[:6], [], ['"two\nlines"', *PIXELS[0]], *ROWS[5:]]
     np.testing.assert_array_equal(read(table(rows)).train.x, np.insert(X, 5, X[0], 0))
     with pytest.raises(InputError, match=r"Line 35 of a\.csv has no label"):

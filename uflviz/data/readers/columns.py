@@ -17,6 +17,7 @@ from uflviz.errors import InputError
 
 LABEL_TITLES = LABEL_WORDS | {"digit", "category", "species"}
 INDEX_TITLES = {"", "id", "index", "unnamed: 0", "#", "no", "no.", "row"}
+MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
 NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 FEW_ROWS = 20  # so few labels may well count upwards, or all differ
 
@@ -53,34 +54,43 @@ def is_frame(value: Any) -> bool:
     return hasattr(value, "iloc") and hasattr(value, "columns")
 
 
-def frame_values(frame: Any) -> Array:
-    """Return a DataFrame's cells as numbers, in float32 if that loses nothing, or else NaN."""
-    is_number = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], bool)
-    values = np.empty(frame.shape, order="F")
-    values[:, is_number] = frame.iloc[:, is_number].to_numpy(float, na_value=np.nan)
-    for i in np.flatnonzero(~is_number):
-        values[:, i] = [number(str(cell).strip()) for cell in frame.iloc[:, i].tolist()]
+def to_numbers(cells: list[str]) -> Array:
+    """Return the number in each cell, or NaN."""
+    numbers = {cell: number(cell) for cell in set(cells)}
+    return np.array([numbers[cell] for cell in cells], float)
+
+
+def compact(values: Array) -> Array:
+    """Return the values as float32 if that loses nothing, and else as float64."""
     with np.errstate(over="ignore"):
         small = values.astype(np.float32)
-    return small if ((small == values) | np.isnan(values)).all() else values
+    return (
+        small if ((small == values) | np.isnan(small)).all() else values.astype(float, copy=False)
+    )
 
 
 def from_frame(frame: Any, name: str, origin: Origin, labels: Array | None = None) -> Contents:
     """Return the examples of a DataFrame. Without `labels`, they are looked for in its columns."""
     if frame.empty:
         raise InputError(f"{name} holds no examples: its shape is {frame.shape}.")
-    values, used = frame_values(frame), list(range(frame.shape[1]))
+    values, used = np.empty(frame.shape), list(range(frame.shape[1]))
     texts = {
-        i: ["" if missing else str(cell) for cell, missing in zip(own, own.isna(), strict=True)]
+        i: [
+            "" if missing else str(cell)
+            for cell, missing in zip(column, column.isna(), strict=True)
+        ]
         for i in used
-        if (own := frame.iloc[:, i]).dtype.kind not in "biuf"
+        if (column := frame.iloc[:, i]).dtype.kind not in "biuf"
     }
+    for i in used:
+        own = frame.iloc[:, i]
+        values[:, i] = to_numbers(texts[i]) if i in texts else own.to_numpy(float, na_value=np.nan)
     words = [i for i in texts if np.isnan(values[:, i]).mean() > 0.5]
 
     def locate(row: int, column: int) -> tuple[str, str]:
         return f"Row {frame.index[row]}", str(frame.iloc[row, column])
 
-    table = Table(name, list(map(str, frame.columns)), values, used, words, texts, locate)
+    table = Table(name, list(map(str, frame.columns)), compact(values), used, words, texts, locate)
     return from_table(table, origin, labels)
 
 
@@ -250,10 +260,11 @@ def _labels(table: Table, column: int) -> Array:
     values = table.values[:, column]
     texts = table.texts.get(column) or ["" if np.isnan(v) else f"{v:.17g}" for v in values]
     texts = texts[: len(values)]
-    if "" in texts:
-        line = table.locate(texts.index(""), column)[0]
+    missing = {""} if column in table.words else MISSING
+    for row in (row for row, text in enumerate(texts) if text.lower() in missing):
+        line = table.locate(row, column)[0]
         raise InputError(f"{line} of {table.name} has no label. Fill it in, or remove the row.")
     whole = r"[-+]?((0|[1-9]\d{0,14})([.,]0*)?|\d([.,]\d+)?[eE]\+?\d\d?)"
     if all(re.fullmatch(whole, text) for text in set(texts)) and np.abs(values).max() < 1e15:
-        return values.astype(np.int64)
+        return to_numbers(texts).astype(np.int64)
     return np.array(texts)

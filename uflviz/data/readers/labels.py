@@ -77,7 +77,7 @@ def with_classes(contents: Contents) -> Contents:
         if part.labels is not None and part.labels.dtype.kind == "U":
             labels, merged = part.labels.tolist(), {}
             for label in dict.fromkeys(labels):
-                key = unicodedata.normalize("NFD", label).casefold()
+                key = unicodedata.normalize("NFKD", label).casefold()
                 merged[label] = spellings.setdefault(key, label)
             notes += [f'"{a}" counts as the class "{b}".' for a, b in merged.items() if a != b]
             parts[split] = replace(part, labels=np.array([merged[label] for label in labels]))

@@ -1,4 +1,4 @@
-"""CSV files. Their first lines show the delimiter and the header, and pandas reads the rest."""
+"""CSV files. Their first lines show the delimiter and the header, and NumPy reads the rest."""
 
 import csv
 import io
@@ -13,16 +13,23 @@ from statistics import median, mode
 import numpy as np
 
 from uflviz import progress
+from uflviz.arrays import Array
 from uflviz.data.origin import Origin
-from uflviz.data.readers.columns import LABEL_TITLES, Table, frame_values, from_table, number
+from uflviz.data.readers.columns import (
+    LABEL_TITLES,
+    MISSING,
+    Table,
+    compact,
+    from_table,
+    number,
+    to_numbers,
+)
 from uflviz.data.readers.contents import Contents, reading, require_room
 from uflviz.data.readers.signatures import unpacked
 from uflviz.errors import InputError
 
 DELIMITERS = ";\t,| "  # the comma comes late, because it may be a decimal mark
 SAMPLE = 60  # rows from which the table's form is worked out
-CELLS = 2_000_000  # read at a time
-MISSING = {"", "na", "n/a", "#n/a", "null", "none", "?", "-"}
 
 # The decoder also logs the failure that is reported here; keep that off the terminal.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -51,15 +58,18 @@ def _utf8(path: Path) -> bytes:
     return decoded.unicode_markup.encode()
 
 
-def _lines(content: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8")
+def _lines(content: bytes, name: str) -> Iterator[str]:
+    with io.TextIOWrapper(stream := io.BytesIO(content), "utf-8") as file:
+        while lines := file.readlines(1 << 18):
+            progress.report(f"Reading {name}", stream.tell() / len(content))
+            yield from lines
 
 
 def _rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Yield the line number and the cells of each row that is not empty."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
-        if any(cells := [cell.strip() for cell in cells]):
+        if any(cells := list(map(str.strip, cells))):
             yield reader.line_num, cells
 
 
@@ -68,9 +78,8 @@ def _is_numeric(cell: str) -> bool:
     return number(cell) is not None or bool(re.fullmatch(r"-?\d[\d.,'\xa0\u202f]*", cell))
 
 
-def _delimiter(content: bytes) -> str:
+def _delimiter(lines: list[str]) -> str:
     """Return the delimiter that leaves the largest share of the cells as numbers."""
-    lines = list(islice(filter(str.strip, _lines(content)), SAMPLE))[-5:]
 
     def share(delimiter: str) -> float:
         cells = [cell for _, row in _rows(lines, delimiter) for cell in row if cell]
@@ -132,25 +141,24 @@ def _titles(header: list[str], sample: list[list[str]], name: str) -> list[str]:
     return (header + [""] * width)[:width]
 
 
-def _refuse_thousands(cells: list[str], name: str) -> None:
-    """Refuse 1,234 beside 987, where it may be a decimal or a thousand."""
-    marked = [cell for cell in cells if "," in cell or "." in cell]
-    if (
-        marked
-        and all(re.fullmatch(r"-?[1-9]\d{0,2}([.,]\d{3})+", cell) for cell in marked)
-        and any(re.fullmatch(r"-?[1-9]\d\d", cell) for cell in cells)
-    ):
-        raise InputError(
-            f"In {name}, {marked[0]} could be a decimal or hold a thousands separator. "
-            "Save the numbers without thousands separators."
-        )
+def _refuse_thousands(cells: list[str], delimiter: str, name: str) -> None:
+    """Refuse 1,234 beside 987 or 0.5, where it may be a decimal or a thousand."""
+    for mark, other in [(",", "."), (".", ",")][: 1 + (delimiter == ";")]:
+        marked = [cell for cell in cells if mark in cell]
+        if (
+            marked
+            and all(re.fullmatch(r"-?[1-9]\d{0,2}([.,]\d{3})+", cell) for cell in marked)
+            and any(other in cell or re.fullmatch(r"-?[1-9]\d\d", cell) for cell in cells)
+        ):
+            raise InputError(
+                f"In {name}, {marked[0]} could be a decimal or hold a thousands separator. "
+                "Save the numbers without thousands separators."
+            )
 
 
 def _parse(content: bytes, name: str, origin: Origin) -> Table:
-    import pandas as pd
-
-    delimiter = _delimiter(content)
-    head = list(islice(_rows(_lines(content), delimiter), SAMPLE))
+    delimiter = _delimiter([*islice(filter(str.strip, _lines(content, name)), SAMPLE)][-5:])
+    head = list(islice(_rows(_lines(content, name), delimiter), SAMPLE))
     rows = [cells for _, cells in head]
     top, start = _find_header(rows, origin.header)
     if start == len(rows):
@@ -170,54 +178,73 @@ def _parse(content: bytes, name: str, origin: Origin) -> Table:
         for i in used
         if titles[i].lower() in LABEL_TITLES or origin.variable in (titles[i], f"{i + 1}")
     ]
-    cells = [row[i] for row in sample[:20] for i in sorted({*used} - {*words, *named})]
-    _refuse_thousands(cells, name)
+    numeric = sorted({*used} - {*words, *named})
+    cells = [row[i] for row in sample[:20] for i in numeric]
+    _refuse_thousands(cells, delimiter, name)
+    skipped = head[start - 1][0] if start else 0
 
     def body() -> Iterator[tuple[int, list[str]]]:
-        return islice(_rows(_lines(content), delimiter), start, None)
+        return islice(_rows(_lines(content, name), delimiter), start, None)
 
-    def require_width(line: int, row: list[str]) -> None:
-        if len(row) <= used[-1] or any(row[i] for i in {*range(len(row))} - {*used}):
+    def locate(row: int, column: int) -> tuple[str, str]:
+        line, cells = next(islice(body(), row, None))
+        return f"Line {line}", cells[column]
+
+    texts: dict[int, list[str]] = {i: [] for i in (*words, *named)}
+    try:
+        lines = islice(_lines(content, name), skipped, None)
+        is_whole = all(cell.lstrip("-").isdigit() for cell in cells)
+        values = _read_plain(lines, delimiter, width, texts, is_whole)
+    except ValueError:
+        texts = {i: [] for i in texts}
+        values = np.array([*_read_spelled(body(), name, width, used, texts)])
+    values = compact(values)
+    for i, own in texts.items():
+        values[:, i] = to_numbers(own)
+    return Table(name, None if top is None else titles, values, used, words, texts, locate)
+
+
+def _read_plain(
+    lines: Iterable[str], delimiter: str, width: int, texts: dict[int, list[str]], is_whole: bool
+) -> Array:
+    """Return the table's numbers, and add its other cells to `texts`.
+
+    NumPy's reader is quick, but raises ValueError at empty cells, decimal commas and faults.
+    """
+
+    def keep(column: list[str], cell: str) -> int:
+        column.append(cell.strip())
+        if '"' in cell:
+            raise ValueError("a quotation mark after padding")
+        return 0
+
+    values: Array = np.loadtxt(
+        lines,
+        np.int32 if is_whole else float,  # whole numbers are read much faster
+        comments=None,
+        delimiter=None if delimiter == " " else delimiter,
+        quotechar='"',
+        converters={i: partial(keep, column) for i, column in texts.items()},
+        ndmin=2,
+    )
+    return values.reshape(len(values), width)
+
+
+def _read_spelled(
+    rows: Iterable[tuple[int, list[str]]],
+    name: str,
+    width: int,
+    used: list[int],
+    texts: dict[int, list[str]],
+) -> Iterator[Array]:
+    """Yield each row's numbers however they are spelled, and add its other cells to `texts`."""
+    blank = sorted({*range(width)} - {*used})
+    for line, row in rows:
+        if len(row) <= used[-1] or any(row[width:]) or any(row[i] for i in blank if i < len(row)):
             raise InputError(
                 f"Line {line} of {name} has {sum(map(bool, row))} values where the others have "
                 f"{len(used)}. It may be cut short: mend or remove it."
             )
-
-    def locate(row: int, column: int) -> tuple[str, str]:
-        line, cells = next(islice(body(), row, None))
-        require_width(line, cells)
-        return f"Line {line}", cells[column]
-
-    file, values = io.TextIOWrapper(stream := io.BytesIO(content), "utf-8"), []
-    texts: dict[int, list[str]] = {i: [] for i in (*words, *named)}
-    for _ in range(head[start - 1][0] if start else 0):
-        file.readline()
-    read_chunks = partial(
-        pd.read_csv,
-        sep=delimiter,
-        decimal="," if any("," in cell for cell in cells) else ".",
-        names=range(max(map(len, rows[start:])) + 1),  # a row that is too long fills the last
-        dtype=dict.fromkeys(texts, object),
-        skipinitialspace=True,
-        keep_default_na=False,
-        na_values=[""],
-        low_memory=False,
-        chunksize=max(1, CELLS // width),
-    )
-    try:
-        for chunk in read_chunks(file):
-            progress.report(f"Reading {name}", stream.tell() / len(content))
-            is_empty = chunk.isna().to_numpy()
-            if not np.delete(is_empty, used, 1).all():
-                raise pd.errors.ParserError("a value outside the table's columns")
-            if is_empty.all(1).any():
-                chunk = chunk[~is_empty.all(1)]
-            values.append(frame_values(chunk.iloc[:, :width]))
-            for i, own in texts.items():
-                own += chunk[i].fillna("").str.strip().tolist()
-    except pd.errors.ParserError:
-        for line, row in body():
-            require_width(line, row)
-        raise
-    header = None if top is None else titles
-    return Table(name, header, np.concatenate(values), used, words, texts, locate)
+        for i, column in texts.items():
+            column.append(row[i])
+        yield to_numbers((row + [""] * len(blank))[:width])
