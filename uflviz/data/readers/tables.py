@@ -193,8 +193,7 @@ def _parse(content: bytes, name: str, origin: Origin) -> Table:
     texts: dict[int, list[str]] = {i: [] for i in (*words, *named)}
     try:
         lines = islice(_lines(content, name), skipped, None)
-        is_whole = all(cell.lstrip("-").isdigit() for cell in cells)
-        values = _read_plain(lines, delimiter, width, texts, is_whole)
+        values = _read_plain(lines, delimiter, width, texts, cells)
     except ValueError:
         texts = {i: [] for i in texts}
         values = np.array([*_read_spelled(body(), name, width, used, texts)])
@@ -205,21 +204,24 @@ def _parse(content: bytes, name: str, origin: Origin) -> Table:
 
 
 def _read_plain(
-    lines: Iterable[str], delimiter: str, width: int, texts: dict[int, list[str]], is_whole: bool
+    lines: Iterable[str], delimiter: str, width: int, texts: dict[int, list[str]], sample: list[str]
 ) -> Array:
     """Return the table's numbers, and add its other cells to `texts`.
 
-    NumPy's reader is quick, but raises ValueError at empty cells, decimal commas and faults.
+    NumPy's reader is quick, but raises ValueError at empty cells, rare spellings and faults.
     """
+    has_commas = delimiter != "," and any("," in cell for cell in sample)
+    swap = str.maketrans(",.", ".,") if has_commas else {}
+    is_whole = all(cell.lstrip("-").isdigit() for cell in sample)
 
     def keep(column: list[str], cell: str) -> int:
-        column.append(cell.strip())
+        column.append(cell.strip().translate(swap))
         if '"' in cell:
             raise ValueError("a quotation mark after padding")
         return 0
 
     values: Array = np.loadtxt(
-        lines,
+        (line.translate(swap) for line in lines) if swap else lines,
         np.int32 if is_whole else float,  # whole numbers are read much faster
         comments=None,
         delimiter=None if delimiter == " " else delimiter,
