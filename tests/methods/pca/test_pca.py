@@ -99,8 +99,9 @@ def test_too_few_components_are_named_and_the_advice_mends_it():
     assert not run.verdict().advice
 
 
-@pytest.mark.parametrize("large", [False, True], ids=["float64", "float32"])
-@pytest.mark.parametrize("shape", [(20, 90), (90, 20)], ids=["wide", "tall"])
+@pytest.mark.parametrize(
+    ("shape", "large"), [((20, 90), False), ((90, 20), False), ((90, 20), True)]
+)
 def test_both_routes_and_precisions_give_the_singular_vectors(shape, large, monkeypatch):
     monkeypatch.setattr(model, "_LARGE", 0 if large else np.inf)
     monkeypatch.setattr(model, "_BLOCK", 7)
@@ -117,4 +118,4 @@ def test_fewer_examples_than_pixels_are_reconstructed_exactly():
     run = uflviz.train("pca", data=x, patch=0, hidden=20)
     assert "only 5 components" in run.verdict().text
     np.testing.assert_allclose(run.reconstruct(x), x, atol=1e-4)
-    assert "no variance" in uflviz.train("pca", data=np.ones_like(x), patch=0).verdict().text
+    assert "no variance" in uflviz.train("pca", data=x[[0, 0, 0]], patch=0).verdict().text

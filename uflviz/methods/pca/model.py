@@ -12,7 +12,6 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array, Weights
-from uflviz.layers.dense import column_sums
 from uflviz.layers.synthesis import Synthesis
 from uflviz.optim.blocks import equal_slices, map_blocks, map_rows, split_rows, sum_blocks
 from uflviz.zca import zca_matrix
@@ -28,21 +27,22 @@ def principal_components(x: Array, mean: Array | None) -> tuple[Array, Array]:
     eigenvectors V give U = V X. Only the components that have any variance are then found.
     """
     m, n = x.shape
-    dtype = np.float32 if m * n * min(m, n) > _LARGE else np.float64
+    dtype = np.float32 if m >= n and m * n * n > _LARGE else np.float64
 
     def centred(rows: slice) -> Array:
-        X = x[rows].astype(dtype, copy=False)
-        return np.subtract(X, centre_of(X, mean), dtype=dtype)
+        X: Array = x[rows].astype(dtype, copy=False)
+        X = np.subtract(X, centre_of(X, mean), dtype=dtype)
+        return X
 
     if m >= n:
         U, variances = _eigenvectors(_scatter(centred, m) / m)
     else:
         X = centred(slice(None))
         V, variances = _eigenvectors(_scatter(lambda columns: X.T[columns], n) / m)
-        rank = np.count_nonzero(variances > np.finfo(dtype).eps * variances[0])
+        rank = int(np.sum(variances[: m - (mean is not None)] > 1e-10 * variances[0]))
         if not rank:
             return np.eye(1, n, dtype=np.float32), np.zeros(1)
-        V, variances = V[:rank].astype(dtype), variances[:rank]
+        V, X, variances = V[:rank].astype(x.dtype), X.astype(x.dtype), variances[:rank]
         U = np.vstack([*map_blocks(lambda rows: V[rows] @ X, equal_slices(rank, 2))])
     # A sign is arbitrary; fixing it gives the same mosaic on every machine.
     signs = np.where(U.max(1) >= -U.min(1), 1, -1)
@@ -55,9 +55,9 @@ def centre_of(x: Array, mean: Array | None) -> Array:
 
 
 def mean_example(x: Array) -> Array:
-    """Return the mean of the rows, (pixels,). Blocks are added up in float64."""
-    total = sum_blocks(lambda rows: {"sum": column_sums(x[rows])}, split_rows(*x.shape))["sum"]
-    return (total / len(x)).astype(np.float32)
+    """Return the mean of the rows, (pixels,)."""
+    total = sum_blocks(lambda rows: {"sum": x[rows].sum(0, np.float64)}, split_rows(*x.shape))
+    return (total["sum"] / len(x)).astype(np.float32)
 
 
 def _scatter(rows_of: Callable[[slice], Array], count: int) -> Array:
