@@ -21,7 +21,7 @@ from uflviz import cli, methods
 from uflviz.analysis.pages import Page, Table
 from uflviz.cli.terminal import gentle_interrupts
 from uflviz.exchange.outputs import FILES
-from uflviz.methods.autoencoder.sparse_stage import SparseAutoencoder
+from uflviz.methods.autoencoder.stage import SparseAutoencoder
 from uflviz.training.experiment import View
 
 SMALL = "sparse-autoencoder --data p.npy --hidden 4 --examples 200 --iterations 5"

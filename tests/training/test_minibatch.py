@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from uflviz.layers.centring import Centre
-from uflviz.optim.updates import Adam, Sgd
+from uflviz.optim.updates import Adam, Sgd, flush_tiny
+from uflviz.training.batches import batch_rows
 from uflviz.training.minibatch import Estimate, Rule, minibatch_steps
 from uflviz.training.revival import revived
 from uflviz.training.stage import Task
@@ -120,3 +121,31 @@ def test_revival_replaces_only_dead_and_saturated_units():
     assert mended["W"].T.tolist() == mended["V"].tolist() == [[1, 7, 1, 7]] * 2
     assert mended["c"].tolist() == [1, 1]
     assert revived(weights, fresh, axes, saturated, tolerated=0.2) is fresh
+
+
+def test_only_tiny_numbers_are_flushed():
+    numbers = np.array([1e-40, -1e-25, 1e-3, -2.0], np.float32)
+    flush_tiny(numbers)
+    assert np.array_equal(numbers, np.float32([0, 0, 1e-3, -2]))
+
+
+def test_batches_that_do_not_divide_the_data_still_cover_each_epoch():
+    def rows(first, count):
+        task = Task(None, np.zeros((10, 1)), None, None, (0, 0), iteration=first)
+        return np.concatenate(list(itertools.islice(batch_rows(task, 4), count)))
+
+    epochs = rows(0, 5).reshape(2, 10)
+    assert (np.sort(epochs) == np.arange(10)).all()
+    assert not np.array_equal(*epochs)
+    assert np.array_equal(rows(3, 2), rows(0, 5)[12:])
+
+
+def test_nesterov_momentum_and_gains_follow_their_rules():
+    w, U, gains = dict(START), dict.fromkeys(START, 0), {"W": np.array([1, 2, 0.5, 0])}
+    for rows in itertools.islice(in_order(task_of(0), 7), 20):
+        for name, g in tied_gradient(w, X[rows]).items():
+            U[name] = 0.9 * U[name] + g
+            w[name] = w[name] - 0.05 * gains.get(name, 1) * (g + 0.9 * U[name])
+    found = last(task_of(20), plain, Rule(Sgd(0.9, True), 0.05, 7, order=in_order, gains=gains))
+    for name in w:
+        np.testing.assert_allclose(found.weights[name], w[name], rtol=1e-9)

@@ -21,7 +21,7 @@ class Centre(NamedTuple):
     A matrix that is used in both directions, as in an RBM, has a centre for each.
     """
 
-    W: str  # (outputs, inputs), or (inputs, outputs) if `transposed`
+    W: str  # (outputs, inputs), or (inputs, outputs) if `transposed`; later axes are flattened
     b: str  # (outputs,)
     mean: Array  # (inputs,)
     transposed: bool = False
@@ -34,5 +34,6 @@ class Centre(NamedTuple):
 
     def bias_offset(self, weights: Weights) -> Array:
         """Return W mean, by which the centred bias exceeds the ordinary one."""
-        offset: Array = (weights[self.W].T if self.transposed else weights[self.W]) @ self.mean
+        W = weights[self.W].reshape(len(weights[self.W]), -1)
+        offset: Array = (W.T if self.transposed else W) @ self.mean
         return offset

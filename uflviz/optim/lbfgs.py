@@ -16,8 +16,6 @@ from uflviz.optim.stop import Stop
 Solve = Callable[[Weights], Weights]  # an approximate inverse Hessian, applied to a gradient
 Preconditioner = Callable[[Weights], Solve]  # the one that suits these weights
 
-_PATIENCE = 10  # iterations over which progress is judged
-
 
 @dataclass(frozen=True)
 class Iterate:
@@ -69,11 +67,13 @@ def lbfgs(
     *,
     preconditioner: Preconditioner | None = None,
     tolerance: float = 1e-7,
+    patience: int = 10,
     pairs: int = 20,
 ) -> Iterator[Iterate]:
     """Yield the point after each iteration; the last one says why it is the last.
 
-    It has converged when the cost falls by less than `tolerance` of itself an iteration.
+    It has converged when, over the last `patience` iterations, the cost has fallen by less than
+    `tolerance` of itself in each on average.
     """
 
     def evaluate(theta: Array) -> Iterate:
@@ -87,7 +87,7 @@ def lbfgs(
         yield replace(here, stop=Stop.NOT_FINITE)
         return
     memory = _Memory(pairs, here.theta)
-    recent = deque([here.cost.total], maxlen=_PATIENCE + 1)
+    recent = deque([here.cost.total], maxlen=patience + 1)
     solve, due = None, 1
     for iteration in range(1, iterations + 1):
         try:
@@ -99,8 +99,8 @@ def lbfgs(
         except Cancelled:
             here = replace(here, stop=Stop.CANCELLED)
         recent.append(here.cost.total)
-        fall = (recent[0] - recent[-1]) / _PATIENCE
-        if not here.stop and iteration >= _PATIENCE and fall <= tolerance * abs(recent[-1]):
+        fall = (recent[0] - recent[-1]) / patience
+        if not here.stop and iteration >= patience and fall <= tolerance * abs(recent[-1]):
             here = replace(here, stop=Stop.CONVERGED)
         if not here.stop and iteration == iterations:
             here = replace(here, stop=Stop.BUDGET)

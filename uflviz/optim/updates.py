@@ -13,16 +13,19 @@ _TINY = 1e-12
 
 @dataclass(frozen=True)
 class Sgd:
-    """m = momentum m + g, and then w = w - rate m."""
+    """m = momentum m + g, and then w = w - rate m. Nesterov's step is rate (g + momentum m)."""
 
     momentum: float = 0.0
+    nesterov: bool = False
 
     def step_in_place(self, g: Array, m: Array, v: Array, rate: float, count: int) -> None:
         """Update the first moment m, and overwrite the gradient g with the step."""
         if self.momentum:
             m *= self.momentum
             m += g
-        np.multiply(m if self.momentum else g, rate, out=g)
+        if self.nesterov:
+            g += self.momentum * m
+        np.multiply(m if self.momentum and not self.nesterov else g, rate, out=g)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,10 @@ _CENTRED = ("pca", "sparse-coding", "topographic-coding")
 
 # For each experiment, the settings that format 1 may lack, and the values that it trained with.
 _FORMAT_1_SETTINGS: dict[str, Json] = {
+    "contractive-autoencoder": {"centring": False},
+    "convolutional-autoencoder": {"centring": False},
+    "denoising-autoencoder": {"centring": False},
+    "sparse-autoencoder": {"centring": False},
     "pca": {"own-mean": "always"},
     "rbm": {"centring": False, "schedule": "constant", "visible": "binary", "patch": 0},
     "sparse-coding": {"non-negative": False},
@@ -46,7 +50,9 @@ def _from_format_1(description: Json, arrays: dict[str, Array]) -> None:
     for holder in (description, *states):
         holder["settings"] = newer | holder["settings"]
     for state in states:
-        state["optimiser_state"] = state.pop("carry")
+        # Momentum had the rate multiplied in, and starts anew, as after a change of settings.
+        carried = state.pop("carry").items()
+        state["optimiser_state"] = {k: a for k, a in carried if not re.match("[UMV] |updates", k)}
         if "scout" in (held := state["optimiser_state"]):  # sparse coding's
             held["iterate"], held["curvature"] = held.pop("scout"), held.pop("load")
             del held["penalty"]

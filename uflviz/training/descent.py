@@ -45,6 +45,7 @@ class Descent(Stage):
     tolerance = 1e-7
     sample_tolerance = 1e-3  # any slower fall of the cost would only fit the sample's noise
     large_tolerance = 0.0  # a looser one for a set so large that its sample grows
+    patience = 10  # iterations over which L-BFGS judges its progress
     rate = RATE
     carries_over = False  # so a slider is answered from a small sample, and without old momentum
 
@@ -55,7 +56,7 @@ class Descent(Stage):
     def batch(self, task: Task) -> Batch:
         return (task.x,)
 
-    def perturbed(self, batch: Batch, settings: Settings, rng: np.random.Generator) -> Batch:
+    def perturbed(self, batch: Batch, task: Task, rng: np.random.Generator) -> Batch:
         """A mini-batch with any noise drawn, as `cost` takes it."""
         return batch
 
@@ -68,6 +69,10 @@ class Descent(Stage):
     def centres(self, task: Task, cost: Cost) -> Sequence[Centre]:
         """Return the layers that mini-batches train centred, with this batch's mean inputs."""
         return ()
+
+    def objective(self, task: Task, batch: Batch) -> Objective:
+        """Return what L-BFGS minimises on these examples."""
+        return lambda weights: self.cost(weights, batch, task.settings)
 
     def good_enough(self, cost: Cost) -> bool:
         """Whether L-BFGS should stop here, although the cost is still falling."""
@@ -103,7 +108,7 @@ class Descent(Stage):
         diagnostics = self.diagnostics(task.weights, task)
         if self.uses_batches(task.settings):
             batch = tuple(subsample(array, SUBSAMPLE) for array in self.batch(task))
-            batch = self.perturbed(batch, task.settings, task.rng("measure"))
+            batch = self.perturbed(batch, task, task.rng("measure"))
             return {**self.cost(task.weights, batch, task.settings).metrics, **diagnostics}
         size = _sample_size(task)
         return {**self._objective(task, size)(task.weights).metrics, "sample": size, **diagnostics}
@@ -121,7 +126,7 @@ class Descent(Stage):
             task = replace(task, weights=self.warm_start(task), optimiser_state={})
 
         def estimate(weights: Weights, drawn: MiniBatch) -> Estimate:
-            batch = self.perturbed(tuple(a[drawn.rows] for a in arrays), settings, drawn.rng)
+            batch = self.perturbed(tuple(a[drawn.rows] for a in arrays), task, drawn.rng)
             carried = dict(drawn.carried)
             cost = self.running_cost(weights, batch, settings, carried)
             centres = self.centres(task, cost) if settings.values.get(CENTRING.name) else ()
@@ -141,6 +146,7 @@ class Descent(Stage):
                 left if whole else left // 3,  # so that the last iterations see every example
                 preconditioner=preconditioner,
                 tolerance=tolerance if whole else self.sample_tolerance,
+                patience=self.patience,
             )
             for count, point in enumerate(points, 1):
                 weights, iteration = point.weights, iteration + 1
@@ -157,11 +163,16 @@ class Descent(Stage):
         if size < len(task.x):
             rows = np.sort(task.rng("sample").permutation(len(task.x))[:size])
             batch = tuple(array[rows] for array in batch)
-        return lambda weights: self.cost(weights, batch, task.settings)
+        return self.objective(task, batch)
 
 
 def in_batches(settings: Settings) -> bool:
     return settings.values.get(OPTIMISER.name) in BATCHED
+
+
+def is_centred(settings: Settings) -> bool:
+    """Return whether training is by mini-batches, and adapts to the data's mean and variance."""
+    return in_batches(settings) and settings.values.get(CENTRING.name, False)
 
 
 def _sample_size(task: Task) -> int:

@@ -52,7 +52,7 @@ CENTRING = Setting(
     "centring",
     Switch(),
     True,
-    "Train each layer on its inputs less their mean. Without it, bright pictures learn badly.",
+    "Adapt training to the data's mean and variance. Without it, bright pictures learn badly.",
 ).only_when(OPTIMISER, *BATCHED)
 
 _STEP_WORK = 5e9  # operations in a step: a few hundredths of a second
@@ -98,6 +98,7 @@ class Rule:
     batch: int  # examples; a smaller set is used whole
     falling: bool = False  # the rate falls linearly to zero over the budget
     order: BatchOrder = batch_rows
+    gains: Weights = field(default_factory=dict)  # for any weight, a factor on each column's rate
 
 
 class MiniBatch(NamedTuple):
@@ -157,7 +158,7 @@ def minibatch_steps(
             progress.check()
             found = estimate(weights, MiniBatch(rows, iteration, rng, carried))
             left = (budget.stop - iteration) / len(budget) if rule.falling else 1
-            state = _descend_in_place(weights, state, found, rule.optimiser, rule.rate * left)
+            state = _descend_in_place(weights, state, found, rule, rule.rate * left)
             carried = found.carried
             for name, value in found.metrics.items():
                 metrics[name] = metrics.get(name, 0.0) + value / len(span)
@@ -180,7 +181,7 @@ def spans(task: Task, update_work: float) -> Iterator[range]:
 
 
 def _descend_in_place(
-    weights: Weights, state: OptimiserState, found: Estimate, optimiser: Sgd | Adam, rate: float
+    weights: Weights, state: OptimiserState, found: Estimate, rule: Rule, rate: float
 ) -> OptimiserState:
     """Make one update of the weights and the moments, and return the state after it."""
     count = int(state.count) + 1
@@ -196,8 +197,10 @@ def _descend_in_place(
         step, w = gradient.piece(name, rows), weights[name][rows]
         for centre in centres:
             if name == centre.W:
-                step -= centre.gradient_offset(gradient, rows)
-        optimiser.step_in_place(step, m[name][rows], v[name][rows], rate, count)
+                step -= centre.gradient_offset(gradient, rows).reshape(step.shape)
+        if name in rule.gains:
+            step *= rule.gains[name]
+        rule.optimiser.step_in_place(step, m[name][rows], v[name][rows], rate, count)
         w -= step
 
     before = [centre.bias_offset(weights) for centre in centres]

@@ -4,21 +4,23 @@ from typing import Any
 
 from uflviz.data.dataset import Recipe
 from uflviz.methods.autoencoder.matlab import AutoencoderFormat
-from uflviz.methods.autoencoder.sparse_stage import BETA, RHO, SparseAutoencoder
 from uflviz.methods.autoencoder.stage import (
+    BETA,
     CONTRACTION,
-    CORRUPTION,
     DECODER,
-    NOISE,
+    RHO,
     ContractiveAutoencoder,
     DenoisingAutoencoder,
+    SparseAutoencoder,
 )
 from uflviz.methods.autoencoder.verdict import sparse_verdict
-from uflviz.methods.autoencoder.views import JACOBIAN, RECONSTRUCTIONS, UNIT_BY_UNIT
+from uflviz.methods.autoencoder.views import JACOBIAN, UNIT_BY_UNIT
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, LAMBDA, PATCH
+from uflviz.training.corruption import CORRUPTION, NOISE
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.kinds import Choice
 from uflviz.training.minibatch import optimiser_settings
+from uflviz.training.reconstruction import RECONSTRUCTIONS
 from uflviz.training.settings import Setting, Settings
 
 INPUTS = Setting(
@@ -147,7 +149,9 @@ DENOISING = Experiment(
         DECODER,
         PATCH.at(0),
         EXAMPLES.at(60_000),
-        *optimiser_settings("sgd", adam_rate=2e-2, sgd_rate=0.3, batches=6000, iterations=None),
+        *optimiser_settings(
+            "sgd", adam_rate=2e-2, sgd_rate=1.0, batches=2400, iterations=None, batch=200
+        ),
     ),
     presets=(
         Preset("masking", "Half of the pixels are blanked"),
@@ -211,7 +215,9 @@ CONTRACTIVE = Experiment(
         HIDDEN.at(256),
         PATCH.at(0),
         EXAMPLES.at(60_000),
-        *optimiser_settings("sgd", adam_rate=2e-2, sgd_rate=0.2, batches=6000, iterations=200),
+        *optimiser_settings(
+            "sgd", adam_rate=2e-2, sgd_rate=0.6, batches=2400, iterations=200, batch=200
+        ),
     ),
     presets=(Preset("digits", "256 tied units on MNIST"),),
     recipe=lambda settings: Recipe("digits", "unit", settings[PATCH], settings[EXAMPLES]),

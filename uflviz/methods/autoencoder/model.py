@@ -1,25 +1,117 @@
-"""An autoencoder with one dense layer, and its sparse and denoising costs."""
+"""An autoencoder with one hidden layer, and its sparse, denoising and contractive costs.
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+    h = sigmoid(W1 x + b1)        y = sigmoid(W2 h + b2)
+
+Examples are rows. Each cost is summed over blocks of rows, which threads share.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.layers.dense import (
-    SATURATED,
-    affine,
-    column_sums,
-    layer_gradient,
-    sigmoid,
-    through_sigmoid,
-)
-from uflviz.layers.model import Model, column_major
-from uflviz.layers.penalties import kl_sparsity, mean_cost, squared_norm
-from uflviz.optim.blocks import map_rows, split_rows, sum_blocks
+from uflviz.layers.dense import SATURATED, affine, column_sums, sigmoid, through_sigmoid
+from uflviz.layers.model import Model
+from uflviz.layers.penalties import mean_cost, squared_norm
+from uflviz.optim.blocks import map_rows, split_rows
 from uflviz.optim.cost import Cost
-from uflviz.optim.curvature import Covariance
-from uflviz.optim.lbfgs import Solve
+
+_PRESENT_SHARE = 0.2  # of a mini-batch's own mean activations, beside their running mean
+
+
+def sparse_cost(
+    net: "Autoencoder",
+    x: Array,
+    decay: float,
+    rho: float,
+    beta: float,
+    running: Array | None = None,
+) -> Cost:
+    """Return J = <|y - x|^2 / 2> + (lambda / 2)(|W1|^2 + |W2|^2) + beta sum KL(rho || p).
+
+    p holds each unit's mean activation. A mini-batch also gives their `running` mean. That lags
+    by a hundred batches, and alone it would set the activations swinging until the filters are
+    noise, so some of the present mean is mixed in.
+    """
+    h = net.encode(x)
+    present = column_sums(h).astype(np.float64) / len(x)
+    p = present if running is None else running + _PRESENT_SHARE * (present - running)
+    p = p.clip(1e-30, 1 - 1e-12)  # a unit that is always off or on costs much, but not infinity
+    sparsity = beta * (rho * np.log(rho / p) + (1 - rho) * np.log((1 - rho) / (1 - p))).sum()
+    dh = (beta * (-rho / p + (1 - rho) / (1 - p))).astype(x.dtype)
+    cost = mean_cost(
+        lambda rows: backpropagate(net, x[rows], h[rows], x[rows], dh),
+        net.blocks(x),
+        decay,
+        {"W1": net.W1, "W2": net.W2},
+    )
+    return Cost({**cost.terms, "sparsity": float(sparsity)}, cost.gradient, {"h": present})
+
+
+def denoising_cost(net: "Autoencoder", noisy: Array, clean: Array) -> Cost:
+    """Return J = <error of y against the clean x>, where the encoder sees the noisy x."""
+
+    def sums(rows: slice) -> Weights:
+        x, h = noisy[rows], net.encode(noisy[rows])
+        return {**backpropagate(net, x, h, clean[rows]), "x": column_sums(x), "h": column_sums(h)}
+
+    return mean_cost(sums, net.blocks(clean), means=("x", "h"))
+
+
+def contractive_cost(net: "Autoencoder", x: Array, weight: float) -> Cost:
+    """Return J = <error + lambda |dh/dx|^2> (Rifai et al. 2011).
+
+    Row j of an example's Jacobian is h_j (1 - h_j) W_j, so its norm needs only those of W's rows.
+    """
+    w = np.vecdot(net.W1, net.W1)
+
+    def sums(rows: slice) -> Weights:
+        h = net.encode(x[rows])
+        slope = h * (1 - h)
+        q = weight * column_sums(slope * slope)
+        found = backpropagate(net, x[rows], h, x[rows], (2 * weight * w) * slope * (1 - 2 * h))
+        found["W1"] += 2 * q[:, None] * net.W1
+        return {**found, "contraction": (q * w).sum(dtype=np.float64), "h": column_sums(h)}
+
+    return mean_cost(sums, net.blocks(x), means=("h",))
+
+
+def backpropagate(
+    net: "Autoencoder", x: Array, h: Array, target: Array, penalty_gradient: Array | None = None
+) -> dict[str, Array]:
+    """Return the error and the gradients, summed over the rows x whose activations are h.
+
+    `penalty_gradient` is the gradient in h of any term that is added to the error.
+    """
+    z = affine(h, net.W2, net.b2)
+    error, dz2 = _cross_entropy(z, target) if net.tied else _squared_error(z, target, net.linear)
+    dh = dz2 @ net.W2
+    if penalty_gradient is not None:
+        dh += penalty_gradient
+    dz1 = through_sigmoid(dh, h)
+    sums = {"error": error, "b1": column_sums(dz1), "b2": column_sums(dz2)}
+    if net.tied:
+        return sums | {"W1": dz1.T @ x + h.T @ dz2}
+    return sums | {"W1": dz1.T @ x, "W2": dz2.T @ h}
+
+
+def _squared_error(z: Array, target: Array, linear: bool) -> tuple[Array, Array]:
+    """Return the sum of |y - target|^2 / 2, and its gradient in z."""
+    y = z if linear else sigmoid(z)
+    residual = y - target
+    return squared_norm(residual) / 2, residual if linear else through_sigmoid(residual, y)
+
+
+def _cross_entropy(z: Array, target: Array) -> tuple[Array, Array]:
+    """Return the sum of log(1 + exp(z)) - target z, and its gradient in z: y - target."""
+    z = z.clip(-SATURATED, SATURATED)
+    agreement = np.vecdot(z, target)
+    y = np.exp(z, out=z)
+    total = y + 1
+    y /= total
+    y -= target
+    losses = np.log(total, out=total) @ np.ones_like(total[0]) - agreement
+    return losses.sum(dtype=np.float64), y
 
 
 @dataclass(frozen=True)
@@ -44,135 +136,22 @@ class Autoencoder(Model):
     def arrays(self) -> Weights:
         return {"W1": self.W1, "W2": self.W2, "b1": self.b1, "b2": self.b2}
 
-    def matlab(self, order: Array) -> Weights:
-        W1, W2, b1, b2 = self.W1[:, order], self.W2[order], self.b1[:, None], self.b2[order, None]
-        return {"W1": W1, "W2": W2, "b1": b1, "b2": b2, "theta": column_major(W1, W2, b1, b2)}
+    def blocks(self, x: Array) -> list[slice]:
+        """Return the blocks of rows in which a cost goes through x."""
+        return split_rows(len(x), sum(self.W1.shape))
 
 
-def backpropagate(
-    net: Autoencoder, x: Array, h: Array, target: Array, penalty_gradient: Array | None = None
-) -> Weights:
-    """The error and its gradients, summed over the rows x whose activations are h.
-
-    `push` is the gradient of any penalty at h.
-    """
-    z = affine(h, net.W2, net.b2)
-    error, output_delta = _cross_entropy(z, target) if net.tied else _squared(z, target, net.linear)
-    at_h = output_delta @ net.W2
-    if penalty_gradient is not None:
-        at_h += penalty_gradient
-    hidden_delta = through_sigmoid(at_h, h)
-    if net.tied:  # both uses of W1 in one product
-        dW1 = np.concatenate([hidden_delta, h]).T @ np.concatenate([x, output_delta])
-        db1, db2 = column_sums(hidden_delta), column_sums(output_delta)
-        return {"error": error, "W1": dW1, "b1": db1, "b2": db2}
-    dW1, db1 = layer_gradient(hidden_delta, x)
-    dW2, db2 = layer_gradient(output_delta, h)
-    return {"error": error, "W1": dW1, "W2": dW2, "b1": db1, "b2": db2}
+def jacobian_norm(W: Array, h: Array) -> float:
+    """Return the Frobenius norm of dh/dx, averaged over the examples that gave h."""
+    return float(np.sqrt(np.square(h * (1 - h)) @ np.vecdot(W, W)).mean())
 
 
-def _squared(z: Array, target: Array, linear: bool) -> tuple[Array, Array]:
-    """The error of the outputs, and its gradient in z."""
-    y = z if linear else sigmoid(z)
-    residual = y - target
-    return squared_norm(residual) / 2, residual if linear else through_sigmoid(residual, y)
+def jacobian_spectrum(W: Array, h: Array) -> tuple[Array, Array]:
+    """Return the singular values of one example's dh/dx, and their directions in the input."""
+    _, values, directions = np.linalg.svd((h * (1 - h))[:, None] * W, full_matrices=False)
+    return values, directions
 
 
-def _cross_entropy(z: Array, target: Array) -> tuple[Array, Array]:
-    """The same for the cross-entropy, which is log(1 + exp(z)) - target z."""
-    z.clip(-SATURATED, SATURATED, out=z)
-    agreement = np.vecdot(z, target)
-    y = np.exp(z, out=z)
-    total = y + 1
-    y /= total
-    y -= target
-    losses = np.log(total, out=total) @ np.ones_like(total[0]) - agreement
-    return losses.sum(dtype=np.float64), y
-
-
-def denoising_cost(net: Autoencoder, noisy: Array, clean: Array) -> Cost:
-    """J = the mean error of restoring the clean rows from the noisy ones."""
-    return mean_cost(
-        lambda rows: backpropagate(net, noisy[rows], net.encode(noisy[rows]), clean[rows]),
-        split_rows(len(clean), clean.shape[1] + len(net.W1)),
-    )
-
-
-def sparse_cost(
-    net: Autoencoder,
-    x: Array,
-    decay: float,
-    rho: float,
-    beta: float,
-    running: Callable[[Array], Array] | None = None,
-) -> Cost:
-    """J = |Y - X|^2 / 2m + (lambda / 2)(|W1|^2 + |W2|^2) + beta sum KL(rho || p).
-
-    Two passes over the blocks, because every delta needs the mean activations p of all rows.
-    For a mini-batch, `running` turns the batch's p into a running mean.
-    """
-    m, hidden = len(x), len(net.W1)
-    blocks = split_rows(m, x.shape[1] + hidden)
-    H: dict[int, Array] = {}
-
-    def encode(rows: slice) -> Weights:
-        H[rows.start] = sigmoid(affine(x[rows], net.W1, net.b1))
-        return {"p": column_sums(H[rows.start])}
-
-    p = sum_blocks(encode, blocks)["p"] / m
-    sparsity, penalty_gradient = kl_sparsity(running(p) if running else p, rho, beta)
-    penalty_gradient = penalty_gradient.astype(x.dtype)
-    cost = mean_cost(
-        lambda rows: backpropagate(net, x[rows], H.pop(rows.start), x[rows], penalty_gradient),
-        blocks,
-        decay,
-        {"W1": net.W1, "W2": net.W2},
-    )
-    return Cost({**cost.terms, "sparsity": sparsity}, cost.gradient)
-
-
-def sparse_inverse_hessian(
-    net: Autoencoder, x: Array, inputs: Covariance, decay: float, rho: float, beta: float
-) -> Solve:
-    """A Gauss-Newton estimate for each layer, from a few rows x and the spread of all of them.
-
-    The constants are mild corrections: a third or triple of any costs under 25% more iterations.
-    """
-    h = net.encode(x)
-    y = net.decode(h)
-    output = np.ones_like(net.b2) if net.linear else np.square(y * (1 - y)).mean(0)
-    slope = h * (1 - h)
-    hidden = np.square(slope).mean(0) * ((output + output.mean()) @ np.square(net.W2))
-    # The sparsity term is stiff in one direction a unit: that which moves its mean activation.
-    p, mean_slope = np.clip(h.mean(0), rho / 10, 0.999), slope.mean(0)
-    stiffness = beta * (rho / p**2 + (1 - rho) / (1 - p) ** 2) * mean_slope**2
-    responsive_mean = slope.T @ x / (len(x) * mean_slope[:, None] + 1e-20)
-    encoder = inputs.inverse(
-        hidden, decay, 1.0, bias_curvature=hidden + 0.4 * stiffness, mean=responsive_mean
-    )
-    decoder = Covariance.of(h).inverse(output / 2, decay, 0.1)
-
-    def solve(g: Weights) -> Weights:
-        (W1, b1), (W2, b2) = encoder(g["W1"], g["b1"]), decoder(g["W2"], g["b2"])
-        return {"W1": W1, "W2": W2, "b1": b1, "b2": b2}
-
-    return solve
-
-
-def with_settled_biases(net: Autoencoder, x: Array, rho: float) -> Autoencoder:
-    """Move the biases so that the mean activations are near rho, and the mean output near x's.
-
-    From the exercise's start the sparsity term is a hundred times the rest of the cost, and an
-    optimiser that first sees only that term drags the weights far out of their way.
-    """
-
-    def logit(p: Array | float, margin: float) -> Array:
-        p = np.clip(p, margin, 1 - margin)
-        odds: Array = np.log(p / (1 - p)).astype(x.dtype)
-        return odds
-
-    for _ in range(2):
-        net = replace(net, b1=net.b1 + logit(rho, 1e-6) - logit(net.encode(x).mean(0), 1e-6))
-    wanted, found = x.mean(0), net.reconstruct(x).mean(0)
-    shift = wanted - found if net.linear else logit(wanted, 0.01) - logit(found, 0.01)
-    return replace(net, b2=net.b2 + shift)
+def saturated_share(h: Array) -> float:
+    """Return the share of the activations that are below 0.05 or above 0.95."""
+    return float(np.mean(np.abs(h - 0.5) > 0.45))

@@ -1,50 +1,64 @@
-"""What the dense autoencoders' stages share, and the denoising and the contractive one."""
+"""The stages that train the sparse, denoising and contractive autoencoders."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from uflviz.analysis.structure import smoothness
-from uflviz.arrays import Weights
+from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
-from uflviz.layers import noise
+from uflviz.layers.centring import Centre
 from uflviz.layers.dense import WIDE, stuck_units, uniform_weights
 from uflviz.layers.model import Model
 from uflviz.memory import require_memory
-from uflviz.methods.autoencoder.contractive import contractive_cost, jacobian_norm, saturated_share
-from uflviz.methods.autoencoder.model import Autoencoder, denoising_cost, with_settled_biases
+from uflviz.methods.autoencoder.conditioning import sparse_inverse_hessian, with_settled_biases
+from uflviz.methods.autoencoder.model import (
+    Autoencoder,
+    contractive_cost,
+    denoising_cost,
+    jacobian_norm,
+    saturated_share,
+    sparse_cost,
+)
 from uflviz.optim.cost import Cost
-from uflviz.optim.curvature import subsample
+from uflviz.optim.curvature import Covariance, input_gains, subsample
 from uflviz.optim.gradient_check import Problem
-from uflviz.training.descent import SUBSAMPLE, Batch, Descent
-from uflviz.training.kinds import Choice, Linear, Log
-from uflviz.training.minibatch import OPTIMISER, Rule
+from uflviz.optim.lbfgs import Preconditioner
+from uflviz.optim.updates import Sgd
+from uflviz.training.common_settings import LAMBDA
+from uflviz.training.corruption import corrupted
+from uflviz.training.descent import SUBSAMPLE, Batch, Descent, is_centred
+from uflviz.training.kinds import Choice, Log
+from uflviz.training.minibatch import Rule
+from uflviz.training.reconstruction import CROSS_ENTROPY, SQUARED_ERROR, reconstruction_results
 from uflviz.training.revival import revived
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Task, Term
 from uflviz.training.state import Metrics
 
-NOISE = Setting(
-    "noise",
-    Linear(0.0, 0.9),
-    0.5,
-    "The share of pixels hit, or the deviation of Gaussian noise. More gives broader filters.",
-    symbol="ν",
+BETA = Setting(
+    "beta",
+    Log(0.01, 100.0, zero=True),
+    3.0,
+    "The weight of the sparsity term. At 0 the filters stay noise; with it, units specialise.",
+    symbol="β",
     live=True,
 )
-CORRUPTION = Setting(
-    "corruption",
-    Choice(noise.KINDS),
-    "masking",
-    "Pixels are blanked, shaken, or set to black or white. Each kind gives strokes of its own.",
+RHO = Setting(
+    "rho",
+    Log(0.001, 0.5, below=1.0),
+    0.01,
+    "How active each unit should be on average. A lower value gives sharper filters.",
+    symbol="ρ",
     live=True,
 )
 DECODER = Setting(
     "decoder",
     Choice(("tied", "separate")),
     "tied",
-    "Tied reuses the filters, with cross-entropy. Separate is DeepLearnToolbox's, and grainier.",
+    "A tied decoder reuses the filters. A separate one, as in DeepLearnToolbox, adds grain.",
 )
 CONTRACTION = Setting(
     "contraction",
@@ -56,34 +70,32 @@ CONTRACTION = Setting(
 )
 
 _FIRST_ACTIVATION = 0.1
-
-SQUARED_ERROR = Term("error", "error", "½ ⟨‖y − x‖²⟩", r"\frac{1}{2m}\sum_i \|y_i - x_i\|^2")
-CROSS_ENTROPY = Term(
-    "error",
-    "error",
-    "⟨H(x, y)⟩",
-    r"-\frac{1}{m}\sum_i [x_i \cdot \log y_i + (1 - x_i) \cdot \log(1 - y_i)]",
-)
-
-
-def corrupted(batch: Batch, settings: Settings, rng: np.random.Generator) -> Batch:
-    """The noisy inputs, and then the clean ones as their target."""
-    return noise.corrupt(batch[0], settings[CORRUPTION], settings[NOISE], rng), batch[0]
+_MEAN_STEP = 0.01  # how far the running mean activations move toward each mini-batch's
 
 
 class DenseAutoencoder(Descent):
-    """Its weights are W1, b1, b2 and, unless it is tied, W2."""
+    """A stage whose weights are W1, b1, b2 and, unless the decoder is tied, W2."""
 
     linear = tied = False
-    spread = 1.0  # of the starting weights, against the UFLDL start
+    keeps_decoder = True  # in its `model`
+    spread = 1.0  # of the starting weights, relative to the UFLDL start
 
     def __init__(self, hidden: int) -> None:
         self.hidden = hidden
 
+    def net(self, weights: Weights) -> Autoencoder:
+        W2 = weights["W1"].T if self.tied else weights["W2"]
+        return Autoencoder(weights["W1"], W2, weights["b1"], weights["b2"], self.linear, self.tied)
+
+    def model(
+        self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
+    ) -> Model:
+        return self.net(weights)
+
     def validate(self, data: Dataset, settings: Settings) -> None:
         examples, visible = data.train.x.shape
         numbers = self.hidden * (examples + 120 * visible)  # activations, and L-BFGS's vectors
-        job = f"Training {self.hidden:,} units on {examples:,} examples of {visible:,} pixels"
+        job = f"Training {self.hidden:,} units on {examples:,} examples of {visible:,} values"
         require_memory(4 * numbers, job, "Use fewer hidden units or smaller patches.")
         if self.tied and not 0 <= data.train.x.min() <= data.train.x.max() <= 1:
             raise InputError(
@@ -95,14 +107,17 @@ class DenseAutoencoder(Descent):
         return self._start(task, task.rng("start"))
 
     def _start(self, task: Task, rng: np.random.Generator) -> Weights:
-        """Tied outputs start at the mean, or some units would be spent as their biases."""
+        """Start the outputs at the mean example, or some units would be spent as their biases."""
         weights = self._random_weights(rng, task.x.shape[1], self.hidden)
-        if not self.tied:
+        if not (self.tied or is_centred(task.settings)):
             return weights
-        settled = with_settled_biases(
-            self.net(weights), subsample(task.x, SUBSAMPLE), _FIRST_ACTIVATION
-        )
+        x = subsample(task.x, SUBSAMPLE)
+        settled = with_settled_biases(self.net(weights), x, self.first_activation(task.settings))
         return {**weights, "b1": settled.b1, "b2": settled.b2}
+
+    def first_activation(self, settings: Settings) -> float:
+        """Return the mean activation with which the units start."""
+        return _FIRST_ACTIVATION
 
     def _random_weights(self, rng: np.random.Generator, visible: int, hidden: int) -> Weights:
         shapes = {"W1": (hidden, visible)} | ({} if self.tied else {"W2": (visible, hidden)})
@@ -112,9 +127,28 @@ class DenseAutoencoder(Descent):
             "b2": np.zeros(visible, np.float32),
         }
 
-    def net(self, weights: Weights) -> Autoencoder:
-        W2 = weights["W1"].T if self.tied else weights["W2"]
-        return Autoencoder(weights["W1"], W2, weights["b1"], weights["b2"], self.linear, self.tied)
+    def centres(self, task: Task, cost: Cost) -> Sequence[Centre]:
+        """The decoder is centred too, if the cost gives the mean activations as `means["h"]`."""
+        mean = task.once("mean", lambda: subsample(task.x, 5 * SUBSAMPLE).mean(0))
+        centres = [Centre("W1", "b1", cost.means.get("x", mean))]
+        if "h" in cost.means:
+            centres.append(Centre("W1" if self.tied else "W2", "b2", cost.means["h"], self.tied))
+        return centres
+
+    def rule(self, task: Task) -> Rule:
+        """Centred SGD has Nesterov's momentum, and a rate that suits each input's variance."""
+        rule, curvature = super().rule(task), self.penalty_curvature(task.settings)
+        if not isinstance(rule.optimiser, Sgd):
+            return rule
+        if not is_centred(task.settings):  # a heavy penalty must still not make it blow up
+            return replace(rule, rate=rule.rate / max(1.0, 8 * curvature))
+        x = np.concatenate(self.perturbed((subsample(task.x, SUBSAMPLE),), task, task.rng("rate")))
+        gains = {"W1": input_gains(x, curvature)}
+        return replace(rule, optimiser=replace(rule.optimiser, nesterov=True), gains=gains)
+
+    def penalty_curvature(self, settings: Settings) -> float:
+        """Return about how much the penalties add to the cost's second derivative in W1."""
+        return 0.0
 
     def revive(self, task: Task) -> Weights:
         stuck = stuck_units(self.net(task.weights).encode(subsample(task.x, SUBSAMPLE)))
@@ -122,22 +156,71 @@ class DenseAutoencoder(Descent):
         return revived(task.weights, fresh, {"W1": 0, "W2": 1, "b1": 0}, stuck, tolerated=0.5)
 
     def results(self, task: Task) -> Metrics:
-        results = dict(self.diagnostics(task.weights, task))
-        if task.below is None and task.data.layout.kind == "picture":
-            filters = task.weights["W1"].reshape(-1, *task.data.layout.shape)
-            results["smoothness"] = smoothness(filters)
+        results, layout = dict(self.diagnostics(task.weights, task)), task.data.layout
+        if task.below is None and layout.kind == "picture":
+            results["smoothness"] = smoothness(task.weights["W1"].reshape(-1, *layout.shape))
+        if self.keeps_decoder:
+            model = self.model(task.weights, task.settings, layout, task.below)
+            results |= reconstruction_results(model, task)
         return results
 
-    def model(
-        self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
-    ) -> Model:
-        return self.net(weights)
-
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
-        batch = self.perturbed((rng.uniform(0.0, 0.4, (10, 9)),), settings, rng)
+        batch = self.small_batch(rng)
         start = self._random_weights(rng, 9, 3)
         weights = {name: w.astype(np.float64) / self.spread for name, w in start.items()}
         return [Problem(self.name, lambda at: self.cost(at, batch, settings), weights)]
+
+    def small_batch(self, rng: np.random.Generator) -> Batch:
+        """Return a batch of nine inputs for the gradient check, as `cost` takes it."""
+        return (rng.uniform(0.0, 0.4, (10, 9)),)
+
+
+class SparseAutoencoder(DenseAutoencoder):
+    name = "sparse autoencoder"
+    tolerance = 2e-6  # running on to rounding error gains under 0.1%
+    large_tolerance = 1e-5  # on `digits`, three times the iterations gain only 0.05% more
+    terms = (
+        SQUARED_ERROR,
+        Term("weight_decay", "weight decay", "½ λ ‖W‖²", r"\frac{\lambda}{2}\|W\|^2"),
+        Term("sparsity", "sparsity", "β Σ KL(ρ ‖ p)", r"\beta \sum_j \mathrm{KL}(\rho \,\|\, p_j)"),
+    )
+
+    def __init__(self, hidden: int, linear: bool = False) -> None:
+        self.hidden, self.linear = hidden, linear
+
+    def penalties(self, settings: Settings) -> tuple[float, float, float]:
+        """Return lambda, rho and beta."""
+        return settings[LAMBDA], settings[RHO], settings[BETA]
+
+    def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
+        return sparse_cost(self.net(weights), batch[0], *self.penalties(settings))
+
+    def running_cost(
+        self, weights: Weights, batch: Batch, settings: Settings, carried: dict[str, Array]
+    ) -> Cost:
+        """The running mean starts at the first batch's: from zero, it would push the wrong way."""
+        cost = sparse_cost(self.net(weights), batch[0], *self.penalties(settings), carried.get("p"))
+        p = carried.get("p", cost.means["h"])
+        carried["p"] = p + _MEAN_STEP * (cost.means["h"] - p)
+        return cost
+
+    def first_activation(self, settings: Settings) -> float:
+        return settings[RHO]
+
+    def penalty_curvature(self, settings: Settings) -> float:
+        return self.penalties(settings)[0]
+
+    def preconditioner(self, task: Task) -> Preconditioner:
+        x, spread = subsample(task.x, SUBSAMPLE), task.once("spread", lambda: Covariance.of(task.x))
+        return lambda weights: sparse_inverse_hessian(
+            self.net(weights), x, spread, *self.penalties(task.settings)
+        )
+
+    def warm_start(self, task: Task) -> Weights:
+        x, weights = subsample(task.x, SUBSAMPLE), task.weights
+        settled = with_settled_biases(self.net(weights), x, task.settings[RHO]).arrays()
+        before, after = (self.cost(at, (x,), task.settings).total for at in (weights, settled))
+        return settled if after < before / 2 else weights
 
 
 class DenoisingAutoencoder(DenseAutoencoder):
@@ -148,11 +231,15 @@ class DenoisingAutoencoder(DenseAutoencoder):
         self.tied, self.spread = tied, 1.0 if tied else WIDE
         self.terms = (CROSS_ENTROPY if tied else SQUARED_ERROR,)
 
-    def perturbed(self, batch: Batch, settings: Settings, rng: np.random.Generator) -> Batch:
-        return corrupted(batch, settings, rng)
+    def perturbed(self, batch: Batch, task: Task, rng: np.random.Generator) -> Batch:
+        """Return the noisy inputs, and the clean ones as their target."""
+        return corrupted(batch[0], task, rng), batch[0]
 
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
         return denoising_cost(self.net(weights), *batch)
+
+    def small_batch(self, rng: np.random.Generator) -> Batch:
+        return *super().small_batch(rng), *super().small_batch(rng)
 
 
 class ContractiveAutoencoder(DenseAutoencoder):
@@ -173,11 +260,8 @@ class ContractiveAutoencoder(DenseAutoencoder):
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
         return contractive_cost(self.net(weights), batch[0], settings[CONTRACTION])
 
-    def rule(self, task: Task) -> Rule:
-        """A heavy penalty steepens the cost, and SGD at the same rate would blow up."""
-        rule, settings = super().rule(task), task.settings
-        steepness = max(1.0, settings[CONTRACTION]) if settings[OPTIMISER] == "sgd" else 1.0
-        return replace(rule, rate=rule.rate / steepness)
+    def penalty_curvature(self, settings: Settings) -> float:
+        return settings[CONTRACTION] / 8  # 2 lambda (h (1 - h))^2, at its largest
 
     def diagnostics(self, weights: Weights, task: Task) -> Metrics:
         h = self.net(weights).encode(subsample(task.x, 100))

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from uflviz.data.dataset import Recipe
-from uflviz.methods.autoencoder.stage import CORRUPTION, NOISE
-from uflviz.methods.autoencoder.views import RECONSTRUCTIONS
 from uflviz.methods.convolutional.matlab import ConvolutionalFormat
 from uflviz.methods.convolutional.stage import KERNEL, POOL, Convolutional
 from uflviz.methods.convolutional.views import FEATURE_MAPS, KERNEL_BY_KERNEL
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, PATCH
+from uflviz.training.corruption import CORRUPTION, NOISE
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import optimiser_settings
+from uflviz.training.reconstruction import RECONSTRUCTIONS
 
 _BRIEF = {"examples": 10_000, "iterations": 600}
 

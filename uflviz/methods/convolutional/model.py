@@ -1,32 +1,98 @@
 """The one-layer convolutional autoencoder of Masci et al. (2011).
 
-Inside, pictures and feature maps are (rows, channels, columns, examples). With the examples last,
-every shift moves long runs of numbers, and a band of rows is a matrix without being copied.
+    h_k = pool(f(x correlated with W_k + b_k))        y = f(sum of h_k convolved with W_k + c)
+
+f is LeCun's scaled tanh. Pooling keeps the largest value of each block, and zeroes the others.
 """
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from uflviz.arrays import Array, Weights
 from uflviz.layers.model import Model
 from uflviz.layers.penalties import mean_cost, squared_norm
+from uflviz.methods.convolutional.convolution import Windows, channel_sums, convolve, pool_winners
 from uflviz.optim.blocks import equal_slices, map_blocks
 from uflviz.optim.cost import Cost
 
-_GAIN, _SLOPE = 1.7159, 2 / 3  # LeCun's scaled tanh
+_GAIN, _SLOPE = 1.7159, 2 / 3  # f(z) = _GAIN tanh(_SLOPE z)
 _BLOCK_NUMBERS = 1_000_000
+
+
+def convolutional_cost(net: "ConvolutionalAutoencoder", noisy: Array, clean: Array) -> Cost:
+    """Return J = <|y - x|^2 / 2> for the clean x, where the encoder sees the noisy x."""
+    W, side = net.W, net.W.shape[1]
+
+    def sums(rows: slice) -> Weights:
+        x = Windows(net.pictures(noisy[rows]), side)
+        h, kept = net.hidden(x, net.pool)
+        y = net.output(h)
+        residual = y - net.pictures(clean[rows])
+        dz2 = _through_tanh(residual, y)
+        dz2_windows = Windows(dz2, side)
+        dz1 = _through_tanh(dz2_windows.correlate(W), h)
+        dz1 *= kept
+        return {
+            "error": squared_norm(residual.reshape(len(y), -1)) / 2,
+            "W": (dz2_windows.weighted_sum(h) + x.weighted_sum(dz1)).reshape(W.shape),
+            "b": channel_sums(dz1),
+            "c": channel_sums(dz2),
+        }
+
+    return mean_cost(sums, net.blocks(len(clean)))
 
 
 @dataclass(frozen=True)
 class ConvolutionalAutoencoder(Model):
     W: Array  # (kernels, side, side, channels)
-    b: Array  # a bias a kernel
-    c: Array  # a bias a channel of the output
+    b: Array  # one bias for each kernel
+    c: Array  # one bias for each channel of the output
     shape: tuple[int, ...]  # of a picture
     pool: int = 1
+
+    def pictures(self, x: Array) -> Array:
+        """Return the examples as (rows, channels, columns, examples), as `convolution` has them."""
+        upright = x.reshape(len(x), *self.shape[:2], len(self.c))
+        return np.ascontiguousarray(upright.transpose(1, 3, 2, 0))
+
+    def hidden(self, x: Windows, pool: int) -> tuple[Array, Array]:
+        """Return h, in that order of axes, and a mask of the values that pooling has kept."""
+        z = x.correlate(self.W)
+        z += self.b[:, None, None]
+        kept = pool_winners(z, pool)
+        h = _tanh_in_place(z)
+        h *= kept
+        return h, kept
+
+    def output(self, h: Array) -> Array:
+        """Return y, in that order of axes."""
+        return _tanh_in_place(convolve(h, self.W) + self.c[:, None, None])
+
+    def maps(self, x: Array, pool: int = 1) -> Array:
+        """Return the feature maps as (examples, kernels, rows, columns)."""
+        h, _ = self.hidden(Windows(self.pictures(x), self.W.shape[1]), pool)
+        return h.transpose(3, 1, 0, 2)
+
+    def encode(self, x: Array) -> Array:
+        """Return each kernel's strongest response. `layers` has the whole maps."""
+        peaks = map_blocks(lambda rows: self.maps(x[rows]).max((2, 3)), self.blocks(len(x)))
+        return np.concatenate(list(peaks))
+
+    def layers(self, x: Array) -> list[Array]:
+        maps = map_blocks(lambda rows: self.maps(x[rows], self.pool), self.blocks(len(x)))
+        return [np.concatenate(list(maps))]
+
+    def decode(self, codes: Array) -> Array:
+        """Return (examples, pixels) from feature maps (examples, kernels, rows, columns)."""
+        y = self.output(np.ascontiguousarray(codes.transpose(2, 1, 3, 0)))
+        return y.transpose(3, 0, 2, 1).reshape(len(codes), math.prod(self.shape))
+
+    def reconstruct(self, x: Array) -> Array:
+        blocks = self.blocks(len(x))
+        parts = map_blocks(lambda rows: self.decode(self.maps(x[rows], self.pool)), blocks)
+        return np.concatenate(list(parts))
 
     @property
     def filter_shape(self) -> tuple[int, ...]:
@@ -35,134 +101,23 @@ class ConvolutionalAutoencoder(Model):
     def filters(self) -> Array:
         return self.W.reshape(len(self.W), -1)
 
-    def encode(self, x: Array) -> Array:
-        """Each kernel's strongest response. `layers` has the whole maps."""
-        peaks = map_blocks(lambda rows: self.maps(x[rows]).max((2, 3)), self.blocks(len(x)))
-        return np.concatenate(list(peaks))
-
-    def layers(self, x: Array) -> list[Array]:
-        maps = map_blocks(lambda rows: self.maps(x[rows], self.pool), self.blocks(len(x)))
-        return [np.concatenate(list(maps))]
-
-    def reconstruct(self, x: Array) -> Array:
-        def work(rows: slice) -> Array:
-            return self.from_maps(self.maps(x[rows], self.pool))
-
-        return np.concatenate(list(map_blocks(work, self.blocks(len(x)))))
-
-    def maps(self, x: Array, pool: int = 1) -> Array:
-        """(examples, kernels, rows, columns). Pooling zeroes all but each block's maximum."""
-        z = self._responses(_bands(self._pictures(x), self.W.shape[1]), len(x))
-        winners = _winners(z, pool)
-        return (_tanh(z) * winners).transpose(3, 1, 0, 2)
-
-    def from_maps(self, maps: Array) -> Array:
-        """(examples, pixels): the pictures that feature maps stand for."""
-        y = self._outputs(np.ascontiguousarray(maps.transpose(2, 1, 3, 0)))
-        return y.transpose(3, 0, 2, 1).reshape(len(maps), math.prod(self.shape))
-
     def arrays(self) -> Weights:
         return {"W": self.W.reshape(-1, *self.filter_shape), "b": self.b, "c": self.c}
 
-    def matlab(self, order: Array) -> Weights:
-        """`W(:, :, k)` is a kernel, upright, for `filter2`."""
-        return {**self.arrays(), "W": np.moveaxis(self.arrays()["W"], 0, -1)}
-
     def blocks(self, count: int) -> list[slice]:
+        """Return the blocks in which to go through this many examples."""
         numbers = count * math.prod(self.shape[:2]) * (len(self.W) + self.W[0].size)
         parts = max(1, min(count, 2 * round(numbers / (2 * _BLOCK_NUMBERS))))
         return equal_slices(count, parts)
 
-    def _pictures(self, x: Array) -> Array:
-        upright = x.reshape(len(x), *self.shape[:2], len(self.c))
-        return np.ascontiguousarray(upright.transpose(1, 3, 2, 0))
 
-    def _responses(self, bands: Array, examples: int) -> Array:
-        z: Array = self.filters() @ bands
-        z += self.b[:, None]
-        return z.reshape(*z.shape[:2], self.shape[1] - self.W.shape[1] + 1, examples)
-
-    def _outputs(self, h: Array) -> Array:
-        """Each activation paints its kernel: a full convolution with the flipped kernels."""
-        rows, _, columns, examples = h.shape
-        side, channels = self.W.shape[2:]
-        painted = (self.filters().T @ _flat(h)).reshape(rows, side, -1)
-        strips = np.zeros((self.shape[0], painted.shape[2]), h.dtype)
-        for i in range(side):
-            strips[i : i + rows] += painted[:, i]
-        shifted = strips.reshape(len(strips), side, channels, columns, examples)
-        z = np.zeros((self.shape[0], channels, self.shape[1], examples), h.dtype)
-        for j in range(side):
-            z[:, :, j : j + columns] += shifted[:, j]
-        z += self.c[:, None, None]
-        return _tanh(z)
+def inverse_tanh(y: Array) -> Array:
+    """Return the z for which f(z) = y, where y is first brought inside f's range."""
+    z: Array = np.arctanh(np.clip(y / _GAIN, -0.9, 0.9)) / _SLOPE
+    return z
 
 
-def convolutional_cost(net: ConvolutionalAutoencoder, noisy: Array, clean: Array) -> Cost:
-    """J = |Y - X|^2 / 2m."""
-    side = net.W.shape[1]
-
-    def work(rows: slice) -> Weights:
-        target, bands = net._pictures(clean[rows]), _bands(net._pictures(noisy[rows]), side)
-        z = net._responses(bands, target.shape[3])
-        winners = _winners(z, net.pool)
-        h = _tanh(z)
-        if net.pool > 1:
-            h *= winners
-        y = net._outputs(h)
-        residual = y - target
-        error = squared_norm(_flat(residual)) / 2
-        output_delta = _through_tanh(residual, y)
-        delta_bands = _bands(output_delta, side)
-        dW = (_flat(h) @ delta_bands.mT).sum(0)
-        hidden_delta = _through_tanh((net.filters() @ delta_bands).reshape(h.shape), h)
-        if net.pool > 1:
-            hidden_delta *= winners
-        dW += (_flat(hidden_delta) @ bands.mT).sum(0)
-        db, dc = _channel_sums(hidden_delta), _channel_sums(output_delta)
-        return {"error": error, "W": dW.reshape(net.W.shape), "b": db, "c": dc}
-
-    return mean_cost(work, net.blocks(len(clean)))
-
-
-def _flat(maps: Array) -> Array:
-    return maps.reshape(*maps.shape[:2], maps.shape[2] * maps.shape[3])
-
-
-def _channel_sums(maps: Array) -> Array:
-    flat = _flat(maps)
-    sums: Array = (flat @ np.ones(flat.shape[2], maps.dtype)).sum(0)
-    return sums
-
-
-def _bands(pictures: Array, side: int) -> Array:
-    """For each row of the maps, a (kernel's pixels, columns x examples) matrix of what is seen."""
-    shifted = sliding_window_view(pictures, side, axis=2).transpose(0, 4, 1, 2, 3)
-    each_row = side * pictures.shape[1]
-    strips = np.ascontiguousarray(shifted).reshape(len(pictures) * each_row, -1)
-    return sliding_window_view(strips, side * each_row, axis=0)[::each_row].mT
-
-
-def _winners(z: Array, pool: int) -> Array:
-    """True at the first maximum of each block. Blocks at the far edges may be smaller."""
-    if pool == 1:
-        return np.array(True)
-    places = [np.s_[i::pool, :, j::pool] for i in range(pool) for j in range(pool)]
-    cells = [np.ascontiguousarray(z[place]) for place in places]
-    parts = [np.s_[: cell.shape[0], :, : cell.shape[2]] for cell in cells]
-    top = cells[0].copy()
-    for cell, part in zip(cells[1:], parts[1:], strict=True):
-        np.maximum(top[part], cell, out=top[part])
-    winners, free = np.empty(z.shape, bool), np.ones(top.shape, bool)
-    for place, cell, part in zip(places, cells, parts, strict=True):
-        won = (cell == top[part]) & free[part]
-        free[part] ^= won
-        winners[place] = won
-    return winners
-
-
-def _tanh(z: Array) -> Array:
-    """In place."""
+def _tanh_in_place(z: Array) -> Array:
     z *= _SLOPE
     np.tanh(z, out=z)
     z *= _GAIN
@@ -170,9 +125,9 @@ def _tanh(z: Array) -> Array:
 
 
 def _through_tanh(delta: Array, y: Array) -> Array:
-    """In place, and it uses up y."""
-    np.square(y, out=y)
-    y *= -_SLOPE / _GAIN
-    y += _SLOPE * _GAIN
-    delta *= y
-    return delta
+    """Return the gradient at f's input, from the gradient `delta` at its output y."""
+    slope: Array = np.square(y)
+    slope *= -_SLOPE / _GAIN
+    slope += _SLOPE * _GAIN
+    slope *= delta
+    return slope

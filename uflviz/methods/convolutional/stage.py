@@ -1,6 +1,7 @@
 """The stage that trains a convolutional autoencoder."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,15 +10,22 @@ from uflviz.analysis.structure import smoothness
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
+from uflviz.layers.centring import Centre
 from uflviz.layers.model import Model
 from uflviz.memory import require_memory
-from uflviz.methods.autoencoder.stage import SQUARED_ERROR, corrupted
-from uflviz.methods.convolutional.model import ConvolutionalAutoencoder, convolutional_cost
+from uflviz.methods.convolutional.model import (
+    ConvolutionalAutoencoder,
+    convolutional_cost,
+    inverse_tanh,
+)
 from uflviz.optim.cost import Cost
+from uflviz.optim.curvature import subsample
 from uflviz.optim.gradient_check import EPSILON, Problem
 from uflviz.training.common_settings import HIDDEN
-from uflviz.training.descent import Batch, Descent
+from uflviz.training.corruption import corrupted
+from uflviz.training.descent import SUBSAMPLE, Batch, Descent, is_centred
 from uflviz.training.kinds import Count
+from uflviz.training.reconstruction import SQUARED_ERROR, reconstruction_results
 from uflviz.training.revival import revived
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Task
@@ -39,6 +47,11 @@ class Convolutional(Descent):
     terms = (SQUARED_ERROR,)
 
     def validate(self, data: Dataset, settings: Settings) -> None:
+        if data.layout.kind != "picture":
+            raise InputError(
+                f"A convolutional autoencoder needs pictures, and these are {data.layout.kind}s. "
+                "Give their height and width with --shape, or use denoising-autoencoder."
+            )
         (height, width), side, pool = data.layout.shape[:2], settings[KERNEL], settings[POOL]
         room = min(height, width)
         if side > room:
@@ -56,16 +69,15 @@ class Convolutional(Descent):
         require_memory(4 * numbers, job, "Use fewer kernels, or cut patches with --patch.")
 
     def initial(self, task: Task) -> Weights:
-        channels = math.prod(task.data.layout.shape[2:])
-        return _random_weights(
-            task.rng("start"), task.settings[HIDDEN], task.settings[KERNEL], channels
-        )
+        return _start(task, task.rng("start"))
 
-    def batch(self, task: Task) -> Batch:
-        return (task.x.reshape(-1, *task.data.layout.shape),)
+    def perturbed(self, batch: Batch, task: Task, rng: np.random.Generator) -> Batch:
+        """Return the noisy pictures, and the clean ones as their target."""
+        shape = (-1, *task.data.layout.shape)
+        return corrupted(batch[0], task, rng).reshape(shape), batch[0].reshape(shape)
 
-    def perturbed(self, batch: Batch, settings: Settings, rng: np.random.Generator) -> Batch:
-        return corrupted(batch, settings, rng)
+    def centres(self, task: Task, cost: Cost) -> Sequence[Centre]:
+        return [Centre("W", "b", np.tile(_background(task), task.settings[KERNEL] ** 2))]
 
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
         return convolutional_cost(_net(weights, batch[0].shape[1:], settings), *batch)
@@ -76,12 +88,13 @@ class Convolutional(Descent):
     def revive(self, task: Task) -> Weights:
         W = task.weights["W"]
         blown_up = np.linalg.norm(W.reshape(len(W), -1), axis=1) > _BLOWN_UP
-        fresh = _random_weights(task.rng("revive", task.iteration), len(W), *W.shape[2:])
+        fresh = _start(task, task.rng("revive", task.iteration))
         # One such kernel saturates the output for all.
         return revived(task.weights, fresh, {"W": 0, "b": 0}, blown_up, tolerated=0)
 
     def results(self, task: Task) -> Metrics:
-        return {"smoothness": smoothness(task.weights["W"])}
+        net = _net(task.weights, task.data.layout.shape, task.settings)
+        return {"smoothness": smoothness(net.W), **reconstruction_results(net, task)}
 
     def model(
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
@@ -91,7 +104,7 @@ class Convolutional(Descent):
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
         settings = settings.changed({POOL.name: min(settings[POOL], 3)})
         while True:
-            batch = self.perturbed((rng.uniform(0.1, 0.9, (2, 5, 6)),), settings, rng)
+            batch = tuple(rng.uniform(0.1, 0.9, (2, 2, 5, 6)))
             weights = {k: w.astype(np.float64) for k, w in _random_weights(rng, 2, 3, 1).items()}
             if _has_no_ties(_net(weights, (5, 6), settings), batch[0]):
                 break
@@ -99,7 +112,7 @@ class Convolutional(Descent):
 
 
 def _has_no_ties(net: ConvolutionalAutoencoder, x: Array) -> bool:
-    """The cost jumps where a pool's winner changes, and the check must not step across that."""
+    """Return whether no step of the check changes a pool's winner, where the cost would jump."""
     kept = net.maps(x, net.pool) != 0
     nudges = 2 * EPSILON * np.eye(net.W.size).reshape(-1, *net.W.shape)
     nudged = (replace(net, W=net.W + nudge) for nudge in (*nudges, *-nudges))
@@ -110,8 +123,23 @@ def _net(weights: Weights, shape: tuple[int, ...], settings: Settings) -> Convol
     return ConvolutionalAutoencoder(**weights, shape=shape, pool=settings[POOL])
 
 
+def _background(task: Task) -> Array:
+    """Return each channel's median, on which the kernels are centred."""
+    x, channels = subsample(task.x, SUBSAMPLE), math.prod(task.data.layout.shape[2:])
+    return task.once("background", lambda: np.median(x.reshape(-1, channels), axis=0))
+
+
+def _start(task: Task, rng: np.random.Generator) -> Weights:
+    """Return random weights. If centred, no map responds to the background, and y equals it."""
+    settings, background = task.settings, _background(task)
+    weights = _random_weights(rng, settings[HIDDEN], settings[KERNEL], len(background))
+    if not is_centred(settings):
+        return weights
+    return {**weights, "b": -weights["W"].sum((1, 2)) @ background, "c": inverse_tanh(background)}
+
+
 def _random_weights(rng: np.random.Generator, kernels: int, side: int, channels: int) -> Weights:
-    """Small enough that the first reconstructions are faint, whatever the number of kernels."""
+    """Return kernels so small that the first reconstructions are faint, whatever their number."""
     r = 0.5 / math.sqrt(kernels * side**2 * channels)
     return {
         "W": rng.uniform(-r, r, (kernels, side, side, channels)).astype(np.float32),

@@ -1,4 +1,4 @@
-"""The view and the walk of the convolutional autoencoder."""
+"""The view and the walkthrough of the convolutional autoencoder."""
 
 from collections.abc import Iterator
 from typing import cast
@@ -7,16 +7,16 @@ import numpy as np
 
 from uflviz.analysis.pages import Page, Tiles
 from uflviz.arrays import Array
-from uflviz.methods.autoencoder.views import as_seen, half_squared
 from uflviz.methods.convolutional.model import ConvolutionalAutoencoder
 from uflviz.training.experiment import View, Walkthrough
+from uflviz.training.reconstruction import as_seen, error_tiles, half_squared
 from uflviz.training.scene import Probe, Scene
 
-_ONE_BY_ONE = 40  # kernels; the weaker ones arrive together
+_ONE_BY_ONE = 40  # kernels; the weaker ones are added together
 
 
 def _maps(scene: Scene, seen: Array) -> tuple[ConvolutionalAutoencoder, Array, Array, float]:
-    """The model, one input's feature maps before and after pooling, and their largest value."""
+    """Return the model, one input's maps before and after pooling, and their largest value."""
     net = cast(ConvolutionalAutoencoder, scene.model)
     maps = net.maps(seen)[0]
     return net, maps, net.maps(seen, net.pool)[0], float(np.abs(maps).max())
@@ -45,11 +45,11 @@ def _kernel_by_kernel(scene: Scene, probe: Probe) -> Iterator[Page]:
     net, maps, pooled, reach = _maps(scene, seen)
     strength = pooled.std((1, 2)) * np.linalg.norm(net.filters(), axis=1)
     order = np.argsort(-strength, kind="stable")
-    used, (black, white) = np.zeros_like(pooled), scene.limits
+    used = np.zeros_like(pooled)
 
     def frame(caption: str, new: Array) -> Page:
         used[new] = pooled[new]
-        y = net.from_maps(used[None])
+        y = net.decode(used[None])
         kernel, own, kept = (a[new].sum(0, keepdims=True) for a in (scene.filters, maps, pooled))
         rows = [
             [
@@ -60,19 +60,19 @@ def _kernel_by_kernel(scene: Scene, probe: Probe) -> Iterator[Page]:
             [
                 Tiles("After pooling", kept, (-reach, reach)),
                 scene.tiles("Reconstruction", y),
-                scene.tiles("Error", y - x, limits=(black - white, white - black)),
+                error_tiles(scene, y - x),
             ],
         ]
         lit = np.isin(np.arange(len(maps)), new).astype(np.float32)
-        return Page(f"{caption}: the error is {half_squared(y - x):.3g}.", rows, lit)
+        return Page(f"{caption}. The error is {half_squared(y - x):.3g}.", rows, lit)
 
     yield frame("With no map yet, the decoder gives only its bias", order[:0])
     for index in order[:_ONE_BY_ONE]:
         yield frame(
-            f"Kernel {index + 1} is painted wherever its map kept a response", np.array([index])
+            f"Kernel {index + 1} is added wherever its map kept a response", np.array([index])
         )
     if len(rest := order[_ONE_BY_ONE:]):
-        yield frame(f"The other {len(rest):,} kernels are painted together", rest)
+        yield frame(f"The other {len(rest):,} kernels are added together", rest)
 
 
 FEATURE_MAPS = View("maps", "Kernels and feature maps", _feature_maps)

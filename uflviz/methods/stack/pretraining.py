@@ -9,8 +9,11 @@ from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
 from uflviz.layers.model import Model
-from uflviz.methods.autoencoder.sparse_stage import SparseAutoencoder
-from uflviz.methods.autoencoder.stage import ContractiveAutoencoder, DenoisingAutoencoder
+from uflviz.methods.autoencoder.stage import (
+    ContractiveAutoencoder,
+    DenoisingAutoencoder,
+    SparseAutoencoder,
+)
 from uflviz.methods.rbm.model import Rbm
 from uflviz.methods.rbm.stage import SCORED_ROWS, Learning, RbmStage, reconstruction_error
 from uflviz.methods.softmax.labels import is_self_taught, labelled, unlabelled
@@ -61,6 +64,7 @@ class _Layer(_BeforeFineTuning):
     """A stage that learns from the layer below without labels. Only its encoder is kept."""
 
     encoder = ("W1", "b1")
+    keeps_decoder = False
     steered_by: tuple[str, ...]
 
     def reads(self, setting: str) -> bool:

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from uflviz.methods.autoencoder import sparse_stage as sparse_autoencoder
 from uflviz.methods.autoencoder import stage as autoencoder
-from uflviz.training import batches, common_settings, minibatch
+from uflviz.training import batches, common_settings, corruption, minibatch
 from uflviz.training.kinds import Choice, Count, Linear, PerLayer, Switch
 from uflviz.training.minibatch import BATCHED
 from uflviz.training.settings import Setting
@@ -55,10 +54,10 @@ def _of_layers(setting: Setting[T], kind: str) -> Setting[T]:
     return setting.only_when(PRETRAINING, True).only_when(LAYERS, kind)
 
 
-BETA = _of_layers(sparse_autoencoder.BETA, "sparse")
+BETA = _of_layers(autoencoder.BETA, "sparse")
 LAMBDA = _of_layers(common_settings.LAMBDA.at(3e-3), "sparse")
-RHO = _of_layers(sparse_autoencoder.RHO.at(0.1), "sparse")
-NOISE = _of_layers(autoencoder.NOISE, "denoising")
+RHO = _of_layers(autoencoder.RHO.at(0.1), "sparse")
+NOISE = _of_layers(corruption.NOISE, "denoising")
 DECODER = _of_layers(autoencoder.DECODER, "denoising")
 CONTRACTION = _of_layers(autoencoder.CONTRACTION, "contractive")
 CLASSIFIER_LAMBDA = replace(
@@ -99,7 +98,7 @@ CLASSIFIER_RATE = replace(
 )
 ITERATIONS = replace(common_settings.ITERATIONS, usual=_usual_iterations)
 BATCH = batches.BATCH.at(250).only_when(OPTIMISER, *BATCHED)
-CORRUPTION = replace(autoencoder.CORRUPTION, live=False).only_when(OPTIMISER, *BATCHED)
+CORRUPTION = replace(corruption.CORRUPTION, live=False).only_when(OPTIMISER, *BATCHED)
 DROPOUT = Setting(
     "dropout",
     Linear(0.0, 0.9),

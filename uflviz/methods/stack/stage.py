@@ -13,7 +13,7 @@ from uflviz.data.dataset import Dataset, Layout
 from uflviz.layers.centring import Centre
 from uflviz.layers.dense import WIDE, stuck_units, uniform_weights
 from uflviz.layers.model import Model
-from uflviz.layers.noise import corrupt, dropout_mask
+from uflviz.layers.noise import dropout_mask
 from uflviz.layers.softmax import Classifier
 from uflviz.memory import require_memory
 from uflviz.methods.softmax.labels import class_count, labelled
@@ -31,6 +31,7 @@ from uflviz.optim.cost import Cost
 from uflviz.optim.curvature import subsample
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.lbfgs import Preconditioner
+from uflviz.training.corruption import corrupted
 from uflviz.training.descent import SUBSAMPLE, Batch
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Task, Term, Update
@@ -153,8 +154,9 @@ class DenseFineTuning(FineTuning):
             batch = (adversarial_examples(weights, batch[0], batch[1], level), *batch[1:])
         return self.cost(weights, batch, settings)
 
-    def perturbed(self, batch: Batch, settings: Settings, rng: np.random.Generator) -> Batch:
-        return _with_noise(batch, self.hidden, settings, rng)
+    def perturbed(self, batch: Batch, task: Task, rng: np.random.Generator) -> Batch:
+        x = corrupted(batch[0], task, rng, stack.FINE_NOISE)
+        return _with_dropout((x, batch[1]), self.hidden, task.settings, rng)
 
     def centres(self, task: Task, cost: Cost) -> Sequence[Centre]:
         layers = [(W, b) for W, b in layer_names(task.weights) if b in task.weights]
@@ -173,14 +175,14 @@ class DenseFineTuning(FineTuning):
         like = self._random_weights([4, *hidden, 3], settings, rng)
         weights = {name: rng.normal(0, 0.3, w.shape) for name, w in like.items()}
         if self.uses_batches(settings):
-            batch = _with_noise(batch, hidden, settings, rng)
+            batch = _with_dropout(batch, hidden, settings, rng)
         return [Problem(self.name, lambda at: self.cost(at, batch, settings), weights)]
 
 
-def _with_noise(
+def _with_dropout(
     batch: Batch, hidden: Sequence[int], settings: Settings, rng: np.random.Generator
 ) -> Batch:
-    """Return the corrupted examples, their labels, and any dropout masks."""
+    """Return the examples, their labels, and any dropout masks."""
     (x, labels), share = batch, settings[stack.DROPOUT]
     masks = [dropout_mask((len(x), units), share, rng) for units in hidden if share]
-    return corrupt(x, settings[stack.CORRUPTION], settings[stack.FINE_NOISE], rng), labels, *masks
+    return x, labels, *masks

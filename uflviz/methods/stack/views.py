@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from uflviz.analysis.pages import Page, Table
+from uflviz.analysis.pages import Page, Table, activations_chart
 from uflviz.arrays import Array
 from uflviz.layers.softmax import Classifier
-from uflviz.methods.autoencoder.views import activations_chart
 from uflviz.methods.softmax.labels import class_count
 from uflviz.methods.softmax.views import answer_caption, probability_chart
 from uflviz.methods.stack.model import Network, Stack

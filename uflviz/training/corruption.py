@@ -1,0 +1,40 @@
+"""The settings of the noise that a stage adds to its inputs, and that noise."""
+
+import numpy as np
+
+from uflviz.arrays import Array
+from uflviz.layers.noise import KINDS, Blank, corrupt
+from uflviz.optim.curvature import subsample
+from uflviz.training.descent import SUBSAMPLE, is_centred
+from uflviz.training.kinds import Choice, Linear
+from uflviz.training.settings import Setting, Settings
+from uflviz.training.stage import Task
+
+NOISE = Setting(
+    "noise",
+    Linear(0.0, 0.9),
+    0.5,
+    "The share of pixels hit, or the deviation of Gaussian noise. More gives broader filters.",
+    symbol="ν",
+    live=True,
+)
+CORRUPTION = Setting(
+    "corruption",
+    Choice(KINDS),
+    "masking",
+    "Masking blanks pixels, Gaussian noise adds to all, and salt and pepper sets them to 0 or 1.",
+    live=True,
+)
+
+
+def blank_of(x: Array, settings: Settings) -> Blank:
+    """Return how the training inputs x are masked. Without centring, masked values are 0."""
+    return Blank.of(subsample(x, SUBSAMPLE)) if is_centred(settings) else Blank()
+
+
+def corrupted(
+    x: Array, task: Task, rng: np.random.Generator, level: Setting[float] = NOISE
+) -> Array:
+    """Return some rows x of the task's inputs, with the noise that its settings ask for."""
+    blank = task.once("blank", lambda: blank_of(task.x, task.settings))
+    return corrupt(x, task.settings[CORRUPTION], task.settings[level], rng, blank)
