@@ -34,11 +34,9 @@ class Confusion:
     def accuracy(self) -> float:
         return float(self.counts.trace() / max(1, self.counts.sum()))
 
-    @property
-    def sizes(self) -> Array:
-        """The number of examples of each class."""
-        sizes: Array = self.counts.sum(1)
-        return sizes
+    def recalls(self) -> dict[int, tuple[int, int]]:
+        """Return, for each class in the split, how many of its examples are right, of how many."""
+        return {i: (int(row[i]), int(row.sum())) for i, row in enumerate(self.counts) if row.any()}
 
     def commonest_errors(self) -> list[tuple[int, int]]:
         """Return each pair of a true and a wrongly predicted class, the most frequent first."""

@@ -66,6 +66,7 @@ class Record:
                 start = after.start
         else:
             source = DataSource.read(origin, recipe, seed)
+        settings = settings.suited_to(source.load())
         record = cls(experiment, experiment.preset(preset).name, source, Timeline(settings), start)
         record.validate()
         return record

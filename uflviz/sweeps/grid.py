@@ -126,8 +126,9 @@ class Sweep:
         )
 
     def _checked(self, dataset: Dataset, cells: list[int]) -> str:
-        """Return the data's fingerprint. Raise InputError if the data does not suit a cell."""
+        """Suit the cells' defaults to the data, check them, and return the data's fingerprint."""
         for index in cells:
+            self._settings[index] = self._settings[index].suited_to(dataset)
             for stage in self.experiment.stages(self._settings[index]):
                 stage.validate(dataset, self._settings[index])
         return dataset.layout.fingerprint

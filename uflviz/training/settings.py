@@ -1,9 +1,10 @@
 """A setting is declared once. Sliders, flags, validation, saved runs and the docs come from it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar, cast
 
+from uflviz.data.dataset import Dataset
 from uflviz.errors import InputError
 from uflviz.training.kinds import Kind
 
@@ -21,6 +22,7 @@ class Setting(Generic[T]):
     when: tuple[tuple[str, tuple[object, ...]], ...] = ()  # other settings' values that it needs
     usual: Callable[[Mapping[str, Any]], T] | None = None  # a default that follows earlier settings
     label: str = ""  # for the window, if the flag's name would mislead there
+    for_data: "Callable[[Dataset, Settings], T] | None" = None  # a default that follows the data
 
     def at(self, default: T) -> "Setting[T]":
         """The same setting with another default."""
@@ -48,6 +50,7 @@ class Settings:
 
     declared: Mapping[str, Setting[Any]]
     values: Mapping[str, Any]
+    named: frozenset[str] = field(default=frozenset(), compare=False)  # those given a value
 
     @classmethod
     def defaults(cls, settings: Iterable[Setting[Any]]) -> "Settings":
@@ -75,7 +78,16 @@ class Settings:
                 before, after = setting.usual(self.values), setting.usual(values)
                 if before != after and values[name] in (before, setting.default):
                     values[name] = after
-        return replace(self, values=values)
+        return replace(self, values=values, named=self.named | named)
+
+    def suited_to(self, data: Dataset) -> "Settings":
+        """Return these with the defaults that follow the data. A value that was named stays."""
+        suited = {
+            name: setting.for_data(data, self)
+            for name, setting in self.declared.items()
+            if setting.for_data and name not in self.named
+        }
+        return replace(self, values={**self.values, **suited})
 
     def changes_from(self, other: "Settings") -> dict[str, Any]:
         return {name: value for name, value in self.values.items() if value != other.values[name]}

@@ -98,8 +98,15 @@ class SettingsPanel(Panel):
             self.session.restart(self.wanted(), seed, run.preset, run.source.origin)
 
     def wanted(self) -> Settings:
+        """Return the controls' settings. An untouched default goes on following the data."""
         settings = self.session.run.settings
-        return settings.changed({name: self.controls[name].value for name in settings.values})
+        return settings.changed(
+            {
+                name: self.controls[name].value
+                for name, setting in settings.declared.items()
+                if not setting.for_data or self.controls[name].value != settings[setting]
+            }
+        )
 
     def focus_live(self) -> None:
         for control in self.controls.values():

@@ -4,6 +4,7 @@ from uflviz.data.dataset import Recipe
 from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS
 from uflviz.methods.softmax.matlab import SoftmaxFormat
 from uflviz.methods.softmax.stage import BIASES, Softmax
+from uflviz.methods.softmax.verdict import classifier_verdict
 from uflviz.methods.softmax.views import CLASS_BY_CLASS, MISTAKES
 from uflviz.training.common_settings import LAMBDA
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
@@ -27,6 +28,7 @@ SOFTMAX = Experiment(
     capabilities=frozenset({Capability.CLASSIFIES}),
     views=(MISTAKES,),
     walkthroughs=(CLASS_BY_CLASS,),
+    verdict=classifier_verdict,
     matlab=SoftmaxFormat(),
     explanation=Explanation(
         idea="Each class has a weight for each pixel. An example's score for a class is the sum of "

@@ -25,7 +25,7 @@ from uflviz.optim.curvature import Covariance, subsample
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.lbfgs import Preconditioner
 from uflviz.training.common_settings import LAMBDA
-from uflviz.training.descent import SUBSAMPLE, Batch, Descent
+from uflviz.training.descent import SUBSAMPLE, Batch, Descent, in_batches
 from uflviz.training.kinds import Switch
 from uflviz.training.minibatch import RATE
 from uflviz.training.settings import Setting, Settings
@@ -36,7 +36,8 @@ BIASES = Setting(
     "biases",
     Switch(),
     False,
-    "Give each class a bias. The exercises have none, so they cannot tell dark from bright.",
+    "Give each class a bias. It is on, except for the exercises' L-BFGS on the bundled digits.",
+    for_data=lambda data, settings: not data.layout.bundled or in_batches(settings),
 )
 
 CROSS_ENTROPY = Term(
@@ -96,7 +97,10 @@ class Supervised(Descent):
     def results(self, task: Task) -> Metrics:
         model = self.model(task.weights, task.settings, task.data.layout, task.below)
         assert isinstance(model, Classifier)
-        return split_scores(model, labelled(task.data, task.settings))
+        largest = np.bincount(self.batch(task)[1]).argmax()
+        guessing = np.mean(self.judged_on(task.data, task.settings)[1].y == largest)
+        scores = split_scores(model, labelled(task.data, task.settings))
+        return scores | {"largest_class_accuracy": float(guessing)}
 
 
 class Softmax(Supervised):

@@ -50,7 +50,12 @@ def _mistakes(scene: Scene, probe: Probe) -> Page:
     ]
     examples = scene.tiles("The most confident mistakes", split.x[wrong[:_MISTAKES]])
     table = Table("The commonest mistakes", ("true class", "taken for", "times"), rows)
-    return Page(caption, [[examples, table]])
+    recalls = [
+        (class_name(scene, index), f"{size:,}", f"{right / size:.1%}")
+        for index, (right, size) in confusion.recalls().items()
+    ]
+    by_class = Table("Each class", ("class", "examples", "recall"), recalls)
+    return Page(caption, [[examples, table, by_class]])
 
 
 def _class_by_class(scene: Scene, probe: Probe) -> Iterator[Page]:

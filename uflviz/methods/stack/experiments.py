@@ -11,6 +11,7 @@ from uflviz.methods.stack import settings as stack
 from uflviz.methods.stack.matlab import StackFormat
 from uflviz.methods.stack.pretraining import SoftmaxLayer, layer_stage
 from uflviz.methods.stack.stage import DenseFineTuning
+from uflviz.methods.stack.verdict import stack_verdict
 from uflviz.methods.stack.views import ACCURACY, LAYER_BY_LAYER, LAYERS
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import MOMENTUM, SCHEDULE
@@ -155,6 +156,7 @@ STACK = Experiment(
     capabilities=frozenset({Capability.CLASSIFIES}),
     views=(ACCURACY, LAYERS, MISTAKES),
     walkthroughs=(LAYER_BY_LAYER,),
+    verdict=stack_verdict,
     matlab=StackFormat(),
     explanation=Explanation(
         idea="Each layer first learns, without labels, to encode the layer below. A softmax "

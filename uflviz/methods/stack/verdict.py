@@ -1,0 +1,21 @@
+"""What is said of a stack: its classifier's verdict, and what its features and fine-tuning gave."""
+
+from dataclasses import replace
+
+from uflviz.methods.softmax.verdict import classifier_verdict
+from uflviz.training.scene import Scene
+from uflviz.training.verdict import Verdict, dead_count, final_results
+
+_COMPARISONS = {
+    "test_accuracy_before_fine_tuning": "Before fine-tuning, {:.1%} were.",
+    "raw_pixel_test_accuracy": "Without the learned features, {:.1%} are.",
+}
+
+
+def stack_verdict(scene: Scene) -> Verdict:
+    verdict, results = classifier_verdict(scene), final_results(scene)
+    compared = [
+        text.format(results[name]) for name, text in _COMPARISONS.items() if name in results
+    ]
+    sentences = filter(None, [*compared, dead_count(scene), verdict.detail])
+    return replace(verdict, detail=" ".join(sentences))
