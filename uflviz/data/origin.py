@@ -1,5 +1,6 @@
 """Where a run's data comes from, and the user's options for reading it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -77,11 +78,6 @@ class AmbiguousData(InputError):
         super().__init__(problem + " Choose one:" * bool(lines) + "".join(lines))
         self.problem, self.readings = problem, tuple(readings)
 
-    @property
-    def choices(self) -> tuple[str, ...]:
-        """The variables or columns that the readings name."""
-        return tuple(own["variable"] for _, own in self.readings if "variable" in own)
-
 
 def naming(variables: Sequence[str], noun: str) -> list[Reading]:
     """Return a reading for each of these variables or columns."""
@@ -98,5 +94,5 @@ def as_options(changes: Mapping[str, Any]) -> str:
         elif key == "header":
             words.append("yes" if value else "no")
         elif key != "transpose":
-            words.append(value if value.replace(".", "_").isidentifier() else f'"{value}"')
+            words.append(value if re.fullmatch(r"[\w.]+", value) else f'"{value}"')
     return " ".join(words)

@@ -71,8 +71,18 @@ def test_named_columns_are_a_record_unless_a_shape_is_given(table):
     assert table(header, *columns, shape=(2, 2)).train.images.shape == (30, 2, 2)
 
 
+def test_a_named_column_of_whole_numbers_is_a_feature(table):
+    found = table(["floors", "x1", "x2", "x3", "x4", "x5"], Y, X[:, :5])
+    assert found.train.labels is None and len(found.feature_names) == 6
+
+
 def test_examples_in_columns_and_one_long_signal(table):
     assert table([], X.T, examples_in="columns").train.images.shape == (30, 5, 5)
+    spectra = table(
+        ["nm", *map("s{}".format, range(30))], range(400, 425), X.T, examples_in="columns"
+    )
+    np.testing.assert_allclose(spectra.train.images, X)
+    np.testing.assert_array_equal(spectra.positions, range(400, 425))
     assert table(["volts"], X.ravel()).train.images.shape == (1, 750)
 
 

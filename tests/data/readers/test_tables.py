@@ -42,6 +42,8 @@ FORMS = {
     "padded": table(CLEAN, " , "),
     "padded quotes": table(([f'"{row[0]}"', *row[1:]][::-1] for row in CLEAN), ", "),
     "minus signs": table(CLEAN).replace("-", "−"),
+    "commented header": "# " + table(CLEAN),
+    "commented header with spaces": "# " + table(CLEAN, " "),
     "old mac": table(CLEAN, end="\r"),
     "quoted commas": table([f'"{cell.replace(".", ",")}"' for cell in row] for row in CLEAN),
     "empty columns": table(["", *row, "", ""] for row in CLEAN),

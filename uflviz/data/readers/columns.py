@@ -7,6 +7,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from uflviz.arrays import Array
 from uflviz.data.origin import AmbiguousData, Origin, Reading, naming
@@ -19,11 +20,13 @@ LABEL_TITLES = LABEL_WORDS | {"digit", "category", "species"}
 INDEX_TITLES = {"", "id", "index", "unnamed: 0", "#", "no", "no.", "row"}
 MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
 NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
-FEW_ROWS = 20  # so few labels may well count upwards, or all differ
+FEW = 20  # rows, columns or classes; among so few, a pattern may be chance
 
 
 @dataclass(frozen=True)
 class Table:
+    """The cells of a CSV file or a DataFrame, below its header."""
+
     name: str
     header: list[str] | None
     values: Array  # (rows, columns), with NaN where a cell is not a number
@@ -36,6 +39,7 @@ class Table:
         return (self.header and self.header[column]) or str(column + 1)
 
     def ask(self, problem: str, columns: list[int], *others: Reading) -> AmbiguousData:
+        """Return an error that offers each of the columns as the labels."""
         titles = [self.title(i) for i in self.used]
         names = [self.title(i) if titles.count(self.title(i)) == 1 else f"{i + 1}" for i in columns]
         return AmbiguousData(problem, [*naming(names, "labels in column"), *others])
@@ -58,6 +62,12 @@ def to_numbers(cells: list[str]) -> Array:
     """Return the number in each cell, or NaN."""
     numbers = {cell: number(cell) for cell in set(cells)}
     return np.array([numbers[cell] for cell in cells], float)
+
+
+def is_monotonic(values: ArrayLike) -> bool:
+    """Return whether the values only rise or only fall."""
+    steps = np.diff(values)
+    return bool((steps > 0).all() or (steps < 0).all())
 
 
 def compact(values: Array) -> Array:
@@ -96,7 +106,7 @@ def from_frame(frame: Any, name: str, origin: Origin, labels: Array | None = Non
 
 def from_table(table: Table, origin: Origin, labels: Array | None = None) -> Contents:
     """Return the table's examples, with a note on each row and column that is not part of them."""
-    notes = []
+    notes = ["The table has a header."] if table.header else []
     if labels is None and _ends_in_totals(table):
         place = table.locate(len(table.values) - 1, table.used[0])[0]
         notes.append(f"{place} holds the columns' totals, and was left out.")
@@ -129,10 +139,14 @@ def from_table(table: Table, origin: Origin, labels: Array | None = None) -> Con
         place = f"{line} of {table.name}, column {table.title(features[i])},"
         fault = f'holds "{cell}", which is not a finite number' if cell else "is empty"
         raise InputError(f"{place} {fault}. Fill it in, or remove the row.")
-    if table.header:
-        notes.insert(0, "The columns' titles were taken from the header.")
-    contents = from_rows(rows, [table.title(i) for i in features], labels, table.name, origin)
-    return replace(contents, notes=tuple(notes))
+    titles = [table.title(i) for i in features]
+    if origin.examples_in == "columns":
+        in_order = [is_monotonic(own) for own in rows.T]
+        has_axis = in_order[0] and not all(in_order)
+        notes += [f"Column {titles[0]} holds the samples' positions."] * has_axis
+        titles = [str(at) for at in (rows[:, 0] if has_axis else range(len(rows)))]
+        rows, origin = rows.T[int(has_axis) :], replace(origin, examples_in="rows")
+    return replace(from_rows(rows, titles, labels, table.name, origin), notes=tuple(notes))
 
 
 def from_rows(
@@ -144,7 +158,7 @@ def from_rows(
         origin = replace(origin, examples_in="rows")
         if not _are_numbered(titles):
             names = None if origin.shape else np.array(titles)
-        elif (origin.shape or (0,))[1:] == ():
+        elif len(origin.shape or ()) < 2:
             positions = _positions(titles)
         if names is not None or positions is not None:
             origin = replace(origin, shape=origin.shape or (len(titles),))
@@ -163,10 +177,8 @@ def _positions(titles: list[str]) -> Array | None:
     """Return the number in each title, such as a wavelength, unless they only count the columns."""
     found = [[title] if number(title) is not None else NUMBER.findall(title) for title in titles]
     positions = np.array([number(own[0]) for own in found], float)
-    steps = np.diff(positions)
-    counts = (steps == 1).all() and positions[0] <= 4  # an index and labels may come first
-    is_axis = len(found[0]) == 1 and ((steps > 0).all() or (steps < 0).all())
-    return positions if is_axis and not counts else None
+    counts = (np.diff(positions) == 1).all() and positions[0] <= 4  # other columns may come first
+    return positions if len(found[0]) == 1 and is_monotonic(positions) and not counts else None
 
 
 def _ends_in_totals(table: Table) -> bool:
@@ -182,7 +194,7 @@ def _index_columns(table: Table, origin: Origin) -> list[int]:
     """Return the leading columns that only name or count the rows."""
     index = [i for i in table.used[:1] if table.header and table.header[i].lower() in INDEX_TITLES]
     rest = [i for i in table.used if i not in index and i not in table.texts]
-    if rest[1:] and not _is_one_example(len(rest), origin) and len(table.values) > FEW_ROWS:
+    if rest[1:] and not _is_one_example(len(rest), origin) and len(table.values) > FEW:
         first = table.values[:, rest[0]]
         index += rest[:1] if first[0] in (0, 1) and (np.diff(first) == 1).all() else []
     return index
@@ -196,7 +208,7 @@ def _is_fractional(table: Table, column: int) -> bool:
     """Return whether it holds fractions. A column with both 1.1 and 1.10 holds names instead."""
     values = table.values[:, column]
     spellings = {text for text in table.texts.get(column, ())[: len(values)] if NUMBER.match(text)}
-    are_names = column in table.words or len(np.unique(values)) < len(spellings) <= FEW_ROWS
+    are_names = column in table.words or len(np.unique(values)) < len(spellings) <= FEW
     return has_fractions(values[np.isfinite(values)]) and not are_names
 
 
@@ -220,7 +232,7 @@ def _named_labels(
     if origin.shape and _is_one_example(len(features), origin):
         found = [i for i in found if i not in features]
     rows = len(table.values)
-    repeating = [i for i in table.words if rows <= FEW_ROWS or len({*table.texts[i][:rows]}) < rows]
+    repeating = [i for i in table.words if rows <= FEW or len({*table.texts[i][:rows]}) < rows]
     found = found or [i for i in repeating if i not in index]
     if len(found) > 1:
         raise table.ask(f"Several columns of {name} could hold the labels.", found)
@@ -238,8 +250,10 @@ def _unnamed_labels(table: Table, features: list[int], origin: Origin) -> int | 
     has_spare = _is_one_example(len(features) - 1, origin)
     if _is_one_example(len(features), origin) and (origin.shape or not odd):
         return None
-    if len(odd) == 1 and (has_spare or len(features) > FEW_ROWS):
+    if len(odd) == 1 and has_spare:  # such as "kind" beside "pixel1"
         return odd[0]
+    if odd and not has_spare and len(features) <= FEW:  # a record, such as age, x1, x2, x3
+        return None
     classes, rows = dict.fromkeys((features[0], features[-1]), np.inf), len(table.values)
     for i in ends:
         counts = np.unique(table.values[:, i], return_counts=True)[1]

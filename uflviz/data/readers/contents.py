@@ -1,4 +1,4 @@
-"""What every reader makes of its file, and the checks that all of them share."""
+"""What a reader returns, and the checks that all readers share."""
 
 import os
 from collections import deque
@@ -37,7 +37,7 @@ class Picture:
 
 
 def kept_if_small(picture: Picture, decode: Callable[[], Array]) -> Picture:
-    """Decodes it while its file is still open. Any damage is reported when it is read."""
+    """Return the picture, decoded now if it is small. Any damage is reported when it is read."""
     if prod(picture.shape) <= SMALL:
         with suppress(InputError), reading(picture.name, "a picture"):
             pixels = decode()
@@ -50,6 +50,8 @@ Images = Array | list[Picture]  # an array is (count, length) or (count, height,
 
 @dataclass(frozen=True)
 class Part:
+    """The examples of one split."""
+
     images: Images
     labels: Array | None = None  # the user's own
     groups: Array | None = None  # a number for each example, equal for the pages of one file
@@ -57,9 +59,11 @@ class Part:
 
 @dataclass(frozen=True)
 class Contents:
+    """All that a source of data holds, in the user's own units."""
+
     name: str  # what messages call it
     parts: dict[str, Part]  # "train", and perhaps "validation" and "test"
-    ready: bool = False  # the rows of a matrix: examples already, never to be cut
+    ready: bool = False  # the rows of a matrix: examples already, not to be cut into patches
     notes: tuple[str, ...] = ()
     forgiving: bool = False  # a folder: one bad file among good ones is skipped
     skipped: list[str] = field(default_factory=list)  # a sentence each; grows as files are decoded
@@ -74,7 +78,7 @@ class Contents:
 
 @contextmanager
 def reading(name: str, kind: str) -> Iterator[None]:
-    """Decoders raise nearly every type of exception at a damaged file; make each our own."""
+    """Turn errors into InputError. Decoders raise nearly every type at a damaged file."""
     try:
         yield
     except UflvizError:
@@ -100,7 +104,7 @@ def too_large(name: str) -> InputError:
 
 
 def blocks(count: int, values_each: int, doing: str = "") -> Iterator[slice]:
-    """Slices of about BLOCK values, with a chance to cancel before each."""
+    """Yield slices of about BLOCK values, with a chance to cancel before each."""
     step = max(1, BLOCK // max(1, values_each))
     for start in range(0, count, step):
         if doing:
@@ -156,7 +160,7 @@ def _in_parallel(
 def require_unmasked(values: Any, name: str) -> None:
     """Refuse a masked array that hides values, because NumPy's conversions would reveal them."""
     for item in values if isinstance(values, list | tuple) else (values,):
-        if isinstance(item, np.ndarray) and np.any(getattr(item, "mask", False)):
+        if isinstance(item, np.ndarray) and hasattr(item, "mask") and item.mask.any():
             raise InputError(f"{name} has masked values. Remove them, or use .filled(value).")
 
 
@@ -175,7 +179,7 @@ def real_array(values: Any, name: str) -> Array:
 
 
 def checked_range(values: Array, name: str) -> tuple[float, float]:
-    """The least and greatest value. Refuses NaN and infinity."""
+    """Return the least and the greatest value. Refuse NaN and infinity."""
     parts = (values[block] for block in blocks(len(values), prod(values.shape[1:])))
     ends = np.array([(part.min(), part.max()) for part in parts], np.float64)
     if not np.isfinite(ends).all():

@@ -21,6 +21,7 @@ from uflviz.data.readers.columns import (
     Table,
     compact,
     from_table,
+    is_monotonic,
     number,
     to_numbers,
 )
@@ -95,9 +96,6 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
     def numbers(cells: list[str]) -> list[float]:
         return [value for value in map(number, cells) if value is not None]
 
-    def is_monotonic(values: list[float]) -> bool:
-        return bool(abs(np.sign(np.diff(values)).sum()) == len(values) - 1)
-
     own, others = numbers(row), [numbers(cells) or [0] for cells in below[:20]]
     # pandas gives the title 0 to a column of labels that is joined on at either end.
     for run in (own, own[:-1], own[1:]):
@@ -134,6 +132,8 @@ def _find_header(rows: list[list[str]], header: bool | None) -> tuple[int | None
 def _titles(header: list[str], sample: list[list[str]], name: str) -> list[str]:
     """Return a title for each column, which is empty where the header gives none."""
     width = len(sample[0])
+    if header and header[0].startswith("# " if len(header) == width else "#"):  # as NumPy writes
+        header = [*filter(None, [header[0][1:].strip()]), *header[1:]]
     if header and len(header) == width - 1 and any(row[-1] for row in sample):
         return ["", *header]  # R gives no title to its column of row names
     if any(header[width:]):

@@ -1,7 +1,7 @@
 """TIFF, by the axes that the file declares: C and S are channels, and the others count pictures."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from math import prod
 from pathlib import Path
@@ -27,6 +27,7 @@ from uflviz.errors import InputError
 MIN_IS_WHITE, RGB, PALETTE, MASK, CMYK, YCBCR = 0, 2, 3, 4, 5, 6  # photometric interpretations
 UNCONVERTED = {6: "YCbCr", 8: "CIELAB", 9: "ICCLAB", 10: "ITULAB", 32845: "LogLuv"}
 JPEG = (6, 7, 33007, 34892)  # compressions whose decoder turns YCbCr into RGB
+PREVIEW_OR_MASK = 0b101  # bits of the subfile type
 PREMULTIPLIED, ALPHA = 1, 2  # kinds of extra sample
 
 Convert = Callable[[Array], Array]
@@ -47,15 +48,15 @@ def tiff_pictures(path: Path, name: str, origin: Origin) -> list[Picture]:
         tiff.filehandle.seek(tiff.pages.next_page_offset)
         if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
             raise EOFError("the last page points to another")
-        stacks = [own for own in _series(tiff, origin) if not _is_mask(own.keyframe)]
-        stacks = [own for own in stacks if not own.keyframe.is_reduced] or [stacks[0]]
-        found = list[Picture]()
+        stacks = [own for own in _series(tiff, origin) if own.keyframe.photometric != MASK]
+        full = [own for own in stacks if not own.keyframe.subfiletype & PREVIEW_OR_MASK]
+        stacks, found = full or stacks[:1], list[Picture]()
         for done, series in enumerate(stacks):
             progress.report(f"Looking at {name}", done / len(stacks))
-            found += _pictures(series, path, name, origin, len(found) if stacks[1:] else None)
-        if (tiff.imagej_metadata or {}).get("images", 1) > sum(
-            own.size // own.keyframe.size for own in stacks
-        ):
+            before = len(found) if len(stacks) > 1 else None
+            found += _pictures(series, path, name, origin, before)
+        planes = sum(own.size // own.keyframe.size for own in stacks)
+        if planes < (tiff.imagej_metadata or {}).get("images", 1):
             raise EOFError("there are fewer planes than ImageJ wrote")
         return found
 
@@ -70,10 +71,6 @@ def _series(tiff: Any, origin: Origin) -> list[Any]:
     if is_plain or any(own.is_multifile for own in declared):
         return [TiffPageSeries([page.aspage()]) for page in tiff.pages]
     return declared
-
-
-def _is_mask(page: Any) -> bool:
-    return bool(page.is_mask or page.photometric == MASK)
 
 
 def _pictures(
@@ -96,61 +93,66 @@ def _pictures(
     channels = convert(np.zeros((1, 1, stored), page.dtype)).shape[2:]
     orientation = int(page.tags.valueof("Orientation", 1))
     shape = shape_of(size["Y"], size["X"], False, orientation) + channels * (channels != (1,))
-    load = _loader(series, path, name, kept)
+    load, order = _loader(series, path, name, kept), [sorted(kept).index(i) for i in kept]
 
-    def read(where: Where, factor: int) -> Array:
+    def read(where: Where, factor: int, open_series: Any = None) -> Array:
         with reading(name, "a TIFF picture"):
-            samples = real_array(load(where), name).transpose(np.argsort(np.argsort(kept)))
+            samples = real_array(load(where, open_series), name).transpose(order)
             pixels = convert(samples.reshape(size["Y"], size["X"], stored))
             pixels = pixels.astype(np.uint8) if pixels.dtype == bool else pixels
-            return oriented(
-                shrunk(pixels.reshape(*pixels.shape[:2], *shape[2:]), factor), orientation
-            )
+            pixels = pixels.reshape(*pixels.shape[:2], *shape[2:])
+            return oriented(shrunk(pixels, factor), orientation)
 
     places = list(np.ndindex(*(1 if i in kept else side for i, side in enumerate(sides))))
     rgb, found = is_plain and page.photometric in (RGB, PALETTE, CMYK, YCBCR), []
     for number, place in enumerate(places, (before or 0) + 1):
         where = tuple(slice(None) if i in kept else at for i, at in enumerate(place))
-        own = f"picture {number} of {name}" if places[1:] or before is not None else name
+        own = f"picture {number} of {name}" if len(places) > 1 or before is not None else name
         picture = Picture(own, shape, partial(read, where), page.dtype.str[1:], rgb=rgb, note=note)
-        found.append(kept_if_small(picture, partial(read, where, 1)))
+        found.append(kept_if_small(picture, partial(read, where, 1, series)))
     return found
 
 
-def _loader(series: Any, path: Path, name: str, kept: list[int]) -> Callable[[Where], Array]:
-    """Return a function that reads a part of the array, and leaves no file open."""
+def _loader(series: Any, path: Path, name: str, kept: list[int]) -> Callable[[Where, Any], Array]:
+    """Return a function that reads a part of the array, given the series if its file is open.
+
+    It keeps no reference to the series, because a folder may hold a great many files.
+    """
     import tifffile
 
-    tiff, sides, page = series.parent, series.shape, series.keyframe
-    if (start := series.dataoffset) is not None:  # uncompressed, and in one piece
-        if start + series.nbytes > tiff.filehandle.size:
-            raise EOFError("the pixels end after the file")
-        dtype = page.dtype.newbyteorder(tiff.byteorder)
-        return lambda where: np.array(np.memmap(path, dtype, "r", start, sides)[where], page.dtype)
-    if max(np.add(series[-1].dataoffsets, series[-1].databytecounts)) > tiff.filehandle.size:
+    tiff, sides, dtype, start = series.parent, series.shape, series.dtype, series.dataoffset
+    ends = np.add(series[-1].dataoffsets, series[-1].databytecounts) if start is None else ()
+    if max(ends, default=(start or 0) + series.nbytes) > tiff.filehandle.size:
         raise EOFError("the pixels end after the file")
-    require_room(name, page.nbytes)
-    outer = next(i for i in range(len(sides)) if prod(sides[i:]) == page.size)
-    offsets = np.reshape([own.offset for own in series], sides[:outer])
+    if start is not None:  # uncompressed, and in one piece
+        stored = dtype.newbyteorder(tiff.byteorder)
+        return lambda where, _: np.array(np.memmap(path, stored, "r", start, sides)[where], dtype)
+    require_room(name, series.keyframe.nbytes)
+    outer = next(i for i in range(len(sides)) if prod(sides[i:]) == series.keyframe.size)
+    offsets = [page.offset for page in series]
+    pages = np.arange(len(offsets)).reshape(sides[:outer])
 
-    def decode(offset: int) -> Array:
-        with nullcontext(tiff) if not tiff.filehandle.closed else _opened(path, name) as file:
-            file.filehandle.seek(offset)  # walking to each page anew would take quadratic time
-            return np.reshape(tifffile.TiffPage(file, 0).asarray(maxworkers=1), sides[outer:])
+    def decode(page: int, open_series: Any) -> Any:
+        if open_series is not None:
+            return open_series[page].asarray(maxworkers=1)
+        with _opened(path, name) as file:
+            file.filehandle.seek(offsets[page])  # walking to each page would take quadratic time
+            return tifffile.TiffPage(file, 0).asarray(maxworkers=1)
 
     is_volume = any(sides[i] > 1 and i not in kept for i in range(outer, len(sides)))
     decoded = lru_cache(maxsize=1)(decode) if is_volume else decode
 
-    def load(where: Where) -> Array:
-        chosen = np.asarray(offsets[where[:outer]])
-        planes = np.stack([decoded(int(offset))[where[outer:]] for offset in chosen.flat])
+    def load(where: Where, open_series: Any) -> Array:
+        chosen = np.asarray(pages[where[:outer]])
+        whole = (decoded(int(page), open_series).reshape(sides[outer:]) for page in chosen.flat)
+        planes = np.stack([page[where[outer:]] for page in whole])
         return planes.reshape(*chosen.shape, *planes.shape[1:])
 
     return load
 
 
 def _conversion(page: Any, stored: int, name: str, origin: Origin) -> tuple[Convert, str]:
-    """Return a function from (height, width, samples) to light, and any note for the user."""
+    """Return a function from (height, width, samples) to pixels, and any note for the user."""
     space = page.photometric
     white = 1 if page.dtype.kind == "f" else 2**page.bitspersample - 1
     if space in UNCONVERTED and not (space == YCBCR and page.compression in JPEG):
