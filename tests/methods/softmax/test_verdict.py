@@ -37,7 +37,7 @@ def test_a_high_accuracy_that_misses_a_rare_class_is_not_praised():
     [
         ("softmax", DIGITS, {"lambda_": 1}, "lambda is too high"),
         ("softmax", DIGITS, {"optimiser": "sgd", "rate": 1e-5, "iterations": 200}, "too low"),
-        ("softmax", spectra(band=0.005, noise=0.001), {}, "a lower lambda may help"),
+        ("softmax", spectra(band=0.003, noise=0.0005), {}, "a lower lambda may help"),
         (STACK, DIGITS, {"hidden": 20, "fine_tuning": False, "lambda_": 1}, "lambda is too high"),
     ],
 )
