@@ -98,6 +98,7 @@ class Rule:
     batch: int  # examples; a smaller set is used whole
     falling: bool = False  # the rate falls linearly to zero over the budget
     order: BatchOrder = batch_rows
+    warm_up: int = 1  # updates over which the rate rises after momentum has been reset
     gains: Weights = field(default_factory=dict)  # for any weight, a factor on each column's rate
 
 
@@ -185,6 +186,7 @@ def _descend_in_place(
 ) -> OptimiserState:
     """Make one update of the weights and the moments, and return the state after it."""
     count = int(state.count) + 1
+    rate *= min(1, count / rule.warm_up)
     centres, means = _running_centres(found.centres, state.means)
     gradient = (
         found.gradient if isinstance(found.gradient, Gradient) else Gradient([found.gradient])

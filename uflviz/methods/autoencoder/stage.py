@@ -70,6 +70,7 @@ CONTRACTION = Setting(
 )
 
 _FIRST_ACTIVATION = 0.1
+_WARM_UP = 50  # updates
 _MEAN_STEP = 0.01  # how far the running mean activations move toward each mini-batch's
 
 
@@ -143,8 +144,8 @@ class DenseAutoencoder(Descent):
         if not is_centred(task.settings):  # a heavy penalty must still not make it blow up
             return replace(rule, rate=rule.rate / max(1.0, 8 * curvature))
         x = np.concatenate(self.perturbed((subsample(task.x, SUBSAMPLE),), task, task.rng("rate")))
-        gains = {"W1": input_gains(x, curvature)}
-        return replace(rule, optimiser=replace(rule.optimiser, nesterov=True), gains=gains)
+        optimiser, gains = replace(rule.optimiser, nesterov=True), input_gains(x, curvature)
+        return replace(rule, optimiser=optimiser, warm_up=_WARM_UP, gains={"W1": gains})
 
     def penalty_curvature(self, settings: Settings) -> float:
         """Return about how much the penalties add to the cost's second derivative in W1."""
