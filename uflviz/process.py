@@ -158,6 +158,12 @@ def share_one_heap() -> None:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
+def release_free_memory() -> None:
+    """Give the heap's free pages back to the system. glibc keeps all those below its top."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def stop_automatic_collection() -> None:
     """Turn automatic garbage collection off; the window's timer calls `collect_garbage`.
 

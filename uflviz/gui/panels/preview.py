@@ -24,7 +24,7 @@ class PreviewPanel(Panel):
         self._job = session.job(self, "Reconstructing")
         self.pairs = TilesView()
         self.mosaic = MosaicView("Filters", "Choose a unit to inspect.")
-        self.mosaic.chosen.connect(lambda unit: setattr(session, "unit", unit))
+        self.mosaic.chosen.connect(lambda unit: setattr(session.selection, "unit", unit))
         self._marks_unit = False
         self._pages = QStackedLayout()
         self._pages.addWidget(self.pairs)
@@ -47,7 +47,7 @@ class PreviewPanel(Panel):
     def refresh(self) -> None:
         session, scene = self.session, self.session.scene
         if self._pages.currentIndex():
-            self.mosaic.selected = session.unit if self._marks_unit else None
+            self.mosaic.selected = session.selection.unit if self._marks_unit else None
             self._job.ask(lambda: draw_filters(scene, PLAIN), self._show_mosaic)
         elif scene.dataset is None:
             self.pairs.show_item(
@@ -55,9 +55,9 @@ class PreviewPanel(Panel):
             )
         else:
             experiment = session.run.experiment
-            probe = Probe(session.example)
+            probe = Probe(session.selection.example)
             self._job.ask(
-                lambda: _preview(experiment, scene, probe), self.pairs.show_item, session.training
+                lambda: _preview(experiment, scene, probe), self.pairs.show_item, session.playback.training
             )
 
     def _show_mosaic(self, drawn: Drawn) -> None:

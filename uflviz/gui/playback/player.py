@@ -114,6 +114,7 @@ class Player(QThread):
             while not self._control.cancelled:
                 self._attempt(self._serve)
         self._attempt(self._keeper.close)  # outside the control, which would cancel the saving
+        process.release_free_memory()
 
     def _attempt(self, work: Callable[[], object]) -> None:
         try:

@@ -62,16 +62,6 @@ class Session(QObject):
             tasks.append(finding)
         return next((task for task in tasks if task and not task.cancelled), None)
 
-    # Until the last panels have moved to `playback` and `selection`.
-    training = property(lambda self: self.playback.training)
-    state = property(lambda self: self.selection.state)
-    past = property(lambda self: self.selection.past)
-    unit = property(lambda s: s.selection.unit, lambda s, x: setattr(s.selection, "unit", x))
-    example = property(
-        lambda s: s.selection.example, lambda s, x: setattr(s.selection, "example", x)
-    )
-    arrangement = property(None, lambda s, x: setattr(s.selection, "arrangement", x))
-
     def complain(self, error: Exception) -> None:
         self.said.emit(plain_message(error), "error")
 
