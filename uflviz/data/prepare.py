@@ -8,7 +8,7 @@ import numpy as np
 from uflviz import process
 from uflviz.data import builtin
 from uflviz.data.dataset import Dataset, Layout, Recipe
-from uflviz.data.origin import AmbiguousData, Origin
+from uflviz.data.origin import Origin
 from uflviz.data.pixels import middle
 from uflviz.data.preparation import examples, patches
 from uflviz.data.preparation.stacking import MOST_PIXELS, shapes
@@ -16,8 +16,6 @@ from uflviz.data.readers.contents import Contents, Part, checked_range, counted
 from uflviz.data.readers.source import read
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
-
-__all__ = ["AmbiguousData", "Origin", "prepare"]
 
 # For photos and long signals given to an experiment that did not expect to cut any.
 SPARE_PATCH, SPARE_FRAME, SPARE_COUNT = 16, 64, 10_000

@@ -15,7 +15,8 @@ import numpy as np
 
 from uflviz import methods, progress
 from uflviz.data.dataset import Dataset, Recipe
-from uflviz.data.prepare import Origin, prepare
+from uflviz.data.origin import Origin
+from uflviz.data.prepare import prepare
 from uflviz.errors import InputError, UflvizError, plain_message
 from uflviz.exchange.outputs import locked, writers
 from uflviz.process import thread_count

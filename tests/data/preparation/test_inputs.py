@@ -38,6 +38,7 @@ def results(run, x):
     found = [run.encode(x)]
     if Capability.RECONSTRUCTS in run.experiment.capabilities:
         found += [run.reconstruct(x) / 255, np.sqrt(run.error(x)) / 255]
+        found += [run.decode(found[0]) / 255]
     return np.hstack([own.reshape(len(x), -1) for own in found])
 
 

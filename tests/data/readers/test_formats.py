@@ -17,7 +17,8 @@ from scipy.io import savemat
 
 from uflviz import progress
 from uflviz.data.dataset import Recipe
-from uflviz.data.prepare import AmbiguousData, Origin, prepare
+from uflviz.data.origin import AmbiguousData, Origin
+from uflviz.data.prepare import prepare
 from uflviz.data.readers.matlab import read_mat
 from uflviz.errors import Cancelled, InputError
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from uflviz.data.dataset import Recipe
-from uflviz.data.prepare import AmbiguousData, Origin, prepare
+from uflviz.data.origin import AmbiguousData, Origin
+from uflviz.data.prepare import prepare
 from uflviz.errors import InputError
 
 X = np.random.default_rng(0).integers(1024, size=(30, 9)) / 8 - 4
