@@ -200,9 +200,9 @@ def _descend_in_place(
         for centre in centres:
             if name == centre.W:
                 step -= centre.gradient_offset(gradient, rows).reshape(step.shape)
-        if name in rule.gains:
-            step *= rule.gains[name]
         rule.optimiser.step_in_place(step, m[name][rows], v[name][rows], rate, count)
+        if name in rule.gains:  # after the optimiser, or Adam would undo them
+            step *= rule.gains[name]
         w -= step
 
     before = [centre.bias_offset(weights) for centre in centres]

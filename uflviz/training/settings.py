@@ -25,8 +25,8 @@ class Setting(Generic[T]):
     for_data: "Callable[[Dataset, Settings], T] | None" = None  # a default that follows the data
 
     def at(self, default: T) -> "Setting[T]":
-        """The same setting with another default."""
-        return replace(self, default=default)
+        """Return the same setting with another default, which does not follow the data."""
+        return replace(self, default=default, for_data=None)
 
     def only_when(self, other: "Setting[Any]", *values: object) -> "Setting[T]":
         """The same setting, of use only while `other` has one of these values."""
