@@ -1,10 +1,15 @@
-"""Fonts and settings for the text that matplotlib draws in exported files."""
+"""Text for exported files, in any script for which a font is installed."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _USUAL = "DejaVu Sans"  # comes with matplotlib
 _drawing = threading.Lock()  # matplotlib's settings belong to the whole process
@@ -19,6 +24,27 @@ def drawing_with(settings: Any, text: str = "") -> Iterator[None]:
         families = dict.fromkeys([_USUAL, *map(_family_with, sorted(set(text)))])
         with rc_context({"font.family": list(families), **settings}):
             yield
+
+
+def text_mask(text: str, height: int) -> "Image":
+    """Return one line of text as a grey image of this height, as wide as the text."""
+    from PIL import Image, ImageDraw, ImageFont
+
+    size, baseline = 0.76 * height, round(0.77 * height)
+    if text.isascii():  # Pillow has no font fallback, but matplotlib takes 0.3 s to import
+        font = ImageFont.load_default(size)
+        mask = Image.new("L", (int(font.getlength(text)) + 1, height))
+        ImageDraw.Draw(mask).text((0, baseline), text, 255, font, "ls")
+        return mask
+    from matplotlib.backends.backend_agg import RendererAgg
+    from matplotlib.font_manager import FontProperties
+
+    with drawing_with({}, text):
+        renderer: Any = RendererAgg(height * (len(text) + 1), height, 72)  # type: ignore[no-untyped-call]
+        properties = FontProperties(size=size)
+        width = renderer.get_text_width_height_descent(text, properties, False)[0]
+        renderer.draw_text(renderer.new_gc(), 0, baseline, text, properties, 0)
+    return Image.fromarray(np.array(renderer.buffer_rgba())[:, : int(width) + 2, 3])
 
 
 @cache

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from uflviz.analysis.fonts import drawing_with
+from uflviz.analysis.fonts import text_mask
 from uflviz.analysis.pages import Tiles
 from uflviz.analysis.render import LINE, Label, Mosaic
 from uflviz.arrays import Array
@@ -57,27 +55,22 @@ def drawn(mosaic: Mosaic, zoom: int = 1) -> "Image":
 
 
 def _write(image: "Image", labels: Sequence[Label], zoom: int, line: int, colour: str) -> None:
-    """Write the labels on the image. matplotlib shapes them, as Pillow has no font fallback."""
-    from matplotlib.backends.backend_agg import RendererAgg
-    from matplotlib.font_manager import FontProperties
-    from PIL.Image import fromarray
+    """Write the labels on the image, at most `line` pixels high. Tiny ones are left out."""
+    fitted = cache(_fitted)  # every row repeats the same names
+    for text, x, y, width, height, align in labels:
+        tall = min(line, int(zoom * height))
+        if tall >= 8 and zoom * width >= tall:
+            mask = fitted(" ".join(text.split()), int(zoom * width), tall)
+            indent = (zoom * width - mask.width) * {"left": 0, "center": 0.5, "right": 1}[align]
+            corner = round(zoom * x + indent), round(zoom * (y + height / 2) - tall / 2)
+            image.paste(colour, corner, mask)
 
-    @cache
-    def mask(text: str, width: int, height: int, align: str) -> "Image":
-        renderer: Any = RendererAgg(width, height, 72)  # type: ignore[no-untyped-call]
-        font = FontProperties(size=0.76 * height)
-        text = " ".join(text.split())[:width]
-        while (length := renderer.get_text_width_height_descent(text, font, False)[0]) > width:
-            if len(text) <= 1:
-                break
-            text = text[: min(len(text) - 2, int(len(text) * width / length))] + "…"
-        x = (width - length) * {"left": 0, "center": 0.5, "right": 1}[align]
-        renderer.draw_text(renderer.new_gc(), x, round(0.77 * height), text, font, 0)
-        return fromarray(np.array(renderer.buffer_rgba())[..., 3])
 
-    with drawing_with({}, "".join({label.text for label in labels})):
-        for text, x, y, width, height, align in labels:
-            tall = min(line, int(zoom * height))
-            if tall >= 8 and zoom * width >= tall:
-                corner = round(zoom * x), round(zoom * (y + height / 2) - tall / 2)
-                image.paste(colour, corner, mask(text, int(zoom * width), tall, align))
+def _fitted(text: str, width: int, height: int) -> "Image":
+    """Return the text's mask. If it is too wide, it is cut short and ends in three dots."""
+    letters = min(len(text), width)
+    while (mask := text_mask(text[:letters] + "..." * (letters < len(text)), height)).width > width:
+        if not letters:
+            break
+        letters = min(letters - 1, letters * width // mask.width)
+    return mask

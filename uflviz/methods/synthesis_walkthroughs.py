@@ -176,5 +176,5 @@ def photo_frames(scene: Scene, probe: Probe) -> Iterator[Page]:
 
 WALKTHROUGHS = (
     Walkthrough("patch", "One example, basis by basis", patch_frames, takes_drawing=True),
-    Walkthrough("photo", "A whole photo", photo_frames),
+    Walkthrough("photo", "Many examples at once", photo_frames),
 )
