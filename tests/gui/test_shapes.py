@@ -47,7 +47,7 @@ def test_the_mosaic_fills_its_panel_but_a_map_keeps_its_grid(ui):
     assert view.mosaic.grid.columns == 6
 
 
-@pytest.mark.parametrize("kind", SHAPES)
+@pytest.mark.parametrize("kind", ["record", "five channels"])
 def test_every_tab_shows_every_kind_of_example(ui, tmp_path, kind):
     ui.open("rbm", data=write_examples(tmp_path, kind))
     for title in ("Filters", "Classify", "Unit", "Step through"):

@@ -48,8 +48,10 @@ class Mosaic:
 
         Curves and bars also take the room's size, with text where there is space for it.
         """
-        lay_out = _picture_grid if tiles.kind == "picture" else _plot_grid
-        return cls(tiles, lay_out(tiles, room, line), line)
+        if tiles.kind == "picture":
+            return cls(tiles, _picture_grid(tiles, room), line)
+        grid = _ample_grid(tiles, line) if room is None else _plot_grid(tiles, room, line)
+        return cls(tiles, grid, line)
 
     def pixels(self, rows: range | None = None, columns: range | None = None) -> Array:
         """Return bytes (height, width[, 3 or 4]): grey, RGB, or RGBA for curves and bars.
@@ -114,7 +116,7 @@ class Mosaic:
                 yield Label(text, 0, top + y, grid.left - 3, line, "right")
 
 
-def _picture_grid(tiles: Tiles, room: Size | None, line: int) -> Grid:
+def _picture_grid(tiles: Tiles, room: Size | None) -> Grid:
     count, height, width = tiles.cells.shape[:3]
     gap = 3 if tiles.pictures.shape[3:] > (3,) else 1  # wider than that between a tile's channels
     above = math.ceil(max(height, width / 2) / 4) if len(tiles.names) else 0
@@ -126,29 +128,39 @@ def _picture_grid(tiles: Tiles, room: Size | None, line: int) -> Grid:
     return replace(grid, columns=_fitting_columns(count, grid.pitch, room or (1, 1)))
 
 
-def _plot_grid(tiles: Tiles, room: Size | None, line: int) -> Grid:
-    count, length = tiles.pictures.shape
-    is_record, above = tiles.kind == "record", line * bool(len(tiles.names))
-    texts = _margin_texts(tiles)
-    left = round(line * (0.6 + _LETTER * min(28, max(map(_letters, texts))))) if texts else 0
-    least = (0.7 * line * length if is_record else 2 * line) + above  # height, to show the texts
-    if room is None:
-        height = min(1.1 * line * max(length, 4), 60 * line) if is_record else 5.5 * line
-        cell = np.array([height + above + 0.5 * line, (7 if is_record else 11) * line])
-        cell *= min(
-            max(1, (2.5 if is_record else 4) / count**0.5),
-            math.sqrt(_MOST_PIXELS / (count * cell.prod())),
-        )
-        columns = tiles.columns or _fitting_columns(count, (cell[0], cell[1]), (2, 3))
-        room = math.ceil(count / columns) * cell[0], left + columns * cell[1]
-        return _plot_grid(replace(tiles, columns=columns), room, line)
+def _margin_width(tiles: Tiles, line: int) -> int:
+    """Return the pixels that the text to the left of each row needs."""
+    letters = min(28, max(map(_letters, _margin_texts(tiles)), default=0))
+    return round(line * (0.6 + _LETTER * letters)) if letters else 0
 
+
+def _ample_grid(tiles: Tiles, line: int) -> Grid:
+    """Return a grid of curves or bars at a readable size, within `_MOST_PIXELS`."""
+    (count, length), is_record = tiles.pictures.shape, tiles.kind == "record"
+    height, width = (min(1.1 * max(length, 4), 60.0), 7) if is_record else (5.5, 11)  # in lines
+    height += 0.5 + bool(len(tiles.names))
+    scale = line * max(1, (2.5 if is_record else 4) / count**0.5)  # a few tiles are drawn larger
+    scale = min(scale, math.sqrt(_MOST_PIXELS / (count * height * width)))
+    columns = tiles.columns or _fitting_columns(count, (height, width), (2, 3))
+    rows, left = math.ceil(count / columns), _margin_width(tiles, line)
+    room = rows * height * scale, left + columns * width * scale
+    return _plot_grid(replace(tiles, columns=columns), room, line)
+
+
+def _plot_grid(tiles: Tiles, room: Size, line: int) -> Grid:
+    """Return the grid of curves or bars that fills the room, with as much text as fits."""
+    (count, length), is_record = tiles.pictures.shape, tiles.kind == "record"
+    left, above = _margin_width(tiles, line), line * bool(len(tiles.names))
+    least = (
+        0.7 * line * length if is_record else 2 * line
+    ) + above  # height, for the margin's text
     left = min(left, round(room[1] * (0.55 if count == 1 else 0.35)))
     options = np.array([tiles.columns]) if tiles.columns else np.arange(1, count + 1)
     heights, widths = room[0] / np.ceil(count / options), (room[1] - left) / options
     readable = (heights >= least + 0.5 * line) & (widths >= 2 * line)
-    if texts and readable.any():  # of those that show the texts, the widest tiles
-        columns = int(options[readable][0])
+    if left and readable.any():
+        ease = np.minimum(heights / least, widths / (4 * line))
+        columns = int(options[np.argmax(ease * readable)])
     else:
         shape = (min(3, max(0.6, length / 12)) if is_record else 0.55, 1)
         columns, left = tiles.columns or _fitting_columns(count, shape, room), 0

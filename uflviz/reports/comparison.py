@@ -79,11 +79,8 @@ def _reconstructions(runs: Sequence[Record], example: int) -> list[Tiles]:
         given = _converted(x, first, own)
         output = own.restore(run.scene().model.reconstruct(own.apply(given)), given)
         rows.append(first.apply(_converted(output, own, first)))
-    return [
-        lead.tiles(
-            f"An input, then by {', '.join(able)}", np.concatenate(rows), 2 if len(rows) < 5 else 3
-        )
-    ]
+    tiles = lead.tiles("An input and its reconstructions", np.concatenate(rows))
+    return [replace(tiles, names=["input", *able])]
 
 
 def _converted(x: Array, source: Preparation, target: Preparation) -> Array:

@@ -38,7 +38,7 @@ class ComparePanel(Panel):
             lambda: ask_to_open(self, "Add a run", self.pin_file),
         )
         help = "Train the classic methods on the same whitened patches, and tabulate them."
-        methods = button("Compare the methods", help, self.run_methods)
+        self._methods = button("Compare the methods", help, self.run_methods)
         another = action(self, "Another example", "Show the next example.", self._another)
         save = action(
             self,
@@ -48,7 +48,7 @@ class ComparePanel(Panel):
         )
         tools = (tool(another, "shuffle-variant", "quiet"), tool(save, "tray-arrow-down", "quiet"))
         self.setLayout(
-            column(row(pin, saved, methods, STRETCH, self._chips, *tools), (self.page, 1))
+            column(row(pin, saved, self._methods, STRETCH, self._chips, *tools), (self.page, 1))
         )
 
     def pin_current(self) -> None:
@@ -104,6 +104,7 @@ class ComparePanel(Panel):
             self._training.stream(lambda: _steps(runs), lambda _: self._follow())
 
     def rebuild(self) -> None:
+        self._methods.setVisible(self.session.run.layout.kind == "picture")
         self._train_pinned()
 
     def showEvent(self, event: QShowEvent) -> None:
