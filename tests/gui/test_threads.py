@@ -72,8 +72,8 @@ def test_groups_change_together_with_the_tiles_that_they_light(ui):
     panel = ui.tab("Filters")
     panel.patches.click()
     ui.settle()
-    assert (panel.view.grid.count, panel.view.groups) == (200, None)
+    assert (panel.view.mosaic.grid.count, panel.view.groups) == (200, None)
     panel.patches.click()  # the filters are still being drawn
-    assert (panel.view.grid.count, panel.view.groups) == (200, None)
+    assert (panel.view.mosaic.grid.count, panel.view.groups) == (200, None)
     ui.settle()
-    assert panel.view.groups.shape[1] == panel.view.grid.count == 9
+    assert panel.view.groups.shape[1] == panel.view.mosaic.grid.count == 9

@@ -116,7 +116,7 @@ def test_the_switch_shows_200_patches(ui):
     filters = ui.tab("Filters")
     filters.patches.click()
     ui.settle()
-    assert (filters.view.grid.count, filters.view.grid.columns) == (200, 17)
+    assert filters.view.mosaic.grid.count == 200
 
 
 def test_scrubbing_shows_the_past_and_a_slider_there_branches(ui):

@@ -139,7 +139,9 @@ def _ample_grid(tiles: Tiles, line: int) -> Grid:
     (count, length), is_record = tiles.pictures.shape, tiles.kind == "record"
     height, width = (min(1.1 * max(length, 4), 60.0), 7) if is_record else (5.5, 11)  # in lines
     height += 0.5 + bool(len(tiles.names))
-    scale = line * max(1, (2.5 if is_record else 4) / count**0.5)  # a few tiles are drawn larger
+    scale: float = line * max(
+        1.0, (2.5 if is_record else 4) / count**0.5
+    )  # a few tiles are drawn larger
     scale = min(scale, math.sqrt(_MOST_PIXELS / (count * height * width)))
     columns = tiles.columns or _fitting_columns(count, (height, width), (2, 3))
     rows, left = math.ceil(count / columns), _margin_width(tiles, line)

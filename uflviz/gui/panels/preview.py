@@ -57,7 +57,9 @@ class PreviewPanel(Panel):
             experiment = session.run.experiment
             probe = Probe(session.selection.example)
             self._job.ask(
-                lambda: _preview(experiment, scene, probe), self.pairs.show_item, session.playback.training
+                lambda: _preview(experiment, scene, probe),
+                self.pairs.show_item,
+                session.playback.training,
             )
 
     def _show_mosaic(self, drawn: Drawn) -> None:

@@ -205,6 +205,9 @@ class SparseAutoencoder(DenseAutoencoder):
         carried["p"] = p + _MEAN_STEP * (cost.means["h"] - p)
         return cost
 
+    def target_activity(self, settings: Settings) -> float:
+        return settings[RHO]
+
     def first_activation(self, settings: Settings) -> float:
         return settings[RHO]
 
