@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from uflviz.data.dataset import Recipe
 from uflviz.data.origin import AmbiguousData, Origin
+from uflviz.data.prepare import prepare
 from uflviz.data.readers.source import read
 from uflviz.data.shapes import to_examples
 from uflviz.errors import InputError
@@ -122,6 +124,11 @@ def test_every_split_is_read_like_the_training_set():
 def test_options_that_make_no_sense_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         read(replace(Origin(X), **options))
+
+
+def test_the_bundled_data_takes_no_options():
+    with pytest.raises(InputError, match="bundled"):
+        prepare(Origin(shape=(8, 8)), Recipe("digits", "unit"), 0)
 
 
 def test_masked_values_are_refused():

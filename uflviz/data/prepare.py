@@ -53,6 +53,7 @@ def prepare(origin: Origin, recipe: Recipe, seed: int, like: Layout | None = Non
 def _contents(origin: Origin, recipe: Recipe) -> Contents:
     if origin.source is not None:
         return read(origin)
+    origin.refuse("the bundled data", "shape", "examples_in", "channels", "transpose", "header")
     if recipe.bundled == "photos":
         return builtin.photos()
     if recipe.side:
