@@ -1,60 +1,57 @@
-"""Makhzani and Frey's k-sparse autoencoder: only the k strongest units may answer."""
+"""Makhzani and Frey's k-sparse autoencoder: only the k strongest units respond to an example.
 
-from dataclasses import dataclass
+Try it with `uflviz open k_sparse_autoencoder.py`.
+"""
 
 import numpy as np
 
-from uflviz.arrays import Array, Weights
-from uflviz.data.dataset import Recipe
-from uflviz.methods.autoencoder.model import Autoencoder, denoising_cost
-from uflviz.methods.autoencoder.stage import SQUARED_ERROR, DenseAutoencoder
-from uflviz.methods.autoencoder.views import UNIT_BY_UNIT
-from uflviz.optim.cost import Cost
-from uflviz.training.common_settings import EXAMPLES, HIDDEN
-from uflviz.training.descent import Batch
-from uflviz.training.experiment import Capability, Experiment, Preset
-from uflviz.training.kinds import Count
-from uflviz.training.minibatch import optimiser_settings
-from uflviz.training.settings import Setting, Settings
+import uflviz.extend as ufl
 
-K = Setting("k", Count(1, 100), 6, "Units that may answer. Fewer draw more of a digit.", live=True)
+K = ufl.Setting("k", ufl.Count(1, 100), 6, "Fewer units each learn more of a digit.", live=True)
 
 
-@dataclass(frozen=True)
-class KSparse(Autoencoder):
-    k: int = 1
-
-    def encode(self, x: Array) -> Array:
-        h = super().encode(x)
-        weakest_kept = np.sort(h, 1)[:, -min(self.k, h.shape[1]), None]
-        return np.where(h >= weakest_kept, h, 0)  # a unit at 0 passes no gradient either
-
-
-class KSparseStage(DenseAutoencoder):
+class KSparse(ufl.Learner):
     name = "k-sparse autoencoder"
-    terms = (SQUARED_ERROR,)
+    terms = (ufl.SQUARED_ERROR,)
 
-    def model(self, weights: Weights, settings: Settings, *_: object) -> KSparse:
-        return KSparse(*(weights[name] for name in ("W1", "W2", "b1", "b2")), k=settings[K])
+    def start(self, visible, hidden, rng):
+        W = rng.normal(0, visible**-0.5, (hidden, visible))
+        return {"W": W, "c": np.zeros(visible)}
 
-    def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
-        return denoising_cost(self.model(weights, settings), batch[0], batch[0])
+    def encode(self, weights, x, settings):
+        z = (x - weights["c"]) @ weights["W"].T
+        np.put_along_axis(z, np.argsort(-z, 1)[:, settings[K] :], 0, 1)
+        return z
+
+    def decode(self, weights, h):
+        return h @ weights["W"] + weights["c"]
+
+    def cost(self, weights, batch, settings):
+        """Return J = <|y - x|^2 / 2>, and its gradient. A silent unit passes no gradient."""
+        x, m = batch[0], len(batch[0])
+        h = self.encode(weights, x, settings)
+        dy = self.decode(weights, h) - x
+        dh = dy @ weights["W"].T * (h != 0)
+        dW = (dh.T @ (x - weights["c"]) + h.T @ dy) / m
+        gradient = {"W": dW, "c": dy.mean(0) - dh.mean(0) @ weights["W"]}
+        return ufl.Cost({"error": float(np.square(dy).sum()) / (2 * m)}, gradient)
 
 
-EXPERIMENT = Experiment(
+EXPERIMENT = ufl.Experiment(
     name="k-sparse-autoencoder",
     title="k-sparse autoencoder",
-    summary="Let only the strongest few units answer, and each must learn a large part.",
-    order=25,
+    summary="Only the strongest few units respond, so each must learn a large part of a digit.",
     settings=(
         K,
-        HIDDEN.at(100),
-        EXAMPLES,
-        *optimiser_settings("adam", adam_rate=1e-2, sgd_rate=0.3, batches=1500, iterations=None),
+        ufl.HIDDEN.at(49),
+        ufl.EXAMPLES,
+        *ufl.optimiser_settings(
+            "adam", adam_rate=5e-3, sgd_rate=0.01, batches=1500, iterations=None
+        ),
     ),
-    presets=(Preset("digits", "100 units, of which 6 answer"),),
-    recipe=lambda settings: Recipe("digits", "unit", count=settings[EXAMPLES]),
-    stages=lambda settings: [KSparseStage(settings[HIDDEN])],
-    capabilities=frozenset({Capability.RECONSTRUCTS}),
-    walkthroughs=(UNIT_BY_UNIT,),
+    presets=(ufl.Preset("digits", "49 units, of which 6 respond"),),
+    recipe=lambda settings: ufl.Recipe("digits", "unit", count=settings[ufl.EXAMPLES]),
+    stages=lambda settings: [KSparse()],
+    capabilities=frozenset({ufl.Capability.RECONSTRUCTS}),
+    verdict=ufl.reconstruction_verdict,
 )

@@ -42,7 +42,10 @@ def test_the_manuals_python_runs(tmp_path, monkeypatch):
     text = "".join(page.read_text("utf-8") for page in PAGES[1:])
     for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(snippet, names := dict(given))
-        assert names["run"]
+        if isinstance(run := names.get("run"), uflviz.Run):
+            assert run.finished and np.isfinite(run.filters).all(), snippet
+        else:
+            assert names.keys() > {*given, "__builtins__"}, snippet
 
 
 def test_the_manuals_commands_are_understood():

@@ -19,7 +19,7 @@ from uflviz.layers.model import Model
 from uflviz.memory import require_memory
 from uflviz.optim.stop import Stop
 from uflviz.reports.arrangement import Arrangement
-from uflviz.reports.verdict import Verdict, judge
+from uflviz.reports.verdict import judge
 from uflviz.reports.views import report
 from uflviz.runs import storage
 from uflviz.runs.history import History
@@ -28,6 +28,7 @@ from uflviz.runs.record import Record
 from uflviz.training.kinds import Count
 from uflviz.training.settings import Setting
 from uflviz.training.state import State
+from uflviz.training.verdict import Verdict
 
 File = str | os.PathLike[str]
 

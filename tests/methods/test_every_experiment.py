@@ -1,13 +1,16 @@
-"""The training contract. A new experiment's file is tested here by existing."""
+"""The training contract. Every bundled preset is held to it, and so are the manual's examples."""
 
 import copy
 import gc
 import itertools
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
-from small_runs import PRESETS, small_run
+from scipy.signal import correlate2d
+from scipy.special import expit, softmax
+from small_runs import EXAMPLES, PRESETS, small_run
 
 import uflviz
 from uflviz import progress
@@ -18,7 +21,7 @@ from uflviz.training.kinds import Choice, Count, Log, Switch
 from uflviz.training.scene import Probe
 
 
-@pytest.fixture(scope="module", params=PRESETS, ids="/".join)
+@pytest.fixture(scope="module", params=[*PRESETS, *((path, None) for path in EXAMPLES)], ids=lambda pair: f"{Path(pair[0]).stem}/{pair[1]}")
 def unstarted(request):
     return small_run(*request.param)
 
@@ -72,9 +75,9 @@ def assert_finite(page):
 
 def test_the_seed_decides_the_result(trained):
     name, preset = trained.experiment.name, trained.preset
-    assert same_weights(small_run(name, preset).train().state, trained.state)
+    assert same_weights(small_run(trained.experiment, preset).train().state, trained.state)
     fixed = (name, preset) == ("rbm", "course")  # the course brings its own random numbers
-    assert same_weights(small_run(name, preset, seed=1).train().state, trained.state) == fixed
+    assert same_weights(small_run(trained.experiment, preset, seed=1).train().state, trained.state) == fixed
 
 
 def test_states_never_change(unstarted):
@@ -105,15 +108,50 @@ def test_it_recovers_from_the_corners_of_its_sliders(unstarted, end):
     assert run.train().results()["dead_units"] <= len(run.filters) / 2
 
 
-def test_it_goes_on_from_any_state_and_repeatably(trained):
-    last = trained.state.step
-    for step in {0, last // 2, max(0, last - 1)}:
-        first, second = trained.copy(), trained.copy()
-        for run in (first, second):
-            run.rewind(step)
-            run.train()
-        assert first.state.stage == trained.state.stage
-        assert same_weights(first.state, second.state)
+def test_going_on_from_any_state_ends_as_the_uninterrupted_run_does(trained):
+    """L-BFGS starts again with an empty history, so within its stages only the cost must fall."""
+    for state in trained.history.snapshots[:-1]:
+        run = trained.copy()
+        run.rewind(state.step)
+        run.train()
+        assert run.finished and run.state.stage == trained.state.stage
+        if "sample" in state.metrics and state.iteration and not state.stop:
+            assert run.state.results[state.stage]["cost"] < state.metrics["cost"]
+        else:
+            assert same_weights(run.state, trained.state), state.step
+
+
+def textbook_codes(run, w, x):
+    """Return the codes by the papers' formulas, from the weights under their names in run.npz."""
+    name = run.experiment.name
+    if name == "softmax":
+        return softmax(x @ w["T"].T + w.get("d", 0), axis=1)
+    if name == "rbm":
+        return expit(x @ w["W"].T + w.get("c", 0))
+    if name == "pca" and run.settings["outputs"] == "components":
+        return (x - x.mean(1, keepdims=True)) @ w["U"][:, : len(run.filters)]
+    if name == "convolutional-autoencoder":
+        pictures = x.reshape(-1, *run.layout.shape)
+        z = np.array([[correlate2d(p, k, "valid").max() for k in w["W"]] for p in pictures])
+        return 1.7159 * np.tanh(2 / 3 * (z + w["b"]))
+    for layer in itertools.takewhile(lambda i: f"b{i}" in w, itertools.count(1)):
+        if layer == 1 or name == "stacked-autoencoder":
+            x = expit(x @ w[f"W{layer}"].T + w[f"b{layer}"])
+    return x if "W1" in w else None
+
+
+def test_its_codes_follow_from_its_saved_weights(trained, tmp_path):
+    trained.save(tmp_path / "run.npz")
+    x = trained.dataset.train.x[:5]
+    codes, w = trained.encode(x), dict(np.load(tmp_path / "run.npz"))
+    expected = textbook_codes(trained, w, np.asarray(x, np.float64))
+    if expected is not None:
+        found = codes.max((2, 3)) if codes.ndim == 4 else codes
+        np.testing.assert_allclose(found, expected, atol=1e-4)
+    elif "A" in w:  # sparse codes have no formula, but the bases must rebuild the examples from them
+        np.testing.assert_allclose(codes @ w["A"].T, trained.reconstruct(x), atol=1e-4)
+        assert np.linalg.norm(codes @ w["A"].T - x) < np.linalg.norm(x)
+    assert np.ptp(codes, axis=0).max() > 0
 
 
 def test_a_change_overtakes_a_step_and_is_replayed(unstarted, trained):
@@ -131,14 +169,14 @@ def test_a_change_overtakes_a_step_and_is_replayed(unstarted, trained):
         states = [run.step(), run.step()]
     assert [state.step for state in states] == [1, 2]
     assert states[0].event or trained.state.step == 1  # PCA is solved in one go
-    replay = uflviz.start(run.experiment.name, replay=run)
+    replay = uflviz.start(run.experiment, replay=run)
     list(replay.steps())
     assert same_weights(replay.state, run.state)
 
 
 def test_it_saves_reopens_and_goes_on(trained, tmp_path):
     trained.save(tmp_path / "run.npz")
-    original, opened = trained.copy(), uflviz.load(tmp_path / "run.npz")
+    original, opened = trained.copy(), uflviz.load(tmp_path / "run.npz", trained.experiment)
     assert opened.history.rows == original.history.rows
     assert opened.settings == original.settings
     assert opened.results() == original.results()

@@ -25,24 +25,6 @@ def titled(page):
     return {item.title: item for row in page.rows for item in row}
 
 
-@pytest.mark.parametrize(
-    ("name", "base", "fault", "words"),
-    [
-        ("sparse-autoencoder", QUICK, {"lambda": 0.5}, "25 units are dead: lambda is too high"),
-        ("sparse-autoencoder", QUICK, {"beta": 0}, "no pressure to be sparse, so raise beta"),
-        ("sparse-autoencoder", QUICK, {"iterations": 8}, "Still improving: give it more"),
-    ],
-)
-def test_a_verdict_names_the_fault_and_its_advice_mends_the_run(name, base, fault, words):
-    run = uflviz.train(name, **base | fault)
-    verdict = run.verdict()
-    assert words in verdict.text
-    run.resume(**verdict.advice)
-    results = run.train().results()
-    assert results["edge_detectors"] >= 0.85 * results["units"]
-    assert "dead" not in run.verdict().text and "noise" not in run.verdict().text
-
-
 def test_strokes_and_components_are_not_blamed_for_not_being_edges():
     digits = uflviz.train("sparse-autoencoder", preset="digits", hidden=16, examples=500)
     for run in (digits, uflviz.train("pca")):

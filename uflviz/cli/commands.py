@@ -34,7 +34,8 @@ def open_window(arguments: Namespace) -> int:
 
 def _opened(arguments: Namespace) -> Run:
     target = Path(arguments.target)
-    if arguments.target in methods.names() or not (target.suffix or target.exists()):
+    is_file = target.suffix != ".py" and (target.suffix or target.exists())
+    if arguments.target in methods.names() or not is_file:
         return _start(arguments)
     for name in ("preset", "seed", "start", "replay"):
         if getattr(arguments, name) is not None:
@@ -183,12 +184,12 @@ def _start(arguments: Namespace) -> Run:
     if arguments.at is not None:
         if arguments.start is None:
             raise InputError("--at rewinds a saved run, so name one with --start.")
-        options["start"] = _load(arguments.start, arguments)
+        options["start"] = _load(arguments.start, arguments, arguments.target)
     return api.start(arguments.target, **options)
 
 
-def _load(path: Path, arguments: Namespace) -> Run:
-    run = api.load(path)
+def _load(path: Path, arguments: Namespace, experiment: str | None = None) -> Run:
+    run = api.load(path, experiment)
     if arguments.data is not None:
         run.relocate(arguments.data, **_data_options(arguments))
     if arguments.at is not None:

@@ -40,7 +40,8 @@ def arranged_tiles(scene: Scene, arrangement: Arrangement) -> tuple[Tiles, Array
     if arrangement.order != "unit":
         order = _order(scene, arrangement.order)
         names = [tiles.names[unit] for unit in order.tolist()] if tiles.names else ()
-        tiles = replace(Tiles.of_filters(scene.filters[order], scene.layout), names=names)
+        moved = Tiles("", scene.filters[order], dead=scene.dead[order], layout=scene.layout)
+        tiles = replace(moved, names=names)
     if not arrangement.per_tile:
         middle = float(tiles.pictures.mean()) if tiles.kind == "picture" else 0.0
         reach = float(np.abs(tiles.pictures - middle).max())

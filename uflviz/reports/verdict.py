@@ -9,7 +9,7 @@ from uflviz.runs.record import Record
 from uflviz.training.common_settings import ITERATIONS
 from uflviz.training.scene import Scene
 from uflviz.training.state import State
-from uflviz.training.verdict import Verdict as Verdict
+from uflviz.training.verdict import Verdict, joined
 
 _LEAST_FALL = 0.01  # of the cost, from one tenth of the steps to the next
 _STANDARD_ERRORS = 3
@@ -24,17 +24,13 @@ def judge(run: Record, state: State | None = None) -> Verdict:
     verdict = run.experiment.verdict(scene)
     sentences = [verdict.detail, state.notice]
     if run.start and not state.step:
-        return Verdict(verdict.headline, _joined(run.start.remark, _largest_term(scene)))
+        return Verdict(verdict.headline, joined(run.start.remark, _largest_term(scene)))
     if state.finished and not verdict.advice and _still_improving(run, scene):
         budget = scene.settings.declared[ITERATIONS.name]
         sentences.append("It is still improving, so give it more iterations.")
         more = max(budget.default, 2 * scene.settings[budget])
         verdict = replace(verdict, advice={budget.name: more})
-    return replace(verdict, detail=_joined(*sentences))
-
-
-def _joined(*sentences: str) -> str:
-    return " ".join(filter(None, sentences))
+    return replace(verdict, detail=joined(*sentences))
 
 
 def _largest_term(scene: Scene) -> str:

@@ -152,8 +152,8 @@ class Record:
         results = {name: value for own in self.state.results for name, value in own.items()}
         if "cost" in self.state.metrics:
             results["cost"] = self.state.metrics["cost"]
-        filters = self.filters
-        results |= {"units": len(filters), "dead_units": int(dead_units(filters).sum())}
+        scene = self.scene()
+        results |= {"units": len(scene.filters), "dead_units": int(scene.dead.sum())}
         if self.learns_edges:
-            results["edge_detectors"] = int(Census.of(filters).edges.sum())
+            results["edge_detectors"] = int(scene.census.edges.sum())
         return results

@@ -1,4 +1,4 @@
-"""What the methods that reconstruct their inputs share: terms, results and a view."""
+"""What the methods that reconstruct their inputs share: terms, results, a verdict and a view."""
 
 import numpy as np
 
@@ -9,9 +9,19 @@ from uflviz.layers.noise import corrupt
 from uflviz.optim.curvature import subsample
 from uflviz.training.corruption import CORRUPTION, NOISE, blank_of
 from uflviz.training.experiment import View
+from uflviz.training.minibatch import RATE
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.stage import Task, Term
 from uflviz.training.state import Metrics
+from uflviz.training.verdict import (
+    MANY_DEAD,
+    Verdict,
+    dead_count,
+    final_results,
+    joined,
+    restored,
+    training_progress,
+)
 
 SQUARED_ERROR = Term("error", "error", "½ ⟨‖y − x‖²⟩", r"\frac{1}{2m}\sum_i \|y_i - x_i\|^2")
 CROSS_ENTROPY = Term(
@@ -23,6 +33,7 @@ CROSS_ENTROPY = Term(
 
 _MEASURED = 2000  # examples
 _SHOWN = 16
+_POOR_SHARE = 0.9  # of the mean example's error
 
 
 def half_squared(difference: Array) -> float:
@@ -41,6 +52,60 @@ def reconstruction_results(model: Model, task: Task) -> Metrics:
         "reconstruction_error": 2 * half_squared(model.reconstruct(x) - x),
         "mean_example_error": 2 * half_squared(subsample(task.x, _MEASURED).mean(0) - x),
     }
+
+
+def error_share(scene: Scene) -> float | None:
+    """Return the error as a share of the mean example's, if it can be measured at this state."""
+    results = final_results(scene)
+    if scene.state.stop and results.get("mean_example_error"):
+        return results["reconstruction_error"] / results["mean_example_error"]
+    return _training_share(scene)
+
+
+def _training_share(scene: Scene) -> float | None:
+    if scene.dataset is None:
+        return None
+    x = subsample(scene.data.train.x, 100)
+    spread = half_squared(x - x.mean(0))
+    return half_squared(scene.model.reconstruct(x) - x) / spread if spread else None
+
+
+def error_sentence(scene: Scene) -> str:
+    if (share := error_share(scene)) is None:
+        return training_progress(scene).headline
+    return f"The reconstruction error is {share:.0%} of the error of the mean example."
+
+
+def is_poor(scene: Scene) -> bool:
+    """Return whether a finished run has many dead units, or hardly beats the mean example."""
+    if not scene.state.finished:
+        return False
+    return bool(scene.dead.mean() > MANY_DEAD) or (error_share(scene) or 0) > _POOR_SHARE
+
+
+def reconstruction_verdict(scene: Scene) -> Verdict:
+    """Return the error against the mean example's and, for a poor run, the cause and the advice."""
+    cause, advice = _diagnosis(scene) if is_poor(scene) else ("", {})
+    return Verdict(error_sentence(scene), joined(dead_count(scene), cause), advice)
+
+
+def _diagnosis(scene: Scene) -> tuple[str, dict[str, float]]:
+    """Return why a run is poor, and the settings that should mend it."""
+    in_use = {setting.name: scene.settings[setting] for setting in scene.settings.in_use()}
+    if advice := restored(scene, RATE, if_above=True):
+        return "The rate is too high.", advice
+    if scene.state.unresponsive and scene.dead.mean() > MANY_DEAD and RATE.name in in_use:
+        cause = "They have stopped responding, which a lower rate makes less likely."
+        return cause, {RATE.name: in_use[RATE.name] / 5}
+    if (_training_share(scene) or 1) < _POOR_SHARE / 2:
+        few = "It does far better on its training examples, so it needs more of them."
+        return few if (error_share(scene) or 0) > _POOR_SHARE else "", {}
+    if advice := restored(scene, RATE, if_above=False):
+        return "The rate is too low.", advice
+    if in_use.get(NOISE.name):
+        lower = restored(scene, NOISE, if_above=True) or {NOISE.name: in_use[NOISE.name] / 5}
+        return "The noise is too high for this data.", lower
+    return "", {}
 
 
 def as_seen(scene: Scene, probe: Probe, x: Array) -> Array:

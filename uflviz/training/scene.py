@@ -140,5 +140,5 @@ class Scene:
 
     def filter_tiles(self, title: str = "") -> Tiles:
         """Return the mosaic of all the units."""
-        tiles = Tiles.of_filters(self.filters, self.layout, title)
+        tiles = Tiles(title, self.filters, dead=self.dead, layout=self.layout)
         return replace(tiles, columns=self.model.map_columns, names=self.class_names)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from uflviz.training.scene import Scene
+from uflviz.training.settings import Setting
 
 MANY_DEAD = 0.2  # this share of dead units makes a run poor
 FEW_EDGES = 0.5  # and so does a smaller share of edge detectors, where edges are expected
@@ -34,9 +35,21 @@ def edge_count(scene: Scene) -> str:
 def dead_count(scene: Scene) -> str:
     """Return a sentence that counts the dead units, or nothing if there are none."""
     dead = int(scene.dead.sum())
-    return f"{dead:,} of {len(scene.filters):,} units {'is' if dead == 1 else 'are'} dead." * bool(
-        dead
-    )
+    verb = "is" if dead == 1 else "are"
+    return f"{dead:,} of {len(scene.filters):,} units {verb} dead." if dead else ""
+
+
+def joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def restored(scene: Scene, setting: Setting[float], if_above: bool) -> dict[str, float]:
+    """Return the setting at its usual value, if it is in use and lies above (or below) that."""
+    for own in scene.settings.in_use():
+        usual = own.usual(scene.settings.values) if own.usual else own.default
+        if own.name == setting.name and scene.settings[own] != usual:
+            return {own.name: usual} if (scene.settings[own] > usual) == if_above else {}
+    return {}
 
 
 def training_progress(scene: Scene) -> Verdict:

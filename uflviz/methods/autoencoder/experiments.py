@@ -13,14 +13,14 @@ from uflviz.methods.autoencoder.stage import (
     DenoisingAutoencoder,
     SparseAutoencoder,
 )
-from uflviz.methods.autoencoder.verdict import sparse_verdict
+from uflviz.methods.autoencoder.verdict import contractive_verdict, sparse_verdict
 from uflviz.methods.autoencoder.views import JACOBIAN, UNIT_BY_UNIT
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, LAMBDA, PATCH
 from uflviz.training.corruption import CORRUPTION, NOISE
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.kinds import Choice
 from uflviz.training.minibatch import optimiser_settings
-from uflviz.training.reconstruction import RECONSTRUCTIONS
+from uflviz.training.reconstruction import RECONSTRUCTIONS, reconstruction_verdict
 from uflviz.training.settings import Setting, Settings
 
 INPUTS = Setting(
@@ -100,6 +100,7 @@ SPARSE = Experiment(
     capabilities=frozenset({Capability.RECONSTRUCTS, Capability.LEARNS_EDGES}),
     views=(RECONSTRUCTIONS,),
     walkthroughs=(UNIT_BY_UNIT,),
+    verdict=sparse_verdict,
     matlab=AutoencoderFormat(),
     explanation=Explanation(
         idea="The network must rebuild each patch from its hidden units, while each unit is active "
@@ -131,7 +132,6 @@ SPARSE = Experiment(
             contrast={},
         ),
     ),
-    verdict=sparse_verdict,
     contender={},
 )
 
@@ -167,6 +167,7 @@ DENOISING = Experiment(
     capabilities=frozenset({Capability.RECONSTRUCTS}),
     views=(RECONSTRUCTIONS,),
     walkthroughs=(UNIT_BY_UNIT,),
+    verdict=reconstruction_verdict,
     matlab=AutoencoderFormat(),
     explanation=Explanation(
         idea="The autoencoder sees a corrupted digit, and is scored against the clean one. Copying "
@@ -225,6 +226,7 @@ CONTRACTIVE = Experiment(
     capabilities=frozenset({Capability.RECONSTRUCTS}),
     views=(RECONSTRUCTIONS, JACOBIAN),
     walkthroughs=(UNIT_BY_UNIT,),
+    verdict=contractive_verdict,
     matlab=AutoencoderFormat(),
     explanation=Explanation(
         idea="The Jacobian says how much each unit moves when each pixel does. Its squared norm is "

@@ -1,10 +1,80 @@
-"""What is said of an autoencoder's run."""
+"""What is said of an autoencoder's run, and why a poor one is poor."""
 
+from dataclasses import replace
+
+from uflviz.analysis.units import EDGE_EXTENT
+from uflviz.methods.autoencoder.stage import BETA, CONTRACTION, RHO
+from uflviz.training.common_settings import LAMBDA
+from uflviz.training.minibatch import RATE
+from uflviz.training.reconstruction import error_sentence, is_poor, reconstruction_verdict
 from uflviz.training.scene import Scene
-from uflviz.training.verdict import Verdict, dead_count, edge_count, training_progress
+from uflviz.training.verdict import (
+    FEW_EDGES,
+    MANY_DEAD,
+    Verdict,
+    dead_count,
+    edge_count,
+    joined,
+    restored,
+)
+
+Diagnosis = tuple[str, dict[str, float]]  # the cause, and the settings that should mend it
 
 
 def sparse_verdict(scene: Scene) -> Verdict:
-    if not scene.layout.patches:
-        return training_progress(scene)
-    return Verdict(edge_count(scene), dead_count(scene))
+    """Return the count of edges for patches of pictures, and the error for other examples."""
+    expects_edges = scene.layout.patches and scene.layout.kind == "picture"
+    cause, advice = _sparse_diagnosis(scene, expects_edges) if scene.state.finished else ("", {})
+    headline = edge_count(scene) if expects_edges else error_sentence(scene)
+    return Verdict(headline, joined(dead_count(scene), cause), advice)
+
+
+def _sparse_diagnosis(scene: Scene, expects_edges: bool) -> Diagnosis:
+    if scene.dead.mean() > MANY_DEAD:
+        return _why_dead(scene)
+    if expects_edges and scene.census.edges.mean() < FEW_EDGES:
+        return _why_no_edges(scene)
+    if not expects_edges and is_poor(scene):
+        more = min(0.3, 5 * scene.settings[RHO])
+        return "Rho is too low, so the units respond too weakly.", {RHO.name: more}
+    return "", {}
+
+
+def _why_dead(scene: Scene) -> Diagnosis:
+    if advice := restored(scene, RATE, if_above=True):
+        return "The rate is too high, so the units saturate.", advice
+    if advice := restored(scene, LAMBDA, if_above=True):
+        return "Weight decay shrinks their filters to nothing, so lambda is too high.", advice
+    if advice := restored(scene, RHO, if_above=False):
+        return "Rho is too low, so they may hardly respond at all.", advice
+    # A unit lives if it removes more error than its weights cost. The fewer do, the more must go.
+    alive = 1 - scene.dead.mean()
+    lower = scene.settings[LAMBDA] * (min(0.6, 1.5 * alive) if alive > 0.1 else 0.01)
+    cause = (
+        "For this data and this many units, lambda is too high: weight decay shrinks the filters."
+    )
+    return (cause, {LAMBDA.name: float(f"{lower:.1g}")}) if lower else ("", {})
+
+
+def _why_no_edges(scene: Scene) -> Diagnosis:
+    if advice := restored(scene, BETA, if_above=False):
+        return "Beta is too low, so nothing makes the units sparse.", advice
+    if advice := restored(scene, RHO, if_above=True):
+        return "Rho is too high, so the units are not sparse.", advice
+    if (scene.census.extent < EDGE_EXTENT).mean() > 1 / 3:
+        higher = max(scene.settings.declared[LAMBDA.name].default, 10 * scene.settings[LAMBDA])
+        return "Many filters are single dots, so lambda is too low.", {LAMBDA.name: higher}
+    ends = (replace(scene, state=state) for state in scene.snapshots if state.finished)
+    if any(end.dead.mean() > MANY_DEAD for end in ends):  # a higher lambda was tried
+        return "", {}
+    advice = restored(scene, LAMBDA, if_above=False)
+    return "The filters are grainy, so lambda is too low." * bool(advice), advice
+
+
+def contractive_verdict(scene: Scene) -> Verdict:
+    verdict, weight = reconstruction_verdict(scene), scene.settings[CONTRACTION]
+    if not (is_poor(scene) and weight) or restored(scene, RATE, if_above=True):
+        return verdict
+    lower = min(scene.settings.declared[CONTRACTION.name].default, weight / 10)
+    cause = "The contraction is too high for this data, so the codes ignore the input."
+    return Verdict(verdict.headline, joined(dead_count(scene), cause), {CONTRACTION.name: lower})

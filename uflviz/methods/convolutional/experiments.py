@@ -10,7 +10,7 @@ from uflviz.training.common_settings import EXAMPLES, HIDDEN, PATCH
 from uflviz.training.corruption import CORRUPTION, NOISE
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import optimiser_settings
-from uflviz.training.reconstruction import RECONSTRUCTIONS
+from uflviz.training.reconstruction import RECONSTRUCTIONS, reconstruction_verdict
 
 _BRIEF = {"examples": 10_000, "iterations": 600}
 
@@ -42,6 +42,7 @@ CONVOLUTIONAL = Experiment(
     capabilities=frozenset({Capability.RECONSTRUCTS}),
     views=(RECONSTRUCTIONS, FEATURE_MAPS),
     walkthroughs=(KERNEL_BY_KERNEL,),
+    verdict=reconstruction_verdict,
     matlab=ConvolutionalFormat(),
     explanation=Explanation(
         idea="Each kernel is applied at every place, and the decoder paints the same kernels back. "
