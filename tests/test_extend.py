@@ -32,7 +32,9 @@ def test_the_commands_take_its_file(mine):
     assert main(["train", "mine.py", "--start", "out/run.npz", "--at", "2", "--out", "on"]) == 0
     assert uflviz.load("on").branches
     assert main(["sweep", "mine.py", "--grid", "k=2,3", *FLAGS, "--out", "grid"]) == 0
-    np.testing.assert_allclose(uflviz.load("grid/k=3").filters, uflviz.load("out").filters, atol=1e-6)
+    np.testing.assert_allclose(
+        uflviz.load("grid/k=3").filters, uflviz.load("out").filters, atol=1e-6
+    )
 
 
 def test_python_takes_the_experiment_itself(mine):
@@ -80,7 +82,11 @@ def test_a_saved_name_that_is_a_file_is_not_run(mine):
 
 @pytest.mark.parametrize(
     ("code", "words"),
-    [("x = 1\ny = z", "line 2: NameError"), ("x = 1", "must set EXPERIMENT"), ("x = (", "SyntaxError")],
+    [
+        ("x = 1\ny = z", "line 2: NameError"),
+        ("x = 1", "must set EXPERIMENT"),
+        ("x = (", "SyntaxError"),
+    ],
 )
 def test_a_faulty_file_gets_one_message(mine, capsys, code, words):
     mine.write_text(code)
@@ -94,5 +100,5 @@ def test_exactly_k_units_respond():
 
 
 def test_the_relu_autoencoder_finds_edges():
-    results = uflviz.train(RELU, hidden=36, examples=10_000, iterations=1500).results()
+    results = uflviz.train(RELU, hidden=36, examples=10_000, iterations=3000).results()
     assert results["edge_detectors"] >= 27

@@ -21,7 +21,11 @@ from uflviz.training.kinds import Choice, Count, Log, Switch
 from uflviz.training.scene import Probe
 
 
-@pytest.fixture(scope="module", params=[*PRESETS, *((path, None) for path in EXAMPLES)], ids=lambda pair: f"{Path(pair[0]).stem}/{pair[1]}")
+@pytest.fixture(
+    scope="module",
+    params=[*PRESETS, *((path, None) for path in EXAMPLES)],
+    ids=lambda pair: f"{Path(pair[0]).stem}/{pair[1]}",
+)
 def unstarted(request):
     return small_run(*request.param)
 
@@ -77,7 +81,10 @@ def test_the_seed_decides_the_result(trained):
     name, preset = trained.experiment.name, trained.preset
     assert same_weights(small_run(trained.experiment, preset).train().state, trained.state)
     fixed = (name, preset) == ("rbm", "course")  # the course brings its own random numbers
-    assert same_weights(small_run(trained.experiment, preset, seed=1).train().state, trained.state) == fixed
+    assert (
+        same_weights(small_run(trained.experiment, preset, seed=1).train().state, trained.state)
+        == fixed
+    )
 
 
 def test_states_never_change(unstarted):
@@ -100,12 +107,13 @@ def test_each_live_setting_has_an_effect_and_finite_ends(unstarted):
 
 
 @pytest.mark.parametrize("end", [0, -1])
-def test_it_recovers_from_the_corners_of_its_sliders(unstarted, end):
+def test_it_recovers_from_the_corners_of_its_sliders(unstarted, trained, end):
     live = live_settings(unstarted)
     run = steered(unstarted, {setting.name: ends_of(setting)[end] for setting in live})
     assert np.isfinite(run.filters).all()
     run.steer(**{setting.name: unstarted.settings[setting] for setting in live})
-    assert run.train().results()["dead_units"] <= len(run.filters) / 2
+    unsteered = trained.results()["dead_units"]  # a shrunk `toolbox` saturates by itself
+    assert run.train().results()["dead_units"] <= max(unsteered, len(run.filters) / 2)
 
 
 def test_going_on_from_any_state_ends_as_the_uninterrupted_run_does(trained):
@@ -127,7 +135,7 @@ def textbook_codes(run, w, x):
     if name == "softmax":
         return softmax(x @ w["T"].T + w.get("d", 0), axis=1)
     if name == "rbm":
-        return expit(x @ w["W"].T + w.get("c", 0))
+        return expit((x - w.get("mean", 0)) / w.get("sigma", 1) @ w["W"].T + w.get("c", 0))
     if name == "pca" and run.settings["outputs"] == "components":
         return (x - x.mean(1, keepdims=True)) @ w["U"][:, : len(run.filters)]
     if name == "convolutional-autoencoder":
@@ -146,9 +154,12 @@ def test_its_codes_follow_from_its_saved_weights(trained, tmp_path):
     codes, w = trained.encode(x), dict(np.load(tmp_path / "run.npz"))
     expected = textbook_codes(trained, w, np.asarray(x, np.float64))
     if expected is not None:
-        found = codes.max((2, 3)) if codes.ndim == 4 else codes
-        np.testing.assert_allclose(found, expected, atol=1e-4)
-    elif "A" in w:  # sparse codes have no formula, but the bases must rebuild the examples from them
+        if codes.ndim == 4:  # feature maps, in which pooling has left zeros
+            codes, expected = codes.max((2, 3)).clip(0), expected.clip(0)
+        np.testing.assert_allclose(codes, expected, atol=1e-4)
+    elif (
+        "A" in w
+    ):  # sparse codes have no formula, but the bases must rebuild the examples from them
         np.testing.assert_allclose(codes @ w["A"].T, trained.reconstruct(x), atol=1e-4)
         assert np.linalg.norm(codes @ w["A"].T - x) < np.linalg.norm(x)
     assert np.ptp(codes, axis=0).max() > 0

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from uflviz.analysis.units import Census, dead_units
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Layout
 from uflviz.data.origin import Origin
