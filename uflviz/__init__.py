@@ -7,6 +7,8 @@ from uflviz.errors import Cancelled, DataMissing, InputError, TrainingError, Ufl
 
 if TYPE_CHECKING:
     from uflviz.api import compare, compare_methods, explain, lesson, load, start, sweep, train
+    from uflviz.methods.sparse_coding.restoration.denoising import denoise
+    from uflviz.methods.sparse_coding.restoration.inpainting import inpaint
     from uflviz.reports.figures import export_page
     from uflviz.run import Run
 else:
@@ -15,7 +17,11 @@ else:
         """NumPy loads only now, so a command or a worker can first set itself up."""
         if name not in __all__:
             raise AttributeError(f"module 'uflviz' has no attribute {name!r}")
-        homes = {"export_page": "reports.figures"}
+        homes = {
+            "denoise": "methods.sparse_coding.restoration.denoising",
+            "export_page": "reports.figures",
+            "inpaint": "methods.sparse_coding.restoration.inpainting",
+        }
         return getattr(import_module(f"uflviz.{homes.get(name, 'api')}"), name)
 
     def __dir__():
@@ -31,8 +37,10 @@ __all__ = [
     "UflvizError",
     "compare",
     "compare_methods",
+    "denoise",
     "explain",
     "export_page",
+    "inpaint",
     "lesson",
     "load",
     "start",

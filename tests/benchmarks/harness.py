@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from uflviz.optim.blocks import map_blocks, thread_count
 
@@ -29,6 +30,18 @@ def timed(work):
     began = time.perf_counter()
     outcome = work()
     return time.perf_counter() - began, outcome
+
+
+def fastest(work, repeats=3):
+    """Return the least seconds that `work()` takes in some tries, and what it gives."""
+    return min((timed(work) for _ in range(repeats)), key=lambda pair: pair[0])
+
+
+def fastest_peer(work, repeats=3):
+    """Return the same at the better thread count, since NumPy's and SciPy's pools may fight."""
+    with threadpool_limits(1):
+        alone = fastest(work, repeats)
+    return min(alone, fastest(work, repeats), key=lambda pair: pair[0])
 
 
 def median_seconds(work, repeats):

@@ -62,3 +62,18 @@ def test_examples_stand_in_where_there_is_no_photo(shape):
     photo = list(photo_frames(scene, Probe()))[-1].rows[0][0].pictures[0]
     assert photo.shape == (5 * shape[0], 5 * shape[1], *shape[2:])
     np.testing.assert_allclose(photo[: shape[0], shape[1] : 2 * shape[1]], data[1], atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["sparse-coding", "topographic-coding", "pca"])
+@pytest.mark.parametrize("shape", [(14,), (4, 4, 5)])
+def test_signals_and_many_channels_are_stepped_through(name, shape):
+    data = 1 + np.random.default_rng(0).standard_normal((40, *shape))
+    run = small_run(name, data=data, shape=shape, patch=0).train()
+    scene = run.scene()
+    assert run.filters.shape == (9, *shape)
+    last = list(patch_frames(scene, Probe(2)))[-1]
+    built = scene.model.reconstruct(scene.input(Probe(2)))
+    np.testing.assert_allclose(last.rows[0][2].pictures, built.reshape(1, *shape), atol=1e-5)
+    pages = [*photo_frames(scene, Probe()), *(run.report(v.name) for v in run.experiment.views)]
+    assert all(page.rendered().caption for page in pages)
+    assert "nan" not in run.verdict().text

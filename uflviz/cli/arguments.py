@@ -18,6 +18,7 @@ from uflviz.training.settings import Setting
 
 _UNTIL = Setting("until", Count(0, 10**12), 0, "stop after this step, as if paused there")
 _AT = Setting("at", _UNTIL.kind, 0, "rewind the saved run to its last kept state up to this step")
+_SIGMA_HELP = "the noise's deviation in the file's units, such as 25 of 255; by default estimated"
 _PATH_FLAGS = ("--data", "--out", "--start", "--replay")
 
 
@@ -61,8 +62,9 @@ def _command(name: str) -> Callable[[argparse.Namespace], int]:
     """The help and the list are shown without the wait for all that the others import."""
     if name == "list_experiments":
         return _list_experiments
+    home = "restore" if name in ("denoise", "inpaint") else "commands"
     command: Callable[[argparse.Namespace], int] = getattr(
-        import_module("uflviz.cli.commands"), name
+        import_module(f"uflviz.cli.{home}"), name
     )
     return command
 
@@ -96,6 +98,8 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     sweep = command("sweep", "sweep", "Train a run for each cell of a grid of settings.")
     compare = command("compare", "compare", "Set saved runs, or the methods, side by side.")
     explain = command("explain", "explain", "Say what an experiment shows, or do a lesson.")
+    denoise = command("denoise", "denoise", "Remove a picture's noise.")
+    inpaint = command("inpaint", "inpaint", "Fill in a picture's missing pixels.")
 
     window.add_argument("target", metavar="EXPERIMENT|FILE.py|RUN.npz")
     for sub in (train, check, sweep, explain):
@@ -141,7 +145,13 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     train.add_argument("--report", **repeated, metavar="VIEW", help="then print it, and draw it")
     sweep.add_argument("--grid", **repeated, required=True, metavar="NAME=A,B", help="repeatable")
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster to train on")
-    for sub in (train, sweep, export, report, compare, explain):
+    for sub in (denoise, inpaint):
+        sub.add_argument("picture", type=_path, metavar="IN", help="a picture file, or .npy")
+    inpaint.add_argument("mask", type=_path, metavar="MASK", help="white where pixels are missing")
+    for sub in (denoise, inpaint):
+        sub.add_argument("out", type=_path, metavar="OUT", help=".png, .tif, .jpg or .npy")
+    denoise.add_argument("--sigma", type=float, metavar="S", help=_SIGMA_HELP)
+    for sub in (train, sweep, export, report, compare, explain, denoise, inpaint):
         sub.add_argument("--force", action="store_true", help="replace files that exist")
     for sub in (window, train, check, sweep):
         _add_settings(sub, named)

@@ -38,6 +38,10 @@ class Model(ABC):
         """The activations of each hidden layer, from the pixels up."""
         return [self.encode(x)]
 
+    def pursued(self, x: Array, bases: int, tolerance: float) -> Array:
+        """Return (examples, units): codes by orthogonal matching pursuit."""
+        raise InputError("Matching pursuit needs a dictionary of bases, and this model is not one.")
+
     def decode(self, codes: Array) -> Array:
         """(examples, pixels): what the codes stand for."""
         raise InputError("This model does not reconstruct its inputs.")

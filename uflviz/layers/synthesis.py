@@ -6,6 +6,7 @@ import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.layers.model import Model
+from uflviz.layers.pursuit import matching_pursuit
 
 ACTIVE_SHARE = 0.01  # an example uses a basis if that adds this share of the example's norm
 
@@ -33,6 +34,9 @@ class Synthesis(Model):
 
     def encode(self, x: Array) -> Array:
         return self.coefficients(x)
+
+    def pursued(self, x: Array, bases: int, tolerance: float) -> Array:
+        return matching_pursuit(self.A, x - self.offset(x), bases, tolerance)
 
     def decode(self, codes: Array) -> Array:
         y: Array = codes @ self.A

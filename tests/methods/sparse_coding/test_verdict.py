@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import uflviz
@@ -27,6 +28,16 @@ def test_the_advice_brings_back_the_edges(fault, words):
     results = followed(run, words)
     assert results["edge_detectors"] >= 0.7 * results["units"]
     assert "too" not in run.verdict().text
+
+
+@pytest.mark.parametrize(("scale", "words"), [(0.01, "too high"), (100, "too low")])
+def test_the_advice_suits_the_units_of_signals(scale, words):
+    x = scale * np.random.default_rng(0).standard_normal((600, 12))
+    run = uflviz.train("sparse-coding", data=x, as_is=True, hidden=24, iterations=30)
+    assert "edge" not in run.verdict().text
+    results = followed(run, words)
+    assert results["variance_explained"] > 0.5
+    assert results["bases_a_patch"] < 9
 
 
 def test_a_map_that_has_not_formed_is_given_more_iterations():

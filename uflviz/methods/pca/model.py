@@ -12,6 +12,7 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array, Weights
+from uflviz.layers.model import Model
 from uflviz.layers.synthesis import Synthesis
 from uflviz.optim.blocks import equal_slices, map_blocks, map_rows, split_rows, sum_blocks
 from uflviz.zca import zca_matrix
@@ -30,9 +31,8 @@ def principal_components(x: Array, mean: Array | None) -> tuple[Array, Array]:
     dtype = np.float32 if m >= n and m * n * n > _LARGE else np.float64
 
     def centred(rows: slice) -> Array:
-        X: Array = x[rows].astype(dtype, copy=False)
-        X = np.subtract(X, centre_of(X, mean), dtype=dtype)
-        return X
+        X = x[rows].astype(dtype, copy=False)
+        return np.asarray(X - centre_of(X, mean), dtype)
 
     if m >= n:
         U, variances = _eigenvectors(_scatter(centred, m) / m)
@@ -158,6 +158,9 @@ class ZcaFilters(Components):
 
     def encode(self, x: Array) -> Array:
         return self.zca_whitened(x)
+
+    def pursued(self, x: Array, bases: int, tolerance: float) -> Array:
+        return Model.pursued(self, x, bases, tolerance)  # refuses: its outputs are no bases' codes
 
     def decode(self, codes: Array) -> Array:
         return super().decode(codes @ self.A.T / self.gains)

@@ -1,0 +1,90 @@
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+from uflviz.cli import main
+
+RAMP = np.add.outer(np.arange(24), 2 * np.arange(30)) + 80
+
+
+def noisy(dtype, *channels):
+    clean = np.dstack([RAMP] * channels[0]) if channels else RAMP
+    return clean, (clean + np.random.default_rng(0).normal(0, 10, clean.shape)).astype(dtype)
+
+
+def png(path, x=None):
+    if x is None:
+        return imagecodecs.png_decode(path.read_bytes())
+    return path.write_bytes(imagecodecs.png_encode(x))
+
+
+def tif(path, x=None):
+    if x is None:
+        return tifffile.imread(path)
+    return tifffile.imwrite(path, x, photometric="minisblack", planarconfig="contig")
+
+
+@pytest.mark.parametrize(
+    ("file", "dtype", "channels"),
+    [(png, "u1", ()), (png, "u2", (3,)), (png, "u2", (4,)), (png, "u1", (2,)), (tif, "f4", (5,))],
+)
+def test_denoise_keeps_depth_channels_and_alpha(file, dtype, channels, tmp_path, capsys):
+    clean, x = noisy(dtype, *channels)
+    source, out = (tmp_path / f"{name}.{file.__name__}" for name in ("in", "out"))
+    file(source, x)
+    assert main(["denoise", str(source), str(out)]) == 0
+    assert "as estimated" in capsys.readouterr().out
+    result = file(out)
+    assert (result.dtype, result.shape) == (x.dtype, x.shape)
+    if channels in ((2,), (4,)):
+        assert np.array_equal(result[..., -1], x[..., -1])
+        result, clean = result[..., :-1], clean[..., :-1]
+    assert np.std(result - clean) < 4
+
+
+def test_a_tiffs_alpha_is_kept(tmp_path):
+    x = noisy("u1", 4)[1]
+    Image.fromarray(x).save(tmp_path / "in.tif")
+    assert main(["denoise", f"{tmp_path}/in.tif", f"{tmp_path}/out.tif", "--sigma", "10"]) == 0
+    with Image.open(tmp_path / "out.tif") as out:
+        assert out.mode == "RGBA"
+        assert np.array_equal(np.array(out)[..., 3], x[..., 3])
+
+
+def test_inpaint_fills_where_the_mask_is_white(tmp_path):
+    mask = np.zeros(RAMP.shape, bool)
+    mask[8:12, 5:20] = True
+    png(tmp_path / "in.png", (RAMP * ~mask).astype("u1"))
+    Image.fromarray(mask).save(tmp_path / "mask.png")
+    assert main(["inpaint", *(f"{tmp_path}/{name}.png" for name in ("in", "mask", "out"))]) == 0
+    assert np.abs(png(tmp_path / "out.png") - RAMP).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("denoise in.png white.png", "--force"),
+        ("denoise in.png out.jpg", "cannot hold 1 channel of uint16"),
+        ("denoise in.png out.txt", "suffix"),
+        ("denoise none.png out.png", "no file"),
+        ("denoise small.png out.png", "smaller than a patch"),
+        ("denoise stack.tif out.tif", "2 pictures"),
+        ("denoise in.png out.png --sigma -3", "0 or more"),
+        ("inpaint in.png small.png out.png", "same size"),
+        ("inpaint in.png white.png out.png", "no pixel known"),
+    ],
+)
+def test_bad_input_gets_one_message_and_writes_nothing(
+    words, message, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    png(tmp_path / "in.png", RAMP.astype("u2"))
+    png(tmp_path / "small.png", RAMP[:5].astype("u1"))
+    png(tmp_path / "white.png", np.full(RAMP.shape, 255, "u1"))
+    tifffile.imwrite("stack.tif", np.stack([RAMP, RAMP]).astype("u1"), photometric="minisblack")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert main(words.split()) == 2
+    assert message in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -1,0 +1,109 @@
+"""One picture, read from a file and written to another with its own depth and channels."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from uflviz.arrays import Array
+from uflviz.data.origin import Origin
+from uflviz.data.readers.contents import reading, real_array
+from uflviz.data.readers.numpy_files import read_npy
+from uflviz.data.readers.pictures import FORMATS, pages
+from uflviz.data.readers.signatures import signature
+from uflviz.errors import InputError
+from uflviz.files import by_suffix
+
+_KINDS = {".png": "PNG", ".tif": "TIFF", ".tiff": "TIFF", ".npy": "NPY", ".jpg": "JPEG"}
+_KINDS |= {".jpeg": "JPEG", ".bmp": "BMP", ".pgm": "PPM", ".ppm": "PPM"}
+
+
+@dataclass(frozen=True)
+class PictureFile:
+    pixels: Array  # (height, width) or (height, width, channels)
+    alpha: Array | None = None  # (height, width)
+    rgb: bool = True  # if it has three channels: they are red, green and blue
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Return the file's picture. Raise InputError if it holds none, or several."""
+        if not path.is_file():
+            raise InputError(f"There is no file {path}.")
+        kind = signature(path, path.name)
+        if kind == "npy":
+            return cls(real_array(read_npy(path), path.name))
+        picture, *others = pages(path, path.name)
+        if others:
+            raise InputError(f"{path.name} holds {len(others) + 1} pictures. Give one at a time.")
+        if kind == "tiff":  # asking for one more channel gives its alpha, if it has that
+            wanted = (*picture.shape[:2], int(np.prod(picture.shape[2:])) + 1)
+            whole = pages(path, path.name, Origin(shape=wanted))[0]
+            with_alpha = whole.read(1) if whole.shape == wanted else None
+        else:
+            with_alpha = _with_alpha(path)
+        if with_alpha is None:
+            return cls(picture.read(1), rgb=picture.rgb)
+        colours = with_alpha[..., 0] if with_alpha.shape[2] == 2 else with_alpha[..., :-1]
+        return cls(colours, with_alpha[..., -1])
+
+    def as_mask(self) -> Array:
+        """Return (height, width): true where the picture is over half of its greatest value."""
+        light = self.pixels.max(2) if self.pixels.ndim == 3 else self.pixels
+        light = light if self.alpha is None else np.where(self.alpha, light, 0)
+        mask: Array = light > light.max(initial=0) / 2
+        return mask
+
+    def require_fits(self, path: Path) -> str:
+        """Return the format that the path names. Raise InputError if it cannot hold the picture."""
+        kind, dtype = by_suffix(_KINDS, path), self.pixels.dtype
+        depths = ("uint8", "uint16") if kind == "PNG" else ("uint8",)
+        channels = int(np.prod(self.pixels.shape[2:]))
+        fits = dtype.name in depths and channels in (1, 3) and (self.alpha is None or kind == "PNG")
+        if not (fits or kind in ("TIFF", "NPY")):
+            raise InputError(
+                f"{path.name} cannot hold {channels} channel{'s' * (channels > 1)} of {dtype.name}"
+                f"{' with alpha' * (self.alpha is not None)}. Write a .tif or a .npy file."
+            )
+        return kind
+
+    def encoded(self, path: Path) -> bytes:
+        """Return the bytes of a file in the format that the path names."""
+        import imagecodecs
+        import tifffile
+        from PIL import Image
+
+        kind, file, x = self.require_fits(path), io.BytesIO(), self.pixels
+        rgb = self.rgb and x.shape[2:] == (3,)
+        x = x if self.alpha is None else np.dstack([x, self.alpha])
+        x = np.ascontiguousarray(x, x.dtype.newbyteorder("="))
+        if kind == "NPY":
+            np.save(file, x)
+        elif kind == "PNG":
+            return bytes(imagecodecs.png_encode(x))
+        elif kind == "TIFF":
+            tifffile.imwrite(
+                file,
+                x,
+                photometric="rgb" if rgb else "minisblack",
+                planarconfig="contig" if x.shape[2:] not in ((), (1,)) else None,
+                extrasamples=None if self.alpha is None else ["unassalpha"],
+                metadata=None,
+            )
+        else:
+            Image.fromarray(x.squeeze()).save(file, kind, quality=95)
+        return file.getvalue()
+
+
+def _with_alpha(path: Path) -> Array | None:
+    """Return the pixels with alpha as their last channel, or None if the file has no alpha."""
+    from imagecodecs import png_decode
+    from PIL import Image
+
+    with reading(path.name, "a picture"), Image.open(path, formats=FORMATS) as image:
+        if not image.has_transparency_data:
+            return None
+        if image.format == "PNG" and image.mode in ("LA", "RGBA"):  # Pillow would keep only 8 bits
+            return np.asarray(png_decode(path.read_bytes()))
+        return np.asarray(image.convert("LA" if image.mode in ("1", "L") else "RGBA"))

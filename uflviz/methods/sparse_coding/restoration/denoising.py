@@ -1,0 +1,105 @@
+"""Denoising a picture with bases that are learned from the picture itself."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from uflviz.arrays import Array
+from uflviz.data.readers.contents import checked_range
+from uflviz.errors import InputError
+from uflviz.methods.sparse_coding.restoration.filters import (
+    group_filter,
+    learn_bases,
+    sparse_filter,
+)
+from uflviz.methods.sparse_coding.restoration.noise import estimated_noise, given_noise, unclipped
+from uflviz.methods.sparse_coding.restoration.picture import (
+    NO_BASES,
+    PATCH,
+    Channels,
+    Restored,
+    Tile,
+    as_type,
+    checked_picture,
+    map_tiles,
+    sample_patches,
+    tiles_of,
+)
+from uflviz.process import single_threaded_blas
+
+_PREVIEWS = (0, 1, 3, 8, 20)  # the learning steps after which the picture is shown
+_VISIBLE = 0.03  # estimated noise under this share of a channel's deviation is left alone
+
+
+def denoise(picture: ArrayLike, sigma: float | None = None) -> Array:
+    """Return the picture without its noise, in its own shape, type and units.
+
+    The picture is (height, width) or (height, width, channels). `sigma` is the deviation of the
+    noise in the picture's units. Without it the noise is estimated, for each channel.
+    """
+    return deque(denoising(picture, sigma, previews=False), 1)[0].picture
+
+
+def denoising(
+    picture: ArrayLike, sigma: float | None = None, previews: bool = True
+) -> Iterator[Restored]:
+    """Yield the picture as it improves while the bases are learned. The last is `denoise`'s."""
+    noisy, shape = checked_picture(picture), np.shape(picture)
+    if sigma is not None and not (isinstance(sigma, Real) and 0 <= sigma < math.inf):
+        raise InputError(f"sigma must be a number of 0 or more, not {sigma}.")
+    checked_range(noisy, "The picture")
+    patches = sample_patches(noisy)
+    with single_threaded_blas():
+        noise = _noise(patches, sigma)
+        channels, deviations = Channels.of(patches, noise), np.sqrt(noise.diagonal())
+        rows = channels.planes(patches).reshape(-1, PATCH**2)
+    if not deviations.any():
+        yield Restored(noisy.reshape(shape).copy(), NO_BASES)
+        return
+    limits = [_clipping(patches[..., c], deviation) for c, deviation in enumerate(deviations)]
+
+    def restored(filter: Callable[[Array], Array], A: Array) -> Restored:
+        def work(tile: Tile) -> Array:
+            values = tile.trimmed(channels.filtered(noisy[tile.outer], filter))
+            for c, own in enumerate(limits):
+                if own:
+                    values[..., c] = unclipped(values[..., c], deviations[c], *own)
+            return as_type(values, noisy.dtype)
+
+        result = np.empty_like(noisy)
+        for tile, values in map_tiles(work, tiles_of(noisy), "Denoising"):
+            result[tile.inner] = values
+        found = math.sqrt(np.square(deviations[deviations > 0]).mean())
+        return Restored(result.reshape(shape), A.reshape(-1, PATCH, PATCH), found)
+
+    for step, A in enumerate(learn_bases(rows)):
+        if previews and step in _PREVIEWS:
+            yield restored(partial(sparse_filter, A=A), A)
+    yield restored(lambda planes: group_filter(planes, sparse_filter(planes, A)), A)
+
+
+def _noise(patches: Array, sigma: float | None) -> Array:
+    """Return the covariance (channels, channels) of the noise that is to be removed."""
+    if sigma is not None:
+        return given_noise(patches, sigma)
+    noise = estimated_noise(patches)
+    visible = noise.diagonal() > _VISIBLE**2 * patches.var((0, 1))
+    return np.where(np.outer(visible, visible), noise, 0)
+
+
+def _clipping(values: Array, sigma: float) -> tuple[float, float] | None:
+    """Return the limits that a noisy channel was clipped to, or None if it was not.
+
+    Noise leaves few values at its extremes, so a limit is an extreme that many values share.
+    An end that was not clipped is put out of reach.
+    """
+    low, high = values.min(), values.max()
+    at_low, at_high = (np.mean(values == end) > 0.002 for end in (low, high))
+    if not (sigma and (at_low or at_high)):
+        return None
+    return low - 10 * sigma * (not at_low), high + 10 * sigma * (not at_high)

@@ -1,0 +1,157 @@
+"""Filling in a picture's missing pixels with bases that are learned from the picture itself."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import laplace
+
+from uflviz.arrays import Array
+from uflviz.data.readers.contents import checked_range, real_array, size_text
+from uflviz.errors import InputError
+from uflviz.methods.sparse_coding.restoration.filters import (
+    group_filter,
+    learn_bases,
+    sparse_filter,
+)
+from uflviz.methods.sparse_coding.restoration.picture import (
+    NO_BASES,
+    PATCH,
+    Channels,
+    Restored,
+    Tile,
+    as_type,
+    checked_picture,
+    map_tiles,
+    sample_patches,
+    tiles_of,
+)
+from uflviz.process import single_threaded_blas
+
+# The noise that each pass assumes, as a multiple of the picture's roughness.
+_SPARSE_PASS, _GROUP_PASSES = 0.6, (1.8, 1.4, 1.1, 0.9, 0.7, 0.5)
+_SMOOTHING_STEPS = 30
+
+
+def inpaint(picture: ArrayLike, mask: ArrayLike) -> Array:
+    """Return the picture with the pixels filled in where `mask` is true. The others are unchanged.
+
+    The picture is (height, width) or (height, width, channels). The mask is (height, width), or
+    has the picture's shape. What the picture holds under the mask is ignored, and may be NaN.
+    """
+    return deque(inpainting(picture, mask), 1)[0].picture
+
+
+def inpainting(picture: ArrayLike, mask: ArrayLike) -> Iterator[Restored]:
+    """Yield the picture as it improves. The last is `inpaint`'s.
+
+    It starts from the smoothest filling. Each pass treats that filling's error as noise, removes
+    it, and puts the known pixels back.
+    """
+    given, shape = checked_picture(picture), np.shape(picture)
+    missing = _checked_mask(mask, given)
+    tiles = [tile for tile in tiles_of(given) if missing[tile.inner].any()]
+    filled, offsets, units = np.empty(given.shape, np.float32), [], []
+    for c in range(given.shape[2]):
+        plane, holes = given[..., c], missing[..., c]
+        low, high = checked_range(plane[~holes], "The picture")
+        offsets.append(low)
+        units.append(high - low)
+        filled[..., c] = np.where(holes, 0, (plane - np.float64(low)) / (high - low or 1))
+        filled[..., c] = smooth_filling(filled[..., c], holes)
+
+    def restored(bases: Array) -> Restored:
+        result = given.copy()
+        for tile in tiles:
+            values = as_type(filled[tile.inner].clip(0, 1) * units + offsets, given.dtype)
+            np.copyto(result[tile.inner], values, where=missing[tile.inner])
+        return Restored(result.reshape(shape), bases.reshape(-1, PATCH, PATCH))
+
+    yield restored(NO_BASES)
+    patches = sample_patches(filled)
+    if not (tiles and (roughness := _roughness(patches))):
+        return
+
+    def channels(level: float) -> Channels:
+        return Channels.of(patches, np.diag(np.sign(units) * (level * roughness) ** 2))
+
+    def refill(filter: Callable[[Array], Array], of: Channels) -> None:
+        def work(tile: Tile) -> Array:
+            values = tile.trimmed(of.filtered(filled[tile.outer], filter))
+            return values[missing[tile.inner]].astype(np.float32)
+
+        for tile, values in [*map_tiles(work, tiles, "Filling in")]:
+            filled[tile.inner][missing[tile.inner]] = values
+
+    *_, A = learn_bases(channels(2).planes(patches).reshape(-1, PATCH**2))
+    refill(partial(sparse_filter, A=A), channels(_SPARSE_PASS))
+    yield restored(A)
+    for level in _GROUP_PASSES:
+        refill(lambda planes: group_filter(planes, planes), channels(level))
+        yield restored(A)
+
+
+def _checked_mask(mask: ArrayLike, picture: Array) -> Array:
+    """Return where the picture is missing, in its shape. Raise InputError if the mask is unfit."""
+    array = real_array(mask, "The mask")
+    if array.shape not in (picture.shape, picture.shape[:2], (*picture.shape[:2], 1)):
+        raise InputError(
+            f"The mask has shape {array.shape}, and the picture is "
+            f"{size_text(picture.shape[:2])} pixels. They must be the same size."
+        )
+    missing = np.atleast_3d(array != 0)
+    if missing.all((0, 1)).any():
+        raise InputError(
+            "The mask leaves no pixel known. It must be true, or white, only where pixels are "
+            "missing."
+        )
+    return np.broadcast_to(missing, picture.shape)
+
+
+def _roughness(patches: Array) -> float:
+    """Return the typical difference between a pixel and the mean of its four neighbours."""
+    p = patches.reshape(len(patches), PATCH, PATCH, -1)
+    around = p[:, :-2, 1:-1] + p[:, 2:, 1:-1] + p[:, 1:-1, :-2] + p[:, 1:-1, 2:]
+    return float(np.sqrt(np.square(p[:, 1:-1, 1:-1] - around / 4).mean()))
+
+
+def smooth_filling(plane: Array, missing: Array) -> Array:
+    """Return the plane with the missing values that make its squared Laplacian smallest.
+
+    Conjugate gradients start from the same filling at half the size, which closes large holes.
+    """
+    if not missing.any():
+        return plane
+    known = _halved((~missing).astype(np.float32))
+    coarse = smooth_filling(_halved(plane * ~missing) / np.maximum(known, 1), known == 0)
+    height, width = plane.shape
+    start = np.where(missing, coarse.repeat(2, 0).repeat(2, 1)[:height, :width], plane)
+
+    def work(tile: Tile) -> Array:
+        y, free = start[tile.outer].copy(), missing[tile.outer]
+        d = r = -laplace(laplace(y)) * free
+        for _ in range(_SMOOTHING_STEPS):
+            if (size := np.vdot(r, r)) < 1e-20:
+                break
+            change = laplace(laplace(d)) * free
+            step = size / np.vdot(d, change)
+            y += step * d
+            r = r - step * change
+            d = r + np.vdot(r, r) / size * d
+        return tile.trimmed(y)
+
+    filled = start.copy()
+    tiles = [tile for tile in tiles_of(plane) if missing[tile.inner].any()]
+    with single_threaded_blas():
+        for tile, values in map_tiles(work, tiles, "Filling in"):
+            filled[tile.inner] = values
+    return filled
+
+
+def _halved(plane: Array) -> Array:
+    """Return the sum of each 2 x 2 block."""
+    for axis in (0, 1):
+        plane = np.add.reduceat(plane, np.arange(0, plane.shape[axis], 2), axis)
+    return plane

@@ -1,0 +1,75 @@
+"""The size of a picture's noise, and the bias that clipping it leaves."""
+
+import numpy as np
+from scipy.fft import dct
+from scipy.special import ndtr
+
+from uflviz.arrays import Array
+from uflviz.methods.sparse_coding.restoration.picture import PATCH, channel_covariance
+
+_FINE = 9  # a DCT coefficient is fine if its two frequencies add up to this or more
+_FLATTEST, _FEWEST = 0.1, 30  # the share and the least number of patches that are measured
+_TEXTURE = 3.0  # noise is not this much stronger in the coarse coefficients than in the fine ones
+
+
+def estimated_noise(patches: Array) -> Array:
+    """Return the noise's covariance (channels, channels), from patches (count, 64, channels).
+
+    White noise is equally strong in all the coefficients of a patch's DCT, and a picture is
+    weakest in the fine ones. They are measured in the patches whose coarse coefficients are
+    smallest (Ponomarenko and others 2007). If even those are far from white, there is no noise to
+    be seen, and the result is zero.
+    """
+    low, high = patches.min((0, 1)), patches.max((0, 1))
+    # Where most neighbours are equal, as in a border or a drawing, there is no noise to measure.
+    patches = patches[((np.diff(patches, axis=1) != 0).mean(1) > 0.5).any(1)]
+    if not len(patches):
+        return np.zeros((len(low), len(low)))
+    clipped = (((patches == low) | (patches == high)) & (low < high)).mean((1, 2))
+    noise = _white_noise(patches[clipped <= np.quantile(clipped, 0.25)])
+    return noise if noise.any() else _white_noise(patches)
+
+
+def _white_noise(patches: Array) -> Array:
+    """Return the covariance of the flattest patches' fine coefficients, where they are white."""
+    waves = dct(np.eye(PATCH), axis=0, norm="ortho")
+    coefficients = np.tensordot(np.kron(waves, waves), patches, (1, 1))
+    frequency = np.add.outer(np.arange(PATCH), np.arange(PATCH)).ravel()
+    fine, coarse = coefficients[frequency >= _FINE], coefficients[1:][frequency[1:] < _FINE]
+    energy = np.square(coarse).mean(0)  # (patches, channels)
+    order = np.argsort((energy / (np.median(energy, 0) + 1e-300)).sum(1))
+    flattest = order[: max(_FEWEST, int(_FLATTEST * len(order)))]
+    samples = fine[:, flattest].reshape(-1, patches.shape[2])
+    noise: Array = samples.T @ samples / len(samples)
+    white = energy[flattest].mean(0) < _TEXTURE * noise.diagonal()
+    return np.where(np.outer(white, white), noise, 0)
+
+
+def given_noise(patches: Array, sigma: float) -> Array:
+    """Return the covariance (channels, channels) of noise with this deviation in each channel.
+
+    A constant channel has no noise, and channels that are copies of one another share theirs.
+    """
+    covariance = channel_covariance(patches)
+    variances, axes = np.linalg.eigh(covariance)
+    axes = axes[:, variances > 1e-12 * variances.max()]
+    axes = axes * np.ptp(patches, axis=1).any(0)[:, None]
+    axes = axes / (np.linalg.norm(axes, axis=1, keepdims=True) + 1e-300)
+    noise: Array = sigma**2 * axes @ axes.T
+    return noise
+
+
+def unclipped(means: Array, sigma: float, low: float, high: float) -> Array:
+    """Return the values that have these means once noise is added and clipped to [low, high]."""
+
+    def overshoot(distance: Array) -> Array:
+        """Return the mean amount by which the noise goes beyond a limit at this distance."""
+        z = distance / sigma
+        amount: Array = sigma * (np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) - z * ndtr(-z))
+        return amount
+
+    near = np.linspace(0, min(5 * sigma, (high - low) / 2), 100)
+    values = np.concatenate([low + near, high - near[::-1]])
+    bias = overshoot(values - low) - overshoot(high - values)
+    corrected: Array = np.clip(means - np.interp(means, values + bias, bias), low, high)
+    return corrected

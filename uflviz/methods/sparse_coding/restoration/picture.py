@@ -1,0 +1,144 @@
+"""A picture that is being restored: its checks, its tiles, its patches and its channels."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Self, TypeVar
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike, DTypeLike
+
+from uflviz import progress
+from uflviz.arrays import Array
+from uflviz.data.readers.contents import real_array, size_text
+from uflviz.errors import InputError
+from uflviz.optim.blocks import equal_slices, map_blocks
+
+T = TypeVar("T")
+Region = tuple[slice, slice]
+
+PATCH = 8
+_TILE, _MARGIN = 256, 16
+_SAMPLE = 1_500_000  # values in a sample of patches
+
+
+@dataclass(frozen=True)
+class Restored:
+    """One state of a restoration. The last one is the result."""
+
+    picture: Array  # in the given picture's shape, type and units
+    bases: Array  # (bases, 8, 8), as learned so far; none if there was nothing to restore
+    sigma: float = 0.0  # the deviation of the noise that is being removed, in the same units
+
+
+NO_BASES = np.empty((0, PATCH, PATCH), np.float32)
+
+
+def checked_picture(picture: ArrayLike) -> Array:
+    """Return the picture as (height, width, channels). Raise InputError if it is not one."""
+    array = real_array(picture, "The picture")
+    if array.ndim not in (2, 3) or not array.size:
+        raise InputError(
+            "A picture must be (height, width) or (height, width, channels). "
+            f"This has shape {array.shape}."
+        )
+    if min(array.shape[:2]) < PATCH:
+        raise InputError(
+            f"The picture is {size_text(array.shape[:2])} pixels, which is smaller than a patch of "
+            f"{PATCH} × {PATCH}." + " Its channels must come last." * (array.ndim == 3)
+        )
+    return np.atleast_3d(array)
+
+
+def as_type(values: Array, dtype: DTypeLike) -> Array:
+    """Return the values in this type. Whole numbers are rounded, and kept within its range."""
+    kind = np.dtype(dtype).kind
+    if kind == "f":
+        return values.astype(dtype)
+    low, high = (0, 1) if kind == "b" else (np.iinfo(str(dtype)).min, np.iinfo(str(dtype)).max)
+    rounded: Array = np.rint(values).clip(low, high).astype(dtype)
+    return rounded
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A part of a picture. Working on a few at a time bounds the memory."""
+
+    inner: Region  # the pixels that it is responsible for
+    outer: Region  # those, with a margin for their patches
+
+    def trimmed(self, values: Array) -> Array:
+        """Return the part of an array the size of `outer` that lies in `inner`."""
+        pairs = zip(self.inner, self.outer, strict=True)
+        return values[tuple(slice(i.start - o.start, i.stop - o.start) for i, o in pairs)]
+
+
+def tiles_of(picture: Array) -> list[Tile]:
+    """Return tiles of equal size that cover the picture."""
+
+    def widened(part: slice) -> slice:
+        return slice(max(0, part.start - _MARGIN), part.stop + _MARGIN)
+
+    parts = (equal_slices(side, -(-side // _TILE)) for side in picture.shape[:2])
+    return [Tile((y, x), (widened(y), widened(x))) for y, x in product(*parts)]
+
+
+def map_tiles(
+    work: Callable[[Tile], T], tiles: Sequence[Tile], doing: str
+) -> Iterator[tuple[Tile, T]]:
+    """Yield each tile with its result, and report the progress."""
+    for index, pair in enumerate(zip(tiles, map_blocks(work, tiles), strict=True)):
+        progress.report(doing, (index + 1) / len(tiles))
+        yield pair
+
+
+def sample_patches(picture: Array) -> Array:
+    """Return (patches, 64, channels) in float64, from places that depend only on the shape."""
+    windows = sliding_window_view(picture, (PATCH, PATCH), (0, 1))
+    rows, columns, channels = windows.shape[:3]
+    count = min(rows * columns, max(1000, _SAMPLE // (PATCH**2 * min(channels, 1 + channels // 4))))
+    places = np.random.default_rng(0).choice(rows * columns, count, replace=False)
+    patches = windows[np.divmod(places, columns)].reshape(count, channels, -1)
+    return patches.mT.astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Channels:
+    """A linear map of a picture's channels to uncorrelated planes whose noise has variance 1.
+
+    Each plane can then be filtered as a grey picture. What has no noise is in no plane.
+    """
+
+    mean: Array  # (channels,)
+    forward: Array  # (channels, planes), the plane of most variance first
+    backward: Array  # (planes, channels)
+
+    @classmethod
+    def of(cls, patches: Array, noise: Array) -> Self:
+        """Fit the map to a sample of patches, given the noise's covariance between channels."""
+        deviations = np.sqrt(noise.diagonal())
+        units = np.where(deviations > 0, deviations, 1)
+        variances, axes = np.linalg.eigh(noise / np.outer(units, units))
+        axes, roots = axes[:, variances > 1e-6], np.sqrt(variances[variances > 1e-6])
+        whiten, unwhiten = axes / roots / units[:, None], (axes * roots).T * units
+        rotation = np.linalg.eigh(whiten.T @ channel_covariance(patches) @ whiten)[1][:, ::-1]
+        return cls(patches.mean((0, 1)), whiten @ rotation, rotation.T @ unwhiten)
+
+    def planes(self, values: Array) -> Array:
+        """Return (planes, ...) in float32, for values of shape (..., channels)."""
+        planes = np.moveaxis(np.dot(values - self.mean, self.forward), -1, 0)
+        return np.ascontiguousarray(planes, np.float32)
+
+    def filtered(self, values: Array, filter: Callable[[Array], Array]) -> Array:
+        """Return (height, width, channels) in float64, with `filter` applied to its planes."""
+        planes = self.planes(values)
+        changed: Array = values + np.tensordot(filter(planes) - planes, self.backward, (0, 0))
+        return changed
+
+
+def channel_covariance(patches: Array) -> Array:
+    """Return (channels, channels): the covariance of the pixels about their patches' means."""
+    pixels = (patches - patches.mean(1, keepdims=True)).reshape(-1, patches.shape[2])
+    covariance: Array = pixels.T @ pixels / len(pixels)
+    return covariance
