@@ -82,3 +82,17 @@ def test_a_negated_filter_is_a_twin_only_where_codes_have_signs():
     assert (nearest[3], nearest[550]) == (550, 3)
     assert likeness[3] == pytest.approx(1, abs=1e-5)
     assert twins(filters, signed_codes=False)[1].max() < 0.9
+
+
+def test_an_edge_detector_is_oriented_and_wider_than_a_dot():
+    y, x = np.mgrid[-3.5:4, -3.5:4]
+    envelope = np.exp(-(x**2 + y**2) / 6)
+    dot, dipole = np.zeros((2, 8, 8))
+    dot[4, 4] = dipole[4, 4] = 1
+    dipole[4, 5] = -1
+    blob = np.exp(-(x**2 + y**2) / 2) - 0.33 * envelope
+    edges = [envelope * np.sin(x * np.cos(turn) + y * np.sin(turn)) for turn in (0, 0.5, np.pi / 4)]
+    filters = np.array([*edges, dot, dipole, blob])
+    assert Census.of(filters).edges.tolist() == [True] * 3 + [False] * 3
+    opposed = np.stack([filters, -0.9 * filters, 0 * filters, 0 * filters], 3)
+    assert Census.of(opposed).edges.tolist() == [True] * 3 + [False] * 3

@@ -49,6 +49,15 @@ def unresponsive_units(model: Model, x: Array) -> list[int]:
     return np.flatnonzero(high - low < least).tolist() if len(x) > 1 else []
 
 
+def one_channel(filters: Array) -> Array:
+    """Return (units, height, width): a colour filter's brightness, or its strongest channel."""
+    if filters.ndim == 3:
+        return filters
+    if filters.shape[3] == 3:
+        return np.asarray(filters.mean(3))
+    return np.asarray(filters[np.arange(len(filters)), :, :, filters.var((1, 2)).argmax(1)])
+
+
 def orientedness(pictures: Array) -> Array:
     """Return |sum P exp(2i theta)| / sum P for each picture's power spectrum P.
 
@@ -81,8 +90,8 @@ class Census:
 
     @classmethod
     def of(cls, filters: Array, dead: Array | None = None) -> "Census":
-        """Measure upright filters. Those with several channels are judged by the channels' mean."""
-        grey = filters.mean(3) if filters.ndim == 4 else filters
+        """Measure upright filters."""
+        grey = one_channel(filters)
         centred = grey - grey.mean((1, 2), keepdims=True)
         dead = dead_units(filters) if dead is None else dead
         return cls(dead, fit_gabors(grey), orientedness(centred), extent(centred))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -27,7 +28,10 @@ _FILM_MS, _LAST_FRAME_MS = 6000, 2000
 def _write_mosaic(
     run: Record, file: BinaryIO, format: str, arrangement: Arrangement = PLAIN
 ) -> None:
-    image = picture(arranged_tiles(run.scene(), arrangement)[0], _SIDE)
+    tiles = arranged_tiles(run.scene(), arrangement)[0]
+    if tiles.kind == "picture":  # exactly `display_network`'s picture, which has no captions
+        tiles = replace(tiles, names=())
+    image = picture(tiles, _SIDE)
     image.save(file, format, quality=97, subsampling=0)  # PNG ignores these
 
 

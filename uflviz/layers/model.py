@@ -60,15 +60,3 @@ class Model(ABC):
     @abstractmethod
     def arrays(self) -> Weights:
         """The weights under their textbook names, for `run.npz`."""
-
-    def matlab(self, order: Array) -> Weights:
-        """The weights as the source's MATLAB code names and packs them.
-
-        `x[:, order]` turns row-major pixels into MATLAB's column-major ones.
-        """
-        return self.arrays()
-
-
-def column_major(*arrays: Array) -> Array:
-    """MATLAB's `[A(:); B(:)]`."""
-    return np.concatenate([array.ravel("F") for array in arrays])[:, None]

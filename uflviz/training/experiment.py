@@ -94,8 +94,6 @@ class Experiment:
     matlab: MatlabFormat = field(default_factory=MatlabFormat)
     explanation: Explanation | None = None
     lessons: Sequence[Lesson] = ()
-    kills: Sequence[Setting[Any]] = ()  # for the verdict: set too high, these leave dead units
-    sparsifies: Sequence[Setting[Any]] = ()  # and set too low, these leave noise in place of edges
     order: int = 100  # its place in the gallery
     file: Path | None = None  # set when it is read from the user's own file
     contender: Mapping[str, object] | None = None  # its settings in the comparison of methods
@@ -109,10 +107,6 @@ class Experiment:
 
     def learns_edges(self, layout: Layout) -> bool:
         return layout.patches and Capability.LEARNS_EDGES in self.capabilities
-
-    def declared_values(self) -> dict[str, Any]:
-        """Before any preset. A file that is older than a setting was made with its value here."""
-        return {setting.name: setting.default for setting in self.settings}
 
     def defaults(self, preset: str | None = None) -> Settings:
         return Settings.defaults([*self.settings, *self.preset(preset).overrides])
