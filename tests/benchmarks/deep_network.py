@@ -1,13 +1,12 @@
-"""The autoencoder family and the stack, beside PyTorch."""
+"""The stack, beside PyTorch."""
 
 import functools
 import itertools
-import statistics
 
 import torch
 import torch_batches
 import torch_lbfgs
-from harness import Result, layer_products, products_seconds, timed
+from harness import Result, layer_products, products_seconds
 
 import uflviz
 
@@ -15,50 +14,6 @@ import uflviz
 def tensors(run):
     train, test = run.dataset.train, run.dataset.test
     return [torch.from_numpy(array.copy()) for array in (train.x, train.y, test.x, test.y)]
-
-
-def epoch(name, peer, flops_of_example, repeats=3):
-    """One pass through MNIST with the default preset. The two take turns, so both meet any load."""
-    ours, peers = [], []
-    batches = 60_000 // uflviz.start(name).settings.values["batch"]
-    for seed in range(repeats):
-        run = uflviz.start(name, seed=seed, iterations=batches)
-        x, settings = tensors(run)[0], run.settings.values
-        peer(x, settings | {"iterations": 10})  # warms it up
-        peers.append(timed(functools.partial(peer, x, settings))[0])
-        ours.append(run.train().state.seconds)
-    note = f"{settings['hidden']} units, {settings['optimiser']}, batches of {settings['batch']}"
-    medians = map(statistics.median, (ours, peers))
-    return Result(f"`{name}`, an epoch", *medians, 60_000 * flops_of_example(settings), note)
-
-
-def five_products(settings):
-    return 5 * 2 * 784 * settings["hidden"]
-
-
-def products_alone(name):
-    settings = uflviz.experiments.find(name).defaults().values
-    update = products_seconds(layer_products(settings["batch"], 784, settings["hidden"], 2, 1, 2))
-    seconds = update * 60_000 / settings["batch"]
-    return Result(f"`{name}`, its products alone", seconds, None, 60_000 * five_products(settings))
-
-
-def job_denoising():
-    yield epoch("denoising-autoencoder", torch_batches.tied_autoencoder, five_products)
-    yield products_alone("denoising-autoencoder")
-
-
-def job_contractive():
-    yield epoch("contractive-autoencoder", torch_batches.tied_autoencoder, five_products)
-
-
-def job_convolutional():
-    yield epoch(
-        "convolutional-autoencoder",
-        lambda x, settings: torch_batches.convolutional_autoencoder(x.view(-1, 28, 28), settings),
-        lambda s: 5 * 2 * (29 - s["kernel"]) ** 2 * s["kernel"] ** 2 * s["hidden"],
-        repeats=1,
-    )
 
 
 def stack_flops(run):

@@ -38,40 +38,6 @@ def masked(x, level):
     return x * (torch.rand_like(x) >= level) if level else x
 
 
-def tied_autoencoder(x, settings):
-    """Denoising or contractive, by which of the two settings there is."""
-    W = uniform(settings["hidden"], x.shape[1])
-    b1, b2 = zeros(len(W)), zeros(x.shape[1])
-
-    def cost(clean):
-        h = layer(masked(clean, settings.get("noise")), W, b1)
-        z = functional.linear(h, W.T, b2)
-        total = functional.binary_cross_entropy_with_logits(z, clean, reduction="sum")
-        if "contraction" in settings:
-            total += settings["contraction"] * (h * (1 - h)).square().sum(0) @ W.square().sum(1)
-        return total / len(clean)
-
-    descend(cost, [W, b1, b2], [x], settings)
-
-
-def convolutional_autoencoder(pictures, settings):
-    kernels, side, pool = settings["hidden"], settings["kernel"], settings["pool"]
-    W = torch.empty(kernels, 1, side, side).uniform_(-0.016, 0.016).requires_grad_()
-    b, c = zeros(kernels), zeros(1)
-
-    def squash(z):
-        return 1.7159 * torch.tanh(2 / 3 * z)
-
-    def cost(clean):
-        z = functional.conv2d(masked(clean, settings["noise"]), W, b)
-        top, places = functional.max_pool2d(z, pool, return_indices=True)
-        h = functional.max_unpool2d(squash(top), places, pool)
-        y = squash(functional.conv_transpose2d(h, W, c))
-        return functional.mse_loss(y, clean, reduction="sum") / (2 * len(clean))
-
-    descend(cost, [W, b, c], [pictures[:, None]], settings)
-
-
 def sparse_encoder(x, hidden, settings):
     """With each batch's own mean activations, which is the usual way and the cheapest."""
     rho, decay, beta = settings["rho"], settings["lambda"], settings["beta"]

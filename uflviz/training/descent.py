@@ -36,7 +36,7 @@ SUBSAMPLE = 600  # rows that are enough to estimate means and curvatures
 _FEWEST_ITERATIONS = 20  # before a cost can be good enough, so that a new setting is felt
 _GROWTH = 3
 _SMALLEST_SAMPLE = 1000
-_WORTH_GROWING = 2e8  # examples times weights, below which a full evaluation is cheap anyway
+_LARGE = 2e8  # examples times weights
 
 
 class Descent(Stage):
@@ -44,7 +44,8 @@ class Descent(Stage):
 
     tolerance = 1e-7
     sample_tolerance = 1e-3  # any slower fall of the cost would only fit the sample's noise
-    large_tolerance = 0.0  # a looser one for a set so large that its sample grows
+    large_tolerance = 0.0  # a looser one for a large problem
+    worth_growing = _LARGE  # above this many examples times weights, it starts with a sample
     patience = 10  # iterations over which L-BFGS judges its progress
     rate = RATE
     carries_over = False  # so a slider is answered from a small sample, and without old momentum
@@ -110,7 +111,7 @@ class Descent(Stage):
             batch = tuple(subsample(array, SUBSAMPLE) for array in self.batch(task))
             batch = self.perturbed(batch, task, task.rng("measure"))
             return {**self.cost(task.weights, batch, task.settings).metrics, **diagnostics}
-        size = _sample_size(task)
+        size = self._sample_size(task)
         return {**self._objective(task, size)(task.weights).metrics, "sample": size, **diagnostics}
 
     def steps(self, task: Task) -> Iterator[Update]:
@@ -135,9 +136,9 @@ class Descent(Stage):
         return minibatch_steps(task, estimate, self.rule(task), self.work(task))
 
     def _lbfgs_steps(self, task: Task) -> Iterator[Update]:
-        weights, iteration, size = self.warm_start(task), task.iteration, _sample_size(task)
+        weights, iteration, size = self.warm_start(task), task.iteration, self._sample_size(task)
         preconditioner = self.preconditioner(task)
-        tolerance = max(self.tolerance, self.large_tolerance * _worth_growing(task, len(task.x)))
+        tolerance = max(self.tolerance, self.large_tolerance * _is_large(task, len(task.x), _LARGE))
         while True:
             whole, left = size == len(task.x), task.budget.stop - iteration
             points = lbfgs(
@@ -158,6 +159,14 @@ class Descent(Stage):
                 yield Update(weights, metrics, optimiser_state, stop=stop if final else None)
             size = min(len(task.x), _GROWTH * size)
 
+    def _sample_size(self, task: Task) -> int:
+        if "sample" in task.optimiser_state:
+            return int(task.optimiser_state["sample"])
+        size = len(task.x)
+        while task.budget and _is_large(task, size, self.worth_growing):
+            size = -(-size // _GROWTH)
+        return size
+
     def _objective(self, task: Task, size: int) -> Objective:
         batch = self.batch(task)
         if size < len(task.x):
@@ -175,15 +184,6 @@ def is_centred(settings: Settings) -> bool:
     return in_batches(settings) and settings.values.get(CENTRING.name, False)
 
 
-def _sample_size(task: Task) -> int:
-    if "sample" in task.optimiser_state:
-        return int(task.optimiser_state["sample"])
-    size = len(task.x)
-    while task.budget and _worth_growing(task, size):
-        size = -(-size // _GROWTH)
-    return size
-
-
-def _worth_growing(task: Task, size: int) -> bool:
+def _is_large(task: Task, examples: int, limit: float) -> bool:
     weights = sum(array.size for array in task.weights.values())
-    return size * weights > _WORTH_GROWING and size >= _GROWTH * _SMALLEST_SAMPLE
+    return examples * weights > limit and examples >= _GROWTH * _SMALLEST_SAMPLE

@@ -34,7 +34,7 @@ INPUTS = Setting(
 def _steeper(iterations: int) -> tuple[Setting[Any], ...]:
     """Digits and colours vary far more than the exercise's patches, and need smaller rates."""
     return optimiser_settings(
-        "lbfgs", adam_rate=5e-3, sgd_rate=0.1, batches=5000, iterations=iterations
+        "lbfgs", adam_rate=5e-3, sgd_rate=0.5, batches=5000, iterations=iterations
     )
 
 
@@ -150,7 +150,7 @@ DENOISING = Experiment(
         PATCH.at(0),
         EXAMPLES.at(60_000),
         *optimiser_settings(
-            "sgd", adam_rate=2e-2, sgd_rate=1.0, batches=2400, iterations=None, batch=200
+            "sgd", adam_rate=2e-2, sgd_rate=1.0, batches=1800, iterations=None, batch=200
         ),
     ),
     presets=(
@@ -217,7 +217,7 @@ CONTRACTIVE = Experiment(
         PATCH.at(0),
         EXAMPLES.at(60_000),
         *optimiser_settings(
-            "sgd", adam_rate=2e-2, sgd_rate=0.6, batches=2400, iterations=200, batch=200
+            "sgd", adam_rate=2e-2, sgd_rate=1.0, batches=1800, iterations=200, batch=200
         ),
     ),
     presets=(Preset("digits", "256 tied units on MNIST"),),

@@ -69,8 +69,7 @@ CONTRACTION = Setting(
     live=True,
 )
 
-_FIRST_ACTIVATION = 0.1
-_WARM_UP = 50  # updates
+_WARM_UP = 100  # updates
 _MEAN_STEP = 0.01  # how far the running mean activations move toward each mini-batch's
 
 
@@ -118,7 +117,7 @@ class DenseAutoencoder(Descent):
 
     def first_activation(self, settings: Settings) -> float:
         """Return the mean activation with which the units start."""
-        return _FIRST_ACTIVATION
+        return 0.2 if is_centred(settings) else 0.1
 
     def _random_weights(self, rng: np.random.Generator, visible: int, hidden: int) -> Weights:
         shapes = {"W1": (hidden, visible)} | ({} if self.tied else {"W2": (visible, hidden)})
@@ -179,6 +178,7 @@ class DenseAutoencoder(Descent):
 class SparseAutoencoder(DenseAutoencoder):
     name = "sparse autoencoder"
     tolerance = 2e-6  # running on to rounding error gains under 0.1%
+    worth_growing = 2e7  # the exercise's edges form on a third of its patches
     large_tolerance = 1e-5  # on `digits`, three times the iterations gain only 0.05% more
     terms = (
         SQUARED_ERROR,
