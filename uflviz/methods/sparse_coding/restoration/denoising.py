@@ -32,7 +32,7 @@ from uflviz.methods.sparse_coding.restoration.picture import (
 )
 from uflviz.process import single_threaded_blas
 
-_PREVIEWS = (0, 1, 3, 8, 20)  # the learning steps after which the picture is shown
+_PREVIEWS = (0, 1, 3, 6, 12)  # the learning steps after which the picture is shown
 _VISIBLE = 0.03  # estimated noise under this share of a channel's deviation is left alone
 
 

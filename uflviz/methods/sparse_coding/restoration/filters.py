@@ -1,9 +1,11 @@
 """Two filters that remove noise of variance 1 from planes (planes, height, width), by patches."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import uniform_filter
 
 from uflviz import progress
 from uflviz.arrays import Array
@@ -14,12 +16,14 @@ from uflviz.methods.sparse_coding.priors import L1
 from uflviz.methods.sparse_coding.restoration.picture import PATCH
 from uflviz.process import single_threaded_blas
 
-BASES, LEARNING_STEPS = 192, 20
+BASES, LEARNING_STEPS = 128, 12
 _LAMBDA = 3.5
 _NOISE_ENERGY = PATCH**2 * 1.1**2  # few patches of pure noise have a larger squared norm
 _STRIDE, _MOST_BASES, _BLOCK = 2, 24, 2000
 
 _GROUP, _GROUP_PATCH, _GROUP_STRIDE = 64, 6, 6
+_FLAT = 0.08  # where the guide's local variance is lower, it stands as it is
+_GUIDE_WEIGHT = 2  # the guide counts as this many patches in the average
 _SHARING, _WINDOW = 3, 30  # 3 x 3 groups search one window of 30 x 30 places
 
 
@@ -50,13 +54,12 @@ def sparse_filter(planes: Array, A: Array) -> Array:
 
     def estimates(plane: Array) -> Iterator[tuple[Array, Array]]:
         for band in bands:
-            x = sliding_window_view(plane, (PATCH, PATCH))[band[:, None], lefts]
-            x = x.reshape(-1, PATCH**2)
-            means = x.mean(1, keepdims=True)
-            S = matching_pursuit(A, x - means, _MOST_BASES, _NOISE_ENERGY)
-            yield band[:, None] * width + lefts, S @ A + means
+            pixels = _pixels((band[:, None] * width + lefts).ravel(), PATCH, width)
+            x = plane.take(pixels)
+            means = (x @ np.full(PATCH**2, PATCH**-2, x.dtype))[:, None]
+            yield pixels, matching_pursuit(A, x - means, _MOST_BASES, _NOISE_ENERGY) @ A + means
 
-    return np.stack([_averaged(estimates(plane), PATCH, plane) for plane in planes])
+    return np.stack([_averaged(estimates(plane), PATCH, plane, 0) for plane in planes])
 
 
 def group_filter(planes: Array, guide: Array) -> Array:
@@ -67,27 +70,30 @@ def group_filter(planes: Array, guide: Array) -> Array:
     noisy patch x becomes x - (x - mean) (C + I)^-1.
     """
     side, width = _GROUP_PATCH, planes.shape[2]
-    groups = [*_similar_patches(guide[0])]
+    around = partial(uniform_filter, size=2 * side, axes=(1, 2), output=np.float64)
+    varies = around(np.square(guide, dtype=np.float64)) - np.square(around(guide)) > _FLAT
+    varies = varies[:, side // 2 :, side // 2 :]  # at the middle of each place's patch
+    groups = [*_similar_patches(guide[0], varies.any(0))]
 
     def estimates(plane: Array, clean: Array) -> Iterator[tuple[Array, Array]]:
         for corners in groups:
-            places, shape = np.divmod(corners, width), (*corners.shape, side**2)
-            x, y = (sliding_window_view(p, (side, side))[places] for p in (plane, clean))
-            x, y = x.reshape(shape), y.reshape(shape)
-            y = y - y.mean(1, keepdims=True)
-            C = y.mT @ y / corners.shape[1]
+            pixels, k = _pixels(corners, side, width), corners.shape[1]
+            mean = np.full((1, k), 1 / k, plane.dtype)
+            x, y = plane.take(pixels), clean.take(pixels)
+            y -= mean @ y
+            C = y.mT @ y / k
             noise = 1 + 1e-6 * np.linalg.trace(C)[:, None, None]  # stays above C's rounding error
             inverse = np.linalg.inv(C + noise * np.eye(side**2, dtype=C.dtype))
-            yield corners, x - (x - x.mean(1, keepdims=True)) @ inverse
+            yield pixels, x - (x - mean @ x) @ inverse
 
     pairs = zip(planes, guide, strict=True)
-    return np.stack([_averaged(estimates(plane, clean), side, clean) for plane, clean in pairs])
+    return np.stack([_averaged(estimates(*pair), side, pair[1], _GUIDE_WEIGHT) for pair in pairs])
 
 
-def _similar_patches(plane: Array) -> Iterator[Array]:
+def _similar_patches(plane: Array, wanted: Array) -> Iterator[Array]:
     """Yield (groups, patches): for patches on a grid, the corners of the most similar ones nearby.
 
-    A corner is an index into the flattened plane.
+    Only the places that are `wanted` get a group. A corner is an index into the flattened plane.
     """
     windows = sliding_window_view(plane, (_GROUP_PATCH, _GROUP_PATCH))
 
@@ -102,13 +108,16 @@ def _similar_patches(plane: Array) -> Iterator[Array]:
     for ys, own_ys in shared_windows(windows.shape[0]):
         found = []
         for xs, own_xs in columns:
+            if not (chosen := wanted[ys[own_ys, None], xs[own_xs]]).any():
+                continue
             near = windows[ys[0] : ys[-1] + 1, xs[0] : xs[-1] + 1].reshape(-1, _GROUP_PATCH**2)
             near = near - near[0, 0]  # keeps the digits that tell the patches apart
-            own = near[(own_ys[:, None] * len(xs) + own_xs).ravel()]
+            own = near[(own_ys[:, None] * len(xs) + own_xs)[chosen]]
             distances = np.vecdot(near, near) / 2 - own @ near.T  # less a constant in each row
             nearest = np.argpartition(distances, min(_GROUP, len(near)) - 1)[:, :_GROUP]
             found.append((ys[:, None] * plane.shape[1] + xs).ravel()[nearest])
-        yield np.vstack(found)
+        if found:
+            yield np.vstack(found)
 
 
 def _starts(places: int, stride: int) -> Array:
@@ -116,19 +125,27 @@ def _starts(places: int, stride: int) -> Array:
     return np.append(np.arange(0, places - 1, stride), places - 1)
 
 
-def _averaged(estimates: Iterable[tuple[Array, Array]], side: int, otherwise: Array) -> Array:
-    """Return the mean of the patches over each pixel, and `otherwise` where there is none.
+def _pixels(corners: Array, side: int, width: int) -> Array:
+    """Return (*corners.shape, side²): the indices of the patches' pixels in a flattened plane."""
+    pixels: Array = (
+        corners[..., None] + (np.arange(side)[:, None] * width + np.arange(side)).ravel()
+    )
+    return pixels
 
-    `estimates` gives the patches' corners, as indices into the flattened plane, and their values.
+
+def _averaged(
+    estimates: Iterable[tuple[Array, Array]], side: int, prior: Array, weight: float
+) -> Array:
+    """Return the mean of the patches over each pixel, in which `prior` counts `weight` times.
+
+    `estimates` gives the patches' pixels, as `_pixels` does, and their values.
     """
-    offsets = (np.arange(side)[:, None] * otherwise.shape[1] + np.arange(side)).ravel()
-    sums, corner_counts = np.zeros(otherwise.size), np.zeros(otherwise.size, np.intp)
-    for corners, patches in estimates:
+    sums, corners = weight * prior.astype(np.float64).ravel(), np.zeros(prior.size)
+    for pixels, patches in estimates:
         progress.check()
-        first = corners.min()
-        band = np.bincount((corners.reshape(-1, 1) - first + offsets).ravel(), patches.ravel())
-        sums[first : first + len(band)] += band
-        np.add.at(corner_counts, corners.ravel(), 1)
-    counts = sum(np.roll(corner_counts, offset) for offset in offsets)
-    means = np.divide(sums, counts, out=otherwise.astype(np.float64).ravel(), where=counts > 0)
-    return np.asarray(means, np.float32).reshape(otherwise.shape)
+        sums += np.bincount(pixels.ravel(), patches.ravel(), prior.size)
+        np.add.at(corners, pixels[..., 0].ravel(), 1.0)
+    counts = corners.reshape(prior.shape)
+    for axis in (0, 1):
+        counts = np.sum([np.roll(counts, shift, axis) for shift in range(side)], 0)
+    return np.divide(sums.reshape(prior.shape), counts + weight, dtype=np.float32)
