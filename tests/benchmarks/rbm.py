@@ -1,83 +1,85 @@
-"""The RBM: the time of one CD-1 update with momentum and weight decay, beside PyTorch's."""
+"""The RBM: the time to the held-out likelihood of PyTorch's persistent CD, and scikit-learn's."""
 
-import statistics
-import time
-
+import numpy as np
 import torch
-from harness import Result, layer_products, products_seconds, timed
+from harness import Result, fastest_peer, timed
+from sklearn.neural_network import BernoulliRBM
 
 import uflviz
+from uflviz.methods.rbm import likelihood
+from uflviz.methods.rbm.model import Rbm
 
-RATE, MOMENTUM, DECAY = 0.02, 0.9, 2e-4
-
-
-def usual_update(v0, W, b, c, velocities):
-    """As the equations read, without autograd."""
-    h0 = torch.bernoulli(torch.sigmoid(torch.addmm(c, v0, W.T)))
-    v1 = torch.bernoulli(torch.sigmoid(torch.addmm(b, h0, W)))
-    h1 = torch.sigmoid(torch.addmm(c, v1, W.T))
-    gradients = (h0.T @ v0 - h1.T @ v1) / len(v0) - DECAY * W, (v0 - v1).mean(0), (h0 - h1).mean(0)
-    for w, u, g in zip((W, b, c), velocities, gradients, strict=True):
-        w += u.mul_(MOMENTUM).add_(g, alpha=RATE)
+PEER_RATE = 0.2  # the best of 0.1, 0.2 and 0.3
+PEER_UPDATES, BATCH, TEMPERATURES = 6000, 100, 3000
 
 
-def tuned_update(v0, W, b, c, velocities):
-    """In place, with samples by comparison and the momentum folded into the products."""
+def torch_pcd(x, hidden, rate, updates):
+    """Return W, b and c after persistent CD with a falling rate, tuned by hand."""
 
-    def sample(z):
-        return torch.rand_like(z).lt_(z.sigmoid_())
+    def sample(p):
+        return torch.rand_like(p).lt_(p)
 
-    h0 = sample(torch.addmm(c, v0, W.T))
-    v1 = sample(torch.addmm(b, h0, W))
-    h1 = torch.addmm(c, v1, W.T).sigmoid_()
-    (U, u_b, u_c), step = velocities, RATE / len(v0)
-    U.addmm_(h0.T, v0, beta=MOMENTUM, alpha=step).addmm_(h1.T, v1, alpha=-step)
-    W += U.add_(W, alpha=-RATE * DECAY)
-    b += u_b.mul_(MOMENTUM).add_((v0 - v1).sum(0), alpha=step)
-    c += u_c.mul_(MOMENTUM).add_((h0 - h1).sum(0), alpha=step)
-
-
-def peer_seconds(update, x, start, batch, updates):
-    W, b, c = (torch.tensor(start[name]) for name in "Wbc")
-    velocities = [torch.zeros_like(w) for w in (W, b, c)]
-
-    def train():
-        for _ in range(updates):
-            update(x[torch.randint(len(x), (batch,))], W, b, c, velocities)
-
-    return timed(train)[0] / updates
+    torch.manual_seed(0)
+    W, b, c = 0.01 * torch.randn(hidden, x.shape[1]), x.mean(0).logit(1e-4), torch.zeros(hidden)
+    h1 = torch.full((BATCH, hidden), 0.5)
+    for update in range(updates):
+        v0 = x[torch.randint(len(x), (BATCH,))]
+        h0 = torch.addmm(c, v0, W.T).sigmoid_()
+        v1 = sample(torch.addmm(b, sample(h1), W).sigmoid_())
+        h1 = torch.addmm(c, v1, W.T).sigmoid_()
+        step = rate * (1 - update / updates) / BATCH
+        W.addmm_(h0.T, v0, alpha=step).addmm_(h1.T, v1, alpha=-step)
+        b.add_((v0 - v1).sum(0), alpha=step)
+        c.add_((h0 - h1).sum(0), alpha=step)
+    return W.numpy(), b.numpy(), c.numpy()
 
 
-def our_seconds(run, updates):
-    """On the run's own clock, so with its metrics and its copies of the weights."""
-    before = run.state
-    while run.step().iteration < before.iteration + updates:
-        pass
-    return (run.state.seconds - before.seconds) / (run.state.iteration - before.iteration)
+def score(rbm, training, test):
+    """Return the test log-likelihood, by annealed importance sampling."""
+    log_Z = likelihood.anneal(rbm, training, TEMPERATURES, chains=64).log_partition
+    return likelihood.log_likelihood(rbm, likelihood.observed(rbm, test), log_Z)
 
 
-def race(job, hidden, batch, updates=80, rounds=9, **options):
-    settings = {"rate": RATE, "momentum": MOMENTUM, "lambda": DECAY, "examples": 12_000}
-    run = uflviz.start("rbm", hidden=hidden, batch=batch, **settings, **options)
-    start, x = run.step().weights[0], torch.tensor(run.dataset.train.x)
-    times = []
-    for _ in range(rounds):  # in turns, so that a busy machine slows all alike
-        peers = [peer_seconds(u, x, start, batch, updates) for u in (usual_update, tuned_update)]
-        time.sleep(0.1)  # PyTorch's threads spin for a while after their work
-        times.append((our_seconds(run, updates), *peers))
-    ours, usual, tuned = map(statistics.median, zip(*times, strict=True))
-    note = f"PyTorch tuned by hand: {1e3 * tuned:.2f} ms, {tuned / ours:.1f}x; median of {rounds}"
-    return Result(job, ours, usual, 5 * 2 * batch * hidden * x.shape[1], note)
+def race(job, peer_seconds, peer, training, test, budgets):
+    """Train ever longer runs, each from its start, until one is as good as the peer."""
+    target = score(peer, training, test)
+    for updates in budgets:
+        run = uflviz.start("rbm", data=training, as_is=True, hidden=len(peer.W), iterations=updates)
+        state = run.train().state
+        if (ours := score(Rbm.of(state.weights[0]), training, test)) >= target:
+            note = f"{ours:.1f} nats after {updates:,} updates; the peer has {target:.1f}"
+            return Result(job, state.seconds, peer_seconds, note=note)
+    return Result(job, state.seconds, note=f"only {ours:.1f} nats; the peer has {target:.1f}")
+
+
+def digits():
+    data = uflviz.start("rbm").dataset
+    return np.array(data.train.x), np.array(data.test.x)
 
 
 def job_rbm():
-    """The floor counts dense products, of which ours leave out the blank pixels."""
-    yield race("RBM 784-500, batch 100, an update", 500, 100)
-    seconds = products_seconds(layer_products(100, 784, 500, 2, 1, 2))
-    yield Result("its dense products alone", seconds, None, 5 * 2 * 100 * 784 * 500)
+    training, test = digits()
+    x = torch.tensor(training)
+    seconds, weights = timed(lambda: torch_pcd(x, 256, PEER_RATE, PEER_UPDATES))
+    job = "RBM 784-256, to the likelihood of PyTorch's PCD"
+    yield race(job, seconds, Rbm(*weights), training, test, range(1000, 4001, 250))
 
 
-def job_rbm_shapes():
-    yield race("RBM 784-200, batch 64, an update", 200, 64)
-    noise = torch.rand(5000, 28, 28, generator=torch.Generator().manual_seed(0)).numpy()
-    yield race("RBM 784-500, batch 100, no blank pixels", 500, 100, data=noise)
+def job_rbm_scikit_learn():
+    """The peer has its default 10 epochs, and the best of the rates and batches that were tried."""
+    training, test = (x.reshape(-1, 28, 28) for x in digits())
+    shapes = {
+        "tall, 20,000 x 196": (training[:20_000, ::2, ::2], test[:, ::2, ::2], 0.1, 20),
+        "wide, 1,000 x 3,136": (
+            *(x[:1000].repeat(2, 1).repeat(2, 2) for x in (training, test)),
+            0.02,
+            10,
+        ),
+    }
+    for name, (*pictures, rate, batch) in shapes.items():
+        x, held_out = (each.reshape(len(each), -1) for each in pictures)
+        peer = BernoulliRBM(64, learning_rate=rate, batch_size=batch, random_state=0)
+        seconds, _ = fastest_peer(lambda peer=peer, x=x: peer.fit(x), repeats=1)
+        rbm = Rbm(peer.components_, peer.intercept_visible_, peer.intercept_hidden_)
+        job = f"RBM of 64 units, {name}, to the likelihood of scikit-learn's"
+        yield race(job, seconds, rbm, x, held_out, (50, 100, 200, 400, 800, 1600, 3200))

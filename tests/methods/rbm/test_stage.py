@@ -1,13 +1,18 @@
 """The `rbm` experiment as its users meet it."""
 
 import itertools
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.io import savemat
+from scipy.special import expit
 
 import uflviz
 from uflviz.errors import InputError, TrainingError
+from uflviz.methods.rbm.stage import RbmStage
+from uflviz.methods.rbm.views import preview
 from uflviz.methods.rbm.walkthroughs import contrastive_divergence, gibbs_chain
 from uflviz.optim import blocks
 from uflviz.training.scene import Probe
@@ -91,8 +96,8 @@ def test_a_course_file_that_lacks_a_field_is_refused(tmp_path):
 
 def test_values_that_are_no_probabilities_are_refused_as_they_are():
     x = np.random.default_rng(0).normal(size=(30, 4, 4))
-    with pytest.raises(InputError, match=r"\[0, 1\], or leave out --as-is"):
-        uflviz.start("rbm", data=x, as_is=True)
+    with pytest.raises(InputError, match=r"\[0, 1\], or use --visible gaussian"):
+        uflviz.start("rbm", data=x, as_is=True, visible="binary")
 
 
 @pytest.mark.parametrize("preset", ["digits", "course"])
@@ -207,3 +212,101 @@ def test_the_difference_is_that_of_the_two_statistics(trained):
     assert np.allclose(difference, positive - negative)
     assert 0 < np.abs(difference).sum() < positive.sum()
     assert last.lit.sum() == len(positive)
+
+
+def test_the_update_in_blocks_is_the_textbooks(monkeypatch):
+    monkeypatch.setattr(RbmStage, "sampler", lambda *_: SimpleNamespace(binary=np.round))
+    settings = {"hidden": 80, "examples": 120, "batch": 120, "iterations": 3, "lambda": 0.01}
+    run = uflviz.start("rbm", preset="cd-1", **settings)
+    weights, x = dict(run.step().weights[0]), run.dataset.train.x
+    U = dict.fromkeys("Wbc", 0)
+    for _ in range(3):
+        W, b, c = (weights[name] for name in U)
+        h0 = expit(x @ W.T + c).round()
+        v1 = expit(h0 @ W + b).round()
+        h1 = expit(v1 @ W.T + c)
+        ascent = (h0.T @ x - h1.T @ v1) / len(x) - 0.01 * W, (x - v1).mean(0), (h0 - h1).mean(0)
+        U = {name: 0.5 * U[name] + 0.05 * g for name, g in zip(U, ascent, strict=True)}
+        weights = {name: weights[name] + U[name] for name in U}
+    for name, found in run.train(until=3).state.weights[0].items():
+        assert np.allclose(found, weights[name], rtol=0, atol=1e-5)
+
+
+def test_inverted_offset_and_standardised_copies_learn_alike():
+    split = uflviz.start("rbm", examples=2400).dataset.train
+    x = np.array(split.x).reshape(-1, 14, 2, 14, 2).max((2, 4))
+
+    def results(copy):
+        data = {"x_train": copy[:1000], "y_train": split.y[:1000]}
+        data |= {"x_test": copy[1000:], "y_test": split.y[1000:]}
+        return uflviz.train("rbm", data=data, hidden=48, iterations=400).results()
+
+    plain = results(x)
+    assert plain["test_accuracy"] > 0.75
+    for copy in (1 - x, 40 * x + 1000, (x - x.mean(0)) / (x.std(0) + 1e-6)):
+        assert results(copy)["test_accuracy"] == pytest.approx(plain["test_accuracy"], abs=0.03)
+
+
+def test_signals_get_gaussian_units_and_samples_in_their_own_units():
+    rng = np.random.default_rng(0)
+    wave = np.sin(np.linspace(0, 6, 20))
+    x = 500 + 30 * rng.normal(size=(400, 1)) * wave + rng.normal(0, 5, (400, 20))
+    run = uflviz.train("rbm", data=x, hidden=8, iterations=300)
+    assert run.settings["visible"] == "gaussian"
+    assert run.results()["log_likelihood"] > run.results()["independent_log_likelihood"] + 5
+    samples = run.sample(400, steps=100)
+    assert samples.shape == (400, 20)
+    amplitudes = (samples - 500) @ wave / (wave @ wave)
+    assert amplitudes.mean() == pytest.approx(0, abs=15)
+    assert amplitudes.std() == pytest.approx(30, rel=0.3)
+
+
+def test_wide_noise_is_modelled_as_well_as_by_independent_values():
+    run = uflviz.train(
+        "rbm", data=np.random.default_rng(0).random((60, 500)), hidden=4, iterations=30
+    )
+    results = run.results()
+    assert results["log_likelihood"] > results["independent_log_likelihood"] - 5
+
+
+def test_samples_depend_on_the_seed_alone_and_bad_requests_are_refused(trained):
+    first, again, other = (trained.sample(3, steps=5, seed=seed) for seed in (0, 0, 1))
+    assert first.shape == (3, 28, 28)
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    for n in (0, 2.5, 10**8):
+        with pytest.raises(InputError):
+            trained.sample(n)
+    with pytest.raises(InputError, match="does not draw samples"):
+        uflviz.train("softmax", examples=100, iterations=1).sample(1)
+
+
+def test_the_preview_shows_the_chains_also_after_the_classifier(trained):
+    last = [state for state in trained.history.snapshots if state.stage == 0][-1]
+    shown = preview(trained.scene(), 7).pictures.reshape(14, -1)
+    assert np.array_equal(shown, last.optimiser_state["chains"][:14])
+
+
+def test_a_run_without_labels_from_format_1_loses_its_empty_stage():
+    path = Path(__file__).parents[2] / "fixtures/format-1/special/rbm-without-labels.npz"
+    run = uflviz.load(path)
+    assert run.finished and run.stop_reason == "budget spent"
+    assert np.array_equal(run.filters, np.load(path)["filters"])
+    run.relocate(np.random.default_rng(0).random((30, 5, 5)).round())
+    run.resume(iterations=3)
+    assert run.train().state.iteration == 7
+    assert {row.stage for row in run.history.rows} == {0}
+
+
+@pytest.mark.slow
+def test_the_default_draws_varied_digits():
+    run = uflviz.train("rbm")
+    assert float(run.report("likelihood").rows[0][0].rows[-1][1].split("±")[0]) > -96
+    assert run.results()["test_error"] < 0.043
+    assert len(set(run.predict(run.sample(100)))) >= 9
+
+
+@pytest.mark.slow
+def test_it_learns_edges_from_patches():
+    run = uflviz.train("rbm", patch=8)
+    assert run.settings.values == uflviz.start("rbm", preset="photos").settings.values
+    assert run.results()["edge_detectors"] > 0.7 * len(run.filters)

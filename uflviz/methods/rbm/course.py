@@ -13,11 +13,11 @@ from dataclasses import replace
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.data.dataset import Dataset, Layout
+from uflviz.data.dataset import Dataset
 from uflviz.errors import InputError
 from uflviz.methods.rbm.classifier import RbmClassifier
 from uflviz.methods.rbm.model import Rbm, Sampler
-from uflviz.methods.rbm.stage import VISIBLE, Learning, RbmStage
+from uflviz.methods.rbm.stage import Learning, RbmStage
 from uflviz.methods.softmax.labels import class_count
 from uflviz.training.batches import BATCH
 from uflviz.training.minibatch import Rule
@@ -40,14 +40,9 @@ class CourseRbm(RbmStage):
         usual = super().learning(settings)
         rule = replace(usual.rule, order=_in_file_order, falling=False)
         contrast = replace(usual.contrast, sample_data=True)
-        return replace(usual, rule=rule, contrast=contrast, centred=False)
-
-    def is_gaussian(self, settings: Settings, layout: Layout) -> bool:
-        return False
+        return replace(usual, rule=rule, contrast=contrast, centred=False, gaussian=False)
 
     def validate(self, data: Dataset, settings: Settings) -> None:
-        if settings[VISIBLE] == "gaussian":
-            raise InputError("The course's RBM has binary visible units. Use the default preset.")
         examples, visible = data.train.x.shape
         _check_table(self.hidden, visible, min(examples, settings[BATCH]))
         super().validate(data, settings)

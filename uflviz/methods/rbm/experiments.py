@@ -8,19 +8,22 @@ from uflviz.methods.rbm import views, walkthroughs
 from uflviz.methods.rbm.classifier import CLASSIFIER_RATE, RbmClassifier
 from uflviz.methods.rbm.course import CourseClassifier, CourseRbm
 from uflviz.methods.rbm.matlab import RbmFormat
-from uflviz.methods.rbm.stage import (
+from uflviz.methods.rbm.settings import (
+    BETA,
+    BINARISE,
     CENTRING,
     DECAY,
     MOMENTUM,
     PERSISTENT,
     RATE,
+    RHO,
     SCHEDULE,
     SIGMA,
     VISIBLE,
     WRONG_VARIANT,
     K,
-    RbmStage,
 )
+from uflviz.methods.rbm.stage import RbmStage
 from uflviz.methods.rbm.verdict import verdict
 from uflviz.training.batches import BATCH
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, ITERATIONS, PATCH
@@ -67,9 +70,26 @@ def _standard(setting: Setting[Any]) -> Setting[Any]:
     return setting.only_when(RULES, "standard")
 
 
+def _on_patches(setting: Setting[Any], value: object) -> Setting[Any]:
+    """Return a setting whose default becomes `value` when patches are cut."""
+    return replace(setting, usual=lambda given: value if given[PATCH.name] else setting.default)
+
+
+def _at_patches(setting: Setting[Any]) -> Setting[Any]:
+    assert setting.usual
+    return replace(setting, default=setting.usual({PATCH.name: PATCH.default}))
+
+
+_VISIBLE = _standard(_on_patches(VISIBLE, "gaussian"))
+_DECAY = _on_patches(DECAY, 2e-3)
+_SIGMA = _standard(_on_patches(SIGMA, 1.0))
+_BETA = _on_patches(BETA, 5.0)
+_HIDDEN = _on_patches(HIDDEN.at(256), 64)
+_ITERATIONS = _on_patches(ITERATIONS.at(4000), 10_000)
 _PLAIN = (
     PERSISTENT.at(False),
     CENTRING.at(False),
+    _on_patches(VISIBLE.at("binary"), "gaussian"),
     SCHEDULE.at("constant"),
     RATE.at(0.05),
     MOMENTUM.at(0.5),
@@ -87,19 +107,22 @@ RBM = Experiment(
     settings=(
         RATE,
         MOMENTUM,
-        DECAY,
+        _DECAY,
+        _BETA,
         K,
         PERSISTENT,
         CLASSIFIER_RATE,
         PATCH.at(0),
-        HIDDEN.at(256),
-        _standard(VISIBLE),
-        _standard(SIGMA),
+        _HIDDEN,
+        _VISIBLE,
+        _SIGMA,
+        RHO,
+        _standard(BINARISE),
         _standard(CENTRING),
         _standard(SCHEDULE),
         BATCH,
         EXAMPLES.at(60_000),
-        ITERATIONS.at(4000),
+        _ITERATIONS,
         RULES,
         WRONG_VARIANT,
     ),
@@ -115,9 +138,18 @@ RBM = Experiment(
         Preset(
             "best",
             "500 units and a long run, for the highest likelihood",
-            (HIDDEN.at(500), ITERATIONS.at(40_000)),
+            (
+                HIDDEN.at(500),
+                BINARISE.at(True),
+                DECAY.at(2e-5),
+                ITERATIONS.at(40_000),
+            ),
         ),
-        Preset("photos", "Gaussian visible units on whitened patches of photos", (PATCH,)),
+        Preset(
+            "photos",
+            "Gaussian visible units learn edges from whitened patches of photos",
+            (PATCH, *map(_at_patches, (_VISIBLE, _SIGMA, _HIDDEN, _BETA, _DECAY, _ITERATIONS))),
+        ),
         Preset(
             "course",
             "Hinton's assignment 4: 300 units on digits of 16 × 16",

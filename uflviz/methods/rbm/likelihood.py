@@ -30,9 +30,7 @@ def observed(rbm: Rbm, x: Array) -> Array:
     Binary units give only binary pictures a probability, so these are drawn from the grey ones.
     The draw is always the same, so that figures can be compared.
     """
-    if isinstance(rbm, GaussianRbm):
-        return rbm.to_visible(x)
-    return Sampler(np.random.default_rng(0)).binary(x)
+    return rbm.observe(rbm.to_visible(x), Sampler(np.random.default_rng(0)))
 
 
 def log_likelihood(rbm: Rbm, v: Array, log_Z: float) -> float:

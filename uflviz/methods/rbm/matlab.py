@@ -15,8 +15,9 @@ class RbmFormat(MatlabFormat):
         return {_matlab_name(name, arrays): array for name, array in arrays.items()}
 
     def from_matlab(self, file: WeightsFile, stage: int, start: Weights, back: Array) -> Weights:
-        names = [name for name in start if name not in _OPTIONAL or name in file.variables]
-        return {name: file.like(_matlab_name(name, start), start[name]) for name in names}
+        shapes = {**start, **({"mean": start["b"], "sigma": start["b"]} if "b" in start else {})}
+        names = [name for name in shapes if name not in _OPTIONAL or name in file.variables]
+        return {name: file.like(_matlab_name(name, start), shapes[name]) for name in names}
 
 
 def _matlab_name(name: str, weights: Weights) -> str:

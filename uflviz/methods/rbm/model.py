@@ -31,9 +31,14 @@ class Phases(NamedTuple):
     v1: Array
     h1: Array
 
-    def gradient(self) -> Weights:
-        """Return h1'v1 - h0'v0 for W, and the like for the biases, summed over the rows."""
+    def gradient(self, beta: float = 0.0, rho: float = 0.0) -> Weights:
+        """Return h1'v1 - h0'v0 for W, and the like for the biases, summed over the rows.
+
+        With beta, it also pushes each unit's mean activity toward rho (Hinton 2010, section 11).
+        """
         v0, h0, v1, h1 = self
+        if beta:
+            h0 = h0 + beta * (rho - h0.mean(0))
         dW = np.vstack([h1, -h0]).T @ np.vstack([v1, v0])
         return {"W": dW, "b": column_sums(v1 - v0), "c": column_sums(h1 - h0)}
 
@@ -48,7 +53,7 @@ class ContrastiveDivergence:
 
     def phases(self, rbm: "Rbm", x: Array, draw: "Sampler", chains: Array | None = None) -> Phases:
         """Take k Gibbs steps from the batch x, or from `chains`, the v1 of the update before."""
-        v0 = draw.binary(x) if self.sample_data else x
+        v0 = rbm.observe(x, draw) if self.sample_data else x
         h0 = rbm.hidden_means(v0)
         if chains is not None:
             # Ending on the visible means keeps the noise of single pixels out of the filters.
@@ -111,6 +116,10 @@ class Rbm(Model):
         """Return visible states drawn with these means."""
         return draw.binary(means)
 
+    def observe(self, v: Array, draw: "Sampler") -> Array:
+        """Return the visible states that data stands for: binary ones, drawn from grey values."""
+        return draw.binary(v)
+
     def visible_log_sum(self, z: Array) -> Array:
         """Return, for each row, the log of the sum over v of the factors of exp(-E) that hold v."""
         return softplus_sums(z)
@@ -165,6 +174,9 @@ class GaussianRbm(Rbm):
 
     def sample_visible(self, means: Array, draw: "Sampler") -> Array:
         return draw.normal(means)
+
+    def observe(self, v: Array, draw: "Sampler") -> Array:
+        return v
 
     def visible_log_sum(self, z: Array) -> Array:
         """The integral is over x, so that the likelihood is a density of the examples."""

@@ -1,8 +1,9 @@
-"""The stage that trains an RBM by contrastive divergence, and its settings."""
+"""The stage that trains an RBM by contrastive divergence."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,78 +15,40 @@ from uflviz.layers.model import Model
 from uflviz.memory import require_memory
 from uflviz.methods.rbm import likelihood
 from uflviz.methods.rbm.model import ContrastiveDivergence, Phases, Rbm, Sampler
+from uflviz.methods.rbm.settings import (
+    BETA,
+    BINARISE,
+    CENTRING,
+    DECAY,
+    MOMENTUM,
+    PERSISTENT,
+    RATE,
+    RHO,
+    SCHEDULE,
+    SIGMA,
+    VISIBLE,
+    WRONG_VARIANT,
+    K,
+)
 from uflviz.optim.blocks import equal_slices, map_blocks
 from uflviz.optim.cost import Gradient
 from uflviz.optim.curvature import Covariance
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.stop import Stop
 from uflviz.optim.updates import Sgd
-from uflviz.training import minibatch
 from uflviz.training.batches import BATCH
-from uflviz.training.common_settings import LAMBDA
-from uflviz.training.kinds import Choice, Count, Linear, Log, Switch
 from uflviz.training.minibatch import Estimate, MiniBatch, Rule, minibatch_steps
 from uflviz.training.revival import revived
-from uflviz.training.settings import Setting, Settings
+from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, Task, Term, Update
 from uflviz.training.state import Metrics
-
-# An RBM has no choice of optimiser, so these are always in use.
-RATE = replace(minibatch.RATE, kind=Log(1e-4, 3.0, zero=True), default=0.35, when=())
-MOMENTUM = replace(minibatch.MOMENTUM, default=0.0, live=True, when=())
-SCHEDULE = replace(minibatch.SCHEDULE, when=())
-CENTRING = replace(
-    minibatch.CENTRING,
-    help="Train both layers on their values less their means, and fit the rate to the data. "
-    "Without it, dark ink on white learns badly.",
-    when=(),
-)
-DECAY = LAMBDA.at(1e-4)
-K = Setting(
-    "k",
-    Count(1, 1000, slider_high=25),
-    1,
-    "Gibbs steps for each update. More take longer, and give a better model of the data.",
-    symbol="k",
-    live=True,
-)
-PERSISTENT = Setting(
-    "persistent",
-    Switch(),
-    True,
-    "Keep the Gibbs chains from one update to the next. Off, they start again at each batch, "
-    "and the model's samples are poor.",
-    live=True,
-)
-VISIBLE = Setting(
-    "visible",
-    Choice(("auto", "binary", "gaussian")),
-    "auto",
-    "Binary visible units read grey values as probabilities, and Gaussian ones model real values. "
-    "auto takes binary units for whole pictures, and Gaussian ones for all other data.",
-)
-SIGMA = Setting(
-    "sigma",
-    Linear(0.1, 1.0),
-    0.6,
-    "The noise of a Gaussian visible unit, as a share of the deviation of its values. "
-    "Less noise lets the filters learn finer detail, and slows the chains.",
-    symbol="σ",
-).only_when(VISIBLE, "auto", "gaussian")
-WRONG_VARIANT = Setting(
-    "wrong-variant",
-    Switch(),
-    False,
-    "Sample the last hidden state too, the mistake that the course's handout warns of. "
-    "It makes the filters a little noisier.",
-).only_when(PERSISTENT, False)
 
 LIKELIHOOD = Term("log_likelihood", "log-likelihood (exact, for small models)")
 SCORED_ROWS = 10_000  # the most of a split that are scored
 
 _START_INPUT = 0.07  # the deviation of a hidden unit's input
 _START_BIAS = -3.0  # units that are mostly off learn strokes, and learn them sooner
-_DIGITS_VARIANCE = 5.0  # MNIST's along its first principal axis, for which the rate is as given
+_DIGITS_VARIANCE = 6.0  # MNIST's largest, for which the rate is as given
 _USUAL_UNITS = 256
 _WORTH_SHARING = 5e6  # rows times weights, below which waking a thread costs more than it saves
 _LIVE_TERMS = 1e6  # a partition function of this many terms takes about as long as a step
@@ -110,6 +73,9 @@ class Learning:
     decay: float = 0.0
     persistent: bool = False
     centred: bool = False
+    gaussian: bool = False
+    beta: float = 0.0  # the weight of the sparsity penalty
+    rho: float = 0.0  # and its target
 
 
 class RbmStage(Stage):
@@ -131,27 +97,28 @@ class RbmStage(Stage):
         falling = settings[SCHEDULE] == "falling"
         return Learning(
             Rule(Sgd(settings[MOMENTUM]), settings[RATE], settings[BATCH], falling),
-            ContrastiveDivergence(settings[K], sample_last=settings[WRONG_VARIANT]),
-            settings[DECAY],
-            settings[PERSISTENT],
-            settings[CENTRING],
+            ContrastiveDivergence(settings[K], settings[BINARISE], settings[WRONG_VARIANT]),
+            decay=settings[DECAY],
+            persistent=settings[PERSISTENT],
+            centred=settings[CENTRING],
+            gaussian=settings[VISIBLE] == "gaussian",
+            beta=settings[BETA],
+            rho=settings[RHO],
         )
 
-    def is_gaussian(self, settings: Settings, layout: Layout) -> bool:
-        """Return whether the visible units are Gaussian."""
-        if settings[VISIBLE] == "auto":
-            return layout.patches or layout.kind != "picture"
-        return settings[VISIBLE] == "gaussian"
+    def target_activity(self, settings: Settings) -> float | None:
+        learning = self.learning(settings)
+        return learning.rho if learning.beta else None
 
     def reads(self, setting: str) -> bool:
-        return setting in (own.name for own in (RATE, MOMENTUM, DECAY, K, PERSISTENT))
+        return setting in (own.name for own in (RATE, MOMENTUM, DECAY, BETA, K, PERSISTENT))
 
     def validate(self, data: Dataset, settings: Settings) -> None:
         x = data.train.x
-        if not self.is_gaussian(settings, data.layout) and (x.min() < 0 or x.max() > 1):
+        if not self.learning(settings).gaussian and (x.min() < 0 or x.max() > 1):
             raise InputError(
                 f"Binary visible units read their inputs as probabilities, and these run from "
-                f"{x.min():g} to {x.max():g}. Scale them to [0, 1], or leave out --as-is."
+                f"{x.min():g} to {x.max():g}. Scale them to [0, 1], or use --visible gaussian."
             )
         (examples, visible), batch = x.shape, min(len(x), settings[BATCH])
         # The working arrays and a few states; the next stage's inputs; the two phases.
@@ -163,14 +130,14 @@ class RbmStage(Stage):
         x, rng = _some(task, SCORED_ROWS), task.rng("start", task.iteration)
         W = rng.standard_normal((self.hidden, x.shape[1]), np.float32)
         weights = {"W": W, "b": np.zeros_like(W[0]), "c": np.zeros_like(W[:, 0])}
-        if self.is_gaussian(task.settings, task.data.layout):
+        if self.learning(task.settings).gaussian:
             weights |= {"mean": x.mean(0), "sigma": task.settings[SIGMA] * likelihood.deviations(x)}
         else:
             weights["b"] = likelihood.log_odds(x)
         if not self.learning(task.settings).centred:
             return weights | {"W": 0.01 * W}
-        data = _covariance(task, Rbm.of(weights))
-        W = W * (_START_INPUT / math.sqrt(max(data.typical * x.shape[1], 1)))
+        data = _statistics(task, Rbm.of(weights))
+        W = W * (_START_INPUT / math.sqrt(max(data.total_variance, 1)))
         return weights | {"W": W, "c": _START_BIAS - W @ data.mean}
 
     def steps(self, task: Task) -> Iterator[Update]:
@@ -179,8 +146,11 @@ class RbmStage(Stage):
         trained = {name: w for name, w in task.weights.items() if name not in fixed}
         rule, data_mean = learning.rule, None
         if learning.centred:
-            data = _covariance(task, start)
-            rule, data_mean = replace(rule, rate=rule.rate * self._rate_scale(data)), data.mean
+            data = _statistics(task, start)
+            rule, data_mean = (
+                self._suited(rule, data),
+                data.mean,
+            )
 
         def estimate(weights: Weights, batch: MiniBatch) -> Estimate:
             rbm = Rbm.of({**weights, **fixed})
@@ -191,7 +161,7 @@ class RbmStage(Stage):
                 draw = self.sampler(task, batch.iteration, rows.start)
                 own = None if chains is None else chains[rows]
                 phases = learning.contrast.phases(rbm, x[rows], draw, own)
-                return phases, phases.gradient()
+                return phases, phases.gradient(learning.beta, learning.rho)
 
             phases, sums = zip(*map_blocks(learn_from, self.blocks(len(x), rbm)), strict=True)
             gradient = Gradient(sums, 1 / len(x), learning.decay, {"W": rbm.W})
@@ -211,10 +181,13 @@ class RbmStage(Stage):
             notice = _SATURATED * bool(_saturated(now, 64).mean() > 0.5)
             yield replace(update, weights=weights, metrics=self.measure(now), notice=notice)
 
-    def _rate_scale(self, data: Covariance) -> float:
-        """Return the factor for the rate. More variance, or more units, make the cost steeper."""
-        by_data = _DIGITS_VARIANCE / max(float(data.variances.max()), _DIGITS_VARIANCE / 3)
-        return by_data * min(1.0, math.sqrt(_USUAL_UNITS / self.hidden))
+    def _suited(self, rule: Rule, data: "_Statistics") -> Rule:
+        """Return the rule with a rate that is safe at any variance, size and momentum."""
+        momentum = rule.optimiser.momentum if isinstance(rule.optimiser, Sgd) else 0.0
+        by_data = _DIGITS_VARIANCE / max(data.largest_variance, _DIGITS_VARIANCE / 3)
+        by_size = min(1.0, math.sqrt(_USUAL_UNITS / self.hidden))
+        rate = rule.rate * by_data * by_size * (1 - momentum)
+        return replace(rule, rate=rate, gains={"W": data.gains, "b": data.gains})
 
     def blocks(self, rows: int, rbm: Rbm) -> list[slice]:
         """Return the parts of a batch that threads share. They depend on nothing but the sizes."""
@@ -293,9 +266,24 @@ def _some(task: Task, count: int) -> Array:
     return rows
 
 
-def _covariance(task: Task, rbm: Rbm) -> Covariance:
-    """Return the covariance of the visible units on the data."""
-    return task.once("covariance", lambda: Covariance.of(rbm.to_visible(_some(task, 2000))))
+class _Statistics(NamedTuple):
+    """What centred training needs to know of the visible units on the data."""
+
+    mean: Array
+    total_variance: float
+    gains: Array  # factors on each unit's rate, from 1 for the most variable up to 3.6
+    largest_variance: float  # in any direction, with the gains
+
+
+def _statistics(task: Task, rbm: Rbm) -> _Statistics:
+    def measured() -> _Statistics:
+        v = rbm.to_visible(_some(task, 2000))
+        variances = v.var(0)
+        gains = np.sqrt(1.08 / (variances / (variances.max() or 1) + 0.08))
+        largest = Covariance.of(v * np.sqrt(gains)).variances.max()
+        return _Statistics(v.mean(0), float(variances.sum()), gains, float(largest))
+
+    return task.once("statistics", measured)
 
 
 def reconstruction_error(rbm: Rbm, x: Array) -> float:
