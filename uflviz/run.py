@@ -98,6 +98,13 @@ class Run(Record):
     # They are in the training data's units, and so are the results. Slices of `dataset.train.x`,
     # and anything given with `prepared=True`, are in the model's units and are answered in those.
 
+    def filters_after(self, stage: str) -> Array:
+        """Return the filters as the named stage left them, such as a stack's "layer 1"."""
+        names = [each.name for each in self.stages[: self.state.stage + 1]]
+        if stage not in names:
+            raise InputError(f"This run has no stage {stage}. Its stages are: {', '.join(names)}.")
+        return self.scene().after_stage(names.index(stage)).filters.copy()
+
     def encode(self, x: ArrayLike, layer: int | None = None, prepared: bool | None = None) -> Array:
         """Return the examples' codes, in the top hidden layer or in `layer`, counted from 1."""
         layers = self._model().layers(self._inputs(x, prepared).rows())

@@ -32,7 +32,14 @@ _FORMAT_1_SETTINGS: dict[str, Json] = {
     "pca": {"own-mean": "always"},
     "rbm": {"centring": False, "schedule": "constant", "visible": "binary", "patch": 0},
     "sparse-coding": {"non-negative": False},
-    "stacked-autoencoder": {"adversarial": 0.0},
+    "softmax": {"biases": False, "centring": False},
+    "stacked-autoencoder": {
+        "adversarial": 0.0,
+        "biases": False,
+        "centring": False,
+        "shortcut": False,
+        "layer-lambda": 0.0,
+    },
 }
 
 

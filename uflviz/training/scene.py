@@ -53,6 +53,14 @@ class Scene:
             raise InputError("This needs the run's data, which is not loaded.")
         return self.dataset
 
+    def after_stage(self, stage: int) -> "Scene":
+        """Return the scene without the stages after this one, which is counted from 0."""
+        if stage >= self.state.stage:
+            return self
+        weights, results = self.state.weights[: stage + 1], self.state.results[: stage + 1]
+        state = replace(self.state, weights=weights, results=results, finished=False)
+        return replace(self, state=state)
+
     @cached_property
     def model(self) -> Model:
         model = model_of(self.stages, self.state.weights, self.settings, self.layout)

@@ -54,10 +54,10 @@ def test_tables_in_mixed_units_are_learned(tmp_path, load):
     assert np.mean([run.results()["test_accuracy"] for run in runs]) >= 0.95
 
 
-@pytest.mark.parametrize("optimiser", ["lbfgs"])
+@pytest.mark.parametrize("optimiser", ["lbfgs", "adam", "sgd"])
 def test_inverted_offset_and_standardised_copies_are_learned_alike(optimiser):
     runs = [
-        uflviz.train("softmax", data=data, optimiser=optimiser, iterations=200)
+        uflviz.train("softmax", data=data, optimiser=optimiser, iterations=400)
         for data in copies_of_digits()
     ]
     plain, *others = (run.results()["test_accuracy"] for run in runs)

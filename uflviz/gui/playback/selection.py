@@ -1,6 +1,6 @@
 """Which part of the run is shown: the step, the stage, the unit and the example."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from uflviz.reports.arrangement import PLAIN, Arrangement
 from uflviz.run import Run
@@ -26,11 +26,8 @@ class Selection:
 
     def scene(self, state: State) -> Scene:
         """Return the scene of a state, without the stages after the selected one."""
-        if self.stage is not None and self.stage < state.stage:
-            kept = slice(self.stage + 1)
-            weights, results = state.weights[kept], state.results[kept]
-            state = replace(state, weights=weights, results=results, finished=False)
-        return self.run.scene(state)
+        scene = self.run.scene(state)
+        return scene if self.stage is None else scene.after_stage(self.stage)
 
     def moment(self) -> Run:
         """Return a copy of the run that ends at what is on screen, for another thread to use."""

@@ -1,6 +1,8 @@
 """The UFLDL softmax exercise: a linear classifier of raw pixels."""
 
-from uflviz.data.dataset import Recipe
+from dataclasses import replace
+
+from uflviz.data.dataset import Dataset, Recipe
 from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS
 from uflviz.methods.softmax.matlab import SoftmaxFormat
 from uflviz.methods.softmax.stage import BIASES, Softmax
@@ -9,6 +11,15 @@ from uflviz.methods.softmax.views import CLASS_BY_CLASS, MISTAKES
 from uflviz.training.common_settings import LAMBDA
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import optimiser_settings
+from uflviz.training.settings import Settings
+
+
+def _usual_decay(data: Dataset, settings: Settings) -> float:
+    """Return the exercise's weight decay or, for a table, one that falls with its length."""
+    if data.layout.kind != "record":
+        return LAMBDA.default
+    return float(f"{min(1e-3, max(1e-6, 0.5 / len(data.train.x))):.1g}")
+
 
 SOFTMAX = Experiment(
     name="softmax",
@@ -16,7 +27,7 @@ SOFTMAX = Experiment(
     summary="Learn one filter for each class, and see how well raw pixels can be classified.",
     order=30,
     settings=(
-        LAMBDA,
+        replace(LAMBDA, for_data=_usual_decay),
         BIASES,
         LABELS,
         ALL_EXAMPLES,

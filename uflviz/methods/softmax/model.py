@@ -89,11 +89,10 @@ def features(below: Model | None, x: Array) -> Array:
     return x if below is None else below.encode(x).reshape(len(x), -1)
 
 
-def softmax_inverse_hessian(weights: Weights, x: Array, inputs: Covariance, decay: float) -> Solve:
-    """Return a Gauss-Newton estimate, from a few rows x and the covariance of all of them."""
-    p = SoftmaxRegression.of(weights).probabilities(x)
+def softmax_inverse_hessian(p: Array, inputs: Covariance, decay: float, biases: bool) -> Solve:
+    """Return a Gauss-Newton estimate, from some examples' probabilities and the covariance."""
     curvature = np.mean(p * (1 - p), 0) / 2
-    if "d" in weights:
+    if biases:
         with_biases = inputs.inverse(curvature, decay, _DAMPING)
         return lambda g: dict(zip("Td", with_biases(g["T"], g["d"]), strict=True))
     without = inputs.inverse_without_bias(curvature, decay, _DAMPING)

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,13 +22,14 @@ from uflviz.methods.softmax.model import (
     softmax_inverse_hessian,
 )
 from uflviz.optim.cost import Cost
-from uflviz.optim.curvature import Covariance, subsample
+from uflviz.optim.curvature import Covariance, input_gains, subsample
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.lbfgs import Preconditioner
+from uflviz.optim.updates import Adam
 from uflviz.training.common_settings import LAMBDA
-from uflviz.training.descent import SUBSAMPLE, Batch, Descent, in_batches
+from uflviz.training.descent import SUBSAMPLE, Batch, Descent, in_batches, is_centred
 from uflviz.training.kinds import Switch
-from uflviz.training.minibatch import RATE
+from uflviz.training.minibatch import RATE, Rule
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Task, Term
 from uflviz.training.state import Metrics
@@ -57,6 +59,7 @@ class Supervised(Descent):
 
     terms: Sequence[Term] = (CROSS_ENTROPY, DECAY, ACCURACY)
     tolerance = 1e-5
+    input_weights = "T"  # the name of those that read the stage's inputs
 
     def __init__(self, rate: Setting[float] = RATE, decay: Setting[float] | None = LAMBDA) -> None:
         self.rate, self.decay = rate, decay
@@ -89,6 +92,16 @@ class Supervised(Descent):
     def batch(self, task: Task) -> Batch:
         labels = task.once("labels", lambda: labels_of(labelled(task.data, task.settings).train))
         return task.x, labels
+
+    def rule(self, task: Task) -> Rule:
+        """With centring, the rate of the weights on the inputs suits the inputs' variance."""
+        rule = super().rule(task)
+        if not is_centred(task.settings):
+            return rule
+        gains = task.once("gains", lambda: input_gains(subsample(task.x, SUBSAMPLE), 0))
+        if isinstance(rule.optimiser, Adam):  # its steps do not shrink with the gradient
+            gains = np.sqrt(gains / 2)
+        return replace(rule, gains={self.input_weights: gains})
 
     def diagnostics(self, weights: Weights, task: Task) -> Metrics:
         x, labels = (subsample(array, 200) for array in self.batch(task))
@@ -129,7 +142,9 @@ class Softmax(Supervised):
     def preconditioner(self, task: Task) -> Preconditioner:
         x, decay = subsample(task.x, SUBSAMPLE), self.weight_decay(task.settings)
         covariance = task.once("covariance", lambda: Covariance.of(task.x))
-        return lambda weights: softmax_inverse_hessian(weights, x, covariance, decay)
+        return lambda weights: softmax_inverse_hessian(
+            self.classifier(weights).probabilities(x), covariance, decay, "d" in weights
+        )
 
     def revive(self, task: Task) -> Weights:
         """Start again if a wild rate has left the weights worse than a blind guess."""

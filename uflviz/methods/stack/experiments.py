@@ -14,7 +14,7 @@ from uflviz.methods.stack.stage import DenseFineTuning
 from uflviz.methods.stack.verdict import stack_verdict
 from uflviz.methods.stack.views import ACCURACY, LAYER_BY_LAYER, LAYERS
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
-from uflviz.training.minibatch import MOMENTUM, SCHEDULE
+from uflviz.training.minibatch import CENTRING, MOMENTUM, SCHEDULE
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage
 
@@ -26,7 +26,7 @@ def recipe(settings: Settings) -> Recipe:
 
 def stages(settings: Settings) -> list[Stage]:
     hidden, sigmoid_output = settings[stack.HIDDEN], settings[stack.OUTPUT] == "sigmoid"
-    fine_tuning = DenseFineTuning(hidden, sigmoid_output)
+    fine_tuning = DenseFineTuning(settings)
     if not settings[stack.PRETRAINING]:
         return [fine_tuning]
     if sigmoid_output and not settings[stack.FINE_TUNING]:
@@ -44,6 +44,8 @@ _TOOLBOX = (
     stack.RATE.at(1.0),
     stack.CLASSIFIER_LAMBDA.at(0.0),
     MOMENTUM.at(0.5),
+    # The toolbox's figures are for MNIST, without centring.
+    replace(CENTRING, default=False, for_data=lambda data, _: not data.layout.bundled),
     SCHEDULE.at("constant"),
     stack.BATCH.at(100),
     stack.ITERATIONS.at(600),
@@ -78,6 +80,9 @@ STACK = Experiment(
         MOMENTUM,
         SCHEDULE,
         stack.BATCH,
+        CENTRING,
+        stack.SHORTCUT,
+        stack.LAYER_LAMBDA,
         stack.DROPOUT,
         stack.FINE_NOISE,
         stack.ADVERSARIAL,
@@ -91,14 +96,15 @@ STACK = Experiment(
         Preset("exercise", "784-200-200-10 on all of MNIST, by L-BFGS"),
         Preset(
             "quick",
-            "The same network by Adam, ten epochs a stage",
+            "The same network by Adam, in a few epochs",
             (
                 stack.OPTIMISER.at("adam"),
-                stack.BATCH.at(750),
+                stack.BATCH.at(500),
                 stack.ITERATIONS.at(800),
-                stack.RATE.at(6e-3),
+                stack.PRETRAINING_SHARE.at(0.4),
+                stack.RATE.at(1.5e-2),
                 stack.CLASSIFIER_RATE.at(2e-2),
-                replace(stack.CLASSIFIER_LAMBDA, default=1e-4, live=False),
+                replace(stack.CLASSIFIER_LAMBDA.at(1e-4), live=False),
                 stack.FINE_NOISE.at(0.2),
             ),
         ),
@@ -144,7 +150,7 @@ STACK = Experiment(
                 stack.CLASSIFIER_RATE.at(7e-3),
                 stack.CLASSIFIER_LAMBDA.at(0.0),
                 stack.FINE_NOISE.at(0.1),
-                stack.ADVERSARIAL.at(0.036),
+                stack.weaker_for_faint_data(stack.ADVERSARIAL.at(0.036)),
                 stack.DROPOUT.at(0.1),
                 stack.ITERATIONS.at(7000),
                 stack.PRETRAINING_SHARE.at(0.3),

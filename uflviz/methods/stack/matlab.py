@@ -17,14 +17,17 @@ class StackFormat(AutoencoderFormat):
 
     def to_matlab(self, scene: Scene, order: Array) -> Weights:
         """`theta` packs T, if there is a classifier yet, and then W1, b1, W2, b2 and so on."""
-        weights = reordered(scene.model.arrays(), order, W1=1)
+        weights = reordered(scene.model.arrays(), order, W1=1, S=1)
         layers = [array for name, array in weights.items() if re.fullmatch(r"[Wb]\d+", name)]
         return weights | {"theta": packed(weights.get("T", np.empty(0)), *layers)}
 
     def from_matlab(self, file: WeightsFile, stage: int, start: Weights, back: Array) -> Weights:
         """An export holds no decoders, so a layer's decoder keeps its random start."""
         if "T" in start:
-            return reordered(classifier_weights(file, start), back, W1=1)
+            like = {name: w for name, w in start.items() if name != "S"}
+            if "W1" in start and "S" in file.variables and file.variables.get("settings.shortcut"):
+                like["S"] = np.zeros((len(start["T"]), len(back)))
+            return reordered(classifier_weights(file, like), back, W1=1, S=1)
         W, b = ("W1", "b1") if "W1" in start else ("W", "c")  # an autoencoder's, or an RBM's
         filters = file.like(f"W{stage + 1}", start[W])
         biases = file.like(f"b{stage + 1}", start[b])

@@ -12,10 +12,14 @@ For m examples H0 (m, inputs) with one-hot labels G, and layers i = 1 to n:
 
 The exercise has no biases d. DeepLearnToolbox has sigmoid outputs Y = sigmoid(Hn T' + c) in place
 of the softmax, with the loss |Y - G|^2 / 2m, so that E = (Y - G) Y (1 - Y).
+
+On a small set that network memorises its examples. Two additions prevent it. A shortcut adds H0 S'
+to the scores, so the network contains softmax regression, and dS = E' H0 / m. And `with_decay`
+penalises S, and the distance of each Wi from its pre-trained value.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +27,7 @@ import numpy as np
 from uflviz.arrays import Array, Weights
 from uflviz.layers.dense import affine, column_sums, layer_gradient, sigmoid, through_sigmoid
 from uflviz.layers.model import Model
-from uflviz.layers.penalties import mean_cost, squared_norm
+from uflviz.layers.penalties import mean_cost, squared_norm, weight_decay
 from uflviz.layers.softmax import Classifier, cross_entropy
 from uflviz.optim.blocks import map_blocks, map_rows, split_rows
 from uflviz.optim.cost import Cost
@@ -31,6 +35,7 @@ from uflviz.optim.lbfgs import Solve
 
 # Their steps against the first layer's. Sparse activations vary far less than pixels do.
 _DEEP_GAIN, _OUTPUT_GAIN = 16.0, 0.3
+_UNCENTRED = 1 / 6  # a layer without biases cannot be centred, so its cost is steeper
 
 
 def network_cost(
@@ -50,10 +55,19 @@ def network_cost(
             found[W], db = layer_gradient(delta, below)
             found |= {b: db} if b in weights else {}
             found[f"{W} input"] = column_sums(below)
+        if "S" in weights:
+            found["S"] = deltas[-1].T @ x[rows]
         return found
 
     means = [f"{W} input" for W, _ in names]
     return mean_cost(sums, _blocks(weights, x), decay, {"T": weights["T"]}, means)
+
+
+def with_decay(cost: Cost, term: str, decay: float, distances: Weights) -> Cost:
+    """Return the cost plus (decay / 2) |D|^2, for the distance D of each named weight from rest."""
+    gradient = dict(cost.gradient)
+    gradient |= {name: gradient[name] + decay * D for name, D in distances.items()}
+    return Cost({**cost.terms, term: weight_decay(decay, *distances.values())}, gradient)
 
 
 def backpropagate(
@@ -65,10 +79,8 @@ def backpropagate(
     for i, (W, b) in enumerate(encoders):
         H.append(sigmoid(affine(inputs[-1], W, b)))
         inputs.append(H[-1] * masks[i] if masks else H[-1])
-    if "c" in weights:
-        loss, delta = _squared_error(affine(inputs[-1], T, weights["c"]), labels)
-    else:
-        loss, delta = cross_entropy(inputs[-1] @ T.T + weights.get("d", 0), labels)
+    z = _outputs(weights, x, inputs[-1])
+    loss, delta = _squared_error(z, labels) if "c" in weights else cross_entropy(z, labels)
     deltas, above = [delta], T
     for i in reversed(range(len(encoders))):
         delta, above = through_sigmoid(delta @ above, H[i]), encoders[i][0]
@@ -76,6 +88,12 @@ def backpropagate(
             delta *= masks[i]
         deltas.insert(0, delta)
     return loss, inputs, deltas
+
+
+def _outputs(weights: Weights, x: Array, top: Array) -> Array:
+    """Return what the softmax, or the output sigmoids, take from the top layer's activations."""
+    z: Array = top @ weights["T"].T + weights.get("c", weights.get("d", 0))
+    return z + x @ weights["S"].T if "S" in weights else z
 
 
 def _squared_error(z: Array, labels: Array) -> tuple[Array, Array]:
@@ -149,8 +167,8 @@ class Network(Classifier):
     def scores(self, x: Array) -> Array:
         """Sigmoid outputs get the scores whose probabilities are those outputs over their sum."""
         weights, stack = self.weights, Stack.of(self.weights)
-        z: Array = map_rows(lambda rows: stack.encode(rows) @ weights["T"].T, x)
-        return np.log(sigmoid(z + weights["c"])) if "c" in weights else z + weights.get("d", 0)
+        z = map_rows(lambda rows: _outputs(weights, rows, stack.encode(rows)), x)
+        return np.log(sigmoid(z)) if "c" in weights else z
 
     def filters(self) -> Array:
         return self.weights["W1"]
@@ -182,6 +200,15 @@ def adversarial_examples(weights: Weights, x: Array, labels: Array, level: float
     return np.concatenate(list(map_blocks(moved, _blocks(weights, x))))
 
 
+def with_centred_biases(weights: Weights, x: Array, kept: Container[str]) -> Weights:
+    """Return the weights with biases that give each unit a mean input of 0 on x, except `kept`."""
+    centred = dict(weights)
+    for depth, (W, b) in enumerate(layer_names(weights)):
+        if b in weights and b not in kept:
+            centred[b] = -weights[W] @ (x, *Stack.of(centred).layers(x))[depth].mean(0)
+    return centred
+
+
 def fine_tuning_preconditioner(weights: Weights, x: Array) -> Solve:
     """Return steps as if each layer's inputs were centred, and longer in the deeper layers.
 
@@ -197,7 +224,7 @@ def fine_tuning_preconditioner(weights: Weights, x: Array) -> Solve:
                 step[W] = gain * (g[W] - g[b][:, None] * mean)
                 step[b] = gain * g[b] - step[W] @ mean
             else:
-                step[W] = gain * g[W]
+                step[W] = _UNCENTRED * gain * g[W]
         return step
 
     return solve

@@ -83,6 +83,7 @@ class _Layer(_BeforeFineTuning):
 
 class SparseLayer(_Layer, SparseAutoencoder):
     steered_by = ("rate", "beta", "rho", "lambda")
+    patience = 3  # a larger sample moves the minimum so little that a few iterations reach it
     tolerance, large_tolerance = _TOLERANCES
 
 

@@ -2,15 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from math import sqrt
 from typing import Any, TypeVar
 
+from uflviz.data.dataset import Dataset
 from uflviz.methods.autoencoder import stage as autoencoder
+from uflviz.methods.softmax.labels import labelled
+from uflviz.optim.curvature import subsample
 from uflviz.training import batches, common_settings, corruption, minibatch
 from uflviz.training.kinds import Choice, Count, Linear, PerLayer, Switch
 from uflviz.training.minibatch import BATCHED
-from uflviz.training.settings import Setting
+from uflviz.training.settings import Setting, Settings
 
 T = TypeVar("T")
+
+_DIGITS_VARIANCE, _DIGITS_PIXELS = 53.0, 784  # MNIST's, for which the defaults were chosen
+_SMALL_SET = 10_000  # examples
 
 HIDDEN = Setting(
     "hidden",
@@ -54,8 +61,47 @@ def _of_layers(setting: Setting[T], kind: str) -> Setting[T]:
     return setting.only_when(PRETRAINING, True).only_when(LAYERS, kind)
 
 
-BETA = _of_layers(autoencoder.BETA, "sparse")
-LAMBDA = _of_layers(common_settings.LAMBDA.at(3e-3), "sparse")
+def _rounded(value: float) -> float:
+    return float(f"{value:.1g}")
+
+
+def _variance(data: Dataset) -> float:
+    """Return the variance of the examples, summed over their values."""
+    return float(subsample(data.train.x, 1000).var(0).sum())
+
+
+def weaker_for_faint_data(noise: Setting[float]) -> Setting[float]:
+    """Return the noise level, with a default that shrinks with the deviation of the user's data."""
+
+    def for_data(data: Dataset, settings: Settings) -> float:
+        ratio = (_variance(data) / data.layout.pixels) / (_DIGITS_VARIANCE / _DIGITS_PIXELS)
+        factor = 1 if data.layout.bundled else min(1, sqrt(ratio))
+        return round(factor * noise.default, 3)
+
+    return replace(noise, for_data=for_data)
+
+
+def _lighter_for_faint_data(penalty: Setting[float]) -> Setting[float]:
+    """Return the penalty, with a default that shrinks with the variance of the user's examples.
+
+    The reconstruction error shrinks with it too, so the exercise's value would leave no unit alive.
+    """
+
+    def for_data(data: Dataset, settings: Settings) -> float:
+        if data.layout.bundled:
+            return penalty.default
+        return _rounded(penalty.default * min(1, max(0.004, _variance(data) / _DIGITS_VARIANCE)))
+
+    return replace(penalty, for_data=for_data)
+
+
+def _one_over_the_labels(data: Dataset, settings: Settings) -> float:
+    """Return the decay that gives each weight a prior of variance 1, within the usual range."""
+    return _rounded(min(3e-3, max(1e-4, 1 / len(labelled(data, settings).train.x))))
+
+
+BETA = _lighter_for_faint_data(_of_layers(autoencoder.BETA, "sparse"))
+LAMBDA = _lighter_for_faint_data(_of_layers(common_settings.LAMBDA.at(3e-3), "sparse"))
 RHO = _of_layers(autoencoder.RHO.at(0.1), "sparse")
 NOISE = _of_layers(corruption.NOISE, "denoising")
 DECODER = _of_layers(autoencoder.DECODER, "denoising")
@@ -64,6 +110,7 @@ CLASSIFIER_LAMBDA = replace(
     common_settings.LAMBDA.at(3e-3),
     name="classifier-lambda",
     help="Weight decay on the classifier alone. It holds back the accuracy before fine-tuning.",
+    for_data=lambda data, given: 3e-3 if data.layout.bundled else _one_over_the_labels(data, given),
 )
 
 
@@ -99,6 +146,30 @@ CLASSIFIER_RATE = replace(
 ITERATIONS = replace(common_settings.ITERATIONS, usual=_usual_iterations)
 BATCH = batches.BATCH.at(250).only_when(OPTIMISER, *BATCHED)
 CORRUPTION = replace(corruption.CORRUPTION, live=False).only_when(OPTIMISER, *BATCHED)
+
+
+def _is_small_set(data: Dataset, settings: Settings) -> bool:
+    return not data.layout.bundled and len(labelled(data, settings).train.x) < _SMALL_SET
+
+
+SHORTCUT = (
+    Setting(
+        "shortcut",
+        Switch(),
+        False,
+        "Fine-tuning also links the inputs to the classes, if the features get under 80% right.",
+        for_data=_is_small_set,
+    )
+    .only_when(OPTIMISER, "lbfgs")
+    .only_when(OUTPUT, "softmax")
+)
+LAYER_LAMBDA = Setting(
+    "layer-lambda",
+    common_settings.LAMBDA.kind,
+    0.0,
+    "In fine-tuning, weight decay toward the pre-trained layers, so that less is memorised.",
+    for_data=lambda data, given: _is_small_set(data, given) * _one_over_the_labels(data, given),
+).only_when(OPTIMISER, "lbfgs")
 DROPOUT = Setting(
     "dropout",
     Linear(0.0, 0.9),

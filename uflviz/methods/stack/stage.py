@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +18,8 @@ from uflviz.layers.noise import dropout_mask
 from uflviz.layers.softmax import Classifier
 from uflviz.memory import require_memory
 from uflviz.methods.softmax.labels import class_count, labelled
-from uflviz.methods.softmax.stage import Supervised, small_batch
+from uflviz.methods.softmax.model import softmax_inverse_hessian
+from uflviz.methods.softmax.stage import ACCURACY, CROSS_ENTROPY, DECAY, Supervised, small_batch
 from uflviz.methods.stack import settings as stack
 from uflviz.methods.stack.model import (
     Network,
@@ -26,18 +28,29 @@ from uflviz.methods.stack.model import (
     fine_tuning_preconditioner,
     layer_names,
     network_cost,
+    with_centred_biases,
+    with_decay,
 )
-from uflviz.optim.cost import Cost
-from uflviz.optim.curvature import subsample
+from uflviz.optim.cost import Cost, Objective
+from uflviz.optim.curvature import Covariance, subsample
 from uflviz.optim.gradient_check import Problem
-from uflviz.optim.lbfgs import Preconditioner
+from uflviz.optim.lbfgs import Preconditioner, Solve
+from uflviz.training.common_settings import LAMBDA
 from uflviz.training.corruption import corrupted
-from uflviz.training.descent import SUBSAMPLE, Batch
+from uflviz.training.descent import SUBSAMPLE, Batch, is_centred
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Task, Term, Update
 from uflviz.training.state import Metrics
 
 _SQUARED_ERROR = Term("loss", "error", "½ ⟨‖y − t‖²⟩", r"\frac{1}{2m}\sum_i \|y_i - t_i\|^2")
+_LAYER_DECAY = Term(
+    "layer_decay", "decay of the layers", "½ λₗ ‖W − W₀‖²", r"\frac{\lambda_l}{2}\|W - W_0\|^2"
+)
+_SHORTCUT_DECAY = Term(
+    "shortcut_decay", "decay of the shortcut", "½ λₛ ‖S‖²", r"\frac{\lambda_s}{2}\|S\|^2"
+)
+_SHORTCUT_LAMBDA = LAMBDA.default  # that of softmax regression, which the shortcut is
+_FAIR_ACCURACY = 0.8
 _LOW_LOSS = 0.01
 _LEAST_DEVIATION = 0.01  # a layer in which no unit varies this much ignores its input
 _RESTARTED = (
@@ -98,11 +111,24 @@ class FineTuning(Supervised):
 class DenseFineTuning(FineTuning):
     """Fine-tuning of dense sigmoid layers, with optional noise, dropout and adversarial noise."""
 
-    def __init__(self, hidden: Sequence[int], sigmoid_output: bool) -> None:
+    input_weights = "W1"
+
+    def __init__(self, settings: Settings) -> None:
         super().__init__(stack.CLASSIFIER_RATE, stack.CLASSIFIER_LAMBDA)
-        self.hidden, self.sigmoid_output = hidden, sigmoid_output
-        if sigmoid_output:
-            self.terms = (_SQUARED_ERROR, *self.terms[1:])
+        self.hidden = settings[stack.HIDDEN]
+        self.sigmoid_output = settings[stack.OUTPUT] == "sigmoid"
+        in_use = {setting.name for setting in settings.in_use()}
+        self.has_shortcut = stack.SHORTCUT.name in in_use and settings[stack.SHORTCUT]
+        self.layer_decay = settings[stack.LAYER_LAMBDA] * (stack.LAYER_LAMBDA.name in in_use)
+        if self.layer_decay:  # the last small gains take hundreds of iterations
+            self.tolerance = 1e-4
+        self.terms = (
+            _SQUARED_ERROR if self.sigmoid_output else CROSS_ENTROPY,
+            DECAY,
+            *([_LAYER_DECAY] if self.layer_decay else []),
+            *([_SHORTCUT_DECAY] if self.has_shortcut else []),
+            ACCURACY,
+        )
 
     def classifier(self, weights: Weights) -> Classifier:
         return Network(weights)
@@ -132,6 +158,16 @@ class DenseFineTuning(FineTuning):
             return weights | {"c": biases}
         return weights | {"d": biases} if self.has_biases(settings) else weights
 
+    def initial(self, task: Task) -> Weights:
+        weights = super().initial(task)
+        x, labels = (subsample(array, SUBSAMPLE) for array in self.batch(task))
+        if is_centred(task.settings):
+            weights = with_centred_biases(weights, x, kept=self.pretrained_weights(task))
+        # Beside good features a shortcut would learn in their place, and generalise worse.
+        if self.has_shortcut and Network(weights).loss_and_accuracy(x, labels)[1] < _FAIR_ACCURACY:
+            return {**weights, "S": np.zeros((len(weights["T"]), x.shape[1]), np.float32)}
+        return weights
+
     def pretrained_weights(self, task: Task) -> Weights:
         """Leave out a dead layer and all above it, since no gradient would get through."""
         layers = Stack.within(task.below)
@@ -146,6 +182,27 @@ class DenseFineTuning(FineTuning):
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
         x, labels, *masks = batch
         return network_cost(weights, x, labels, self.weight_decay(settings), masks)
+
+    def objective(self, task: Task, batch: Batch) -> Objective:
+        start = self.initial(task) if self.layer_decay else {}
+        return lambda weights: self._penalised_cost(weights, batch, task.settings, start)
+
+    def _penalised_cost(
+        self, weights: Weights, batch: Batch, settings: Settings, start: Weights
+    ) -> Cost:
+        """Return the cost with any decay of the shortcut, and of the layers toward their start."""
+        cost = self.cost(weights, batch, settings)
+        if self.layer_decay:
+            distances = {W: weights[W] - start[W] for W, _ in layer_names(weights)[:-1]}
+            cost = with_decay(cost, _LAYER_DECAY.metric, self.layer_decay, distances)
+        if self.has_shortcut:
+            shortcut = {"S": weights["S"]} if "S" in weights else {}
+            cost = with_decay(cost, _SHORTCUT_DECAY.metric, _SHORTCUT_LAMBDA, shortcut)
+        return cost
+
+    def good_enough(self, cost: Cost) -> bool:
+        """With decay of the layers, the cost's own minimum is the place to stop."""
+        return not self.layer_decay and super().good_enough(cost)
 
     def running_cost(
         self, weights: Weights, batch: Batch, settings: Settings, carried: dict[str, Array]
@@ -163,7 +220,22 @@ class DenseFineTuning(FineTuning):
         return [Centre(W, b, cost.means[f"{W} input"]) for W, b in layers]
 
     def preconditioner(self, task: Task) -> Preconditioner:
-        return lambda weights: fine_tuning_preconditioner(weights, subsample(task.x, SUBSAMPLE))
+        x = subsample(task.x, SUBSAMPLE)
+
+        def with_shortcut(weights: Weights) -> Solve:
+            """The shortcut gets softmax regression's steps. It shares the biases with T."""
+            p, biases = Network(weights).probabilities(x), "d" in weights
+            covariance = task.once("covariance", lambda: Covariance.of(task.x))
+            solve_shortcut = softmax_inverse_hessian(p, covariance, _SHORTCUT_LAMBDA, biases)
+            solve_layers = fine_tuning_preconditioner(weights, x)
+
+            def solve(g: Weights) -> Weights:
+                step, own = solve_layers(g), solve_shortcut({**g, "T": g["S"]})
+                return {**step, "S": own["T"], **({"d": step["d"] + own["d"]} if biases else {})}
+
+            return solve
+
+        return with_shortcut if "S" in task.weights else partial(fine_tuning_preconditioner, x=x)
 
     def steps(self, task: Task) -> Iterator[Update]:
         restarted = len(self.pretrained_weights(task)) < len(super().pretrained_weights(task))
@@ -173,10 +245,13 @@ class DenseFineTuning(FineTuning):
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
         batch, hidden = small_batch(rng), [3] * min(len(self.hidden), 3)
         like = self._random_weights([4, *hidden, 3], settings, rng)
+        like = {**like, "S": np.zeros((3, 4))} if self.has_shortcut else like
         weights = {name: rng.normal(0, 0.3, w.shape) for name, w in like.items()}
         if self.uses_batches(settings):
             batch = _with_dropout(batch, hidden, settings, rng)
-        return [Problem(self.name, lambda at: self.cost(at, batch, settings), weights)]
+        return [
+            Problem(self.name, lambda at: self._penalised_cost(at, batch, settings, like), weights)
+        ]
 
 
 def _with_dropout(
