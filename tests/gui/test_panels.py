@@ -108,17 +108,21 @@ def test_a_sweep_fills_its_grid_and_a_cell_opens(ui):
 def test_a_lesson_sets_itself_up_and_says_what_to_see(ui):
     lesson = ui.open().experiment.lessons[0]
     ui.tab("Explain").start(lesson)
-    ui.until(lambda: lesson.expect in ui.message)
+    ui.until(lambda: lesson.answer in ui.message)
     assert all(ui.run.settings.values[name] == value for name, value in lesson.settings.items())
 
 
-def test_presenting_leaves_the_mosaic_and_the_live_sliders(ui):
+def test_presenting_fills_the_screen_with_any_tab_the_curves_and_the_live_sliders(ui):
     ui.open()
+    analysis = ui.tab("Analysis")
     ui.window.present.trigger()
     controls = ui.bench.settings.controls
     assert [name for name in controls if controls[name].isVisible()] == ["beta", "lambda", "rho"]
-    assert not ui.bench.curves.isVisible()
+    assert ui.window.isFullScreen() and analysis.isVisible() and ui.bench.curves.chart.isVisible()
+    assert ui.bench.curves.values["cost"].font().pixelSize() > 17
+    assert ui.tab("Explain").isVisible()
     ui.qtbot.keyClick(ui.window, Qt.Key.Key_Escape)
+    assert not ui.window.isFullScreen() and ui.window.menus.isVisible()
     assert ui.bench.curves.isVisible()
 
 

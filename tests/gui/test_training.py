@@ -129,7 +129,7 @@ def test_scrubbing_shows_the_past_and_a_slider_there_branches(ui):
     ui.settle()
     assert [(event.step, event.changes) for event in run.history.events] == [(5, {"beta": 1})]
     assert [s.style for s in ui.bench.curves.chart._chart.series].count("faint") == 1
-    ui.choose(ui.bench.timeline.branches, "Path 1: unsteered, 20 steps")
+    ui.choose(ui.bench.timeline.branches, "Path 1: no changes, 20 steps")
     ui.settle()
     assert ui.session.scene.state is old
     assert ui.bench.settings.controls["beta"].value == 3

@@ -18,7 +18,7 @@ def explanation_text(experiment: Experiment) -> str:
     about = experiment.explanation
     words = [about.idea, about.look_for, f"Source: {about.source}"] if about else []
     lessons = [
-        f"Lesson {number}: {lesson.question} {lesson.expect}"
+        f"Lesson {number}: {lesson.question} {lesson.answer}"
         for number, lesson in enumerate(experiment.lessons, 1)
     ]
     paragraphs = [experiment.title, *words[:1], *formulas, *words[1:], *lessons]
@@ -49,4 +49,4 @@ def outcome(lesson: Lesson, runs: Sequence[Record]) -> Page:
     table: list[Item] = [
         Table(lesson.question, ("", "A: lesson", "B: contrast")[: len(runs) + 1], rows)
     ]
-    return Page(lesson.expect, [lettered_mosaics(runs), table])
+    return Page(lesson.answer, [lettered_mosaics(runs), table])

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
+from uflviz.analysis.diagram.parts import Network
 from uflviz.analysis.pages import Page, Tiles
 from uflviz.data.dataset import Layout, Recipe
 from uflviz.errors import InputError
@@ -30,9 +31,10 @@ class Capability(Enum):
 @dataclass(frozen=True)
 class Preset:
     name: str
-    summary: str
+    summary: str  # the window names it by this, so about 45 letters at most
     overrides: Sequence[Setting[Any]] = ()  # replace the experiment's settings of the same names
     fixed_budget: bool = False  # an exercise fixes the iterations, so more are never advised
+    data_file: str = ""  # the name of the course's data file, which opens with this preset
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class View:
     title: str
     page: Callable[[Scene, Probe], Page]
     on_demand: bool = False  # too costly to refresh while training runs
+    button: str = ""  # the text of a button under the settings that opens it, if it deserves one
 
 
 @dataclass(frozen=True)
@@ -65,16 +68,33 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class Suggestion:
+    """A change of settings that is worth trying. The window offers it beside the verdict."""
+
+    text: str  # for its button, such as "Drag β to 0"
+    changes: Mapping[str, object]
+    watch: str = ""  # a sentence on what to watch
+
+
+@dataclass(frozen=True)
 class Lesson:
-    """A question that one run answers. A test trains it and checks the claim."""
+    """A question, a prediction, an experiment, its evidence, and the answer.
+
+    A test trains it, and checks the answer with `holds`, which is given only the evidence.
+    """
 
     question: str
-    expect: str  # what should be seen
+    answer: str
     settings: Mapping[str, object]  # changes to the preset
     holds: Callable[[Metrics, Metrics], bool]  # of the run's results, and the contrast's
     preset: str | None = None
     contrast: Mapping[str, object] | None = None  # the changes for a second run to set against it
     slow: bool = False  # takes over two seconds
+    evidence: Mapping[str, str] = field(default_factory=dict)  # results, and their names on screen
+    predictions: Sequence[str] = ()  # what the student chooses from before the experiment
+    right: int = 0  # the index of the prediction that comes true
+    curve: str = ""  # the metric whose curves are evidence, if it is not the cost
+    pictures: Callable[[Scene], Tiles] | None = None  # evidence to show in place of the filters
 
 
 @dataclass(frozen=True)
@@ -91,10 +111,15 @@ class Experiment:
     walkthroughs: Sequence[Walkthrough] = ()
     verdict: Callable[[Scene], Verdict] = training_progress  # it advises once the run has finished
     preview: Callable[[Scene, int], Tiles] | None = None  # under the curves, given its columns
+    network: Callable[[Scene, Probe], Network] | None = None  # its diagram, if not the usual one
     matlab: MatlabFormat = field(default_factory=MatlabFormat)
     explanation: Explanation | None = None
     lessons: Sequence[Lesson] = ()
+    suggestions: Sequence[Suggestion] = ()  # the first that would change something is offered
+    main_stage: int | None = None  # whose filters and curves a finished run shows, if not the last
     order: int = 100  # its place in the gallery
+    group: str = "Other experiments"  # its heading there
+    exercise: str = ""  # the course exercise or the paper that it follows, in a few words
     file: Path | None = None  # set when it is read from the user's own file
     contender: Mapping[str, object] | None = None  # its settings in the comparison of methods
 

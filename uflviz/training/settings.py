@@ -21,8 +21,14 @@ class Setting(Generic[T]):
     live: bool = False  # acts on the running model; the others need a restart
     when: tuple[tuple[str, tuple[object, ...]], ...] = ()  # other settings' values that it needs
     usual: Callable[[Mapping[str, Any]], T] | None = None  # a default that follows earlier settings
-    label: str = ""  # for the window, if the flag's name would mislead there
+    label: str = ""  # its name in the window, by its meaning and without the symbol
     for_data: "Callable[[Dataset, Settings], T] | None" = None  # a default that follows the data
+
+    @property
+    def title(self) -> str:
+        """Its name on screen, such as "Sparsity weight β"."""
+        words = self.label or self.name.replace("-", " ").capitalize()
+        return f"{words} {self.symbol}".strip()
 
     def at(self, default: T) -> "Setting[T]":
         """Return the same setting with another default, which does not follow the data."""

@@ -116,7 +116,7 @@ class ExplainPanel(Panel):
         attempt = button("Try it", lesson.question, partial(self.start, lesson))
         words = column(
             label(lesson.question, "strong", wrap=True),
-            label(lesson.expect, "muted", wrap=True),
+            label(lesson.answer, "muted", wrap=True),
             gap=1,
         )
         return row((words, 1), attempt, gap=14)
@@ -129,7 +129,7 @@ class ExplainPanel(Panel):
             self.session.wants_tab.emit("Filters")
             if runs[1:]:
                 self.session.wants_contrast.emit(runs[1])
-            self.session.said.emit(f"{lesson.question} {lesson.expect}", "note")
+            self.session.said.emit(f"{lesson.question} {lesson.answer}", "note")
 
         self._loading.ask(lambda: [*map(Run.of, lesson_runs(experiment, lesson))], begin)
 

@@ -52,7 +52,6 @@ class SettingsPanel(Panel):
     def show_only_live(self, only: bool) -> None:
         for extra in (*self._extras, self._apply):
             extra.setVisible(not only)
-        self.setFixedWidth(380 if only else 244)
 
     def make_controls(self, settings: Settings) -> None:
         """A restart keeps the controls, and with them the keyboard's focus."""

@@ -7,7 +7,6 @@ from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import choice, described, label, offer, row
 from uflviz.gui.widgets.slider import Slider
-from uflviz.gui.widgets.theme import ASIDE
 from uflviz.optim.stop import Stop
 from uflviz.reports.curves import event_marks
 from uflviz.runs.history import History
@@ -19,14 +18,21 @@ _MOST_MARKS = 40
 class Timeline(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        help = "Drag back to see an earlier moment. Moving a live slider there starts a branch."
+        help = (
+            "Drag back to see an earlier step. If you move a live slider there, "
+            "training goes on from that step."
+        )
         self.slider = described(Slider(), "Timeline", help)
         self.slider.actionTriggered.connect(
             lambda: session.playback.scrub(self.slider.sliderPosition())
         )
         self.place = label(role="muted")
-        self.place.setMinimumSize(ASIDE - 2, 30)  # the progress line floats here
-        self.branches = choice("Path", "Return to a path that a branch left behind.", self._switch)
+        self.place.setStyleSheet("min-width: 13em")  # so that the slider keeps its length
+        self.branches = choice(
+            "Path",
+            "Return to the path that training took before you went back and steered.",
+            self._switch,
+        )
         self.setLayout(
             row(label("Timeline", "heading"), (self.slider, 1), self.branches, self.place, gap=12)
         )
@@ -53,7 +59,7 @@ class Timeline(Panel):
         self.branches.setVisible(bool(paths))
 
     def _starts_of_stages(self, history: History) -> list[int]:
-        """Rows are only ever added to a history, so only the new ones are read."""
+        """Return the first step of each later stage. Only the history's new rows are read."""
         known, read = self._read
         if history is not known:
             self._stage_starts, read = [], 0
@@ -64,7 +70,7 @@ class Timeline(Panel):
 
     def _name(self, path: History) -> str:
         marks = event_marks(path.events, self.session.run.settings)
-        return f"{marks[-1][1] if marks else 'unsteered'}, {len(path.rows) - 1} steps"
+        return f"{marks[-1][1] if marks else 'no changes'}, {len(path.rows) - 1} steps"
 
     def _switch(self) -> None:
         if index := self.branches.currentIndex():
@@ -73,5 +79,5 @@ class Timeline(Panel):
 
 
 def _place(state: State) -> str:
-    place = f"iteration {state.iteration:,} of {state.budget.stop:,}"
+    place = f"Iteration {state.iteration:,} of {state.budget.stop:,}"
     return f"{place}: {state.stop}" if state.stop and state.stop is not Stop.BUDGET else place

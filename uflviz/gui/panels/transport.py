@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame
 from uflviz.gui.panels.settings import SettingsPanel
 from uflviz.gui.playback.playback import DEFAULT_PACE
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import action, described, icon, label, row, tool
+from uflviz.gui.widgets.controls import action, described, icon, label, row, tool, with_role
 from uflviz.gui.widgets.slider import Slider
 
 _PACES = (60.0, 30.0, 15.0, DEFAULT_PACE, 4.0, 2.0)  # seconds for a whole run
@@ -16,36 +16,35 @@ class Transport(QFrame):
         super().__init__()
         self._session = session
         self.play = action(
-            self, "Play", "Play or pause; a finished run trains on. (Space)", self._toggle
+            self, "Play", "Play or pause. A finished run trains further. (Space)", self._toggle
         )
         self.step = action(self, "Step", "Train a single step.", session.playback.step, "Ctrl+K")
         self.restart = action(
-            self, "Restart", "Train again from the same starting noise.", settings.restart, "Ctrl+R"
+            self, "Restart", "Train again from the same random weights.", settings.restart, "Ctrl+R"
         )
-        help = "Train again from other patches and other starting noise."
+        help = "Train again from other random weights and examples."
         self.reseed = action(self, "New seed", help, lambda: settings.restart(True), "Ctrl+N")
         self.full_speed = action(
-            self, "Full speed", "Train as fast as it goes.", self._set_pace, "Ctrl+F"
+            self, "Full speed", "Train as fast as possible.", self._set_pace, "Ctrl+F"
         )
         self.full_speed.setCheckable(True)
         help = (
-            "Spread the run over a minute (left) or two seconds (right). The filters are the same."
+            "How long a run takes to watch, from a minute to two seconds. The result is the same."
         )
         self.pace = described(Slider(), "Pace", help)
         self.pace.setRange(0, len(_PACES) - 1)
         self.pace.setValue(_PACES.index(DEFAULT_PACE))
         self.pace.setPageStep(1)
         self.pace.marks = [(self.pace.value(), None)]
-        self.pace.setFixedWidth(84)
+        self.pace.setFixedWidth(70)
         self.pace.valueChanged.connect(self._set_pace)
-        play = tool(self.play, "play", "primary", text=True)
-        play.setStyleSheet("min-width: 4.6em")
+        self._button = play = tool(self.play, "play", "primary", text=True)
+        play.setStyleSheet("min-width: 3.6em")
         buttons = [
             tool(self.step, "step-forward"),
             tool(self.restart, "restart"),
             tool(self.reseed, "dice-5-outline"),
         ]
-        self._icons = {"Play": icon("play", on_fill=True), "Pause": icon("pause", on_fill=True)}
         pace = row(label(" Pace", "muted"), self.pace, tool(self.full_speed, "fast-forward"))
         self.setLayout(row(play, *buttons, pace, gap=6))
         session.ticked.connect(self._show_playing)
@@ -63,4 +62,8 @@ class Transport(QFrame):
         text = "Pause" if self._session.playback.playing else "Play"
         if text != self.play.text():
             self.play.setText(text)
-            self.play.setIcon(self._icons[text])
+            self.set_prominent(self._button.property("role") == "primary")
+
+    def set_prominent(self, prominent: bool) -> None:
+        with_role(self._button, "primary" if prominent else "")
+        self.play.setIcon(icon(self.play.text().lower(), on_fill=prominent))

@@ -27,6 +27,7 @@ class Session(QObject):
     ticked = Signal()  # every frame
     said = Signal(str, str)  # a message, and its kind: "error", "note", or "done", which fades
     wants_tab = Signal(str)
+    wants_view = Signal(str)  # the name of a page in the Analysis tab
     wants_contrast = Signal(Run)  # to be compared with the run on screen
     wants_sweep = Signal(Path, object)  # the folder of a kept sweep, and its SweepFolder
     wants_export = Signal(Page, str)  # with a name for the file

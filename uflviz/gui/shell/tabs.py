@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -16,7 +15,8 @@ from uflviz.gui.panels.filters import FiltersPanel
 from uflviz.gui.panels.stepper import Stepper
 from uflviz.gui.panels.sweep import SweepPanel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import action, column, described, native
+from uflviz.gui.shell.menus import any_run
+from uflviz.gui.widgets.controls import column, described, tooltip
 from uflviz.run import Run
 from uflviz.sweeps.folder import SweepFolder
 from uflviz.training.experiment import Capability
@@ -24,52 +24,63 @@ from uflviz.training.experiment import Capability
 
 @dataclass(frozen=True)
 class Tab:
+    """One line of `TABS` gives a panel its tab, and its entry in the View menu."""
+
     title: str
     build: Callable[[Session], QWidget]
-    suits: Callable[[Run], bool] = lambda run: True
-    on_request: bool = False  # absent until asked for, so that the first screen stays calm
+    help: str
+    keys: str = ""
+    suits: Callable[[Run], bool] = any_run
+    on_request: bool = False  # absent until asked for, so that the first screen stays simple
     wide: bool = False  # takes the room of the right column too
+    verdict: bool = False  # has the verdict above it
+    plays: bool = False  # has a Play button of its own, which then is the prominent one
 
 
 def _classifies(run: Run) -> bool:
     return Capability.CLASSIFIES in run.experiment.capabilities and run.layout.classes is not None
 
 
+def _has_walkthroughs(run: Run) -> bool:
+    return bool(run.experiment.walkthroughs)
+
+
+def _has_explanation(run: Run) -> bool:
+    return run.experiment.explanation is not None
+
+
 TABS = (
-    Tab("Filters", FiltersPanel),
-    Tab("Step through", Stepper, lambda run: bool(run.experiment.walkthroughs)),
-    Tab("Classify", ClassifyPanel, _classifies),
-    Tab("Analysis", AnalysisPanel),
-    Tab("Explain", ExplainPanel, lambda run: run.experiment.explanation is not None),
-    Tab("Unit", UnitPanel, on_request=True),
-    Tab("Compare", ComparePanel, on_request=True, wide=True),
-    Tab("Sweep", SweepPanel, on_request=True, wide=True),
+    Tab("Filters", FiltersPanel, "See what each unit has learned.", "Ctrl+1", verdict=True),
+    Tab("Step through", Stepper, "Follow one input.", "Ctrl+3", _has_walkthroughs, plays=True),
+    Tab("Classify", ClassifyPanel, "See which classes are confused.", "Ctrl+4", _classifies),
+    Tab("Analysis", AnalysisPanel, "Measure what has been learned.", "Ctrl+5"),
+    Tab("Explain", ExplainPanel, "Read the idea, and take a lesson.", "Ctrl+6", _has_explanation),
+    Tab("Compare", ComparePanel, "Put up to four runs side by side.", "Ctrl+7", wide=True),
+    Tab("Sweep", SweepPanel, "Train a grid of runs over two settings.", "Ctrl+8", wide=True),
+    Tab("Unit", UnitPanel, "Inspect one unit.", "Ctrl+9", on_request=True),
 )
 
 
 class Tabs(QFrame):
     changed = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, verdict: QWidget) -> None:
         super().__init__()
-        self._session = session
-        self.bar = described(QTabBar(expanding=False), "Panels", "What the centre shows.")
-        self.panels: dict[str, QWidget] = {}
+        self._session, self._verdict = session, verdict
+        self.bar = described(QTabBar(expanding=False), "Panels", "Choose what the centre shows.")
+        self.filters = FiltersPanel(session)
+        self.panels: dict[str, QWidget] = {"Filters": self.filters}
         self._stack = QStackedLayout()
+        self._stack.addWidget(self.filters)
         for index, tab in enumerate(TABS):
             self.bar.addTab(tab.title)
             self._set_offered(index, not tab.on_request)
-            keys = f"Ctrl+{index + 1}"
-            self.bar.setTabToolTip(index, native(keys))
-            action(self, tab.title, "", partial(self.show_tab, tab.title), keys)
+            self.bar.setTabToolTip(index, tooltip(tab.help, tab.keys))
         self.bar.currentChanged.connect(self._switch)
-        self.setLayout(column(self.bar, (self._stack, 1)))
-        self._switch()
-        filters = self.panels["Filters"]
-        assert isinstance(filters, FiltersPanel)
-        self.extras = (self.bar, filters.footer)
+        self.setLayout(column(self.bar, verdict, (self._stack, 1)))
         session.opened.connect(self._offer)
         session.wants_tab.connect(self.show_tab)
+        session.wants_view.connect(self._show_view)
         session.wants_contrast.connect(self._contrast)
         session.wants_sweep.connect(self._reopen_sweep)
 
@@ -79,10 +90,16 @@ class Tabs(QFrame):
 
     def show_tab(self, title: str) -> None:
         index = [tab.title for tab in TABS].index(title)
-        if TABS[index].suits(self._session.run) and not self.bar.isHidden():
+        if TABS[index].suits(self._session.run):
             self._set_offered(index, True)
             self.bar.setCurrentIndex(index)
             self.panels[title].setFocus()
+
+    def _show_view(self, name: str) -> None:
+        self.show_tab("Analysis")
+        analysis = self.panels["Analysis"]
+        assert isinstance(analysis, AnalysisPanel)
+        analysis.choose(name)
 
     def _contrast(self, run: Run) -> None:
         self.show_tab("Compare")
@@ -100,8 +117,8 @@ class Tabs(QFrame):
         if not self.current.suits(self._session.run):
             self.bar.setCurrentIndex(0)
         for index, tab in enumerate(TABS):
-            if not tab.on_request:
-                self._set_offered(index, tab.suits(self._session.run))
+            wanted = not tab.on_request or self.bar.isTabVisible(index)
+            self._set_offered(index, wanted and tab.suits(self._session.run))
 
     def _set_offered(self, index: int, offered: bool) -> None:
         # Qt forgets that the bar needs laying out if a later call changes nothing.
@@ -113,5 +130,6 @@ class Tabs(QFrame):
         if tab.title not in self.panels:
             self.panels[tab.title] = panel = tab.build(self._session)
             self._stack.addWidget(panel)
+        self._verdict.setVisible(tab.verdict)
         self.changed.emit()
         self._stack.setCurrentWidget(self.panels[tab.title])

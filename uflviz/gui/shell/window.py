@@ -1,11 +1,11 @@
-"""The main window: the gallery or a run, the menus, drops, and a clean end."""
+"""The main window: the gallery or a run, the menus' actions, drops, and a clean end."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMargins, QSize, Qt
 from PySide6.QtGui import (
-    QAction,
     QCloseEvent,
     QContextMenuEvent,
     QDragEnterEvent,
@@ -15,28 +15,23 @@ from PySide6.QtGui import (
     QIcon,
     QKeyEvent,
 )
-from PySide6.QtWidgets import QDialog, QGridLayout, QMainWindow, QMenu, QStackedLayout, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QStackedLayout
 
 from uflviz.bundled import resource
-from uflviz.gui.panels.analysis import GRADIENT, AnalysisPanel
+from uflviz.gui.panels.analysis import GRADIENT
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.exports import Exports
 from uflviz.gui.shell.gallery import Gallery
+from uflviz.gui.shell.help import show_about, show_help
 from uflviz.gui.shell.imports import Imports
-from uflviz.gui.shell.status import Banner, ProgressLine
+from uflviz.gui.shell.menus import Menus, menu_of
+from uflviz.gui.shell.preferences import Preferences
+from uflviz.gui.shell.status import HINT, StatusLine
+from uflviz.gui.shell.tabs import TABS
 from uflviz.gui.shell.workbench import Workbench
 from uflviz.gui.widgets import theme
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    action,
-    column,
-    frame,
-    laid_out,
-    row,
-    tool,
-    tooltip,
-)
+from uflviz.gui.widgets.controls import column, frame, laid_out, tool
 from uflviz.run import Run
 
 _BACK = ("Alt+Left", "Ctrl+[")  # Qt's standard keys include Backspace on Windows, which wipes a pad
@@ -49,16 +44,19 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.session = session = Session(self)
         self.imports, self.exports = Imports(self, session), Exports(self, session)
-        self._declare_actions()
+        self._preferences, self.menus = Preferences(), Menus(self)
+        self.setMenuBar(self.menus)
+        self._fill_file_menu()
+        self._fill_view_menu()
+        self._fill_help_menu()
         self.setWindowIcon(QIcon(str(resource("icons/window.svg"))))
-        self._follow_system()
+        self._choose_theme()
         self.setStyleSheet(theme.style_sheet())
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._choose_theme)
 
-        data, folder = [self.open_file, self.open_folder], "folder-open-outline"
-        opening = self._menu("Open", "Your own data, a saved run, or weights.", data)
-        changing = self._menu("Change", "Train on other data.", [*data, self.bundled])
-        more = self._menu("More", "Saving, comparing, sweeps and more.", self._more)
+        data, folder = (self.open_file, self.open_folder), "folder-open-outline"
+        opening = menu_of(self, "Open", "Open your own data, a saved run, or weights.", *data)
+        changing = menu_of(self, "Change", "Train on other data.", *data, self.bundled)
         self.gallery = Gallery(
             session, tool(opening, folder, text=True), tool(self.dark, "theme-light-dark")
         )
@@ -68,24 +66,103 @@ class Window(QMainWindow):
             back=tool(self.back, "chevron-left", "quiet", text=True),
             data=tool(changing, folder, "quiet", text=True),
             export=tool(self.export, "tray-arrow-down", text=True),
-            menu=tool(more, "dots-horizontal"),
+            present=tool(self.present, "presentation", text=True),
         )
+        self._fill_run_menu()
         self.gallery.starting.connect(self.workbench.expect)
         session.wants_export.connect(self.exports.export_page)
         self._screens = QStackedLayout()
         self._screens.addWidget(self.gallery)
         self._screens.addWidget(self.workbench)
-        self.banner, self.progress = Banner(session), ProgressLine(session)
-        layers = QGridLayout()
-        layers.setContentsMargins(12, 12, 12, 8)
-        layers.addLayout(self._screens, 0, 0)
-        layers.addLayout(row(STRETCH, column(STRETCH, self.banner, self.progress, gap=4)), 0, 0)
-        self.setCentralWidget(frame(layers))
+        self._status = StatusLine(session)
+        self.banner, self.progress = self._status.banner, self._status.progress
+        content = column((self._screens, 1), self._status, gap=2)
+        content.setContentsMargins(12, 4, 12, 4)
+        self.setCentralWidget(frame(content))
         self.workbench.ensurePolished()  # now, so that the first click does not wait for it
         session.opened.connect(self._show_run)
         self._show_gallery()
         self.setMinimumSize(1024, 560)  # or a long message could make the window grow
         self.resize(self.screen().availableSize().shrunkBy(_FRAME).boundedTo(QSize(1280, 720)))
+        self.restoreGeometry(self._preferences.geometry)
+
+    def _fill_file_menu(self) -> None:
+        imports, exports, menus = self.imports, self.exports, self.menus
+        add = partial(menus.add, "File")
+        help = "Go back to the gallery of experiments."
+        self.back = add("Back to the experiments", help, self._show_gallery, *_BACK)
+        self.back.setIconText("Experiments")
+        help = "Open your own data, a saved run, or weights."
+        self.open_file = add("Open a file…", help, imports.ask, "Ctrl+O", suits=None)
+        help, ask = "Train on a folder of pictures.", partial(imports.ask, folder=True)
+        self.open_folder = add("Open a folder…", help, ask, "Ctrl+Shift+O", suits=None)
+        help = "Train on the data that comes with uflviz."
+        self.bundled = add("Use the bundled data", help, imports.use_bundled)
+        menus.separate("File")
+        add("Save the run…", "Save the whole run, to open it again.", exports.save_run, "Ctrl+S")
+        help = "Write the filters as a picture, or the curves or weights in another format."
+        self.export = add("Export weights.jpg…", help, exports.export, "Ctrl+E")
+        help, gif = (
+            "Write a GIF of how the filters developed.",
+            partial(exports.export, "weights.gif"),
+        )
+        add("Export an animation…", help, gif, "Ctrl+Shift+E")
+        menus.separate("File")
+        help = "Copy a picture of the centre panel. A right click copies any panel."
+        add(
+            "Copy the panel",
+            help,
+            lambda: exports.copy_picture(self.workbench.tabs),
+            "Ctrl+Shift+C",
+        )
+        add("Copy as command", "Copy a command that repeats this run.", exports.copy_command)
+        add("Copy as Python", "Copy Python code that repeats this run.", exports.copy_python)
+        menus.separate("File")
+        add("Quit", "Close the window.", self.close, "Ctrl+Q", "Ctrl+W", suits=None)
+
+    def _fill_run_menu(self) -> None:
+        menus, transport = self.menus, self.workbench.transport
+        add = partial(menus.add, "Run")
+        add("Play or pause\tSpace", "A finished run trains further.", transport.play.trigger)
+        for each in (transport.step, transport.restart, transport.reseed, transport.full_speed):
+            menus.include("Run", each)
+        menus.separate("Run")
+        help = "Move the keyboard's focus there."
+        add("Go to the live sliders", help, self.workbench.settings.focus_live, "Ctrl+L")
+        add("Go to the timeline", help, self.workbench.timeline.slider.setFocus, "Ctrl+T")
+        menus.separate("Run")
+        help = "Compare the gradient with finite differences."
+        check = partial(self.session.wants_view.emit, GRADIENT)
+        self.check_gradient = add("Check the gradient", help, check, "Ctrl+G")
+
+    def _fill_view_menu(self) -> None:
+        menus, session = self.menus, self.session
+        add = partial(menus.add, "View")
+        for tab in TABS:
+            show = partial(session.wants_tab.emit, tab.title)
+            add(tab.title, tab.help, show, *filter(None, [tab.keys]), suits=tab.suits)
+        menus.separate("View")
+        for text, times in (
+            ("Zoom in\t+", 1.5),
+            ("Zoom out\t-", 1 / 1.5),
+            ("Show all filters\t0", 0),
+        ):
+            add(text, "The mouse wheel zooms the filters too.", partial(self._zoom, times))
+        menus.separate("View")
+        help = "Fill the screen, with large text for a projector. Esc ends it."
+        self.present = add("Present", help, self._present, "F5")
+        help = "Switch between the light and the dark theme."
+        self.dark = add("Dark theme", help, self._switch_theme, "Ctrl+D", suits=None)
+        for switch in (self.dark, self.present):
+            switch.setCheckable(True)
+
+    def _fill_help_menu(self) -> None:
+        add = partial(self.menus.add, "Help", suits=None)
+        help = "Show a short guide to the window, and its keys."
+        self.help = add("Help", help, lambda: show_help(self, self.menus.keys()), "F1")
+        self.about = add(
+            "About uflviz", "Show the version and the sources.", partial(show_about, self)
+        )
 
     def begin_with(self, make: Callable[[], Run], refused: Callable[[Exception], object]) -> None:
         """Stay blank until the run has begun, so that the gallery does not flash by."""
@@ -106,114 +183,55 @@ class Window(QMainWindow):
 
     def _stop_waiting(self) -> None:
         if not (self.session.is_open or self.session.loading.busy):
-            self._show_screen(self.gallery)
-
-    def _show_screen(self, screen: QWidget) -> None:
-        self._screens.setCurrentWidget(screen)
-        self.banner.raise_()
-        self.progress.raise_()
-
-    def _declare_actions(self) -> None:
-        imports, exports, show_tab = self.imports, self.exports, self.session.wants_tab.emit
-        self.open_file = action(
-            self, "Open a file…", "Data, a saved run, or weights.", imports.ask, "Ctrl+O"
-        )
-        self.open_folder = action(
-            self,
-            "Open a folder…",
-            "A folder of pictures.",
-            lambda: imports.ask(True),
-            "Ctrl+Shift+O",
-        )
-        self.dark = action(self, "Dark", "Switch between light and dark.", self._restyle, "Ctrl+D")
-        action(self, "Quit", "", self.close, "Ctrl+Q", "Ctrl+W")
-        self._run_actions: list[QAction] = []
-
-        def on_run(text: str, help: str, does: Callable[[], object], *keys: str) -> QAction:
-            self._run_actions.append(action(self, text, help, does, *keys))
-            return self._run_actions[-1]
-
-        self.bundled = on_run("Use the bundled data", "", imports.use_bundled)
-        self.back = on_run("Experiments", "Back to the gallery.", self._show_gallery, *_BACK)
-        self.export = on_run(
-            "Export weights.jpg", "Write the mosaic, or other results.", exports.export, "Ctrl+E"
-        )
-        self.present = on_run("Present", "", self._restyle, "F5")
-        self.check_gradient = on_run("Check the gradient", "", self._check_gradient, "Ctrl+G")
-        self._more = [
-            on_run("Save the run…", "", exports.save_run, "Ctrl+S"),
-            on_run(
-                "Export an animation…", "", lambda: exports.export("weights.gif"), "Ctrl+Shift+E"
-            ),
-            on_run(
-                "Copy the panel",
-                "",
-                lambda: exports.copy_picture(self.workbench.tabs),
-                "Ctrl+Shift+C",
-            ),
-            on_run("Copy as command", "", exports.copy_command),
-            on_run("Copy as Python", "", exports.copy_python),
-            None,
-            self.check_gradient,
-            on_run("Compare runs", "", lambda: show_tab("Compare")),
-            on_run("Sweep settings", "", lambda: show_tab("Sweep")),
-            None,
-            on_run(
-                "Go to the live sliders", "", lambda: self.workbench.settings.focus_live(), "Ctrl+L"
-            ),
-            on_run(
-                "Go to the timeline",
-                "",
-                lambda: self.workbench.timeline.slider.setFocus(),
-                "Ctrl+T",
-            ),
-            self.present,
-            self.dark,
-        ]
-        for switch in (self.dark, self.present):
-            switch.setCheckable(True)
-
-    def _menu(self, name: str, help: str, items: Sequence[QAction | None]) -> QAction:
-        menu = QMenu(name, self)
-        for item in items:
-            menu.addAction(item) if item else menu.addSeparator()
-        menu.menuAction().setToolTip(tooltip(help))
-        return menu.menuAction()
+            self._screens.setCurrentWidget(self.gallery)
 
     def _show_run(self) -> None:
         if self._screens.currentWidget() is not self.workbench:
             self.workbench.tabs.show_tab("Filters")
-            self._show_screen(self.workbench)
+            self._screens.setCurrentWidget(self.workbench)
             self.workbench.tabs.panels["Filters"].setFocus()
         self.setWindowTitle(f"{self.session.run.experiment.title} – uflviz")
-        for each in self._run_actions:
-            each.setEnabled(True)
+        self.menus.follow(self.session.run)
 
     def _show_gallery(self) -> None:
         if self.present.isChecked():
             self.present.trigger()
         self.session.close()
         self.session.said.emit("", "note")
-        self._show_screen(self.gallery)
+        self._screens.setCurrentWidget(self.gallery)
         self.setWindowTitle("uflviz")
-        for each in self._run_actions:
-            each.setEnabled(False)
+        self.menus.follow(None)
 
-    def _follow_system(self) -> None:
-        self.dark.setChecked(theme.system_is_dark())
+    def _zoom(self, times: float) -> None:
+        self.workbench.tabs.show_tab("Filters")
+        view = self.workbench.tabs.filters.view
+        if view.tiles is not None:
+            view.magnify(times, view.rect().center().toPointF())
+
+    def _choose_theme(self) -> None:
+        chosen = self._preferences.theme
+        self.dark.setChecked(theme.system_is_dark() if chosen == "system" else chosen == "dark")
         self._restyle()
 
-    def _restyle(self) -> None:
-        presenting = self.present.isChecked()
-        if self.session.is_open:
-            self.workbench.present(presenting)
-        theme.apply(self, self.dark.isChecked(), presenting)
+    def _switch_theme(self) -> None:
+        """Remember the choice. Choosing the system's own theme goes back to following it."""
+        dark = self.dark.isChecked()
+        own = "dark" if dark else "light"
+        self._preferences.store(theme="system" if dark == theme.system_is_dark() else own)
+        self._restyle()
 
-    def _check_gradient(self) -> None:
-        self.workbench.tabs.show_tab("Analysis")
-        analysis = self.workbench.tabs.panels["Analysis"]
-        assert isinstance(analysis, AnalysisPanel)
-        analysis.choose(GRADIENT)
+    def _present(self) -> None:
+        presenting, full = self.present.isChecked(), Qt.WindowState.WindowFullScreen
+        if presenting:
+            self._preferences.store(geometry=self.saveGeometry())
+        self.menus.setHidden(presenting)
+        self._status.hint.setText("" if presenting else HINT)
+        self.workbench.present(presenting)
+        self._restyle()
+        self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
+
+    def _restyle(self) -> None:
+        theme.apply(self, self.dark.isChecked(), self.present.isChecked())
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         widget = self.childAt(event.pos())
@@ -226,7 +244,7 @@ class Window(QMainWindow):
             menu.popup(event.globalPos())
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        """Tab follows the layout. Qt would put the controls that were made last at the end."""
+        """Make Tab follow the layout. Qt would put the controls that were made last at the end."""
         here = self.focusWidget()
         if here is None or not (here.isVisible() and here.isEnabled()):
             return super().focusNextPrevChild(forward)  # not Tab, but a control that is leaving
@@ -265,12 +283,15 @@ class Window(QMainWindow):
         self.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.present.isChecked():
+            self._preferences.store(geometry=self.saveGeometry())
+        self._preferences.write()
         self.exports.finish()
         self.session.shut_down()
 
 
 def _dropped_paths(event: QDropEvent) -> list[Path]:
-    """Taken as a copy, never as the move that may be proposed, after which the source deletes."""
+    """Return the dropped files. The drop counts as a copy, since after a move they are deleted."""
     paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
     event.setDropAction(Qt.DropAction.CopyAction)
     event.setAccepted(bool(paths))

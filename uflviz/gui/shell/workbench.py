@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from uflviz.gui.panels.curves import CurvesPanel, SolutionPanel, is_solved_at_once
 from uflviz.gui.panels.preview import PreviewPanel
@@ -23,7 +23,6 @@ from uflviz.gui.widgets.controls import (
     short_label,
     tooltip,
 )
-from uflviz.gui.widgets.theme import ASIDE
 from uflviz.training.settings import Settings
 
 _NARROW = 1180  # pixels
@@ -31,74 +30,101 @@ _NARROW = 1180  # pixels
 
 class Workbench(QFrame):
     def __init__(
-        self, session: Session, back: QWidget, data: QWidget, export: QToolButton, menu: QWidget
+        self,
+        session: Session,
+        back: QWidget,
+        data: QWidget,
+        export: QToolButton,
+        present: QToolButton,
     ) -> None:
         super().__init__()
-        self._session = session
-        self._title, self._export = short_label(role="title"), export
-        self.preset = choice(
-            "Preset", "Start again from another set of settings.", self._use_preset
-        )
+        self._session, self._presenting = session, False
+        self._title, self._labelled = short_label(role="title"), (export, present)
+        self._title.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Preferred)
+        self.preset = choice("Preset", "Start again with other settings.", self._use_preset)
+        self.preset.setMinimumWidth(90)
         self.settings = SettingsPanel(session, data)
         self.transport = Transport(session, self.settings)
-        self.tabs, self.stages = Tabs(session), StageStrip(session)
+        self.verdict, self.timeline = VerdictLine(session), Timeline(session)
+        self.tabs, self.stages = Tabs(session, self.verdict), StageStrip(session)
         self.curves, self.preview = CurvesPanel(session), PreviewPanel(session)
         self.solution = SolutionPanel(session)
-        self.verdict, self.timeline = VerdictLine(session), Timeline(session)
         self.tabs.changed.connect(self._arrange)
         session.lit.connect(self.preview.light)
         self.preview.mosaic.chosen.connect(lambda: self.tabs.show_tab("Unit"))
-        self._presenting = False
 
-        header = row(back, self._title, self.preset, STRETCH, self.transport, STRETCH, export, menu)
-        centre = frame(column((self.tabs, 1), self.verdict, gap=2, margin=12), "card")
-        self._right = frame(column((self.curves, 3), (self.solution, 3), (self.preview, 2), gap=10))
-        body = row(self.settings, (column(self.stages, (centre, 1)), 1), self._right, gap=10)
-        self.setLayout(column(header, (body, 1), self.timeline, gap=8))
+        header = row(
+            back, self._title, self.preset, STRETCH, self.transport, STRETCH, export, present, gap=6
+        )
+        centre = column(self.stages, (frame(column(self.tabs, margin=10), "card"), 1))
+        self._charts = frame(column(self.curves, self.solution))
+        self._left = frame(column((self.settings, 2), gap=10))
+        self._right = frame(column((self._charts, 3), (self.preview, 2), gap=10))
+        body = row(self._left, (centre, 1), self._right, gap=10)
+        self.setLayout(column(header, (body, 1), self.timeline, gap=6))
         self._header_extras = (back, self.preset, export)
         session.opened.connect(self._follow)
 
     def expect(self, settings: Settings) -> None:
-        """Build and draw unseen while a run loads, so that its opening has less to do."""
+        """Build and draw the screen while a run loads, so that opening it has less to do."""
         self.settings.make_controls(settings)
         QTimer.singleShot(10, self, lambda: self.isVisible() or self.grab())
 
     def present(self, presenting: bool) -> None:
-        """For a projector: only the mosaic, the live sliders and the verdict."""
+        """Lay out for a projector: the live sliders above the curves, and the rest for the tab."""
         self._presenting = presenting
-        if presenting:
-            self.tabs.show_tab("Filters")
-        for extra in (*self._header_extras, *self.tabs.extras):
+        for extra in (*self._header_extras, self.tabs.filters.footer):
             extra.setVisible(not presenting)
         self.settings.show_only_live(presenting)
+        side = (self._left if presenting else self._right).layout()
+        assert isinstance(side, QVBoxLayout)
+        side.insertWidget(int(presenting), self._charts, 3)
+        self._charts.show()
+        self._fit()
         self._arrange()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """Size the side columns, and drop the buttons' texts in a narrow window."""
         narrow, style = self.width() < _NARROW, Qt.ToolButtonStyle
-        self._right.setFixedWidth(250 if narrow else ASIDE)
-        self._export.setToolButtonStyle(
-            style.ToolButtonIconOnly if narrow else style.ToolButtonTextBesideIcon
-        )
+        self._left.setFixedWidth(max(400, self.width() // 4) if self._presenting else 252)
+        self._right.setFixedWidth(250 if narrow else max(330, self.width() // 4))
+        for each in self._labelled:
+            each.setToolButtonStyle(
+                style.ToolButtonIconOnly if narrow else style.ToolButtonTextBesideIcon
+            )
 
     def _follow(self) -> None:
         run = self._session.run
+        presets = run.experiment.presets
         self._title.setText(run.experiment.title)
-        offer(self.preset, [preset.name for preset in run.experiment.presets])
-        self.preset.setCurrentText(run.preset)
-        self.preset.setToolTip(tooltip(f"Preset: {run.experiment.preset(run.preset).summary}"))
+        offer(self.preset, [preset.summary for preset in presets])
+        for index, preset in enumerate(presets):
+            help = tooltip(f"{preset.summary}.\nOn the command line: --preset {preset.name}")
+            self.preset.setItemData(index, help, Qt.ItemDataRole.ToolTipRole)
+        self._show_preset()
         self.stages.setVisible(len(run.stages) > 1)
         at_once = is_solved_at_once(run)
         self.curves.setVisible(not at_once)
         self.solution.setVisible(at_once)
         self._arrange()
 
+    def _show_preset(self) -> None:
+        run = self._session.run
+        summary = run.experiment.preset(run.preset).summary
+        self.preset.setCurrentText(summary)
+        self.preset.setToolTip(tooltip(f"Preset: {summary}. Choose another to start again."))
+
     def _arrange(self) -> None:
         tab = self.tabs.current
         self._right.setVisible(not self._presenting and not tab.wide)
-        self.verdict.setVisible(tab.title == "Filters")
+        self.transport.set_prominent(not tab.plays)
         self.preview.set_mode(mosaic=tab.title != "Filters", marks_unit=tab.title == "Unit")
 
     def _use_preset(self) -> None:
-        run, preset = self._session.run, self.preset.currentText()
-        self.preset.setCurrentText(run.preset)  # until the new run has really opened
+        run = self._session.run
+        preset = run.experiment.presets[self.preset.currentIndex()].name
+        self._show_preset()  # until the new run has really opened
         self._session.restart(run.experiment.defaults(preset), run.seed, preset, run.source.origin)

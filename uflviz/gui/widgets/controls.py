@@ -26,6 +26,8 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QScrollArea,
+    QStyle,
+    QStyleOptionComboBox,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -37,6 +39,7 @@ W = TypeVar("W", bound=QWidget)
 B = TypeVar("B", bound=QBoxLayout)
 
 GAP = 8
+_ARROW = 28  # pixels of a drop-down list that its text cannot use
 STRETCH = None  # among the parts of a row or column: empty room that grows
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None  # a pair gives a stretch factor
 
@@ -53,8 +56,9 @@ def arrow_move(event: QKeyEvent) -> tuple[int, int] | None:
     return moves.get(key(event.key()))
 
 
-def tooltip(text: str) -> str:
-    """Return the text as HTML, so that it wraps and is never read as markup."""
+def tooltip(text: str, keys: str = "") -> str:
+    """Return the text and any keys as HTML, so that it wraps and is never read as markup."""
+    text = f"{text} ({native(keys)})" if keys else text
     return f"<p>{html.escape(text)}</p>".replace("\n", "<br>")
 
 
@@ -142,7 +146,7 @@ def action(
     """Return an action whose keys work wherever the focus is, while `owner` is on screen."""
     made = QAction(text, owner)
     made.setShortcuts([QKeySequence(each) for each in keys])
-    made.setToolTip(tooltip(f"{help} ({native(keys[0])})" if keys else help))
+    made.setToolTip(tooltip(help, *keys[:1]))
     made.setIconVisibleInMenu(False)  # an icon would hide the tick of a switch
     made.triggered.connect(lambda: triggered())
     owner.addAction(made)
@@ -172,6 +176,22 @@ def switch(text: str, help: str, toggled: Callable[[], object]) -> QCheckBox:
 class _Choice(QComboBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling a panel must not change what passes under the pointer
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """End the chosen text in an ellipsis where it does not fit."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        room, cut = self.width() - _ARROW, Qt.TextElideMode.ElideRight
+        option.currentText = self.fontMetrics().elidedText(option.currentText, cut, room)
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(
+                QStyle.ComplexControl.CC_ComboBox, option, painter, self
+            )
+            self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + _ARROW)
+        super().showPopup()
 
 
 def choice(name: str, help: str, chosen: Callable[[], object], *options: str) -> QComboBox:

@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from uflviz.bundled import resource
 
-ASIDE = 330  # pixels: the width of the right column, and of the messages that float over it
-_TYPE_SCALE = {"small": 12, "body": 13, "title": 17, "display": 26}  # pixels
-_LARGE = 1.6  # times, in a presentation
+_TYPE_SCALE = {"small": 12, "body": 13, "headline": 16, "title": 17, "display": 26}  # pixels
+_LARGE = 1.45  # times, in a presentation
 _BATCH = 80  # hidden widgets that are restyled between two frames
 
 # The style sheet takes its colours from the palette, since a new sheet would stall the window.
@@ -88,7 +87,7 @@ def style_sheet() -> str:
     for name, size in _TYPE_SCALE.items():
         values |= {name: f"{size}px", f"large_{name}": f"{round(size * _LARGE)}px"}
     sheet = Template(resource("theme.qss").read_text(encoding="utf-8"))
-    return sheet.substitute(values, icons=resource("icons").as_posix(), notice=f"{ASIDE - 2}px")
+    return sheet.substitute(values, icons=resource("icons").as_posix())
 
 
 def apply(window: QWidget, dark: bool, large: bool) -> None:
