@@ -69,10 +69,10 @@ def job_rbm_scikit_learn():
     """The peer has its default 10 epochs, and the best of the rates and batches that were tried."""
     training, test = (x.reshape(-1, 28, 28) for x in digits())
     shapes = {
-        "tall, 20,000 x 196": (training[:20_000, ::2, ::2], test[:, ::2, ::2], 0.1, 20),
+        "tall, 20,000 x 196": (training[:20_000, ::2, ::2], test[:, ::2, ::2], 0.03, 10),
         "wide, 1,000 x 3,136": (
             *(x[:1000].repeat(2, 1).repeat(2, 2) for x in (training, test)),
-            0.02,
+            0.05,
             10,
         ),
     }

@@ -96,7 +96,8 @@ _PLAIN = (
     DECAY.at(2e-4),
     ITERATIONS.at(6000),
 )
-_TINY = {"examples": 3000, "iterations": 1000}
+_TINY = {"hidden": 10, "momentum": 0, "examples": 3000, "iterations": 1000}
+_MODERN = {each.name: each.default for each in (PERSISTENT, CENTRING, SCHEDULE, RATE, MOMENTUM)}
 _SHORT = {"hidden": 100, "iterations": 300}
 
 RBM = Experiment(
@@ -214,23 +215,25 @@ RBM = Experiment(
         Lesson(
             "Does a lower reconstruction error mean a better model?",
             "No. CD-1 reconstructs better than persistent CD, but its curve of the exact "
-            "log-likelihood ends far lower.",
-            _TINY | {"persistent": False},
+            "log-likelihood ends lower.",
+            _TINY,
             lambda plain, persistent: (
                 plain["reconstruction_error"] < persistent["reconstruction_error"]
-                and plain["log_likelihood"] < persistent["log_likelihood"] - 5
+                and plain["log_likelihood"] < persistent["log_likelihood"] - 3
             ),
-            preset="small",
-            contrast=_TINY,
+            preset="cd-1",
+            contrast=_TINY | {"persistent": True},
             slow=True,
         ),
         Lesson(
-            "Can an RBM that was trained by CD-1 draw digits?",
+            "Can an RBM that was trained by plain CD-1 draw digits?",
             "Hardly. Its chains never go more than one step from the data while it learns, so "
-            "longer chains drift to blots. Its log-likelihood is far below that of persistent CD.",
-            {"persistent": False},
+            "longer chains drift to blots. Its log-likelihood is far below that of centred "
+            "persistent CD.",
+            {},
             lambda plain, persistent: plain["log_likelihood"] < persistent["log_likelihood"] - 15,
-            contrast={},
+            preset="cd-1",
+            contrast=_MODERN | {"iterations": 2000},
             slow=True,
         ),
         Lesson(

@@ -191,6 +191,11 @@ class GaussianRbm(Rbm):
         x: Array = self.mean + self.sigma * v
         return x
 
+    def filters(self) -> Array:
+        """Return what each unit adds to an example, up to a common factor."""
+        filters: Array = self.W * (self.sigma / self.sigma.max())
+        return filters
+
     def arrays(self) -> Weights:
         return {**super().arrays(), "mean": self.mean, "sigma": self.sigma}
 

@@ -43,7 +43,8 @@ from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, Task, Term, Update
 from uflviz.training.state import Metrics
 
-LIKELIHOOD = Term("log_likelihood", "log-likelihood (exact, for small models)")
+_LIKELIHOOD = Term("log_likelihood", "exact log-likelihood")
+_ERROR = Term("reconstruction_error", "reconstruction error")
 SCORED_ROWS = 10_000  # the most of a split that are scored
 
 _START_INPUT = 0.07  # the deviation of a hidden unit's input
@@ -51,8 +52,8 @@ _START_BIAS = -3.0  # units that are mostly off learn strokes, and learn them so
 _DIGITS_VARIANCE = 6.0  # MNIST's largest, for which the rate is as given
 _USUAL_UNITS = 256
 _WORTH_SHARING = 5e6  # rows times weights, below which waking a thread costs more than it saves
-_LIVE_TERMS = 1e6  # a partition function of this many terms takes about as long as a step
-_FINAL_TERMS = 6e7
+_LIVE_UNITS = 10  # listing the states of this many hidden units takes about as long as a step
+_FINAL_TERMS = 6e7  # the most that are added up for the exact likelihood of a finished run
 _HUGE_WEIGHT = 12.0  # one such weight decides its unit alone; those from MNIST stay under 5
 _SATURATED = (
     "Most units are saturated: their weights are huge, or they no longer respond to the input. "
@@ -85,12 +86,12 @@ class RbmStage(Stage):
     """
 
     name = "RBM"
-    terms = (LIKELIHOOD, Term("reconstruction_error", "reconstruction error"))
     # The gradient of CD is bounded, so weights that have blown up are large but not infinite.
     blown_up = 40.0  # where a sigmoid is flat even in float64
 
     def __init__(self, hidden: int) -> None:
         self.hidden = hidden
+        self.terms = (_LIKELIHOOD, _ERROR) if hidden <= _LIVE_UNITS else (_ERROR,)
 
     def learning(self, settings: Settings) -> Learning:
         """Return how the RBM learns with these settings."""
@@ -202,7 +203,7 @@ class RbmStage(Stage):
         """The rows are always the same, so that the curves are smooth."""
         rbm = Rbm.of(task.weights)
         metrics = {"reconstruction_error": reconstruction_error(rbm, _some(task, 64))}
-        if likelihood.enumeration_size(rbm) <= _LIVE_TERMS:
+        if _LIKELIHOOD in self.terms:
             v = task.once("observed", lambda: likelihood.observed(rbm, _some(task, 1000)))
             log_Z = likelihood.log_partition(rbm)
             metrics["log_likelihood"] = likelihood.log_likelihood(rbm, v, log_Z)
