@@ -1,4 +1,4 @@
-"""Masci et al.'s convolutional autoencoder, under the four conditions of their study of kernels."""
+"""Masci et al.'s convolutional autoencoder, with the four conditions of their study of kernels."""
 
 from dataclasses import replace
 
@@ -12,7 +12,14 @@ from uflviz.training.experiment import Capability, Experiment, Explanation, Less
 from uflviz.training.minibatch import optimiser_settings
 from uflviz.training.reconstruction import RECONSTRUCTIONS, reconstruction_verdict
 
+_CORRUPTION = replace(CORRUPTION.at("gaussian"), live=False)
 _BRIEF = {"examples": 10_000, "iterations": 600}
+
+
+def _condition(name: str, description: str, noise: float, pool: int) -> Preset:
+    """Return one of the four conditions that the paper compares."""
+    return Preset(name, description, (NOISE.at(noise), _CORRUPTION.at("masking"), POOL.at(pool)))
+
 
 CONVOLUTIONAL = Experiment(
     name="convolutional-autoencoder",
@@ -21,21 +28,22 @@ CONVOLUTIONAL = Experiment(
     order=24,
     settings=(
         NOISE.at(0.3),
-        replace(CORRUPTION, live=False),
+        _CORRUPTION,
         HIDDEN.at(20),
         KERNEL,
-        POOL,
+        POOL.at(3),
         PATCH.at(0),
         EXAMPLES.at(60_000),
         *optimiser_settings(
-            "adam", adam_rate=3e-3, sgd_rate=1e-4, batches=2000, iterations=None, batch=50
+            "adam", adam_rate=5e-3, sgd_rate=1e-4, batches=2000, iterations=None, batch=25
         ),
     ),
     presets=(
-        Preset("both", "Max-pooling of 2 × 2, and 30% noise"),
-        Preset("plain", "Neither noise nor pooling", (NOISE.at(0.0), POOL.at(1))),
-        Preset("noise", "50% noise, and no pooling", (NOISE.at(0.5), POOL.at(1))),
-        Preset("max-pooling", "Max-pooling of 2 × 2, and no noise", (NOISE.at(0.0),)),
+        Preset("strokes", "Max-pooling of 3 × 3, and Gaussian noise"),
+        _condition("both", "Max-pooling of 2 × 2, and 30% masking noise", noise=0.3, pool=2),
+        _condition("plain", "Neither noise nor pooling", noise=0.0, pool=1),
+        _condition("noise", "50% masking noise, and no pooling", noise=0.5, pool=1),
+        _condition("max-pooling", "Max-pooling of 2 × 2, and no noise", noise=0.0, pool=2),
     ),
     recipe=lambda settings: Recipe("digits", "unit", settings[PATCH], settings[EXAMPLES]),
     stages=lambda settings: [Convolutional()],
@@ -45,10 +53,10 @@ CONVOLUTIONAL = Experiment(
     verdict=reconstruction_verdict,
     matlab=ConvolutionalFormat(),
     explanation=Explanation(
-        idea="Each kernel is applied at every place, and the decoder paints the same kernels back. "
+        idea="Each kernel is applied at every place, and the decoder adds up the same kernels again. "
         "The maps hold many times more numbers than the picture, so copying is easy. Max-pooling "
-        "keeps one response in each block, and each that survives must account for its neighbours.",
-        look_for="Set the four presets side by side. Without pooling or noise the kernels are "
+        "keeps one response in each block, and each that is kept must also explain its neighbours.",
+        look_for="Compare the presets. Without pooling or noise the kernels are "
         "specks that add up to a copy; with pooling they become pieces of strokes.",
         source="Masci, Meier, Cireşan and Schmidhuber, Stacked Convolutional Auto-Encoders for "
         "Hierarchical Feature Extraction, ICANN 2011.",
@@ -64,11 +72,11 @@ CONVOLUTIONAL = Experiment(
         ),
         Lesson(
             "What does a wider pool do?",
-            "With one response left in sixteen, each must paint a larger piece of the digit, so "
+            "With one response left in sixteen, each must draw a larger piece of the digit, so "
             "the kernels are smoother.",
             _BRIEF | {"noise": 0, "pool": 4},
             lambda seen, narrow: seen["smoothness"] > narrow["smoothness"] + 0.1,
-            contrast=_BRIEF | {"noise": 0},
+            contrast=_BRIEF | {"noise": 0, "pool": 2},
             slow=True,
         ),
     ),
