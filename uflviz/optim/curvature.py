@@ -107,6 +107,11 @@ def input_gains(x: Array, penalty_curvature: float) -> Array:
     return gains
 
 
+def total_variance(x: Array) -> float:
+    """Return the mean squared distance of the rows from their mean, estimated on some of them."""
+    return float(subsample(x, _SAMPLE).var(0).sum())
+
+
 def subsample(x: Array, rows: int) -> Array:
     """About `rows` rows, from all parts of x."""
     return x[:: max(1, len(x) // rows) | 1]

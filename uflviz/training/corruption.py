@@ -1,10 +1,14 @@
 """The settings of the noise that a stage adds to its inputs, and that noise."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.data.dataset import Dataset
 from uflviz.layers.noise import KINDS, Blank, corrupt
-from uflviz.optim.curvature import subsample
+from uflviz.optim.curvature import subsample, total_variance
 from uflviz.training.descent import SUBSAMPLE, is_centred
 from uflviz.training.kinds import Choice, Linear
 from uflviz.training.settings import Setting, Settings
@@ -25,6 +29,20 @@ CORRUPTION = Setting(
     "Masking blanks pixels, Gaussian noise adds to all, and salt and pepper sets them to 0 or 1.",
     live=True,
 )
+
+_DIGITS_DEVIATION = 0.25  # of a pixel of MNIST, on which the levels of noise were chosen
+
+
+def noise_at(level: float) -> Setting[float]:
+    """Return the setting with this default. Gaussian noise is weaker on data of less contrast."""
+
+    def for_data(data: Dataset, settings: Settings) -> float:
+        if settings[CORRUPTION] != "gaussian" or data.layout.bundled:
+            return level
+        deviation = math.sqrt(total_variance(data.train.x) / data.layout.pixels)
+        return round(level * min(1, deviation / _DIGITS_DEVIATION), 3)
+
+    return replace(NOISE, default=level, for_data=for_data)
 
 
 def blank_of(x: Array, settings: Settings) -> Blank:

@@ -84,3 +84,10 @@ def test_the_walkthrough_ends_at_the_reconstruction():
     (last,) = (item for item in frames[-1].items if item.title == "Reconstruction")
     expected = run.scene().model.reconstruct(run.dataset.train.x[2:3])
     np.testing.assert_allclose(last.pictures.ravel(), expected[0], atol=1e-5)
+
+
+@pytest.mark.slow
+def test_the_default_has_no_single_dots():
+    filters = uflviz.train(NAME).filters.reshape(20, -1)
+    energy = np.square(filters - filters.mean(1, keepdims=True))
+    assert (energy.sum(1) ** 2 / np.square(energy).sum(1)).min() > 5

@@ -1,8 +1,9 @@
 """The sparse (Ng), denoising (Vincent et al.) and contractive (Rifai et al.) autoencoders."""
 
+from dataclasses import replace
 from typing import Any
 
-from uflviz.data.dataset import Recipe
+from uflviz.data.dataset import Dataset, Recipe
 from uflviz.methods.autoencoder.matlab import AutoencoderFormat
 from uflviz.methods.autoencoder.stage import (
     BETA,
@@ -15,8 +16,9 @@ from uflviz.methods.autoencoder.stage import (
 )
 from uflviz.methods.autoencoder.verdict import contractive_verdict, sparse_verdict
 from uflviz.methods.autoencoder.views import JACOBIAN, UNIT_BY_UNIT
+from uflviz.optim.curvature import total_variance
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, LAMBDA, PATCH
-from uflviz.training.corruption import CORRUPTION, NOISE
+from uflviz.training.corruption import CORRUPTION, NOISE, noise_at
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.kinds import Choice
 from uflviz.training.minibatch import optimiser_settings
@@ -31,8 +33,25 @@ INPUTS = Setting(
 )
 
 
+def _decay_for(data: Dataset, settings: Settings) -> float:
+    """Return lambda. Signals and records may vary so little that the exercise's kills all units."""
+    if data.layout.kind == "picture":
+        return LAMBDA.default
+    return _scaled(LAMBDA.default, total_variance(data.train.x) / 2, least=1e-6)
+
+
+def _contraction_for(data: Dataset, settings: Settings) -> float:
+    """Return a weight that leaves the units reason to respond to data that varies little."""
+    return _scaled(CONTRACTION.default, total_variance(data.train.x) / 5, least=1e-3)
+
+
+def _scaled(default: float, factor: float, least: float) -> float:
+    """Return the default, or a round number below it if the factor is under 1."""
+    return max(least, float(f"{default * min(1, factor):.1g}"))
+
+
 def _steeper(iterations: int) -> tuple[Setting[Any], ...]:
-    """Digits and colours vary far more than the exercise's patches, and need smaller rates."""
+    """Return settings with smaller rates, for inputs that vary more than the exercise's patches."""
     return optimiser_settings(
         "lbfgs", adam_rate=5e-3, sgd_rate=0.5, batches=5000, iterations=iterations
     )
@@ -55,11 +74,11 @@ def stages(settings: Settings) -> list[SparseAutoencoder]:
 SPARSE = Experiment(
     name="sparse-autoencoder",
     title="Sparse autoencoder",
-    summary="Ask each unit to stay mostly silent, and noise turns into edge detectors.",
+    summary="Keep each unit inactive most of the time, and its filter becomes an edge detector.",
     order=10,
     settings=(
         BETA,
-        LAMBDA,
+        replace(LAMBDA, for_data=_decay_for),
         RHO,
         HIDDEN,
         INPUTS,
@@ -104,8 +123,8 @@ SPARSE = Experiment(
     matlab=AutoencoderFormat(),
     explanation=Explanation(
         idea="The network must rebuild each patch from its hidden units, while each unit is active "
-        "only a share ρ of the time. A patch then has to be told with very few units, and the "
-        "best few words for photos are edges. Each tile is the input that excites its unit most.",
+        "only a share ρ of the time. Each patch must then be made of very few units, and for "
+        "photos, edges do that best. Each tile is the input that excites its unit most.",
         look_for="Noise turns into edges, each with its own place and angle, like the simple cells "
         "of the visual cortex. Drag β to 0 and they dissolve; raise λ and units die.",
         source="Ng, Sparse Autoencoder, CS294A lecture notes, and the UFLDL tutorial's exercises "
@@ -115,7 +134,7 @@ SPARSE = Experiment(
         Lesson(
             "What if nothing asks for sparsity?",
             "The cost ends lower, but hardly any filter is an edge. Any mixture of the leading "
-            "principal components reconstructs equally well, so the units have no reason to part.",
+            "principal components reconstructs equally well, so the units do not specialise.",
             {"beta": 0},
             lambda seen, sparse: (
                 seen["edge_detectors"] <= 5 < 20 <= sparse["edge_detectors"]
@@ -135,15 +154,15 @@ SPARSE = Experiment(
     contender={},
 )
 
-_BRIEF_DENOISING = {"hidden": 196, "iterations": 3000}
+_BRIEF_DENOISING = {"hidden": 196, "iterations": 900}
 
 DENOISING = Experiment(
     name="denoising-autoencoder",
     title="Denoising autoencoder",
-    summary="Spoil each digit and ask for the clean one back, and the filters become pen strokes.",
+    summary="Restore digits from corrupted copies, and the filters become blobs and strokes.",
     order=20,
     settings=(
-        NOISE,
+        noise_at(0.5),
         CORRUPTION,
         HIDDEN.at(256),
         DECODER,
@@ -171,8 +190,8 @@ DENOISING = Experiment(
     matlab=AutoencoderFormat(),
     explanation=Explanation(
         idea="The autoencoder sees a corrupted digit, and is scored against the clean one. Copying "
-        "pixels no longer pays: to fill in a missing pixel, a unit must know which pixels go "
-        "together. Nothing else restrains the network, neither sparsity nor weight decay.",
+        "pixels no longer works: to fill in a missing pixel, a unit must know which pixels go "
+        "together. There is no other penalty: neither sparsity nor weight decay.",
         look_for="Drag the noise to 0, and the filters turn grainy. At 0.5 they are strokes and "
         "blobs, and toward 0.9 they grow into whole digits.",
         source="Vincent, Larochelle, Bengio and Manzagol, Extracting and Composing Robust Features "
@@ -204,15 +223,15 @@ DENOISING = Experiment(
     ),
 )
 
-_BRIEF_CONTRACTIVE = {"hidden": 196, "iterations": 2000}
+_BRIEF_CONTRACTIVE = {"hidden": 196, "iterations": 600}
 
 CONTRACTIVE = Experiment(
     name="contractive-autoencoder",
     title="Contractive autoencoder",
-    summary="Charge the code for every twitch, and it keeps only the ways in which digits vary.",
+    summary="Penalise codes that change when the input changes slightly.",
     order=22,
     settings=(
-        CONTRACTION,
+        replace(CONTRACTION, for_data=_contraction_for),
         HIDDEN.at(256),
         PATCH.at(0),
         EXAMPLES.at(60_000),
@@ -230,8 +249,8 @@ CONTRACTIVE = Experiment(
     matlab=AutoencoderFormat(),
     explanation=Explanation(
         idea="The Jacobian says how much each unit moves when each pixel does. Its squared norm is "
-        "added to the cost, so the code would like to ignore the input, while the reconstruction "
-        "needs it to tell digits apart. It stays sensitive only where the data really varies.",
+        "added to the cost, which favours codes that ignore the input, while the reconstruction "
+        "needs codes that tell digits apart. They stay sensitive only where the data varies.",
         look_for="As the weight rises, the Jacobian's norm falls, more units sit at 0 or 1, and "
         "fewer singular values matter. The leading directions bend and shift the digit.",
         source="Rifai, Vincent, Muller, Glorot and Bengio, Contractive Auto-Encoders: Explicit "
@@ -239,7 +258,7 @@ CONTRACTIVE = Experiment(
     ),
     lessons=(
         Lesson(
-            "What does the penalty buy?",
+            "What does the penalty do?",
             "Without it the reconstructions are closer, but the code is far more sensitive to the "
             "input, and the filters are grainier.",
             _BRIEF_CONTRACTIVE | {"contraction": 0},
@@ -251,7 +270,7 @@ CONTRACTIVE = Experiment(
             slow=True,
         ),
         Lesson(
-            "How does a unit stop listening?",
+            "How does a unit become insensitive?",
             "By saturating: where a sigmoid is flat, its row of the Jacobian vanishes. A heavy "
             "penalty leaves many more units at 0 or 1.",
             _BRIEF_CONTRACTIVE | {"contraction": 1},

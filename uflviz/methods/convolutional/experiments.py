@@ -7,7 +7,7 @@ from uflviz.methods.convolutional.matlab import ConvolutionalFormat
 from uflviz.methods.convolutional.stage import KERNEL, POOL, Convolutional
 from uflviz.methods.convolutional.views import FEATURE_MAPS, KERNEL_BY_KERNEL
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, PATCH
-from uflviz.training.corruption import CORRUPTION, NOISE
+from uflviz.training.corruption import CORRUPTION, NOISE, noise_at
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import optimiser_settings
 from uflviz.training.reconstruction import RECONSTRUCTIONS, reconstruction_verdict
@@ -27,7 +27,7 @@ CONVOLUTIONAL = Experiment(
     summary="Slide small kernels over each digit, and see what stops them from merely copying it.",
     order=24,
     settings=(
-        NOISE.at(0.3),
+        noise_at(0.3),
         _CORRUPTION,
         HIDDEN.at(20),
         KERNEL,
@@ -35,7 +35,7 @@ CONVOLUTIONAL = Experiment(
         PATCH.at(0),
         EXAMPLES.at(60_000),
         *optimiser_settings(
-            "adam", adam_rate=5e-3, sgd_rate=1e-4, batches=2000, iterations=None, batch=25
+            "adam", adam_rate=5e-3, sgd_rate=3e-4, batches=2000, iterations=None, batch=25
         ),
     ),
     presets=(
@@ -53,9 +53,9 @@ CONVOLUTIONAL = Experiment(
     verdict=reconstruction_verdict,
     matlab=ConvolutionalFormat(),
     explanation=Explanation(
-        idea="Each kernel is applied at every place, and the decoder adds up the same kernels again. "
-        "The maps hold many times more numbers than the picture, so copying is easy. Max-pooling "
-        "keeps one response in each block, and each that is kept must also explain its neighbours.",
+        idea="Each kernel is applied at every place, and the decoder adds up the same kernels. The "
+        "maps hold many times more numbers than the picture, so copying is easy. Max-pooling keeps "
+        "one response in each block, and that response must also explain its neighbours.",
         look_for="Compare the presets. Without pooling or noise the kernels are "
         "specks that add up to a copy; with pooling they become pieces of strokes.",
         source="Masci, Meier, Cireşan and Schmidhuber, Stacked Convolutional Auto-Encoders for "

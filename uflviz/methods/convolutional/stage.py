@@ -21,10 +21,12 @@ from uflviz.methods.convolutional.model import (
 from uflviz.optim.cost import Cost
 from uflviz.optim.curvature import subsample
 from uflviz.optim.gradient_check import EPSILON, Problem
+from uflviz.optim.updates import Sgd
 from uflviz.training.common_settings import HIDDEN
 from uflviz.training.corruption import corrupted
 from uflviz.training.descent import SUBSAMPLE, Batch, Descent, is_centred
 from uflviz.training.kinds import Count
+from uflviz.training.minibatch import Rule
 from uflviz.training.reconstruction import SQUARED_ERROR, reconstruction_results
 from uflviz.training.revival import revived
 from uflviz.training.settings import Setting, Settings
@@ -39,6 +41,7 @@ POOL = Setting(
     "Only the strongest response in each block of this side is kept. At 1 nothing is pooled.",
 )
 
+_DIGIT_PIXELS = 28 * 28
 _BLOWN_UP = 5.0  # a kernel of this norm saturates its unit on any ink at all
 
 
@@ -78,6 +81,13 @@ class Convolutional(Descent):
 
     def centres(self, task: Task, cost: Cost) -> Sequence[Centre]:
         return [Centre("W", "b", np.tile(_background(task), task.settings[KERNEL] ** 2))]
+
+    def rule(self, task: Task) -> Rule:
+        """The gradient sums over all places, so centred SGD's rate is lower on larger pictures."""
+        rule = super().rule(task)
+        if not (isinstance(rule.optimiser, Sgd) and is_centred(task.settings)):
+            return rule
+        return replace(rule, rate=rule.rate * _DIGIT_PIXELS / task.data.layout.pixels)
 
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
         return convolutional_cost(_net(weights, batch[0].shape[1:], settings), *batch)
