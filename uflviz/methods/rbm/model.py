@@ -153,9 +153,12 @@ class Rbm(Model):
         )
 
     def sample(self, count: int, steps: int, rng: np.random.Generator) -> Array:
-        """Return the visible means of `count` chains, after `steps` Gibbs steps from noise."""
-        draw = Sampler(rng)
-        return self.from_visible(self.gibbs(self.noise(count, draw), steps, draw)[0])
+        """Return the visible means of `count` chains, after `steps` Gibbs steps.
+
+        They start with every hidden unit off. From noise, they would favour the boldest examples.
+        """
+        start = self.visible_means(np.zeros((count, len(self.c)), self.W.dtype))
+        return self.from_visible(self.gibbs(start, steps, Sampler(rng))[0])
 
 
 @dataclass(frozen=True)
