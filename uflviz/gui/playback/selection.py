@@ -29,13 +29,23 @@ class Selection:
         scene = self.run.scene(state)
         return scene if self.stage is None else scene.after_stage(self.stage)
 
-    def moment(self) -> Run:
-        """Return a copy of the run that ends at what is on screen, for another thread to use."""
+    def featured_stage(self, state: State) -> int:
+        """Return the stage whose filters and curves show. A finished run ends on its main stage."""
+        main = self.run.experiment.main_stage if state.finished else None
+        chosen = main if self.stage is None else self.stage
+        return state.stage if chosen is None else min(chosen, state.stage)
+
+    def moment(self, featured: bool = False) -> Run:
+        """Return a copy of the run that ends at what is on screen, for another thread to use.
+
+        It has the whole model, unless the user has chosen a stage or `featured` asks for that one.
+        """
         run = self.run.copy()
         if self.past is not None:
             run.rewind(self.past)
-        if self.stage is not None and self.stage < run.state.stage:
-            run.rewind(run.history.of_stage(self.stage)[-1].step)
+        stage = self.featured_stage(run.state) if featured else self.stage
+        if stage is not None and stage < run.state.stage:
+            run.rewind(run.history.of_stage(stage)[-1].step)
         return run
 
     def show_step(self, step: int | None) -> None:
