@@ -13,7 +13,7 @@ from uflviz.arrays import Array
 from uflviz.data.readers.contents import checked_range
 from uflviz.errors import InputError
 from uflviz.methods.sparse_coding.restoration.filters import (
-    group_filter,
+    full_filter,
     learn_bases,
     sparse_filter,
 )
@@ -80,7 +80,7 @@ def denoising(
     for step, A in enumerate(learn_bases(rows)):
         if previews and step in _PREVIEWS:
             yield restored(partial(sparse_filter, A=A), A)
-    yield restored(lambda planes: group_filter(planes, sparse_filter(planes, A)), A)
+    yield restored(partial(full_filter, A=A), A)
 
 
 def _noise(patches: Array, sigma: float | None) -> Array:

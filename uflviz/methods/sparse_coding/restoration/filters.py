@@ -1,14 +1,15 @@
-"""Two filters that remove noise of variance 1 from planes (planes, height, width), by patches."""
+"""Filters that remove noise of variance 1 from planes (planes, height, width), by patches."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import uniform_filter
+from scipy.ndimage import gaussian_filter, uniform_filter
 
 from uflviz import progress
 from uflviz.arrays import Array
+from uflviz.data.pixels import shrunk
 from uflviz.layers.pursuit import matching_pursuit
 from uflviz.methods.sparse_coding.learner import FULL_BATCH, BatchMeans, Learner
 from uflviz.methods.sparse_coding.model import unit_rows
@@ -19,12 +20,13 @@ from uflviz.process import single_threaded_blas
 BASES, LEARNING_STEPS = 128, 12
 _LAMBDA = 3.5
 _NOISE_ENERGY = PATCH**2 * 1.1**2  # few patches of pure noise have a larger squared norm
-_STRIDE, _MOST_BASES, _BLOCK = 2, 24, 2000
+_STRIDE, _MOST_BASES, _BLOCK = 3, 24, 2000
 
 _GROUP, _GROUP_PATCH, _GROUP_STRIDE = 64, 6, 6
 _FLAT = 0.08  # where the guide's local variance is lower, it stands as it is
 _GUIDE_WEIGHT = 2  # the guide counts as this many patches in the average
 _SHARING, _WINDOW = 3, 30  # 3 x 3 groups search one window of 30 x 30 places
+_COARSE = 4  # the factor by which the planes are shrunk to denoise their lowest frequencies
 
 
 def learn_bases(patches: Array) -> Iterator[Array]:
@@ -41,6 +43,23 @@ def learn_bases(patches: Array) -> Iterator[Array]:
             with single_threaded_blas():
                 learner = learner.step(batch, BatchMeans.of(learner.iterate, batch, L1(_LAMBDA)))
         yield learner.A
+
+
+def full_filter(planes: Array, A: Array) -> Array:
+    """Return the planes after both filters, with the lowest frequencies from a smaller copy.
+
+    Noise that is wider than a patch passes for part of the picture, unless the picture is shrunk.
+    """
+    fine = group_filter(planes, sparse_filter(planes, A))
+    if min(planes.shape[1:]) < _COARSE * PATCH:
+        return fine
+    small, estimate = (np.stack([shrunk(plane, _COARSE) for plane in p]) for p in (planes, fine))
+    small *= _COARSE  # which gives its noise a variance of 1 again
+    change = group_filter(small, sparse_filter(small, A)) / _COARSE - estimate
+    change = change.repeat(_COARSE, 1).repeat(_COARSE, 2)
+    change = np.pad(change, [(0, n) for n in np.subtract(fine.shape, change.shape)], "edge")
+    corrected: Array = fine + gaussian_filter(change, 3, axes=(1, 2), truncate=2)
+    return corrected
 
 
 def sparse_filter(planes: Array, A: Array) -> Array:
