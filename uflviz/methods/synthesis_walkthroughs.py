@@ -14,7 +14,7 @@ from uflviz.training.scene import Probe, Scene
 
 _PHOTO_SIDE = 512  # pixels: more than the panel can show
 _PHOTO_PATCHES = 64  # along a side, at most
-_CURVES = 16  # signals or records that stand in for a photo
+_EXAMPLES = {"signal": 16, "record": 4}  # how many stand in for a photo
 _FRAME_MULTIPLICATIONS = 6e8  # of the solving that is done for one frame
 _EVERY_COUNT_UNTIL = 24  # bases a patch; later frames of a photo add several at once
 
@@ -108,7 +108,7 @@ class _Photo:
     def of(cls, scene: Scene, probe: Probe) -> "_Photo":
         shape = scene.layout.shape
         if len(shape) == 1:
-            return cls(scene.examples(probe, _CURVES), math.isqrt(_CURVES), scene, "Examples")
+            return cls(scene.examples(probe, _EXAMPLES[scene.layout.kind]), 4, scene, "Examples")
         height, width = shape[:2]
         fitting = [p for p in scene.data.pictures if len(shape) == 2 and min(p.shape) >= 4 * height]
         if not fitting:

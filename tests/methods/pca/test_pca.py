@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.datasets import load_wine
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import scale
 
 import uflviz
 from uflviz.errors import InputError
@@ -74,7 +77,7 @@ def test_flat_patches_give_finite_pages():
     assert "nan" not in run.report("spectrum").text()
 
 
-@pytest.mark.parametrize("shape", [(5, 6), (3, 3, 3)])
+@pytest.mark.parametrize("shape", [(5, 6), (5, 5, 2)])
 def test_whole_examples_lose_the_mean_example_and_not_their_own(shape):
     rng = np.random.default_rng(0)
     size = np.prod(shape)
@@ -119,3 +122,13 @@ def test_fewer_examples_than_pixels_are_reconstructed_exactly():
     assert "only 5 components" in run.verdict().text
     np.testing.assert_allclose(run.reconstruct(x), x, atol=1e-4)
     assert "no variance" in uflviz.train("pca", data=x[[0, 0, 0]], patch=0).verdict().text
+
+
+def test_signals_and_standardised_records_agree_with_scikit_learn(tmp_path):
+    wine = load_wine()
+    signals = np.random.default_rng(0).standard_normal((200, 13)).cumsum(1) + 50
+    table = [",".join(wine.feature_names), *(",".join(map(str, row)) for row in wine.data)]
+    (tmp_path / "wine.csv").write_text("\n".join(table))
+    for data, x in ((signals, signals), (tmp_path / "wine.csv", scale(wine.data))):
+        run = uflviz.train("pca", data=data, hidden=5)
+        np.testing.assert_allclose(run.filters, PCA(5).fit(x).components_, atol=1e-5)

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 import uflviz
+from uflviz.bundled import resource
 
 QUICK = {"patch": 6, "hidden": 49, "examples": 10_000, "iterations": 100}
 MAP = QUICK | {"iterations": 60, "batch": 500}
@@ -38,6 +40,14 @@ def test_the_advice_suits_the_units_of_signals(scale, words):
     results = followed(run, words)
     assert results["variance_explained"] > 0.5
     assert results["bases_a_patch"] < 9
+
+
+def test_noisy_pictures_are_given_a_higher_lambda():
+    picture = np.array(Image.open(resource("photos/camera.png")))
+    noisy = picture + 30 * np.random.default_rng(0).standard_normal(picture.shape)
+    run = uflviz.train("sparse-coding", data=[noisy], **QUICK)
+    before = run.results()["edge_detectors"]
+    assert followed(run, "noise")["edge_detectors"] > 1.5 * before
 
 
 def test_a_map_that_has_not_formed_is_given_more_iterations():

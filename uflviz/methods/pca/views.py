@@ -10,7 +10,7 @@ from uflviz.methods.pca.model import Components, components_for, variance_kept
 from uflviz.training.experiment import View
 from uflviz.training.scene import Probe, Scene
 
-_SHOWN = 25
+_SHOWN = {"picture": 25, "signal": 9, "record": 4}
 
 
 def _model(scene: Scene) -> Components:
@@ -46,7 +46,7 @@ def spectrum(scene: Scene, probe: Probe) -> Page:
 
 def whitening(scene: Scene, probe: Probe) -> Page:
     """Return some examples as they are, reduced, and whitened in both ways."""
-    model, x = _model(scene), scene.examples(probe, _SHOWN)
+    model, x = _model(scene), scene.examples(probe, _SHOWN[scene.layout.kind])
     centred = x - model.offset(x)
 
     def tiles(title: str, rows: Array, scaled_like: Array) -> Tiles:

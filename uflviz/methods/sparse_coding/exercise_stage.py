@@ -21,7 +21,7 @@ from uflviz.methods.sparse_coding.model import (
     unit_rows,
 )
 from uflviz.methods.sparse_coding.priors import SmoothedL1, torus_groups
-from uflviz.methods.sparse_coding.solvers import ConjugateGradients, code_blocks
+from uflviz.methods.sparse_coding.solvers import ConjugateGradients, code_blocks, coherence
 from uflviz.optim.blocks import sum_blocks
 from uflviz.optim.cost import Cost
 from uflviz.optim.gradient_check import Problem
@@ -60,12 +60,15 @@ _DECAY = Term("weight_decay", "weight decay", "γ ‖A‖²", r"\gamma \|A\|^2")
 _FADING = "At this λ and γ the codes fall to zero, and nothing is learned. Lower λ or γ to go on."
 
 
-def _start_scale(settings: Settings) -> float:
-    """Return the factor for the first codes, which is 1 at the exercise's own settings.
+def _start_scale(A: Array, task: Task) -> float:
+    """Return the factor for the first codes, which is 1 in the exercise itself.
 
-    Those codes are too large. Under a stronger penalty than the exercise's, a short solve could
-    not correct them, and the bases would turn to noise.
+    Those codes are too large. A short solve could not correct them under a stronger penalty than
+    the exercise's, or for signals and records, whose bases may be nearly parallel.
     """
+    if task.data.layout.kind != "picture":
+        return 1 / max(1.0, len(A) * coherence(A @ A.T))
+    settings = task.settings
     strength = settings[LAMBDA] * settings[GAMMA] / (LAMBDA.default * GAMMA.default)
     sharpness = max(1.0, EPSILON.default / settings[EPSILON]) ** 0.5
     return 1 / max(1.0, strength * sharpness)
@@ -107,7 +110,7 @@ class CodingExercise(coding.Coding):
 
     def measure(self, task: Task) -> Metrics:
         x = task.x[next(batch_rows(task, task.settings[BATCH]))]
-        return self._alternate(task.weights["A"], x, task.settings)[1]
+        return self._alternate(task.weights["A"], x, task)[1]
 
     def steps(self, task: Task) -> Iterator[Update]:
         A = task.weights["A"]
@@ -115,17 +118,17 @@ class CodingExercise(coding.Coding):
         least = 2 * self.prior(task.settings).terms(np.zeros((1, len(A)), A.dtype)).sum()
         for rows in batch_rows(task, task.settings[BATCH]):
             x = task.x[rows]
-            best, metrics = self._alternate(A, x, task.settings)
+            best, metrics = self._alternate(A, x, task)
             fading = dead_units(best).all() or explains_nothing(metrics["error"] / 2, x)
             A = A if fading else best
             futile = explains_nothing((metrics["error"] + metrics["sparsity"] - least) / 2, x)
             yield Update({"A": A}, metrics, notice=_FADING if fading or futile else "")
 
-    def _alternate(self, A: Array, x: Array, settings: Settings) -> tuple[Array, Metrics]:
+    def _alternate(self, A: Array, x: Array, task: Task) -> tuple[Array, Metrics]:
         """Return the next bases, and the cost of these ones with the batch's codes."""
-        prior, gamma, m = self.prior(settings), settings[GAMMA], len(x)
+        prior, gamma, m = self.prior(task.settings), task.settings[GAMMA], len(x)
         solver = ConjugateGradients(A, prior, joint=True)
-        scale = _start_scale(settings)
+        scale = _start_scale(A, task)
 
         def sums(rows: slice) -> Weights:
             S = solver.descend(x[rows], exercise_start(A, x[rows], scale), self.code_steps)

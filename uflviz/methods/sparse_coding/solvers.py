@@ -20,6 +20,11 @@ def code_blocks(count: int, A: Array) -> list[slice]:
     return split_rows(count, 2 * sum(A.shape))
 
 
+def coherence(gram: Array) -> float:
+    """Return the mean squared cosine of all pairs of bases, from AA' or A'A. It is at most 1."""
+    return float(np.vdot(gram, gram)) / (float(np.trace(gram)) ** 2 + _TINY)
+
+
 class Solver(ABC):
     """An iteration whose state has one row for each example. No row affects another."""
 
@@ -76,6 +81,8 @@ class Admm(Solver):
         self._bounds = (-np.inf if prior.non_negative else -threshold), threshold
         overcomplete = len(A) > A.shape[1]  # both forms give one matrix; invert the smaller
         gram = A.T @ A if overcomplete else A @ A.T
+        # Nearly parallel bases hand codes to one another slowly, so small steps prove less.
+        self._tolerance = self._TOLERANCE / max(1.0, 20 * coherence(gram)) ** 2
         inverse = alpha * np.linalg.inv(gram + rho * np.eye(len(gram), dtype=A.dtype))
         self._ridge = inverse @ A.T if overcomplete else A.T @ inverse
 
@@ -98,7 +105,7 @@ class Admm(Solver):
 
     def advance(self, x: Array, state: Array, steps: int) -> tuple[Array, Array]:
         v, step = self._iterate(x, state, steps)
-        allowed = self._TOLERANCE * self._weight * np.sqrt(np.vecdot(x, x))
+        allowed = self._tolerance * self._weight * np.sqrt(np.vecdot(x, x))
         return v, np.vecdot(step, step) <= allowed
 
     def approximate(self, x: Array) -> Array:

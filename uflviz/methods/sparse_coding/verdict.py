@@ -6,12 +6,14 @@ import numpy as np
 
 from uflviz.data.preparation.whitening import VARIANCE
 from uflviz.methods.sparse_coding.exercise_stage import (
+    EPSILON,
+    GAMMA,
     TopographicCoding,
     neighbour_agreement,
     torus_neighbours,
 )
 from uflviz.methods.sparse_coding.model import unit_rows
-from uflviz.methods.sparse_coding.stage import LAMBDA
+from uflviz.methods.sparse_coding.stage import LAMBDA, SIGMA
 from uflviz.training.scene import Scene
 from uflviz.training.verdict import (
     FEW_EDGES,
@@ -20,10 +22,13 @@ from uflviz.training.verdict import (
     dead_count,
     edge_count,
     final_results,
+    joined,
+    restored,
     training_progress,
 )
 
-_LITTLE, _NEARLY_ALL = 0.25, 0.97  # shares of the variance that the codes explain
+_LITTLE, _MOST, _NEARLY_ALL = 0.25, 0.8, 0.97  # shares of the variance that the codes explain
+_EDGES_FORMED = 100  # iterations, before which a lack of edges needs no other cause
 _DISORDERED = 0.3  # a lower neighbour agreement is no map
 
 
@@ -35,7 +40,7 @@ def coding_verdict(scene: Scene) -> Verdict:
     if not any(sentences[:2]):
         return training_progress(scene)
     headline, *others = filter(None, sentences)
-    return Verdict(headline, " ".join(others), advice)
+    return Verdict(headline, joined(*others), advice)
 
 
 def topographic_verdict(scene: Scene) -> Verdict:
@@ -45,16 +50,16 @@ def topographic_verdict(scene: Scene) -> Verdict:
     if not scene.layout.patches:
         return Verdict(_likeness(scene), coding.text, coding.advice)
     agreement, cause, advice = neighbour_agreement(scene.census), "", coding.advice
-    if scene.state.finished and agreement < _DISORDERED and not advice:
+    if scene.state.finished and agreement < _DISORDERED:
         budget = scene.settings.declared["iterations"]
         if stage.width == 1:
             cause = "Groups of one cannot order the map. Start again with groups of 3."
         elif 2 * stage.width > stage.side + 1:
             cause = "The groups span most of the grid. Start again with narrower groups."
-        elif scene.state.iteration < budget.default:
+        elif scene.state.iteration < budget.default and not advice:
             cause, advice = "The map needs more iterations to form.", {budget.name: budget.default}
     headline = f"Neighbours' orientations agree by {agreement:.2f} (0 is shuffled, 1 is parallel)."
-    return Verdict(headline, f"{coding.text} {cause}".strip(), advice)
+    return Verdict(headline, joined(coding.text, cause), advice)
 
 
 def _likeness(scene: Scene) -> str:
@@ -86,28 +91,31 @@ def _diagnosis(scene: Scene) -> tuple[str, dict[str, float]]:
     explained, used, k = results["variance_explained"], results["bases_a_patch"], len(scene.filters)
     lambda_, usual = scene.settings[LAMBDA], _usual_lambda(scene)
     if explained < _LITTLE or scene.dead.mean() > MANY_DEAD:
-        if raised := _raised(scene, "gamma"):
+        if raised := restored(scene, GAMMA, if_above=True):
             return "Gamma is too high, so the bases shrink.", raised | {
                 "lambda": min(lambda_, usual)
             }
+        if explained > _MOST and lambda_ <= usual:
+            return "These examples need fewer bases, so weight decay removed the rest.", {}
         if used > k / 2:
             return "There are too few bases for these examples. Start again with more.", {}
         return "Lambda is too high, so few bases are used.", {"lambda": min(usual, lambda_ / 3)}
     no_edges = scene.layout.patches and scene.census.edges.mean() < FEW_EDGES
-    if no_edges and (raised := _raised(scene, "sigma") | _raised(scene, "epsilon")):
+    raised = restored(scene, SIGMA, if_above=True) | restored(scene, EPSILON, if_above=True)
+    if no_edges and raised:
         return f"{min(raised).capitalize()} is too high, so the penalty favours no zeros.", raised
     dense = explained > _NEARLY_ALL and used > min(k, scene.layout.pixels) / 2
     if (dense or no_edges) and lambda_ < usual / 2:
         return "Lambda is too low, so the codes are not sparse.", {"lambda": usual}
     if no_edges and k < scene.layout.pixels / 2:
         return "So few bases must each cover the whole patch. Start again with more.", {}
+    no_edges &= scene.state.iteration >= _EDGES_FORMED
+    if no_edges and used > scene.layout.pixels / 4:
+        cause = "Each patch uses many bases, as it does if there is noise. Raise lambda."
+        return cause, {"lambda": float(f"{3 * lambda_:.2g}")}
+    if no_edges and explained > _MOST:
+        return "The codes are sparse, so these pictures may be made of other shapes.", {}
     return "", {}
-
-
-def _raised(scene: Scene, name: str) -> dict[str, float]:
-    """Return the setting at its default, if it is in use and above that."""
-    used = (each for each in scene.settings.in_use() if each.name == name)
-    return {each.name: each.default for each in used if scene.settings[each] > each.default}
 
 
 def _usual_lambda(scene: Scene) -> float:

@@ -23,6 +23,7 @@ from uflviz.methods.sparse_coding.restoration.picture import (
     Restored,
     Tile,
     as_type,
+    channel_covariance,
     checked_picture,
     map_tiles,
     sample_patches,
@@ -71,11 +72,11 @@ def inpainting(picture: ArrayLike, mask: ArrayLike) -> Iterator[Restored]:
 
     yield restored(NO_BASES)
     patches = sample_patches(filled)
-    if not (tiles and (roughness := _roughness(patches))):
+    if not (tiles and (roughness := _roughness(patches)).any()):
         return
 
     def channels(level: float) -> Channels:
-        return Channels.of(patches, np.diag(np.sign(units) * (level * roughness) ** 2))
+        return Channels.of(patches, level**2 * roughness)
 
     def refill(filter: Callable[[Array], Array], of: Channels) -> None:
         def work(tile: Tile) -> Array:
@@ -110,11 +111,11 @@ def _checked_mask(mask: ArrayLike, picture: Array) -> Array:
     return np.broadcast_to(missing, picture.shape)
 
 
-def _roughness(patches: Array) -> float:
-    """Return the typical difference between a pixel and the mean of its four neighbours."""
+def _roughness(patches: Array) -> Array:
+    """Return the covariance (channels, channels) of a pixel less the mean of its neighbours."""
     p = patches.reshape(len(patches), PATCH, PATCH, -1)
     around = p[:, :-2, 1:-1] + p[:, 2:, 1:-1] + p[:, 1:-1, :-2] + p[:, 1:-1, 2:]
-    return float(np.sqrt(np.square(p[:, 1:-1, 1:-1] - around / 4).mean()))
+    return channel_covariance((p[:, 1:-1, 1:-1] - around / 4).reshape(len(p), -1, p.shape[3]))
 
 
 def smooth_filling(plane: Array, missing: Array) -> Array:
