@@ -1,6 +1,5 @@
 """Text that repeats a run up to its present step: a shell command, or Python."""
 
-import keyword
 import re
 import shlex
 import sys
@@ -13,7 +12,7 @@ from uflviz.errors import InputError
 from uflviz.runs.options import options_of
 from uflviz.runs.record import Record
 from uflviz.training.kinds import show
-from uflviz.training.settings import flag_name
+from uflviz.training.settings import flag_name, python_name
 
 
 def needs_replay(run: Record) -> bool:
@@ -97,7 +96,6 @@ def _flag(name: str, value: object) -> list[str]:
 
 def _keywords(options: Mapping[str, Any]) -> list[str]:
     return [
-        f"{name.replace('-', '_')}{'_' * keyword.iskeyword(name)}="
-        f"{str(value) if isinstance(value, Path) else value!r}"
+        f"{python_name(name)}={str(value) if isinstance(value, Path) else value!r}"
         for name, value in options.items()
     ]
