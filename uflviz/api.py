@@ -15,7 +15,7 @@ from uflviz.files import as_path
 from uflviz.reports import comparison, lessons, method_comparison
 from uflviz.run import File, Run
 from uflviz.runs import recent, storage
-from uflviz.runs.options import DATA_OPTIONS, SEED, keyword, origin_of, split_options
+from uflviz.runs.options import SEED, origin_of, split_options
 from uflviz.sweeps.folder import CellResult
 from uflviz.sweeps.grid import Sweep
 from uflviz.training.common_settings import PATCH
@@ -76,7 +76,7 @@ def start(
 
 def _require_same(run: Run, asked: Mapping[str, object]) -> None:
     own = {"experiment": run.experiment.name, "preset": run.preset, "seed": run.seed}
-    own |= {name: getattr(run.source.origin, name) for name in map(keyword, DATA_OPTIONS)}
+    own |= vars(run.source.origin)
     own |= run.settings.values
     for name, value in asked.items():
         if value is not None and value != own[name]:

@@ -15,7 +15,8 @@ from uflviz import api, methods
 from uflviz.arrays import Array
 from uflviz.data.shapes import SMALLEST_SIDE, square_shape
 from uflviz.run import Run
-from uflviz.training.settings import Settings, python_name
+from uflviz.runs.options import python_name
+from uflviz.training.settings import Settings
 
 try:
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -34,7 +35,6 @@ __all__ = [
 
 # These choose and cut the data, or train a classifier, which a pipeline does in its other steps.
 _LEFT_OUT = ("examples", "patch", "inputs", "classifier-rate", "rules", "wrong-variant")
-_FEWEST_UPDATES = 50
 
 
 class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -42,7 +42,9 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     _experiment: ClassVar[str]
     _preset: ClassVar[str | None] = None
-    _epochs: ClassVar[int]  # by default, training ends after so many passes over a small set
+    _changes: ClassVar[dict[str, Any]] = {}  # to the preset, which give better features
+    # A small set is passed over so many times, but for no fewer iterations than the second number.
+    _budget: ClassVar[tuple[int, int]] = 20, 100
     random_state: Any
     shape: tuple[int, ...] | None
 
@@ -50,11 +52,15 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         super().__init_subclass__(**options)
         if "_experiment" not in vars(cls):  # a user's subclass keeps the parameters
             return
-        defaults = {
-            python_name(name): None if own.usual or own.for_data else own.default
-            for name, own in cls._defaults().declared.items()
-            if name not in _LEFT_OUT
-        } | {"iterations": None, "shape": None, "random_state": None}
+        defaults = (
+            {
+                python_name(name): None if own.usual or own.for_data else own.default
+                for name, own in cls._defaults().declared.items()
+                if name not in _LEFT_OUT
+            }
+            | cls._changes
+            | {"iterations": None, "shape": None, "random_state": None}
+        )
         keyword = inspect.Parameter.KEYWORD_ONLY
         signature = inspect.Signature(
             [inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)]
@@ -63,10 +69,11 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
         def __init__(self: _Estimator, **given: Any) -> None:
             signature.bind(self, **given)  # raises TypeError for an unknown keyword
-            vars(self).update(defaults | given)
+            for name, value in (defaults | given).items():
+                setattr(self, name, value)
 
         __init__.__signature__ = signature  # type: ignore[attr-defined]
-        cls.__init__ = __init__  # type: ignore[method-assign]
+        cls.__init__ = __init__  # type: ignore[method-assign, assignment]
 
     @classmethod
     def _defaults(cls) -> Settings:
@@ -78,7 +85,7 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         A DataFrame's named columns are each put on their own scale.
         """
         rows = validate_data(self, X, dtype=(np.float64, np.float32), ensure_min_samples=2)
-        given = {name: x for name, x in self.get_params().items() if x is not None}
+        given = self._keywords()
         seed = given.pop("random_state", None)
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
@@ -102,12 +109,16 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         self.components_ = self.run_.filters.reshape(len(self.run_.filters), -1)
         return self
 
+    def _keywords(self) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params().items() if value is not None}
+
     def _iterations(self, settings: Settings, examples: int) -> int:
         """Return the experiment's own budget, or less for a set so small that it would repeat."""
         usual: int = settings["iterations"]
-        in_batches = any(setting.name == "batch" for setting in settings.in_use())
-        updates = self._epochs * (math.ceil(examples / settings["batch"]) if in_batches else 1)
-        return min(usual, max(_FEWEST_UPDATES, updates))
+        if not any(setting.name == "batch" for setting in settings.in_use()):
+            return min(usual, max(30, examples // 50))  # of L-BFGS, which is soon done with few
+        epochs, fewest = self._budget
+        return min(usual, max(fewest, epochs * math.ceil(examples / settings["batch"])))
 
     def transform(self, X: ArrayLike) -> Array:
         """Return the codes of X, as (examples, hidden) in float32."""
@@ -123,7 +134,7 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def score_samples(self, X: ArrayLike) -> Array:
         """Return minus each example's mean squared reconstruction error. An anomaly scores low."""
         rows = self._rows(X)
-        return -self.run_.error(rows, prepared=False)
+        return -self.run_.error(rows, prepared=False).astype(np.float32)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """Return the mean of `score_samples`."""
@@ -151,28 +162,35 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 class SparseAutoencoder(_Estimator):
     """An autoencoder whose units are each active on a share `rho` of the examples."""
 
-    _experiment, _preset, _epochs = "sparse-autoencoder", "digits", 100
+    _experiment, _preset = "sparse-autoencoder", "digits"
+    _changes: ClassVar = {"lambda_": 3e-4}
 
 
 class DenoisingAutoencoder(_Estimator):
     """An autoencoder that learns to restore examples from noisy copies."""
 
-    _experiment, _epochs = "denoising-autoencoder", 20
+    _experiment = "denoising-autoencoder"
 
 
 class ContractiveAutoencoder(_Estimator):
     """An autoencoder whose codes change little when an example changes slightly."""
 
-    _experiment, _epochs = "contractive-autoencoder", 20
+    _experiment = "contractive-autoencoder"
 
 
 class SparseCoding(_Estimator):
     """A dictionary of bases, a few of which add up to each example."""
 
-    _experiment, _epochs = "sparse-coding", 20
+    _experiment, _budget = "sparse-coding", (10, 30)
 
 
 class RBM(_Estimator):
     """A restricted Boltzmann machine. Its codes are the hidden units' probabilities."""
 
-    _experiment, _epochs = "rbm", 10
+    _experiment, _budget = "rbm", (10, 100)
+    _changes: ClassVar = {"persistent": False, "visible": "binary", "rate": None}
+
+    def _keywords(self) -> dict[str, Any]:
+        """Binary units bear a higher rate than Gaussian ones, and a short run needs it."""
+        given = super()._keywords()
+        return {"rate": 1.0} | given if given["visible"] == "binary" else given

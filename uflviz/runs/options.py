@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from keyword import iskeyword
 from typing import Any
 
 from uflviz.data.origin import Origin
@@ -51,8 +52,9 @@ DATA_OPTIONS: tuple[Setting[Any], ...] = (
 )
 
 
-def keyword(option: Setting[Any]) -> str:
-    return option.name.replace("-", "_")
+def python_name(name: str) -> str:
+    """Return the Python keyword for a setting or an option, such as `lambda_` or `as_is`."""
+    return name.replace("-", "_") + "_" * iskeyword(name)
 
 
 def split_options(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -63,15 +65,14 @@ def split_options(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str
         if (option := known.get(flag_name(name))) is None:
             rest[name] = value
         elif value is not None and (parsed := option.parse(value)) != option.default:
-            options[keyword(option)] = parsed
+            options[python_name(option.name)] = parsed
     return options, rest
 
 
 def options_of(origin: Origin) -> dict[str, Any]:
     """Return the origin's options that differ from their defaults, by keyword."""
-    return split_options({keyword(each): getattr(origin, keyword(each)) for each in DATA_OPTIONS})[
-        0
-    ]
+    names = (python_name(option.name) for option in DATA_OPTIONS)
+    return split_options({name: getattr(origin, name) for name in names})[0]
 
 
 def origin_of(data: Any, **options: Any) -> Origin:

@@ -9,10 +9,10 @@ from typing import Any
 
 from uflviz import methods
 from uflviz.errors import InputError
-from uflviz.runs.options import options_of
+from uflviz.runs.options import options_of, python_name
 from uflviz.runs.record import Record
 from uflviz.training.kinds import show
-from uflviz.training.settings import flag_name, python_name
+from uflviz.training.settings import flag_name
 
 
 def needs_replay(run: Record) -> bool:

@@ -1,0 +1,88 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_digits, load_wine
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.neural_network import BernoulliRBM
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_limits
+
+import uflviz
+from uflviz import estimators
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+DIGITS, LABELS = load_digits(return_X_y=True)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_blas_thread():
+    """scikit-learn's solvers use NumPy's and SciPy's thread pools in turn, and those fight."""
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(params=estimators.__all__)
+def estimator(request):
+    return getattr(estimators, request.param)(random_state=0)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_it_passes_scikit_learns_checks(estimator):
+    check_estimator(estimator)
+
+
+def accuracy(transformer):
+    pipeline = make_pipeline(transformer, LogisticRegression(max_iter=50))
+    return pipeline.fit(DIGITS[:1200] / 16, LABELS[:1200]).score(DIGITS[1200:] / 16, LABELS[1200:])
+
+
+def test_its_features_classify_digits_better_than_bernoulli_rbms(estimator):
+    theirs = accuracy(BernoulliRBM(100, random_state=0))
+    assert accuracy(estimator.set_params(hidden=100)) > theirs + 0.02
+
+
+def test_it_is_a_thin_layer_over_its_run(estimator):
+    codes = estimator.set_params(hidden=30).fit_transform(DIGITS)
+    run = estimator.run_
+    assert isinstance(run, uflviz.Run) and run.filters.shape == (30, 8, 8)
+    np.testing.assert_array_equal(estimator.components_, run.filters.reshape(30, 64))
+    np.testing.assert_array_equal(codes, run.encode(DIGITS))
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(estimator)).transform(DIGITS), codes)
+    error = np.square(estimator.inverse_transform(codes) - DIGITS).mean()
+    assert error < 0.6 * DIGITS.var(0).mean()
+    assert estimator.score(DIGITS) == pytest.approx(-error, rel=1e-3)
+    scrambled = np.random.default_rng(0).permuted(DIGITS[:200], axis=1)
+    scores = estimator.score_samples(np.vstack([DIGITS[:200], scrambled]))
+    assert roc_auc_score(np.arange(400) < 200, scores) > 0.95
+
+
+def test_a_tables_columns_are_each_put_on_their_own_scale(estimator):
+    table, kinds = load_wine(return_X_y=True, as_frame=True)
+    pipeline = make_pipeline(estimator.set_params(hidden=40), LogisticRegression(C=10))
+    assert cross_val_score(pipeline, table, kinds, cv=2).mean() > 0.88
+    codes = estimator.set_output(transform="pandas").fit_transform(table)
+    assert isinstance(codes, pd.DataFrame) and codes.shape == (178, 40)
+    assert estimator.run_.layout.feature_names.tolist() == list(table.columns)
+
+
+def test_a_search_runs_in_two_processes():
+    pipeline = make_pipeline(estimators.SparseAutoencoder(hidden=25), LogisticRegression())
+    grid = {"sparseautoencoder__lambda_": [3e-4, 10]}
+    search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2).fit(DIGITS[:400], LABELS[:400])
+    assert search.best_params_ == {"sparseautoencoder__lambda_": 3e-4}
+
+
+def test_its_parameters_are_the_experiments_settings():
+    model = clone(estimators.SparseCoding(lambda_=0.5, non_negative=True, shape=(4, 16), hidden=9))
+    assert model.fit_transform(DIGITS[:100]).min() >= 0
+    assert model.run_.settings["lambda"] == 0.5 and model.run_.filters.shape == (9, 4, 16)
+    with pytest.raises(TypeError, match="beta"):
+        estimators.RBM(beta=3)
+    with pytest.raises(ValueError, match="hidden must be"):
+        estimators.RBM(hidden=-1).fit(DIGITS)
