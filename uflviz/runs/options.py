@@ -38,6 +38,7 @@ SEED = Setting(
     Count(0, 2**32 - 1),
     0,
     "Chooses the patches and the starting weights. Another seed gives similar filters.",
+    label="Random seed",
 )
 
 # Each is a flag, a Python keyword and a field of `Origin`, and is saved with the run.

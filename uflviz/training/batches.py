@@ -15,7 +15,8 @@ BATCH = Setting(
     "batch",
     Count(1, 100_000),
     100,
-    "How many examples each update sees. Small batches make the filters jitter.",
+    "How many examples each update uses. Small batches make the updates noisy.",
+    label="Mini-batch size",
 )
 
 

@@ -4,31 +4,40 @@ from uflviz.training.kinds import Count, Log
 from uflviz.training.settings import Setting
 
 HIDDEN = Setting(
-    "hidden", Count(1, 20_000), 25, "How many units learn a filter each: one tile a unit."
+    "hidden",
+    Count(1, 20_000),
+    25,
+    "How many hidden units there are. Each learns one filter.",
+    label="Hidden units",
 )
 PATCH = Setting(
     "patch",
     Count(0, 128, zero="whole"),
     8,
-    "The side of the patches cut from the pictures, and so of the filters. 0 uses them whole.",
+    "The side of each patch that is cut from the pictures, in pixels. 0 uses whole pictures.",
+    label="Patch size",
 )
 EXAMPLES = Setting(
     "examples",
     Count(1, 10_000_000),
     10_000,
-    "How many patches to cut, or the most whole examples to use. Few give noisy filters.",
+    "How many patches to cut, or the most whole examples to use. With few, the filters are noisy.",
+    label="Training examples",
 )
 ITERATIONS = Setting(
     "iterations",
     Count(0, 100_000_000),
     400,
-    "The most iterations or mini-batches for each stage. Too few leave the filters half-formed.",
+    "The most iterations or mini-batches in each stage. With too few, the filters stay noisy.",
+    label="Iterations",
 )
 LAMBDA = Setting(
     "lambda",
     Log(1e-6, 1.0, zero=True),
     1e-4,
-    "Weight decay. Too little leaves the filters grainy; too much shrinks them until they die.",
+    "The penalty on large weights. Too little leaves the filters noisy, and too much "
+    "shrinks them to zero.",
     symbol="λ",
     live=True,
+    label="Weight decay",
 )

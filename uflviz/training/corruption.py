@@ -18,16 +18,20 @@ NOISE = Setting(
     "noise",
     Linear(0.0, 0.9),
     0.5,
-    "The share of pixels hit, or the deviation of Gaussian noise. More gives broader filters.",
+    "The share of pixels that are corrupted, or the standard deviation of Gaussian "
+    "noise. More noise gives broader filters.",
     symbol="ν",
     live=True,
+    label="Noise level",
 )
 CORRUPTION = Setting(
     "corruption",
     Choice(KINDS),
     "masking",
-    "Masking blanks pixels, Gaussian noise adds to all, and salt and pepper sets them to 0 or 1.",
+    "Masking sets some pixels to 0. Gaussian noise is added to every pixel. Salt and "
+    "pepper sets some pixels to 0 or 1.",
     live=True,
+    label="Kind of noise",
 )
 
 _DIGITS_DEVIATION = 0.25  # of a pixel of MNIST, on which the levels of noise were chosen

@@ -24,35 +24,43 @@ OPTIMISER = Setting(
     "optimiser",
     Choice(("lbfgs", "adam", "sgd")),
     "lbfgs",
-    "L-BFGS sees all examples at once, and gives the smoothest filters. The others use batches.",
+    "L-BFGS uses all the examples at once, and gives the smoothest filters. Adam and "
+    "SGD use mini-batches.",
+    label="Optimiser",
 )
 BATCHED = ("adam", "sgd")
 RATE = Setting(
     "rate",
     Log(1e-5, 3.0),
     3e-3,
-    "The size of each update. Too small and the filters stay noise; too large and they saturate.",
+    "The size of each update. If it is too small the filters stay noisy, and if it is "
+    "too large the units saturate.",
     symbol="η",
     live=True,
+    label="Learning rate",
 ).only_when(OPTIMISER, *BATCHED)
 MOMENTUM = Setting(
     "momentum",
     Linear(0.0, 0.99),
     0.9,
-    "How much of the last update is kept. More forms the filters sooner, until they overshoot.",
+    "The share of the last update that is added to the next. More speeds up learning, "
+    "but too much makes it unstable.",
     symbol="μ",
+    label="Momentum",
 ).only_when(OPTIMISER, "sgd")
 SCHEDULE = Setting(
     "schedule",
     Choice(("falling", "constant")),
     "falling",
-    "A rate that falls to zero over the iterations lets the filters settle.",
+    "Whether the learning rate falls to zero during training, which lets the filters settle.",
+    label="Rate schedule",
 ).only_when(OPTIMISER, *BATCHED)
 CENTRING = Setting(
     "centring",
     Switch(),
     True,
     "Adapt training to the data's mean and variance. Without it, bright pictures learn badly.",
+    label="Centring",
 ).only_when(OPTIMISER, *BATCHED)
 
 _STEP_WORK = 5e9  # operations in a step: a few hundredths of a second

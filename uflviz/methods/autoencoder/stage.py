@@ -42,9 +42,11 @@ BETA = Setting(
     "beta",
     Log(0.01, 100.0, zero=True),
     3.0,
-    "The weight of the sparsity term. At 0 the filters stay noise; with it, units specialise.",
+    "The weight of the sparsity penalty. At 0 the filters stay noisy. Above 0, each "
+    "unit learns its own feature.",
     symbol="β",
     live=True,
+    label="Sparsity weight",
 )
 RHO = Setting(
     "rho",
@@ -53,20 +55,25 @@ RHO = Setting(
     "How active each unit should be on average. A lower value gives sharper filters.",
     symbol="ρ",
     live=True,
+    label="Target activity",
 )
 DECODER = Setting(
     "decoder",
     Choice(("tied", "separate")),
     "tied",
-    "A tied decoder reuses the filters. A separate one, as in DeepLearnToolbox, adds grain.",
+    "A tied decoder uses the encoder's filters. A separate one, as in DeepLearnToolbox, "
+    "leaves them noisier.",
+    label="Decoder",
 )
 CONTRACTION = Setting(
     "contraction",
     Log(1e-3, 10.0, zero=True),
     0.5,
-    "The weight of the Jacobian's squared norm. More makes the filters clean strokes.",
+    "The weight of the penalty on the Jacobian's squared norm. More turns the filters "
+    "into clean strokes.",
     symbol="λ",
     live=True,
+    label="Contraction weight",
 )
 
 _WARM_UP = 100  # updates

@@ -27,31 +27,37 @@ COMPONENTS = Setting(
     "hidden",
     Count(0, 1_000_000, slider_high=144, zero="auto"),
     0,
-    "How many components to keep, the strongest first. 0 keeps enough for 99% of the variance.",
+    "How many components to keep, starting with the largest variance. 0 keeps enough "
+    "for 99% of the variance.",
     symbol="k",
-    label="components",
+    label="Components kept",
     live=True,
 )
 EPSILON = Setting(
     "epsilon",
     Log(1e-5, 10.0),
     0.01,
-    "Added to each variance before whitening. Less sharpens the ZCA filters, and amplifies noise.",
+    "It is added to each variance before whitening. Less sharpens the ZCA filters, and "
+    "amplifies noise.",
     symbol="ε",
     live=True,
+    label="Regularisation",
 )
 OUTPUTS = Setting(
     "outputs",
     Choice(("components", "zca")),
     "components",
-    "What a unit is: a principal component, or the ZCA whitening filter of one pixel.",
+    "Whether each unit is a principal component, or the ZCA whitening filter of one pixel.",
     live=True,
+    label="Filters shown",
 )
 OWN_MEAN = Setting(
     "own-mean",
     Choice(("patches", "always")),
     "patches",
-    "Which examples lose their own mean, as in the exercise. The others lose the mean example.",
+    "Which examples have their own mean subtracted, as in the exercise. The others have "
+    "the mean example subtracted.",
+    label="Subtract own mean",
 )
 
 

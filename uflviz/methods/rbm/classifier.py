@@ -21,6 +21,7 @@ CLASSIFIER_RATE = Setting(
     0.1,
     "The size of the classifier's updates. It changes the error rates, but not the filters.",
     live=True,
+    label="Classifier's rate",
 )
 
 _MOMENTUM = 0.9

@@ -70,9 +70,11 @@ K = Setting(
     "k",
     Count(1, 1000, slider_high=25),
     1,
-    "Gibbs steps for each update. More take longer, and give a better model of the data.",
+    "The number of Gibbs steps for each update. More take longer, and give a better "
+    "model of the data.",
     symbol="k",
     live=True,
+    label="Gibbs steps",
 )
 PERSISTENT = Setting(
     "persistent",
@@ -81,6 +83,7 @@ PERSISTENT = Setting(
     "Keep the Gibbs chains from one update to the next. Off, they start again at each batch, "
     "and the model's samples are poor.",
     live=True,
+    label="Persistent chains",
 )
 VISIBLE = Setting(
     "visible",
@@ -89,6 +92,7 @@ VISIBLE = Setting(
     "Binary visible units read grey values as probabilities, and Gaussian ones model real values. "
     "The default is binary if the values lie mostly near 0 and 1, as those of digits do.",
     for_data=_visible_for,
+    label="Visible units",
 )
 SIGMA = Setting(
     "sigma",
@@ -98,22 +102,25 @@ SIGMA = Setting(
     "Less noise lets the filters learn finer detail, and slows the chains.",
     symbol="σ",
     for_data=_sigma_for,
+    label="Visible noise",
 ).only_when(VISIBLE, "gaussian")
 BETA = Setting(
     "beta",
     Linear(0.0, 10.0),
     0.0,
-    "The weight of the penalty that holds each unit's mean activity at rho. "
-    "On patches of photos, the filters need it to become edges.",
+    "The weight of the penalty that keeps each unit's mean activity near ρ. On patches "
+    "of photos, the filters need it to become edges.",
     symbol="β",
     live=True,
+    label="Sparsity weight",
 )
 RHO = Setting(
     "rho",
     Log(1e-3, 0.5, below=1.0),
     0.01,
-    "The mean activity that beta asks of each unit. A lower one gives rarer and larger features.",
+    "How active each unit should be on average. A lower value gives rarer and larger features.",
     symbol="ρ",
+    label="Target activity",
 )
 BINARISE = Setting(
     "binarise",
@@ -121,6 +128,7 @@ BINARISE = Setting(
     False,
     "Draw binary pixels from the grey ones for each batch. A long run then reaches a higher "
     "likelihood, with grainier filters.",
+    label="Binary pixels",
 ).only_when(VISIBLE, "binary")
 WRONG_VARIANT = Setting(
     "wrong-variant",
@@ -128,4 +136,5 @@ WRONG_VARIANT = Setting(
     False,
     "Sample the last hidden state too, the mistake that the course's handout warns of. "
     "It makes the filters a little noisier.",
+    label="The handout's mistake",
 ).only_when(PERSISTENT, False)

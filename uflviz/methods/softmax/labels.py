@@ -16,19 +16,22 @@ ALL_EXAMPLES = Setting(
     Count(0, 10_000_000, zero="all"),
     0,
     "The most training examples to use; 0 uses all of them. Few examples give noisy filters.",
+    label="Training examples",
 )
 LABELS = Setting(
     "labels",
     Count(0, 10_000_000, zero="all"),
     0,
-    "How many examples keep their label, evenly from the classes; 0 keeps all. "
-    "The classifier memorises a small number.",
+    "How many examples keep their label, taken evenly from the classes; 0 keeps all. "
+    "With few, the classifier memorises them.",
+    label="Labelled examples",
 )
 SELF_TAUGHT = Setting(
     "self-taught",
     Switch(),
     False,
     "Learn the filters from the upper half of the classes, and classify only the lower half.",
+    label="Self-taught learning",
 )
 
 

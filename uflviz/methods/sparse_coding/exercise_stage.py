@@ -40,17 +40,21 @@ GAMMA = Setting(
     "gamma",
     Log(1e-4, 1.0),
     1e-2,
-    "Weight decay on the bases, so they cannot grow to shrink the penalty. Too much kills them.",
+    "The penalty on large bases. Without it they would grow, to make the codes small. "
+    "Too much shrinks them to zero.",
     symbol="γ",
     live=True,
+    label="Weight decay",
 )
 EPSILON = Setting(
     "epsilon",
     Log(1e-7, 1.0),
     1e-5,
-    "Rounds off the corner of |s|. Above the codes' own size, sparsity and the edges fade.",
+    "It rounds off the corner of |s| at zero. If it is larger than the codes, they are "
+    "no longer sparse.",
     symbol="ε",
     live=True,
+    label="Smoothing",
 )
 SETTINGS = (LAMBDA, EXAMPLES.at(20_000), BATCH.at(EXERCISE_BATCH), ITERATIONS.at(200))
 

@@ -26,23 +26,28 @@ LAMBDA = Setting(
     "lambda",
     Log(0.01, 3.0),
     0.2,
-    "The weight of the sparsity penalty. Higher gives each patch fewer bases, and longer edges.",
+    "The weight of the sparsity penalty. With more, each patch uses fewer bases, and "
+    "the edges are longer.",
     symbol="λ",
     live=True,
+    label="Sparsity weight",
 )
 SIGMA = Setting(
     "sigma",
     Log(0.01, 3.0),
     0.1,
-    "Where the penalty turns from a parabola to a logarithm. Above the codes' size, edges fade.",
+    "The penalty is a parabola for codes below this, and a logarithm above. If it is "
+    "larger than the codes, few edges form.",
     symbol="σ",
     live=True,
+    label="Penalty scale",
 )
 NON_NEGATIVE = Setting(
     "non-negative",
     Switch(),
     False,
     "Allow no code below zero. An edge and its negative then need a basis each.",
+    label="Non-negative codes",
 )
 
 _ERROR = Term("error", "error", "½ ⟨‖x − As‖²⟩", r"\frac{1}{2}\|x - As\|^2")
