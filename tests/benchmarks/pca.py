@@ -16,9 +16,10 @@ def rows(x):
     size, options = "{:,} x {:,}".format(*flat.shape), {"patch": 0, "examples": len(x), "hidden": K}
     whole, run = fastest(lambda: uflviz.train("pca", data=x, **options))
     solving = min(uflviz.train("pca", data=x, **options).state.seconds for _ in range(3))
+    note = f"{whole:.3g} s with the data's preparation"
+    yield Result(f"PCA, {size}", solving, fastest_peer(lambda: PCA().fit(flat), 2)[0], note=note)
     peer, pca = fastest_peer(lambda: PCA(K).fit(flat))
-    note = f"{whole:.3g} s with the data's preparation; {pca._fit_svd_solver} solver"
-    yield Result(f"PCA, {size}", solving, peer, note=note)
+    yield Result(f"PCA, {size}", solving, peer, note=f"ours finds all components, the peer {K}")
 
     codes, white = run.encode(x), PCA(K, whiten=True).fit(flat)
     zca = uflviz.train("pca", data=x, outputs="zca", **options)

@@ -12,13 +12,14 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array, Weights
+from uflviz.layers.dense import column_sums
 from uflviz.layers.model import Model
 from uflviz.layers.synthesis import Synthesis
 from uflviz.optim.blocks import equal_slices, map_blocks, map_rows, split_rows, sum_blocks
 from uflviz.zca import zca_matrix
 
 _LARGE = 2e9  # multiplications in X'X from which it is taken in float32, at twice the speed
-_PARTS, _BLOCK = 4, 2048  # the threads' shares of a product, and the rows centred at a time
+_PARTS, _BLOCK = 4, 8192  # the threads' shares of a product, and the rows centred at a time
 
 
 def principal_components(x: Array, mean: Array | None) -> tuple[Array, Array]:
@@ -28,7 +29,7 @@ def principal_components(x: Array, mean: Array | None) -> tuple[Array, Array]:
     eigenvectors V give U = V X. Only the components that have any variance are then found.
     """
     m, n = x.shape
-    dtype = np.float32 if m >= n and m * n * n > _LARGE else np.float64
+    dtype = _precision(x)
 
     def centred(rows: slice) -> Array:
         X = x[rows].astype(dtype, copy=False)
@@ -54,9 +55,19 @@ def centre_of(x: Array, mean: Array | None) -> Array:
     return x.mean(1, keepdims=True) if mean is None else mean[None]
 
 
+def _precision(x: Array) -> type:
+    """Return the type in which blocks of x are multiplied. Their sums are always in float64."""
+    m, n = x.shape
+    return np.float32 if m >= n and m * n * n > _LARGE else np.float64
+
+
 def mean_example(x: Array) -> Array:
     """Return the mean of the rows, (pixels,)."""
-    total = sum_blocks(lambda rows: {"sum": x[rows].sum(0, np.float64)}, split_rows(*x.shape))
+
+    def sums(rows: slice) -> Weights:
+        return {"sum": column_sums(x[rows].astype(_precision(x), copy=False))}
+
+    total = sum_blocks(sums, split_rows(*x.shape))
     return (total["sum"] / len(x)).astype(np.float32)
 
 

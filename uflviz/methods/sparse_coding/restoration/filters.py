@@ -22,10 +22,10 @@ _LAMBDA = 3.5
 _NOISE_ENERGY = PATCH**2 * 1.1**2  # few patches of pure noise have a larger squared norm
 _STRIDE, _MOST_BASES, _BLOCK = 3, 24, 2000
 
-_GROUP, _GROUP_PATCH, _GROUP_STRIDE = 64, 6, 6
-_FLAT = 0.08  # where the guide's local variance is lower, it stands as it is
+_GROUP, _GROUP_PATCH, _GROUP_STRIDE = 48, 6, 6
+_FLAT = 0.12  # where the guide's local variance is lower, it stands as it is
 _GUIDE_WEIGHT = 2  # the guide counts as this many patches in the average
-_SHARING, _WINDOW = 3, 30  # 3 x 3 groups search one window of 30 x 30 places
+_SHARING, _WINDOW = 3, 26  # 3 x 3 groups search one window of 26 x 26 places
 _COARSE = 4  # the factor by which the planes are shrunk to denoise their lowest frequencies
 
 

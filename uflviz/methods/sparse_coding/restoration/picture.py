@@ -127,8 +127,7 @@ class Channels:
 
     def planes(self, values: Array) -> Array:
         """Return (planes, ...) in float32, for values of shape (..., channels)."""
-        planes = np.moveaxis(np.dot(values - self.mean, self.forward), -1, 0)
-        return np.ascontiguousarray(planes, np.float32)
+        return np.tensordot(self.forward, values - self.mean, (0, -1)).astype(np.float32)
 
     def filtered(self, values: Array, filter: Callable[[Array], Array]) -> Array:
         """Return (height, width, channels) in float64, with `filter` applied to its planes."""
