@@ -90,19 +90,19 @@ class Covariance:
         return solve
 
 
-def input_gains(x: Array, penalty_curvature: float) -> Array:
+def input_gains(x: Array, penalty_curvature: float, coupling: float = 0.01) -> Array:
     """Return, for each input of a centred layer, the factor that suits SGD's rate to the rows x.
 
-    The cost's curvature in a weight grows with the variance of its input, and with the largest
-    variance along any direction. The constants make a rate of about 1 the best for MNIST, and
-    bound the factor, since inputs that hardly vary may still have rare large values.
+    The cost's curvature in a weight grows with the variance of its input and, by `coupling`, with
+    the largest variance along any direction. The constants make a rate of about 1 the best for
+    MNIST, and bound the factor, since inputs that hardly vary may still have rare large values.
     """
     x = x - x.mean(0)
     variances = np.square(x).mean(0)
     axis = x[np.vecdot(x, x).argmax()]
     for _ in range(6):  # power iteration
         axis = (x @ (axis / (np.linalg.norm(axis) + _TINY))) @ x / len(x)
-    shared = variances.mean() + np.linalg.norm(axis) / 100 + penalty_curvature + 0.01
+    shared = variances.mean() + coupling * np.linalg.norm(axis) + penalty_curvature + 0.01
     gains: Array = 0.27 / (variances + shared)
     return gains
 

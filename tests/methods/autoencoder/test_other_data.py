@@ -76,3 +76,11 @@ def test_the_errors_are_those_of_the_reconstruction_and_of_the_mean_example():
     expected = [np.square(y - x).sum(1).mean() for y in (run.reconstruct(x), x.mean(0))]
     found = [results["reconstruction_error"], results["mean_example_error"]]
     assert found == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_wide_layer_stays_stable_at_the_full_rate_on_grey_pictures():
+    rng = np.random.default_rng(0)
+    scene = ndimage.gaussian_filter(rng.normal(size=(40, 40)), 3) + 0.5
+    views = np.array([scene[i : i + 32, j : j + 32] for i, j in rng.integers(5, size=(50, 2))])
+    x = views * rng.uniform(0.7, 1, (50, 1, 1))
+    assert error_share("denoising", x, hidden=128, iterations=250, schedule="constant") < 0.1

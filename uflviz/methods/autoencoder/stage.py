@@ -149,8 +149,11 @@ class DenseAutoencoder(Descent):
             return rule
         if not is_centred(task.settings):  # a heavy penalty must still not make it blow up
             return replace(rule, rate=rule.rate / max(1.0, 8 * curvature))
-        x = np.concatenate(self.perturbed((subsample(task.x, SUBSAMPLE),), task, task.rng("rate")))
-        optimiser, gains = replace(rule.optimiser, nesterov=True), input_gains(x, curvature)
+        x = subsample(task.x, SUBSAMPLE)
+        seen = np.concatenate(self.perturbed((x,), task, task.rng("rate")))
+        # An output's sigmoid is steep at grey values, and flat at black and white ones.
+        gains = input_gains(seen, curvature, max(0.01, float(np.mean(x * (1 - x))) / 2))
+        optimiser = replace(rule.optimiser, nesterov=True)
         return replace(rule, optimiser=optimiser, warm_up=_WARM_UP, gains={"W1": gains})
 
     def penalty_curvature(self, settings: Settings) -> float:
