@@ -58,9 +58,11 @@ def sparse_encoder(x, hidden, settings):
 def stack(x, y, x_test, y_test, settings):
     """Every stage of the `quick` preset; give the seconds and the test accuracy."""
     began = time.perf_counter()
+    share = settings["pretraining-share"]
+    early = settings | {"iterations": math.ceil(share * settings["iterations"])}
     encoders, features = [], x
     for units in settings["hidden"]:
-        encoders.append(sparse_encoder(features, units, settings))
+        encoders.append(sparse_encoder(features, units, early))
         features = layer(features, *encoders[-1]).detach()
     T = (0.005 * torch.randn(int(y.max()) + 1, features.shape[1])).requires_grad_()
 
@@ -73,7 +75,7 @@ def stack(x, y, x_test, y_test, settings):
         decay = settings["classifier-lambda"] / 2 * T.square().sum()
         return functional.cross_entropy(inputs @ T.T, labels) + decay
 
-    descend(cost, [T], [features, y], settings, "classifier-rate")
+    descend(cost, [T], [features, y], early, "classifier-rate")
     everything = [T, *(p for pair in encoders for p in pair)]
 
     def fine_cost(rows, labels):

@@ -1,12 +1,11 @@
 """The stack, beside PyTorch."""
 
-import functools
 import itertools
 
 import torch
 import torch_batches
 import torch_lbfgs
-from harness import Result, layer_products, products_seconds
+from harness import Result
 
 import uflviz
 
@@ -33,21 +32,18 @@ def accuracies(run):
     return "{test_accuracy_before_fine_tuning:.2%}, then {test_accuracy:.2%}".format(**results)
 
 
+# The best that was found for Adam without centring: ten epochs a stage.
+PEER = {"batch": 750, "iterations": 800, "pretraining-share": 1.0, "rate": 6e-3}
+
+
 def job_stack_quick():
-    """Ten epochs a stage: beside a usual recipe for Adam, and beside our own settings."""
+    """Time to about 98.3%. The second row gives the peer our own, shorter schedule."""
     run = uflviz.train("stacked-autoencoder", preset="quick")
-    usual = {"batch": 250, "iterations": 2400, "rate": 3e-3, "classifier-rate": 3e-3}
-    usual |= {"classifier-lambda": 3e-3, "fine-noise": 0}
-    for title, changes in (("batches of 250 at rate 0.003", usual), ("our settings", {})):
+    for title, changes in (("ten epochs a stage", PEER), ("our schedule", {})):
         torch.manual_seed(0)
         seconds, accuracy = torch_batches.stack(*tensors(run), run.settings.values | changes)
-        note = f"{accuracies(run)}; PyTorch with {title} ends at {accuracy:.2%}"
+        note = f"{accuracies(run)}; PyTorch's Adam with {title} ends at {accuracy:.2%}"
         yield Result("stack, `quick`", run.state.seconds, seconds, stack_flops(run), note)
-    layer = functools.partial(layer_products, run.settings.values["batch"])
-    pretraining = layer(784, 200, 2, 1, 2) + layer(200, 200, 2, 1, 2) + layer(200, 10, 1, 0, 1)
-    fine_tuning = layer(784, 200, 1, 0, 1) + layer(200, 200, 1, 1, 1) + layer(200, 10, 1, 1, 1)
-    seconds = run.settings.values["iterations"] * products_seconds(pretraining + fine_tuning)
-    yield Result("stack, `quick`, its products alone", seconds, None, stack_flops(run))
 
 
 def job_stack():
