@@ -97,6 +97,7 @@ def test_the_shortcut_has_the_right_gradient_and_survives_an_export(tmp_path):
     data = spectra()
     run = uflviz.train(STACK, data=data, hidden="9,9", iterations=30)
     assert np.abs(run.state.weights[-1]["S"]).max() > 1
+    assert "also reads the inputs directly" in run.verdict().detail
     assert check_gradients(run.experiment, run.settings, seed=0)[1]
     run.export(tmp_path / "weights.mat")
     again = uflviz.start(STACK, start=tmp_path / "weights.mat", data=data).train(until=0)

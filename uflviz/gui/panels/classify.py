@@ -18,7 +18,7 @@ from uflviz.gui.widgets.page_view import TilesView
 from uflviz.layers.softmax import Classifier
 from uflviz.training.scene import Scene
 
-_SHOWN = 24
+_GRIDS = {"picture": (24, 6), "signal": (12, 2), "record": (4, 2)}  # examples, and their columns
 _GUESSES = 3
 
 
@@ -85,9 +85,10 @@ class ClassifyPanel(Panel):
             return
         rows = self.confusion.examples(*cell) if cell else self.confusion.mistakes()
         what = f"of class {names[cell[0]]} taken for {names[cell[1]]}" if cell else "mistakes"
-        shown = np.full((_SHOWN, scene.layout.pixels), scene.limits[0], np.float32)
-        shown[: len(rows)] = _judged_on(scene)[1].x[rows[:_SHOWN]]
-        self.examples.show_item(scene.tiles(f"{len(rows):,} {what}", shown, 6))
+        count, columns = _GRIDS[scene.layout.kind]
+        shown = np.full((count, scene.layout.pixels), scene.limits[0], np.float32)
+        shown[: len(rows)] = _judged_on(scene)[1].x[rows[:count]]
+        self.examples.show_item(scene.tiles(f"{len(rows):,} {what}", shown, columns))
 
     def _read_pad(self) -> None:
         scene, ink = self._scene(), self.pad.ink()
