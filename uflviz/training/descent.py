@@ -88,7 +88,9 @@ class Descent(Stage):
         settings = task.settings
         optimiser = Adam() if settings[OPTIMISER] == "adam" else Sgd(settings[MOMENTUM])
         falling = settings[SCHEDULE] == "falling"
-        return Rule(optimiser, settings[self.rate], settings[BATCH], falling)
+        # Noise is drawn step by step, and the toolbox's figures are for a whole first step.
+        prompt = task.iteration > 0 or is_centred(settings)
+        return Rule(optimiser, settings[self.rate], settings[BATCH], falling, prompt=prompt)
 
     def uses_batches(self, settings: Settings) -> bool:
         """Return whether the stage learns from mini-batches, and not by L-BFGS."""

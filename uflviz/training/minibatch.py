@@ -108,6 +108,7 @@ class Rule:
     order: BatchOrder = batch_rows
     warm_up: int = 1  # updates over which the rate rises after momentum has been reset
     gains: Weights = field(default_factory=dict)  # for any weight, a factor on each column's rate
+    prompt: bool = True  # a budget's first step is one update, so that a change is seen at once
 
 
 class MiniBatch(NamedTuple):
@@ -160,7 +161,7 @@ def minibatch_steps(
     carried: Weights = {k: a for k, a in task.optimiser_state.items() if k not in state._fields}
     batches, budget = rule.order(task, rule.batch), task.budget
     # An update has its own cost too: that of Python, and of the passes over the weights.
-    for span in spans(task, 2e7 + work * (min(rule.batch, len(task.x)) + 40)):
+    for span in spans(task, 2e7 + work * (min(rule.batch, len(task.x)) + 40), rule.prompt):
         rng = task.rng("noise", span.start)
         metrics: dict[str, float] = {}
         for iteration, rows in zip(span, batches, strict=False):
@@ -174,16 +175,13 @@ def minibatch_steps(
         yield Update(_copies(weights), metrics, _copies({**state._asdict(), **carried}), len(span))
 
 
-def spans(task: Task, update_work: float) -> Iterator[range]:
-    """Yield the iterations of each step that is left, given the operations of one update.
-
-    The first step of a budget is a single update, so that a change of settings is seen at once.
-    """
+def spans(task: Task, update_work: float, prompt: bool) -> Iterator[range]:
+    """Yield the iterations of each step that is left, given the operations of one update."""
     start, budget = task.iteration, task.budget
     size = int(_STEP_WORK / update_work)
     size = max(size, min(4 * size, len(budget) // _MANY_STEPS))
     size = max(1, min(size, len(budget) // _FEWEST_STEPS))
-    if task.starts_budget:
+    if prompt and task.starts_budget:
         yield range(start, start := start + 1)
     for first in range(start, budget.stop, size):
         yield range(first, min(first + size, budget.stop))
