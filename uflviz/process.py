@@ -100,6 +100,19 @@ def _let_any_thread_set_blas() -> None:
         pass
 
 
+# Memory
+
+
+@functools.cache
+def reuse_freed_memory() -> None:
+    """Let malloc keep up to 62 MB of freed memory, as it does once any array of 31 MB is freed.
+
+    Until then glibc returns the arrays of each update to the system, and the page faults of
+    getting them back make a convolutional update take half as long again.
+    """
+    bytes(31 << 20)  # no page of it is touched
+
+
 # Warnings and logs
 
 

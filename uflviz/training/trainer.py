@@ -13,7 +13,7 @@ from uflviz.arrays import Weights, frozen
 from uflviz.data.dataset import Dataset
 from uflviz.errors import Cancelled
 from uflviz.optim.stop import Stop
-from uflviz.process import single_threaded_blas
+from uflviz.process import reuse_freed_memory, single_threaded_blas
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, Task, Update, model_of
 from uflviz.training.state import Event, State
@@ -46,6 +46,7 @@ class Trainer:
         and at the stage after those whose weights are `below`.
         A step is restarted if the settings change during it, so that the change shows at once.
         """
+        reuse_freed_memory()
         state, updates = start, None
         self._base = None
         if state is None:
