@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from uflviz.analysis.feature_maps import feature_maps, window_of
 from uflviz.analysis.pages import Page
 from uflviz.arrays import Array
 from uflviz.data.dataset import Dataset, Prepared
-from uflviz.data.preparation.inputs import Inputs
+from uflviz.data.preparation.inputs import Inputs, new_picture
 from uflviz.data.readers.contents import real_array
 from uflviz.errors import InputError, TrainingError
 from uflviz.exchange.export import export
@@ -25,14 +26,21 @@ from uflviz.runs import storage
 from uflviz.runs.history import History
 from uflviz.runs.options import SEED, origin_of, split_options
 from uflviz.runs.record import Record
-from uflviz.training.kinds import Count
+from uflviz.training.kinds import Choice, Count, Log
 from uflviz.training.settings import Setting
 from uflviz.training.state import State
 from uflviz.training.verdict import Verdict
 
 File = str | os.PathLike[str]
 
+_BASES = Setting("bases", Count(1, 1_000_000), 1, "The most bases for each example.")
+_TOLERANCE = Setting("tolerance", Log(1e-6, 1, zero=True), 0.0, "The squared residual to stop at.")
+
 _SAMPLES = Setting("n", Count(1, 100_000_000), 1, "How many samples to draw.")
+_STRIDE = Setting("stride", Count(1, 1_000_000), 1, "The pixels from one place to the next.")
+_POOL = Setting("pool", Count(1, 1_000_000), 1, "The side of a block of places.")
+_POOLING = Setting("pooling", Choice(("mean", "max")), "mean", "What a block gives.")
+_LAYER = Setting("layer", Count(1, 1000), 1, "The layer, counted from the pixels.")
 _STEPS = Setting("steps", Count(1, 100_000_000), 1000, "Gibbs steps for each sample.")
 
 
@@ -105,14 +113,53 @@ class Run(Record):
             raise InputError(f"This run has no stage {stage}. Its stages are: {', '.join(names)}.")
         return self.scene().after_stage(names.index(stage)).filters.copy()
 
-    def encode(self, x: ArrayLike, layer: int | None = None, prepared: bool | None = None) -> Array:
-        """Return the examples' codes, in the top hidden layer or in `layer`, counted from 1."""
-        layers = self._model().layers(self._inputs(x, prepared).rows())
+    def encode(
+        self,
+        x: ArrayLike,
+        layer: int | None = None,
+        prepared: bool | None = None,
+        *,
+        bases: int | None = None,
+        tolerance: float | None = None,
+    ) -> Array:
+        """Return the examples' codes, in the top hidden layer or in `layer`, counted from 1.
+
+        With `bases` or `tolerance`, a dictionary codes by orthogonal matching pursuit. An example
+        then stops at that many bases, or at that squared residual in the model's units.
+        """
+        model, rows = self._model(), self._inputs(x, prepared).rows()
+        if bases is None and tolerance is None:
+            layers = model.layers(rows)
+        else:
+            most = rows.shape[1] if bases is None else _BASES.parse(bases)
+            layers = [model.pursued(rows, most, _TOLERANCE.parse(tolerance or 0))]
         if layer is None:
             return layers[-1]
         if layer not in range(1, len(layers) + 1):
             raise InputError(f"There is no layer {layer}. Choose from 1 to {len(layers)}.")
         return layers[int(layer) - 1]
+
+    def feature_maps(
+        self,
+        picture: ArrayLike | File,
+        stride: int = 1,
+        pool: int = 1,
+        pooling: str = "mean",
+        layer: int = 1,
+        prepared: bool | None = None,
+    ) -> Array:
+        """Return (rows, columns, units): the codes at every place of a picture of any size.
+
+        Entry [i, j] is the code of the patch whose top left pixel is [i * stride, j * stride].
+        With `pool`, each block of pool x pool places gives its "mean" or its "max". The picture
+        is prepared as the training pictures were, and so is halved while over 2.1 megapixels.
+        """
+        prepared = isinstance(picture, Prepared) if prepared is None else prepared
+        window = window_of(self._model(), self.layout, _LAYER.parse(layer))
+        summary = np.mean if _POOLING.parse(pooling) == "mean" else np.max
+        given = new_picture(picture, self.source.origin, prepared)
+        stride, pool = _STRIDE.parse(stride), _POOL.parse(pool)
+        return feature_maps(given, self.layout, window, prepared, stride, pool, summary)
 
     def decode(self, codes: ArrayLike, prepared: bool = False) -> Array:
         """Return the examples that codes stand for, as (examples, *shape), or one for one code."""

@@ -1,11 +1,20 @@
 """What every trained model offers, whatever learned it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.errors import InputError
+
+
+class Window(NamedTuple):
+    """How one layer of a convolutional model encodes one place of a picture."""
+
+    side: int  # of the square of pixels that a unit sees
+    encode: Callable[[Array], Array]  # (places, that square's values) to (places, units)
 
 
 class Model(ABC):
@@ -37,6 +46,10 @@ class Model(ABC):
     def layers(self, x: Array) -> list[Array]:
         """The activations of each hidden layer, from the pixels up."""
         return [self.encode(x)]
+
+    def windows(self) -> list[Window]:
+        """Return a window for each convolutional layer, from the pixels up."""
+        return []
 
     def pursued(self, x: Array, bases: int, tolerance: float) -> Array:
         """Return (examples, units): codes by orthogonal matching pursuit."""

@@ -2,7 +2,7 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
@@ -140,6 +140,18 @@ class Stage(ABC):
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
         """Small instances of whatever is smooth here, for the gradient check."""
         return []
+
+
+class BorrowsFilters(Stage):
+    """A first stage that can take the filters of a run of any other experiment."""
+
+    @abstractmethod
+    def settings_for(self, filters: Array) -> Mapping[str, object]:
+        """Return the settings that filters (units, *shape) call for, or raise InputError."""
+
+    @abstractmethod
+    def borrowed(self, filters: Array, task: Task) -> Weights:
+        """Return the stage's weights, with these filters in place of its own."""
 
 
 def model_of(

@@ -1,6 +1,8 @@
 """New examples for a trained run: their shape and units are checked, and never guessed."""
 
+import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +11,11 @@ import numpy as np
 from uflviz.arrays import Array
 from uflviz.data.dataset import Layout, Prepared
 from uflviz.data.origin import Origin
-from uflviz.data.pixels import fitted
-from uflviz.data.readers.contents import checked_range, real_array, size_text
+from uflviz.data.pixels import fitted, shrunk
+from uflviz.data.readers.contents import Picture, checked_range, real_array, size_text
+from uflviz.data.readers.pictures import pages
 from uflviz.errors import InputError
+from uflviz.files import as_path
 
 _MOST_STRETCH = 4  # of a picture that is resized; beyond it, the input may be a matrix of rows
 _FAR = 8  # times the training range: values so far outside it are in other units
@@ -60,7 +64,7 @@ class Inputs:
         if len(self.given):
             limits = checked_range(self.given, "The input")
             if check_units and not self.prepared:
-                self._require_same_units(*limits)
+                require_same_units(self.given, self.layout, *limits)
         if self.prepared:
             return np.ascontiguousarray(self.given, np.float32)
         # In float64, so that the result does not depend on the type that holds the values.
@@ -83,31 +87,59 @@ class Inputs:
             return outputs.view(Prepared)
         return self.layout.preparation.restore(outputs, self.given)
 
-    def _require_same_units(self, low: float, high: float) -> None:
-        if (seen := self.layout.preparation.seen) is None:
-            return
-        x, (least, most) = self.given, seen
-        below, above = least - _FAR * (most - least), most + _FAR * (most - least)
-        # A few far values are outliers. Other units show in most of the examples.
-        large = (low < below or high > above) and (
-            np.median(((x < below) | (x > above)).sum(1)) >= max(2, 0.02 * x.shape[1])
+
+def require_same_units(x: Array, layout: Layout, low: float, high: float) -> None:
+    """Refuse rows x, whose values run from low to high, if they are plainly in other units."""
+    if (seen := layout.preparation.seen) is None:
+        return
+    least, most = seen
+    below, above = least - _FAR * (most - least), most + _FAR * (most - least)
+    # A few far values are outliers. Other units show in most of the examples.
+    large = (low < below or high > above) and (
+        np.median(((x < below) | (x > above)).sum(1)) >= max(2, 0.02 * x.shape[1])
+    )
+    large = large or high < 2 * least - most or low > 2 * most - least  # no value is near
+    # A dark patch of an 8-bit photo may well hold only 0 and 1.
+    small = least >= 0 and most > 32 and low >= -most / 32 and high > 0
+    small = small and high <= (1 if low >= 0 else most / 32)
+    if large or (small and (not layout.patches or (x % 1).any())):
+        raise InputError(
+            f"This run learned from values of {least:.5g} to {most:.5g}, and these run from "
+            f"{low:.5g} to {high:.5g}. Scale them to the training data's units, or pass "
+            "prepared=True if they are in the model's units, as run.dataset.train.x is."
         )
-        large = large or high < 2 * least - most or low > 2 * most - least  # no value is near
-        # A dark patch of an 8-bit photo may well hold only 0 and 1.
-        small = least >= 0 and most > 32 and low >= -most / 32 and high > 0
-        small = small and high <= (1 if low >= 0 else most / 32)
-        if large or (small and (not self.layout.patches or (x % 1).any())):
+
+
+def new_picture(given: Any, origin: Origin, prepared: bool) -> Picture:
+    """Return one picture of any size, from a file or an array, upright as in training."""
+    name, own = "The picture", Origin() if prepared or _is_matlab(origin) else origin
+    if isinstance(given, str | os.PathLike):
+        if not (path := as_path(given)).is_file():
+            raise InputError(f"There is no file {path}.")
+        picture, *others = pages(path, path.name)
+        if others:
+            raise InputError(f"{path.name} holds {len(others) + 1} pictures. Give one at a time.")
+    else:
+        x = real_array(given, name)
+        if x.ndim not in (2, 3) or not x.size:
             raise InputError(
-                f"This run learned from values of {least:.5g} to {most:.5g}, and these run from "
-                f"{low:.5g} to {high:.5g}. Scale them to the training data's units, or pass "
-                "prepared=True if they are in the model's units, as run.dataset.train.x is."
+                f"{name} has shape {x.shape}. Give one of (height, width) or (height, width, "
+                "channels)."
             )
+        x = np.moveaxis(x, 0, 2) if own.channels == "first" and x.ndim == 3 else x
+        picture = Picture(name, x.shape, partial(shrunk, x))
+    return picture.transposed() if own.transpose else picture
+
+
+def _is_matlab(origin: Origin) -> bool:
+    """Such data's options are relative to MATLAB's order of axes, and new examples are NumPy's."""
+    return isinstance(origin.source, Path) and origin.source.suffix.lower() == ".mat"
 
 
 def _as_stored(picture: Array, origin: Origin) -> Array:
     """Return an upright picture with its axes as the training data had them, if they differed."""
-    if isinstance(origin.source, Path) and origin.source.suffix.lower() == ".mat":
-        return picture  # its options are relative to MATLAB's order, and new examples are NumPy's
+    if _is_matlab(origin):
+        return picture
     picture = picture.swapaxes(0, 1) if origin.transpose else picture
     first = origin.channels == "first" and picture.ndim == 3
     return np.moveaxis(picture, 2, 0) if first else picture

@@ -35,6 +35,11 @@ class Picture:
     rgb: bool = True  # if it has three channels: they are red, green and blue
     note: str = ""  # a sentence for the user on how it was read
 
+    def transposed(self) -> "Picture":
+        """Return it with its rows as columns."""
+        shape = (*self.shape[1::-1], *self.shape[2:])
+        return replace(self, shape=shape, read=lambda by: self.read(by).swapaxes(0, 1))
+
 
 def kept_if_small(picture: Picture, decode: Callable[[], Array]) -> Picture:
     """Return the picture, decoded now if it is small. Any damage is reported when it is read."""

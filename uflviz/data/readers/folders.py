@@ -124,7 +124,4 @@ def _shaped(picture: Picture, origin: Origin) -> Picture:
         origin.refuse(f"{picture.name}, which has no channels", "channels")
     if origin.stored_shape not in (None, shape, (*shape, 1)):
         origin.refuse(f"{picture.name}, which is {size_text(shape)}", "shape")
-    if not origin.transpose:
-        return picture
-    shape = (*shape[1::-1], *shape[2:])
-    return replace(picture, shape=shape, read=lambda by: picture.read(by).swapaxes(0, 1))
+    return picture.transposed() if origin.transpose else picture

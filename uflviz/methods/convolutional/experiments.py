@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from uflviz.data.dataset import Recipe
+from uflviz.data.dataset import Dataset, Recipe
+from uflviz.layers.convolution import LayerSize
 from uflviz.methods.convolutional.matlab import ConvolutionalFormat
 from uflviz.methods.convolutional.stage import KERNEL, POOL, Convolutional
 from uflviz.methods.convolutional.views import FEATURE_MAPS, KERNEL_BY_KERNEL
@@ -11,9 +12,14 @@ from uflviz.training.corruption import CORRUPTION, NOISE, noise_at
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import optimiser_settings
 from uflviz.training.reconstruction import RECONSTRUCTIONS, reconstruction_verdict
+from uflviz.training.settings import Settings
 
 _CORRUPTION = replace(CORRUPTION.at("gaussian"), live=False)
 _BRIEF = {"examples": 10_000, "iterations": 600}
+
+
+def _pool_that_fits(data: Dataset, settings: Settings) -> int:
+    return max(1, min(3, min(data.layout.shape[:2]) - settings[KERNEL] + 1))
 
 
 def _condition(name: str, description: str, noise: float, pool: int) -> Preset:
@@ -31,7 +37,7 @@ CONVOLUTIONAL = Experiment(
         _CORRUPTION,
         HIDDEN.at(20),
         KERNEL,
-        POOL.at(3),
+        replace(POOL.at(3), for_data=_pool_that_fits),
         PATCH.at(0),
         EXAMPLES.at(60_000),
         *optimiser_settings(
@@ -46,7 +52,7 @@ CONVOLUTIONAL = Experiment(
         _condition("max-pooling", "Max-pooling of 2 × 2, and no noise", noise=0.0, pool=2),
     ),
     recipe=lambda settings: Recipe("digits", "unit", settings[PATCH], settings[EXAMPLES]),
-    stages=lambda settings: [Convolutional()],
+    stages=lambda given: [Convolutional([LayerSize(given[HIDDEN], given[KERNEL], given[POOL])])],
     capabilities=frozenset({Capability.RECONSTRUCTS}),
     views=(RECONSTRUCTIONS, FEATURE_MAPS),
     walkthroughs=(KERNEL_BY_KERNEL,),

@@ -3,40 +3,49 @@
     h_k = pool(f(x correlated with W_k + b_k))        y = f(sum of h_k convolved with W_k + c)
 
 f is LeCun's scaled tanh. Pooling keeps the largest value of each block, and zeroes the others.
+Since f only rises, the code pools first, and applies f to the values that are left.
 """
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.layers.model import Model
+from uflviz.layers.convolution import (
+    Convolution,
+    channel_sums,
+    example_blocks,
+    examples_first,
+    examples_last,
+)
+from uflviz.layers.dense import affine
+from uflviz.layers.model import Model, Window
 from uflviz.layers.penalties import mean_cost, squared_norm
-from uflviz.methods.convolutional.convolution import Windows, channel_sums, convolve, pool_winners
-from uflviz.optim.blocks import equal_slices, map_blocks
+from uflviz.layers.pooling import Winners, max_pool, unpool
+from uflviz.layers.tanh import scaled_tanh, tanh_slope
+from uflviz.optim.blocks import map_blocks
 from uflviz.optim.cost import Cost
-
-_GAIN, _SLOPE = 1.7159, 2 / 3  # f(z) = _GAIN tanh(_SLOPE z)
-_BLOCK_NUMBERS = 1_000_000
 
 
 def convolutional_cost(net: "ConvolutionalAutoencoder", noisy: Array, clean: Array) -> Cost:
     """Return J = <|y - x|^2 / 2> for the clean x, where the encoder sees the noisy x."""
-    W, side = net.W, net.W.shape[1]
+    conv = net.convolution
 
     def sums(rows: slice) -> Weights:
-        x = Windows(net.pictures(noisy[rows]), side)
-        h, kept = net.hidden(x, net.pool)
+        x = conv.pictures(examples_last(noisy[rows], net.shape))
+        pooled, winners = net.hidden(x, net.pool)
+        h = conv.maps(unpool(pooled, winners))
         y = net.output(h)
-        residual = y - net.pictures(clean[rows])
-        dz2 = _through_tanh(residual, y)
-        dz2_windows = Windows(dz2, side)
-        dz1 = _through_tanh(dz2_windows.correlate(W), h)
-        dz1 *= kept
+        residual = y - examples_last(clean[rows], net.shape)
+        dz2 = residual * tanh_slope(y)
+        d2 = conv.pictures(dz2)
+        dz1 = conv.correlate(d2)
+        dz1 *= unpool(tanh_slope(pooled), winners)
         return {
             "error": squared_norm(residual.reshape(len(y), -1)) / 2,
-            "W": (dz2_windows.weighted_sum(h) + x.weighted_sum(dz1)).reshape(W.shape),
+            "W": conv.kernel_gradient(d2, h) + conv.kernel_gradient(x, conv.maps(dz1)),
             "b": channel_sums(dz1),
             "c": channel_sums(dz2),
         }
@@ -52,28 +61,23 @@ class ConvolutionalAutoencoder(Model):
     shape: tuple[int, ...]  # of a picture
     pool: int = 1
 
-    def pictures(self, x: Array) -> Array:
-        """Return the examples as (rows, channels, columns, examples), as `convolution` has them."""
-        upright = x.reshape(len(x), *self.shape[:2], len(self.c))
-        return np.ascontiguousarray(upright.transpose(1, 3, 2, 0))
+    @cached_property
+    def convolution(self) -> Convolution:
+        return Convolution.of(self.W, self.shape)
 
-    def hidden(self, x: Windows, pool: int) -> tuple[Array, Array]:
-        """Return h, in that order of axes, and a mask of the values that pooling has kept."""
-        z = x.correlate(self.W)
-        z += self.b[:, None, None]
-        kept = pool_winners(z, pool)
-        h = _tanh_in_place(z)
-        h *= kept
-        return h, kept
+    def hidden(self, x: Array, pool: int) -> tuple[Array, Winners]:
+        """Return the values of h that pooling keeps, and their places, for `pictures(x)`."""
+        z, winners = max_pool(self.convolution.correlate(x), pool)
+        return scaled_tanh(z + self.b[:, None, None]), winners
 
     def output(self, h: Array) -> Array:
-        """Return y, in that order of axes."""
-        return _tanh_in_place(convolve(h, self.W) + self.c[:, None, None])
+        """Return y as (rows, channels, columns, examples), for the convolution's `maps(h)`."""
+        return scaled_tanh(self.convolution.convolve(h) + self.c[:, None, None])
 
     def maps(self, x: Array, pool: int = 1) -> Array:
         """Return the feature maps as (examples, kernels, rows, columns)."""
-        h, _ = self.hidden(Windows(self.pictures(x), self.W.shape[1]), pool)
-        return h.transpose(3, 1, 0, 2)
+        pictures = self.convolution.pictures(examples_last(x, self.shape))
+        return unpool(*self.hidden(pictures, pool)).transpose(3, 1, 0, 2)
 
     def encode(self, x: Array) -> Array:
         """Return each kernel's strongest response. `layers` has the whole maps."""
@@ -84,10 +88,13 @@ class ConvolutionalAutoencoder(Model):
         maps = map_blocks(lambda rows: self.maps(x[rows], self.pool), self.blocks(len(x)))
         return [np.concatenate(list(maps))]
 
+    def windows(self) -> list[Window]:
+        return [Window(self.W.shape[1], lambda x: scaled_tanh(affine(x, self.filters(), self.b)))]
+
     def decode(self, codes: Array) -> Array:
         """Return (examples, pixels) from feature maps (examples, kernels, rows, columns)."""
-        y = self.output(np.ascontiguousarray(codes.transpose(2, 1, 3, 0)))
-        return y.transpose(3, 0, 2, 1).reshape(len(codes), math.prod(self.shape))
+        h = np.ascontiguousarray(codes.transpose(2, 1, 3, 0))
+        return examples_first(self.output(self.convolution.maps(h)))
 
     def reconstruct(self, x: Array) -> Array:
         blocks = self.blocks(len(x))
@@ -106,28 +113,5 @@ class ConvolutionalAutoencoder(Model):
 
     def blocks(self, count: int) -> list[slice]:
         """Return the blocks in which to go through this many examples."""
-        numbers = count * math.prod(self.shape[:2]) * (len(self.W) + self.W[0].size)
-        parts = max(1, min(count, 2 * round(numbers / (2 * _BLOCK_NUMBERS))))
-        return equal_slices(count, parts)
-
-
-def inverse_tanh(y: Array) -> Array:
-    """Return the z for which f(z) = y, where y is first brought inside f's range."""
-    z: Array = np.arctanh(np.clip(y / _GAIN, -0.9, 0.9)) / _SLOPE
-    return z
-
-
-def _tanh_in_place(z: Array) -> Array:
-    z *= _SLOPE
-    np.tanh(z, out=z)
-    z *= _GAIN
-    return z
-
-
-def _through_tanh(delta: Array, y: Array) -> Array:
-    """Return the gradient at f's input, from the gradient `delta` at its output y."""
-    slope: Array = np.square(y)
-    slope *= -_SLOPE / _GAIN
-    slope += _SLOPE * _GAIN
-    slope *= delta
-    return slope
+        width = len(self.W) + self.W.shape[1] * self.W.shape[3]
+        return example_blocks(count, math.prod(self.shape[:2]) * width)

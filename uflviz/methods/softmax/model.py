@@ -16,7 +16,7 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.layers.dense import column_sums
-from uflviz.layers.model import Model
+from uflviz.layers.model import Model, Window
 from uflviz.layers.penalties import mean_cost
 from uflviz.layers.softmax import Classifier, cross_entropy
 from uflviz.optim.blocks import map_rows, split_rows
@@ -71,6 +71,9 @@ class SoftmaxRegression(Classifier):
 
     def layers(self, x: Array) -> list[Array]:
         return super().layers(x) if self.below is None else self.below.layers(x)
+
+    def windows(self) -> list[Window]:
+        return [] if self.below is None else self.below.windows()
 
     def decode(self, codes: Array) -> Array:
         return super().decode(codes) if self.below is None else self.below.decode(codes)

@@ -1,7 +1,6 @@
 """What the stages that learn from labels share, and the stage of softmax regression."""
 
 import math
-from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -64,9 +63,11 @@ class Supervised(Descent):
     def __init__(self, rate: Setting[float] = RATE, decay: Setting[float] | None = LAMBDA) -> None:
         self.rate, self.decay = rate, decay
 
-    @abstractmethod
-    def classifier(self, weights: Weights) -> Classifier:
-        """Return the classifier of this stage's own inputs."""
+    def of_inputs(self, weights: Weights, task: Task) -> Classifier:
+        """Return the classifier of this stage's own inputs, which is its model with none below."""
+        classifier = self.model(weights, task.settings, task.data.layout, None)
+        assert isinstance(classifier, Classifier)
+        return classifier
 
     def has_biases(self, settings: Settings) -> bool:
         return settings[BIASES]
@@ -105,14 +106,18 @@ class Supervised(Descent):
 
     def diagnostics(self, weights: Weights, task: Task) -> Metrics:
         x, labels = (subsample(array, 200) for array in self.batch(task))
-        return {"accuracy": self.classifier(weights).loss_and_accuracy(x, labels)[1]}
+        return {"accuracy": self.of_inputs(weights, task).loss_and_accuracy(x, labels)[1]}
 
     def results(self, task: Task) -> Metrics:
         model = self.model(task.weights, task.settings, task.data.layout, task.below)
         assert isinstance(model, Classifier)
         largest = np.bincount(self.batch(task)[1]).argmax()
         guessing = np.mean(self.judged_on(task.data, task.settings)[1].y == largest)
-        scores = split_scores(model, labelled(task.data, task.settings))
+        data = labelled(task.data, task.settings)
+        scores = _scores(self.of_inputs(task.weights, task), "training", *self.batch(task))
+        for name, split in (("validation", data.validation), ("test", data.test)):
+            if split is not None and split.y is not None:
+                scores |= _scores(model, name, split.x, split.y)
         return scores | {"largest_class_accuracy": float(guessing)}
 
 
@@ -157,6 +162,22 @@ class Softmax(Supervised):
     ) -> Model:
         return SoftmaxRegression.of(weights, below)
 
+    def test_accuracy_on(self, task: Task, below: Model | None) -> float:
+        """Return the test accuracy of this stage, trained anew on another model's features.
+
+        Without a model, it is trained on the examples themselves.
+        """
+        x, budget = self.inputs(task.data, below, task.settings), range(len(task.budget))
+        other = Task(task.data, x, below, task.settings, task.seed, budget=budget)
+        other = replace(other, weights=self.initial(other))
+        for update in self.steps(other) if budget else ():
+            other = replace(other, weights=update.weights)
+            if update.stop:
+                break
+        _, test = self.judged_on(task.data, task.settings)
+        model = SoftmaxRegression.of(other.weights, below)
+        return _scores(model, "test", test.x, labels_of(test))["test_accuracy"]
+
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
         batch, weights = small_batch(rng), {"T": rng.normal(0, 0.3, (3, 4))}
         if self.has_biases(settings):
@@ -169,18 +190,12 @@ def small_batch(rng: np.random.Generator) -> Batch:
     return rng.uniform(0, 1, (5, 4)), np.arange(5) % 3
 
 
-def split_scores(classifier: Classifier, data: Dataset) -> dict[str, float]:
-    """Return the loss and accuracy on each labelled split: `test_loss`, `test_accuracy`, ..."""
-    scores: dict[str, float] = {}
-    splits = {"training": data.train, "validation": data.validation, "test": data.test}
-    for name, split in splits.items():
-        if split is not None and split.y is not None:
-            sums, count = np.zeros(2), len(split.x)
-            for first in range(0, count, _SCORED_AT_ONCE):
-                if count > _SCORED_AT_ONCE:
-                    progress.report(f"Scoring the {name} examples", first / count)
-                x, y = (array[first : first + _SCORED_AT_ONCE] for array in (split.x, split.y))
-                sums += np.multiply(classifier.loss_and_accuracy(x, y), len(x))
-            loss, accuracy = float(sums[0]) / count, round(sums[1]) / count
-            scores |= {f"{name}_loss": loss, f"{name}_accuracy": accuracy}
-    return scores
+def _scores(classifier: Classifier, name: str, x: Array, labels: Array) -> dict[str, float]:
+    """Return the loss and accuracy on the split of this name, such as `test_accuracy`."""
+    sums, count = np.zeros(2), len(x)
+    for first in range(0, count, _SCORED_AT_ONCE):
+        if count > _SCORED_AT_ONCE:
+            progress.report(f"Scoring the {name} examples", first / count)
+        rows = slice(first, first + _SCORED_AT_ONCE)
+        sums += np.multiply(classifier.loss_and_accuracy(x[rows], labels[rows]), len(x[rows]))
+    return {f"{name}_loss": float(sums[0]) / count, f"{name}_accuracy": round(sums[1]) / count}

@@ -45,22 +45,27 @@ def network_cost(
 
     Its by-products are the mean inputs of the layers, such as "T input", for centring.
     """
-    names = layer_names(weights)
 
     def sums(rows: slice) -> Weights:
-        own_masks = [mask[rows] for mask in masks]
-        loss, inputs, deltas = backpropagate(weights, x[rows], labels[rows], own_masks)
-        found = {"loss": loss}
-        for (W, b), below, delta in zip(names, inputs, deltas, strict=True):
-            found[W], db = layer_gradient(delta, below)
-            found |= {b: db} if b in weights else {}
-            found[f"{W} input"] = column_sums(below)
-        if "S" in weights:
-            found["S"] = deltas[-1].T @ x[rows]
-        return found
+        return summed_gradient(weights, x[rows], labels[rows], [mask[rows] for mask in masks])[0]
 
-    means = [f"{W} input" for W, _ in names]
+    means = [f"{W} input" for W, _ in layer_names(weights)]
     return mean_cost(sums, _blocks(weights, x), decay, {"T": weights["T"]}, means)
+
+
+def summed_gradient(
+    weights: Weights, x: Array, labels: Array, masks: Sequence[Array] = ()
+) -> tuple[dict[str, Array], Array]:
+    """Return the loss, its gradient and each layer's inputs, summed over the rows; and D1."""
+    loss, inputs, deltas = backpropagate(weights, x, labels, masks)
+    found = {"loss": loss}
+    for (W, b), below, delta in zip(layer_names(weights), inputs, deltas, strict=True):
+        found[W], db = layer_gradient(delta, below)
+        found |= {b: db} if b in weights else {}
+        found[f"{W} input"] = column_sums(below)
+    if "S" in weights:
+        found["S"] = deltas[-1].T @ x
+    return found, deltas[0]
 
 
 def with_decay(cost: Cost, term: str, decay: float, distances: Weights) -> Cost:

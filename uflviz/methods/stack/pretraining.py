@@ -1,7 +1,6 @@
 """The stages before fine-tuning: other methods' stages, adapted to train one layer of a stack."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from uflviz.methods.autoencoder.stage import (
 )
 from uflviz.methods.rbm.model import Rbm
 from uflviz.methods.rbm.stage import SCORED_ROWS, Learning, RbmStage, reconstruction_error
-from uflviz.methods.softmax.labels import is_self_taught, labelled, unlabelled
+from uflviz.methods.softmax.labels import is_self_taught, unlabelled
 from uflviz.methods.softmax.stage import Softmax
 from uflviz.methods.stack import settings as stack
 from uflviz.methods.stack.model import Stack
@@ -31,12 +30,14 @@ from uflviz.training.state import Metrics
 _TOLERANCES = (1e-4, 1e-3)  # the features stop improving long before the cost has converged
 
 
-class _BeforeFineTuning(Stage):
+class BeforeFineTuning(Stage):
+    """A stage that gets a share of the iterations that fine-tuning has."""
+
     def iterations(self, settings: Settings) -> int:
         return math.ceil(settings[stack.PRETRAINING_SHARE] * settings[stack.ITERATIONS])
 
 
-class SoftmaxLayer(_BeforeFineTuning, Softmax):
+class SoftmaxLayer(BeforeFineTuning, Softmax):
     """The classifier on the top layer's features."""
 
     def __init__(self) -> None:
@@ -45,22 +46,11 @@ class SoftmaxLayer(_BeforeFineTuning, Softmax):
     def results(self, task: Task) -> Metrics:
         results = dict(super().results(task))
         if is_self_taught(task.settings):
-            results["raw_pixel_test_accuracy"] = self._accuracy_without_features(task)
+            results["raw_pixel_test_accuracy"] = self.test_accuracy_on(task, None)
         return results
 
-    def _accuracy_without_features(self, task: Task) -> float:
-        """Return the test accuracy of this same stage, trained on the examples themselves."""
-        x, budget = labelled(task.data, task.settings).train.x, range(len(task.budget))
-        raw = Task(task.data, x, None, task.settings, task.seed, budget=budget)
-        raw = replace(raw, weights=self.initial(raw))
-        for update in self.steps(raw) if budget else ():
-            raw = replace(raw, weights=update.weights)
-            if update.stop:
-                break
-        return super().results(raw)["test_accuracy"]
 
-
-class _Layer(_BeforeFineTuning):
+class _Layer(BeforeFineTuning):
     """A stage that learns from the layer below without labels. Only its encoder is kept."""
 
     encoder = ("W1", "b1")
@@ -116,9 +106,6 @@ class RbmLayer(_Layer, RbmStage):
         return Learning(
             Rule(Sgd(), settings[stack.RATE], settings[BATCH], falling), centred=centred
         )
-
-    def is_gaussian(self, settings: Settings, layout: Layout) -> bool:
-        return False
 
     def initial(self, task: Task) -> Weights:
         start = super().initial(task)

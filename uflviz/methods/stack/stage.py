@@ -44,10 +44,10 @@ from uflviz.training.state import Metrics
 
 _SQUARED_ERROR = Term("loss", "error", "½ ⟨‖y − t‖²⟩", r"\frac{1}{2m}\sum_i \|y_i - t_i\|^2")
 _LAYER_DECAY = Term(
-    "layer_decay", "decay of the layers", "½ λₗ ‖W − W₀‖²", r"\frac{\lambda_l}{2}\|W - W_0\|^2"
+    "layer_decay", "layers' decay", "½ λₗ ‖W − W₀‖²", r"\frac{\lambda_l}{2}\|W - W_0\|^2"
 )
 _SHORTCUT_DECAY = Term(
-    "shortcut_decay", "decay of the shortcut", "½ λₛ ‖S‖²", r"\frac{\lambda_s}{2}\|S\|^2"
+    "shortcut_decay", "shortcut's decay", "½ λₛ ‖S‖²", r"\frac{\lambda_s}{2}\|S\|^2"
 )
 _SHORTCUT_LAMBDA = LAMBDA.default  # that of softmax regression, which the shortcut is
 _FAIR_ACCURACY = 0.8
@@ -97,15 +97,11 @@ class FineTuning(Supervised):
     def results(self, task: Task) -> Metrics:
         scores, test = dict(super().results(task)), labelled(task.data, task.settings).test
         if test is not None and test.y is not None:
-            below = task.below
-            before = below if isinstance(below, Classifier) else self.classifier(self.initial(task))
+            before = task.below
+            if not isinstance(before, Classifier):
+                before = self.of_inputs(self.initial(task), task)
             _, scores["test_accuracy_before_fine_tuning"] = before.loss_and_accuracy(test.x, test.y)
         return scores
-
-    def model(
-        self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
-    ) -> Model:
-        return self.classifier(weights)
 
 
 class DenseFineTuning(FineTuning):
@@ -130,7 +126,9 @@ class DenseFineTuning(FineTuning):
             ACCURACY,
         )
 
-    def classifier(self, weights: Weights) -> Classifier:
+    def model(
+        self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
+    ) -> Model:
         return Network(weights)
 
     def validate(self, data: Dataset, settings: Settings) -> None:
