@@ -57,7 +57,7 @@ def reimported(
     back = np.argsort(matlab_order(run.layout.shape))
     with suppress(MissingWeights):
         for index, stage in enumerate(run.stages):
-            if start := stage.initial(_task_after(run, weights)):
+            if start := stage.initial(task_after(run, weights)):
                 found = experiment.matlab.from_matlab(file, index, start, back)
                 weights.append(starting_weights(found, start))
     if not weights:
@@ -66,7 +66,7 @@ def reimported(
     return run
 
 
-def _task_after(run: Record, weights: Sequence[Weights]) -> Task:
+def task_after(run: Record, weights: Sequence[Weights]) -> Task:
     """Return what a stage works from, once those before it have learned these weights."""
     data, below = run.source.load(), model_of(run.stages, weights, run.settings, run.layout)
     x = run.stages[len(weights)].inputs(data, below, run.settings)

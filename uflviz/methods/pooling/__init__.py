@@ -1,0 +1,1 @@
+"""Convolution and pooling: filters that were learned from patches, put to work on pictures."""
