@@ -11,7 +11,7 @@ import uflviz
 SMALL = {
     "denoising": {"hidden": 16, "iterations": 300},
     "contractive": {"hidden": 16, "iterations": 300},
-    "sparse": {"hidden": 16, "iterations": 300, "preset": "digits", "optimiser": "sgd"},
+    "sparse": {"hidden": 16, "iterations": 800, "preset": "digits", "optimiser": "sgd"},
     "convolutional": {"hidden": 8, "iterations": 1000, "kernel": 5},
 }
 CONVOLUTIONAL = pytest.param("convolutional", marks=pytest.mark.slow)
