@@ -18,7 +18,7 @@ def test_stepping_follows_the_keys_and_leaves_training_alone(ui):
     stepper = ui.tab("Step through")
     for key, index in ((Qt.Key.Key_Right, 1), (Qt.Key.Key_Right, 2), (Qt.Key.Key_Left, 1)):
         ui.qtbot.keyClick(stepper, key)
-        assert stepper.page.caption.text() == stepper.frames[index].caption
+        assert stepper.caption.text() == stepper.frames[index].caption
     assert ui.bench.preview.mosaic.lit.shape == (9,)
     ui.bench.transport.play.trigger()
     ui.settle()
@@ -29,9 +29,9 @@ def test_stepping_follows_the_keys_and_leaves_training_alone(ui):
 def test_a_gibbs_chain_starts_from_the_drawing(ui):
     ui.open("rbm")
     stepper = ui.tab("Step through")
-    ui.choose(stepper.start, "From a drawing")
-    draw_a_one(ui, stepper.drawing)
-    first = stepper.frames[0].rows[0][0].pictures[0]
+    ui.choose(stepper.input.start, "From a drawing")
+    draw_a_one(ui, stepper.input.pad)
+    first = stepper.frames[0].columns[0].tiles.pictures[0]
     assert first[14, 13:15].max() > 0.9
     assert not first[:, :8].any()
 

@@ -50,11 +50,14 @@ def test_the_mosaic_fills_its_panel_but_a_map_keeps_its_grid(ui):
 @pytest.mark.parametrize("kind", ["record", "five channels"])
 def test_every_tab_shows_every_kind_of_example(ui, tmp_path, kind):
     ui.open("rbm", data=write_examples(tmp_path, kind))
-    for title in ("Filters", "Classify", "Unit", "Step through"):
+    for title in ("Filters", "Classify", "Unit"):
         panel = ui.tab(title)
         ui.window.grab()
         assert any(each.tiles for each in panel.findChildren(Picture))
-    assert (panel.start.findText("From a drawing") >= 0) == (len(SHAPES[kind]) > 1)
+    for title in ("Network", "Step through"):
+        panel = ui.tab(title)
+        assert panel.view.canvas.units
+    assert (panel.input.start.findText("From a drawing") >= 0) == (len(SHAPES[kind]) > 1)
     for index in range(panel.clamp.count()):
         ui.choose(panel.clamp, panel.clamp.itemText(index))
         ui.settle()

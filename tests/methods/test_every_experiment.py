@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from diagram_checks import assert_diagram_is_the_models
 from scipy.signal import correlate2d
 from scipy.special import expit, softmax
 from small_runs import EXAMPLES, PRESETS, small_run
@@ -16,6 +17,7 @@ import uflviz
 from uflviz import progress
 from uflviz.analysis.pages import Chart, Tiles
 from uflviz.reports.check import check_gradients
+from uflviz.reports.diagrams import walkthroughs_of
 from uflviz.training.experiment import Capability
 from uflviz.training.kinds import Choice, Count, Log, Switch
 from uflviz.training.scene import Probe
@@ -215,9 +217,13 @@ def test_its_views_and_walks_work_at_every_stage(trained):
         for view in trained.experiment.views:
             if not view.on_demand:
                 assert_finite(view.page(scene, Probe(3)))
-        for walk in trained.experiment.walkthroughs:
+        for walk in walkthroughs_of(trained.experiment):
             for frame in itertools.islice(walk.frames(scene, Probe(3)), 3):
                 assert_finite(frame)
+
+
+def test_its_diagram_shows_the_model(trained):
+    assert_diagram_is_the_models(trained)
 
 
 def test_its_gradients_are_right(unstarted):

@@ -4,6 +4,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from diagram_checks import assert_diagram_is_the_models
 from PIL import Image
 from shapes import FEATURES, SHAPES, write_examples
 from small_runs import small_run
@@ -39,6 +40,7 @@ def test_every_page_and_export_draws_the_examples_as_what_they_are(name, example
     pages = [view.page(scene, Probe()) for view in views_of(experiment) if not view.on_demand]
     for walkthrough in experiment.walkthroughs:
         pages += islice(walkthrough.frames(scene, Probe()), 0, 7, 3)
+    assert_diagram_is_the_models(run)
     pages.append(compare([run, run.copy()]))
     for tiles in (item for page in pages for item in page.items if isinstance(item, Tiles)):
         assert np.isfinite(tiles.scaled()).all()

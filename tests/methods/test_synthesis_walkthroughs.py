@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from diagram_checks import values
 from small_runs import small_run
 
 from uflviz.methods import synthesis_walkthroughs
@@ -24,15 +25,18 @@ def test_a_patch_is_built_up_largest_share_first(run):
     x = run.dataset.train.x
     example = int(x.std(1).argmax())
     frames = list(patch_frames(run.scene(), Probe(example)))
-    patches, sums = (np.array([f.rows[0][i].pictures.ravel() for f in frames]) for i in (0, 2))
-    residuals = np.array([frame.rows[1][0].pictures.ravel() for frame in frames])
-    np.testing.assert_allclose(sums + residuals, patches, atol=1e-5)
+    for frame in frames:  # the equation holds, as it is written
+        patch, *terms = frame.strip
+        signs = [term.sign.replace("−", "-").strip("=× ").replace(" ", "") for term in terms]
+        factors = [float(sign + "1" * (len(sign) < 2)) for sign in signs]
+        total = sum(factor * values(term) for factor, term in zip(factors, terms, strict=True))
+        np.testing.assert_allclose(total, values(patch), atol=0.01)  # the codes are rounded
+    sums = np.array([values(frame.columns[-1]) for frame in frames])
     np.testing.assert_allclose(sums[-1], run.reconstruct(x[example]), atol=1e-5)
-    shares = np.linalg.norm(np.diff(sums, axis=0), axis=1)[:-1]
+    shares = np.linalg.norm(np.diff(sums[:11], axis=0), axis=1)
     assert len(shares) > 3
     assert (np.diff(shares) <= 1e-6).all()
-    assert f"basis {frames[1].lit.argmax() + 1} " in frames[1].caption
-    assert len(arrangements(frames)) == 1
+    assert frames[1].caption.startswith(f"Basis {frames[1].lit.argmax() + 1} ")
 
 
 def test_a_photo_fills_in_and_ends_at_its_reconstruction(run, monkeypatch):
@@ -73,7 +77,7 @@ def test_signals_and_many_channels_are_stepped_through(name, shape):
     assert run.filters.shape == (9, *shape)
     last = list(patch_frames(scene, Probe(2)))[-1]
     built = scene.model.reconstruct(scene.input(Probe(2)))
-    np.testing.assert_allclose(last.rows[0][2].pictures, built.reshape(1, *shape), atol=1e-5)
+    np.testing.assert_allclose(last.columns[-1].tiles.pictures, built.reshape(1, *shape), atol=1e-5)
     pages = [*photo_frames(scene, Probe()), *(run.report(v.name) for v in run.experiment.views)]
     assert all(page.rendered().caption for page in pages)
     assert "nan" not in run.verdict().text

@@ -126,7 +126,8 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
         sub.add_argument("--at", type=_AT.parse, metavar="STEP", help=_AT.help)
     report.add_argument("view", nargs="?", metavar="VIEW", help="without it, the list is shown")
     for sub in (report, compare, explain):
-        sub.add_argument("--out", type=_path, metavar="FILE", help=".svg, .png, or .csv for tables")
+        kinds = ".svg, .png, or .csv for tables" + "; .gif for a walkthrough" * (sub is report)
+        sub.add_argument("--out", type=_path, metavar="FILE", help=kinds)
     for sub, flag in ((report, "--example"), (report, "--unit"), (compare, "--example")):
         sub.add_argument(flag, type=int, default=1, metavar="N", help="which, counting from 1")
     for sub in (train, sweep):

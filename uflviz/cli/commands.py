@@ -14,8 +14,9 @@ from uflviz.errors import Cancelled, InputError
 from uflviz.exchange.outputs import claim_folder
 from uflviz.files import by_suffix
 from uflviz.reports.check import check_gradients
+from uflviz.reports.diagrams import walkthroughs_of
 from uflviz.reports.figures import PAGE_WRITERS, export_page
-from uflviz.reports.views import find_view, views_of
+from uflviz.reports.views import export_walkthrough, find_view, reports_of
 from uflviz.run import Run
 from uflviz.runs.options import SEED, origin_of, split_options
 
@@ -79,15 +80,21 @@ def export(arguments: Namespace) -> int:
 def report(arguments: Namespace) -> int:
     if arguments.out and arguments.view is None:
         raise InputError("Name the report to write. `uflviz report RUN.npz` lists them.")
-    _claim_page(arguments)
+    film = arguments.out is not None and arguments.out.suffix.lower() == ".gif"
+    _claim_file(arguments.out, arguments.force) if film else _claim_page(arguments)
     with progress_bar():
         run = _load(arguments.run, arguments)
+        if film:
+            name = None if arguments.view == "network" else arguments.view
+            export_walkthrough(run, arguments.out, name, arguments.example - 1)
+            return 0
     if arguments.view is not None:
         _report(run, arguments.view, arguments.out, arguments.example - 1, arguments.unit - 1)
         return 0
-    views = views_of(run.experiment)
-    width = max(len(view.name) for view in views)
-    print("\n".join(f"{view.name:<{width}}  {view.title}" for view in views))
+    lines = [(view.name, view.title) for view in reports_of(run.experiment)]
+    lines += [(w.name, f"{w.title} (with --out FILE.gif)") for w in walkthroughs_of(run.experiment)]
+    width = max(len(name) for name, _ in lines)
+    print("\n".join(f"{name:<{width}}  {title}" for name, title in lines))
     return 0
 
 

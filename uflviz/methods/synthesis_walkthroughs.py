@@ -1,17 +1,20 @@
-"""Walkthroughs that build one example, or a whole photo, from the bases of a `Synthesis`."""
+"""The diagram of a `Synthesis`, and walkthroughs that build an example or a photo from bases."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from uflviz.analysis.diagram.parts import Example, Network, number
 from uflviz.analysis.pages import Chart, Page, Series, Tiles
 from uflviz.arrays import Array
-from uflviz.layers.synthesis import ACTIVE_SHARE, Synthesis
+from uflviz.layers.synthesis import Synthesis
 from uflviz.training.experiment import Walkthrough
+from uflviz.training.network import Reconstruction, input_note, signed_tiles
 from uflviz.training.scene import Probe, Scene
 
+_TERMS = 11  # bases that an equation shows; the others are summed
 _PHOTO_SIDE = 512  # pixels: more than the panel can show
 _PHOTO_PATCHES = 64  # along a side, at most
 _EXAMPLES = {"signal": 16, "record": 4}  # how many stand in for a photo
@@ -44,51 +47,75 @@ def _lit(scene: Scene, weights: Array) -> Array | None:
     return weights / (weights.max() or 1) if bases_shown else None
 
 
-def patch_frames(scene: Scene, probe: Probe) -> Iterator[Page]:
-    """Yield one example as its bases are added, the largest contribution first."""
+def network(scene: Scene, probe: Probe, title: str = "Bases", noun: str = "Basis") -> Network:
+    """Return the diagram of an input, the codes of its bases, and their sum."""
+    model, passage = _model(scene), Reconstruction.of(scene, probe)
+    uncoded = model.offset(passage.x) - model.decode(np.zeros_like(passage.codes[None]))
+    return replace(
+        passage,
+        decode=lambda codes: model.decode(codes) + uncoded,
+        title=title,
+        noun=noun,
+        drive=passage.codes,
+    ).network()
+
+
+def patch_frames(scene: Scene, probe: Probe) -> Iterator[Network]:
+    """Yield one example as an equation that gains a basis in each frame, the largest first."""
     model, x, noun = _model(scene), scene.input(probe), _noun(scene)
     offset, ((units,), (codes,)) = model.offset(x)[0], model.ranked(x)
-    start = x[0] - offset
-    parts = (codes[:, None] * model.A[units])[: np.count_nonzero(codes)]
-    sums = np.vstack([np.zeros_like(x), parts.cumsum(0)])
-    errors = np.array([_percent(start - built, start) for built in sums])
-    large = int((np.linalg.norm(parts, axis=1) > ACTIVE_SHARE * np.linalg.norm(start)).sum())
+    start, count = x[0] - offset, int(np.count_nonzero(codes))
+    sums = np.vstack([np.zeros_like(x), (codes[:count, None] * model.A[units[:count]]).cumsum(0)])
     reach, level = float(np.abs(start).max()) or 1.0, float(offset.mean())
     whole_reach = float(np.abs(x - level).max()) or 1.0
+    counts = list(range(min(1, count), min(count, _TERMS) + 1))
+    while counts[-1] < count:
+        counts.append(min(count, 2 * counts[-1]))
 
-    def tile(title: str, row: Array, middle: float = 0.0, reach: float = reach) -> Tiles:
-        return scene.tiles(title, row, limits=(middle - reach, middle + reach))
+    def whole(title: str, row: Array) -> Tiles:
+        return scene.tiles(title, row, limits=(level - whole_reach, level + whole_reach))
 
-    def page(caption: str, added: Tiles, used: int) -> Page:
+    def part(title: str, row: Array) -> Tiles:
+        return scene.tiles(title, row, limits=(-reach, reach))
+
+    mean = [Example(whole("mean", np.broadcast_to(offset, x.shape)), sign="=")] * bool(offset.any())
+    bases: list[Example] = []
+    for unit, code in zip(units[: min(count, _TERMS)], codes, strict=False):
+        sign = ("−" if code < 0 else "+") if mean or bases else "= −" if code < 0 else "="
+        tiles = signed_tiles(scene, f"basis {unit + 1}", model.A[unit])
+        bases.append(Example(tiles, sign=f"{sign} {number(abs(code))} ×"))
+    given = Example(whole(noun.capitalize(), x), input_note(scene, probe))
+    for before, used in zip([0, *counts], counts, strict=False):
+        terms, left = [*mean, *bases[:used]], _percent(start - sums[used], start)
+        if not used:
+            caption = f"This {noun} is so faint that every code is zero. Try another."
+        elif used <= _TERMS:
+            caption = (
+                f"Basis {units[used - 1] + 1} is added with the code {number(codes[used - 1])}."
+            )
+        else:
+            terms.append(
+                Example(part(f"{used - _TERMS} more", sums[used] - sums[_TERMS]), sign="+")
+            )
+            caption = f"The next {_bases(used - before)} add less."
+        if used:
+            terms[-1] = replace(terms[-1], newest=True)
+            caption += (
+                f" The residual is what the sum still lacks: {left:.1f}% of the squared norm."
+            )
+        if used == count > 0:
+            caption += f" This {noun} uses {count} of {_bases(len(model.A))}."
+        residual = Example(part("residual", start - sums[used]), sign="+" if terms else "=")
+        built = Example(whole("Sum so far", sums[used] + offset), f"{left:.0f}% error", "≈")
         lit = np.zeros(len(model.A))
-        lit[units[: min(used, large)]] = 0.4
-        lit[units[:large][used - 1 : used]] = 1
-        pictures = [
-            tile(noun.capitalize(), x, level, whole_reach),
-            added,
-            tile("Sum so far", sums[used] + offset, level, whole_reach),
-        ]
-        chart = _error_chart("bases", np.arange(large + 1), errors[: large + 1], min(used, large))
-        return Page(
-            caption, [pictures, [tile("Residual", start - sums[used]), chart]], _lit(scene, lit)
+        lit[units[:used]], lit[units[before:used]] = 0.4, 1
+        yield Network(
+            caption,
+            lit=_lit(scene, lit),
+            columns=[given, built],
+            strip=[Example(whole(noun, x)), *terms, residual],
+            strip_length=2 + len(mean) + min(count, _TERMS + 1),
         )
-
-    begun = "the mean example" if offset.size > 1 else f"the {noun}'s mean" if level else "zero"
-    opening = f"The sum starts from {begun}. This {noun} uses {large} of {_bases(len(model.A))}."
-    faint = f"This {noun} is so faint that every code is zero. Try another."
-    yield page(opening if len(parts) else faint, tile("No basis yet", sums[0]), 0)
-    for used, (unit, code) in enumerate(zip(units[:large], codes, strict=False), 1):
-        basis = model.A[unit]
-        yield page(
-            f"Adding basis {unit + 1} times {code:+.3g}, term {used} of {large}, takes the error "
-            f"from {errors[used - 1]:.1f}% to {errors[used]:.1f}%.",
-            tile(f"{code:+.3g} × basis {unit + 1}", basis, reach=float(np.abs(basis).max())),
-            used,
-        )
-    if len(parts) > large:
-        rest = f"What remains, {_bases(len(parts) - large)} with almost no weight,"
-        caption = f"{rest} takes the error to {errors[-1]:.1f}%."
-        yield page(caption, tile("All the rest", sums[-1] - sums[large]), len(parts))
 
 
 def _error_chart(x_label: str, counts: Array, errors: Array, marker: int) -> Chart:

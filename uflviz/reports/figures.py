@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
+from uflviz.analysis.diagram.figure import draw_network
+from uflviz.analysis.diagram.parts import Network
 from uflviz.analysis.fonts import drawing_with
 from uflviz.analysis.images import drawn, picture
 from uflviz.analysis.pages import COLOURS, Chart, Item, Page, Table, Tiles
@@ -36,6 +38,9 @@ def draw_page(page: Page, file: BinaryIO, format: str) -> None:
     """Draw a page into an open file, in the format "svg" or "png"."""
     from matplotlib.figure import Figure
 
+    if isinstance(page, Network):
+        draw_network(page, file, format)
+        return
     rows = [row for row in page.rows if row]
     width = max([1.4 * _WIDTH, *(sum(map(_width, row)) for row in rows)])
     caption = [

@@ -30,6 +30,11 @@ class Probe:
     clamp: Array | None = None  # (pixels,), true where the input is held fixed
     seed: int = 0  # its own randomness, so that looking never changes training
     unit: int = 0  # the one being inspected
+    patch: tuple[int, int, int] | None = (
+        None  # one of `Scene.photos`, top, left; replaces the example
+    )
+    off: frozenset[tuple[int, int]] = frozenset()  # the (layer, unit)s switched off in the diagram
+    pointed: tuple[int, int] | None = None  # the (layer, unit) under the pointer there
 
 
 @dataclass(frozen=True)
@@ -121,10 +126,28 @@ class Scene:
         return f"Class {self.layout.classes[unit]}"
 
     def input(self, probe: Probe) -> Array:
-        """Return the probe's drawing or example, as one row (1, pixels)."""
+        """Return the probe's drawing, patch or example, as one row (1, pixels)."""
         if probe.drawing is not None:
             return self.layout.preparation.from_drawing(probe.drawing[None])
-        return self.examples(probe, 1)
+        if probe.patch is None:
+            return self.examples(probe, 1)
+        (index, top, left), (height, width) = probe.patch, self.layout.shape[:2]
+        patch = self.photos[index][top : top + height, left : left + width].reshape(1, -1)
+        return self.layout.preparation.finish(patch).astype(self.data.train.x.dtype)
+
+    @property
+    def photos(self) -> Sequence[Array]:
+        """Some of the prepared pictures that the patches were cut from, if others can be cut."""
+        shape, pictures = self.layout.shape, self.data.pictures
+        fit = all(p.shape[2:] == shape[2:] and p.shape[:2] >= shape[:2] for p in pictures)
+        return pictures if fit and self.layout.kind == "picture" else ()
+
+    def patch_place(self, probe: Probe) -> tuple[int, int, int] | None:
+        """Return the input's photo, top and left, unless it lies outside `photos`."""
+        if probe.patch or self.data.places is None:
+            return probe.patch
+        index, top, left = self.data.places[probe.example % len(self.data.places)].tolist()
+        return None if index < 0 else (index, top, left)
 
     def examples(self, probe: Probe, count: int) -> Array:
         """Return training rows, from the probe's example on."""

@@ -1,7 +1,5 @@
 """The costs, stages and walkthroughs of the dense autoencoders."""
 
-import itertools
-
 import numpy as np
 import pytest
 from small_runs import small_run
@@ -19,6 +17,7 @@ from uflviz.methods.autoencoder.model import (
     sparse_cost,
 )
 from uflviz.optim import blocks
+from uflviz.reports.diagrams import walkthroughs_of
 from uflviz.training.scene import Probe
 
 
@@ -105,11 +104,9 @@ def test_the_running_mean_starts_at_the_first_batch():
 def test_a_walkthrough_ends_at_the_reconstruction(name):
     options = {"hidden": 45} | ({} if name == "sparse" else {"noise": 0})
     run = small_run(f"{name}-autoencoder", **options).train()
-    frames = list(run.experiment.walkthroughs[0].frames(run.scene(), Probe(2)))
-    assert len({tuple(map(len, frame.rows)) for frame in frames}) == 1
-    (last,) = (item for item in itertools.chain(*frames[-1].rows) if item.title == "Reconstruction")
+    *_, last = walkthroughs_of(run.experiment)[0].frames(run.scene(), Probe(2))
     expected = run.reconstruct(run.dataset.train.x[2])
-    np.testing.assert_allclose(last.pictures.ravel(), expected, atol=1e-5)
+    np.testing.assert_allclose(last.columns[-1].tiles.pictures.ravel(), expected, atol=1e-5)
 
 
 def test_smoothness_tells_strokes_from_noise(rng):

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from diagram_checks import values
 from scipy.io import savemat
 from scipy.special import expit
 
@@ -44,10 +45,6 @@ def labelled(count=60, side=4):
     y = np.arange(count) % 3
     x = 0.9 * rng.random((3, side, side)).round()[y] + 0.1 * rng.random((count, side, side))
     return {"x_train": x, "y_train": y, "x_test": x[:9], "y_test": y[:9]}
-
-
-def pictures(page):
-    return [tiles.pictures[0] for tiles in page.rows[0]]
 
 
 @pytest.mark.parametrize(("settings", "printed"), COURSE_TABLE)
@@ -185,21 +182,22 @@ def test_the_search_names_a_rate_whose_loss_a_new_run_repeats(trained):
 
 def test_the_gibbs_chain_goes_a_half_step_at_a_time(trained):
     x = trained.dataset.train.x[3:4]
-    start, chances, sample, reconstruction, onward = itertools.islice(
-        gibbs_chain(trained.scene(), Probe(3)), 5
-    )
-    assert np.array_equal(pictures(start)[2].ravel(), x[0])
-    assert np.allclose(chances.lit, trained.encode(x)[0])
-    assert set(sample.lit) == set(pictures(onward)[2].ravel()) == {0, 1}
+    frames = list(itertools.islice(gibbs_chain(trained.scene(), Probe(3)), 4))
+    chances, sample, reconstruction, onward = frames
+    assert [frame.backward for frame in frames] == [False, False, True, True]
+    assert np.array_equal(values(chances.columns[0]), x[0])
+    assert np.allclose(chances.layers[0].activity, trained.encode(x)[0])
+    assert set(sample.lit) == set(values(onward.columns[0])) == {0, 1}
     decoded = trained.scene().model.decode(sample.lit[None])
-    assert np.allclose(pictures(reconstruction)[2].ravel(), decoded)
+    assert np.allclose(values(reconstruction.columns[0]), decoded)
+    assert np.allclose([values(each) for each in onward.strip], [x[0], decoded[0]])
 
 
 @pytest.mark.parametrize("noise", [False, True])
 def test_clamped_pixels_hold_and_the_rest_fill_in(trained, noise):
     drawing, held = trained.dataset.train.x[0], np.arange(784) < 392
     frames = list(gibbs_chain(trained.scene(), Probe(drawing=drawing, noise=noise, clamp=held)))
-    seen = np.array([pictures(frame)[2].reshape(784, 3) for frame in frames])
+    seen = np.array([values(frame.columns[0]).reshape(784, 3) for frame in frames])
     assert np.ptp(seen[:, held], axis=0).max() == 0
     assert np.array_equal(seen[0, held, 0] > 0.5, drawing[held] > 0.47)
     assert not np.allclose(seen[0, ~held, 0], drawing[~held])

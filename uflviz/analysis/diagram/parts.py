@@ -111,4 +111,5 @@ def number(value: float) -> str:
     """Return a value in a few characters, with a true minus sign."""
     size = abs(value)
     digits = ".2f" if 0.005 <= size < 10 else ".1f" if 10 <= size < 100 else ".0f"
-    return "−" * (value <= -0.005) + format(size, ".0e" if size >= 1e5 else digits)
+    digits = ".0f" if size == 1 else digits
+    return "−" * bool(value <= -0.005) + format(size, ".0e" if size >= 1e5 else digits)

@@ -1,41 +1,44 @@
-"""The "Step through" panel: one stepper for the frames of every model."""
+"""The "Step through" panel: a model's diagram, or another page, one frame at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QStackedLayout
 
+from uflviz.analysis.diagram.parts import Network
 from uflviz.analysis.pages import Page
 from uflviz.arrays import Array
+from uflviz.gui.panels.diagram_input import InputChoice, connect_to_selection, titled_pad
+from uflviz.gui.panels.network import NO_DATA
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import (
     STRETCH,
     action,
-    button,
     choice,
     column,
     described,
-    frame,
     icon,
     label,
     offer,
     row,
     tool,
 )
+from uflviz.gui.widgets.diagram_view import DiagramView
 from uflviz.gui.widgets.drawing_pad import DrawingPad
 from uflviz.gui.widgets.page_view import PageView
 from uflviz.gui.widgets.slider import Slider
+from uflviz.reports.diagrams import walkthroughs_of
+from uflviz.reports.film import FRAME_MS
 from uflviz.training.experiment import Walkthrough
 from uflviz.training.scene import Probe
 
-_EXAMPLE, _NOISE, _DRAWING = "From an example", "From noise", "From a drawing"
 _CLAMPS = ("No clamp", "Clamp the top", "Clamp the left", "Clamp at random", "Clamp what I paint")
 _ROW_CLAMPS = ("No clamp", "Clamp the first half", "Clamp the second half", "Clamp at random")
-_PLAY_MS = 550
 _AHEAD = 40  # frames made beyond the one shown while training runs, since they are soon outdated
 
 
@@ -44,93 +47,83 @@ class Stepper(Panel):
         super().__init__(session)
         self.frames: list[Page] = []
         self.index = 0
-        self._seed = 0
+        self._example = 0  # that of the frames on screen
         self.job = session.job(self, "Making the frames")
-        self.page = PageView()
-        self.walk = choice("Walk", "What to step through.", self._begin)
-        self.start = choice("Start", "Where the first frame comes from.", self._begin)
+        self.view = DiagramView(
+            "One frame of the walkthrough. Left and Right change the frame, Up and Down move among "
+            "the units, and Enter inspects one."
+        )
+        connect_to_selection(self.view, session)
+        self.page, self._pages = PageView(), QStackedLayout()
+        self.page.caption.hide()
+        self._pages.addWidget(self.view)
+        self._pages.addWidget(self.page)
+        self.caption = label(wrap=True)
+        self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.walk = choice("Walkthrough", "What to step through.", self._begin)
+        self.input = InputChoice(self, session, self._begin, self.refresh)
         help = "Hold part of the input fixed, and watch the model fill in the rest."
         self.clamp = choice("Clamp", help, self._begin, *_CLAMPS)
-        another = action(
-            self, "Another example", "Take the next example, or new noise.", self._another, "Ctrl+J"
-        )
-        self.drawing, self.painted = DrawingPad("Drawing"), DrawingPad("Clamped pixels")
-        self._pads = [
-            self._pad(self.drawing, "Draw here"),
-            self._pad(self.painted, "Paint the clamp"),
-        ]
+        self.painted = DrawingPad("Clamped pixels")
+        self._clamp_pad = titled_pad(self.painted, "Paint the clamp", self.refresh)
         self.back = action(
-            self, "Back", "The frame before. (Left)", lambda: self.go(self.index - 1)
+            self, "Back", "Show the frame before. (Left)", lambda: self.go(self.index - 1)
         )
         self.forward = action(
-            self, "Forward", "The next frame. (Right)", lambda: self.go(self.index + 1)
+            self, "Forward", "Show the next frame. (Right)", lambda: self.go(self.index + 1)
         )
         self.play = action(
-            self, "Play frames", "Show the frames one after another. (Space)", self._toggle
+            self, "Play the steps", "Show the frames one after another. (Space)", self._toggle
         )
-        self._clock = QTimer(self, interval=_PLAY_MS)
+        self.save = action(self, "Save as a GIF", "Save the frames as an animated GIF.", self._save)
+        self._clock = QTimer(self, interval=FRAME_MS)
         self._clock.timeout.connect(self._advance)
         self.scrubber = described(Slider(), "Frame", "Drag through the frames.")
         self.scrubber.actionTriggered.connect(lambda: self.go(self.scrubber.sliderPosition()))
         self._count = label(role="muted")
-        buttons = (
-            tool(self.back, "chevron-left"),
-            tool(self.play, "play"),
-            tool(self.forward, "chevron-right"),
-        )
-        top = row(
-            self.walk,
-            self.start,
-            self.clamp,
-            STRETCH,
-            tool(another, "shuffle-variant", "quiet"),
-            gap=6,
-        )
-        body = row(column(*((pad, 9) for pad in self._pads), STRETCH), (self.page, 1))
-        self.setLayout(
-            column(top, (body, 1), row(*buttons, (self.scrubber, 1), self._count, gap=6))
-        )
+        self._lay_out()
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
-    def _pad(self, pad: DrawingPad, title: str) -> QWidget:
-        pad.setFixedWidth(112)
-        pad.changed.connect(self.refresh)
-        wipe = button("Wipe", "Start this picture again.", pad.wipe)
-        holder = frame(column(label(title, "heading"), (pad, 1), wipe, gap=4))
-        holder.setMaximumHeight(168)
-        return holder
+    def _lay_out(self) -> None:
+        play = tool(self.play, "play", "primary", text=True)
+        play.setMinimumWidth(play.sizeHint().width())
+        buttons = play, tool(self.back, "chevron-left"), tool(self.forward, "chevron-right")
+        save = tool(self.save, "tray-arrow-down", "quiet")
+        for box in (self.walk, self.input.start, self.clamp):
+            box.setMinimumWidth(70)
+        top = row(self.walk, self.input.start, self.clamp, self.input.another, STRETCH, save, gap=6)
+        pads = column(STRETCH, self.input.pad_holder, self._clamp_pad, STRETCH, gap=4)
+        bottom = row(*buttons, (self.scrubber, 1), self._count, gap=6)
+        self.setLayout(column(top, (row(pads, (self._pages, 1)), 1), self.caption, bottom, gap=6))
 
     def _chosen(self) -> Walkthrough:
-        return self.session.run.experiment.walkthroughs[self.walk.currentIndex()]
+        return walkthroughs_of(self.session.run.experiment)[self.walk.currentIndex()]
 
     def rebuild(self) -> None:
-        offer(self.walk, [walk.title for walk in self.session.run.experiment.walkthroughs])
+        offer(self.walk, [walk.title for walk in walkthroughs_of(self.session.run.experiment)])
         self.walk.setVisible(self.walk.count() > 1)
+        self.view.show_message("")
         self._begin()
 
     def _begin(self) -> None:
-        walk = self._chosen()
-        pictures = self.session.scene.layout.kind == "picture"
-        draws, clamps = walk.takes_drawing and pictures, _CLAMPS if pictures else _ROW_CLAMPS
-        offer(self.start, [_EXAMPLE] + [_NOISE] * walk.takes_noise + [_DRAWING] * draws)
-        offer(self.clamp, list(clamps))
-        self.start.setVisible(self.start.count() > 1)
+        walk, pictures = self._chosen(), self.session.scene.layout.kind == "picture"
+        self.input.offer(walk.takes_drawing, walk.takes_noise)
+        offer(self.clamp, list(_CLAMPS if pictures else _ROW_CLAMPS))
         self.clamp.setVisible(walk.takes_clamp)
-        self._pads[0].setVisible(self.start.currentText() == _DRAWING)
-        self._pads[1].setVisible(walk.takes_clamp and self.clamp.currentText() == _CLAMPS[-1])
+        self._clamp_pad.setVisible(walk.takes_clamp and self.clamp.currentText() == _CLAMPS[-1])
         self.job.cancel()
+        self.view.forget_places()
         self.index, self.frames = 0, []
         self.refresh()
 
     def _probe(self) -> Probe:
-        shape, start = self.session.scene.layout.shape, self.start.currentText()
-        drawing = self.drawing.ink(shape).ravel() if start == _DRAWING else None
-        clamp = self._clamped(shape) if self._chosen().takes_clamp else None
-        return Probe(self.session.selection.example, drawing, start == _NOISE, clamp, self._seed)
+        clamp = self._clamped(self.session.scene.layout.shape)
+        return replace(self.input.probe(), clamp=clamp if self._chosen().takes_clamp else None)
 
     def _clamped(self, shape: tuple[int, ...]) -> Array | None:
         y, *others = np.indices(shape)
-        top, scattered = y < shape[0] / 2, np.random.default_rng(self._seed).random(shape) < 0.3
+        top, rng = y < shape[0] / 2, np.random.default_rng(self.input.seed)
+        scattered = rng.random(shape) < 0.3
         masks = [None, top, others[0] < shape[1] / 2 if others else ~top, scattered]
         if others:
             masks.append(self.painted.ink(shape) > 0.5)
@@ -140,7 +133,9 @@ class Stepper(Panel):
     def refresh(self) -> None:
         scene, probe, walk = self.session.scene, self._probe(), self._chosen()
         if scene.dataset is None:
-            self.page.show_page(Page("Stepping needs the run's data, which is not loaded."))
+            self._pages.setCurrentWidget(self.view)
+            self.view.show_message(NO_DATA)
+            self.caption.clear()
             return
         training = self.session.playback.training
         most = self.index + _AHEAD if training else None
@@ -157,29 +152,42 @@ class Stepper(Panel):
         )
 
     def _receive(self, made: list[Page], page: Page | None) -> None:
-        """New frames replace the old once they reach the one on screen, or end (with None)."""
+        """Keep a new frame. The new replace the old when they reach the one shown, or end."""
         made += [page] if page else []
         if made is self.frames:
             self._show_count()
         elif len(made) > self.index or page is None:
             self.frames = made
+            if self._example != (example := self.session.selection.example):
+                self._example = example
+                self.view.forget_places()
             self.go(self.index)
 
     def go(self, index: int) -> None:
-        if self.frames:
-            self.index = min(max(index, 0), len(self.frames) - 1)
-            self.page.show_page(self.frames[self.index], self.frames[-1])
-            self.session.lit.emit(self.frames[self.index].lit)
-            self._show_count()
+        """Show the frame with this index, or the nearest that there is."""
+        if not self.frames:
+            return
+        before, self.index = self.index, min(max(index, 0), len(self.frames) - 1)
+        page = self.frames[self.index]
+        if isinstance(page, Network):
+            self.view.show_network(page, fade=self.index != before)
+            self._pages.setCurrentWidget(self.view)
+        else:
+            self.page.show_page(page, self.frames[-1])
+            self._pages.setCurrentWidget(self.page)
+        self.view.set_flowing(isinstance(page, Network) and page.flow is not None)
+        self.caption.setFixedHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
+        self.caption.setText(page.caption)
+        self.session.lit.emit(page.lit)
+        self._show_count()
 
     def _show_count(self) -> None:
         self.scrubber.setMaximum(len(self.frames) - 1)
         self.scrubber.setValue(self.index)
         self._count.setText(f"{self.index + 1} of {len(self.frames)}")
 
-    def _another(self) -> None:
-        self._seed += 1
-        self.session.selection.example += 1
+    def _save(self) -> None:
+        self.session.wants_film.emit(self._chosen(), self._probe())
 
     def _toggle(self) -> None:
         self._set_playing(not self._clock.isActive())
@@ -188,7 +196,8 @@ class Stepper(Panel):
 
     def _set_playing(self, playing: bool) -> None:
         self._clock.start() if playing else self._clock.stop()
-        self.play.setIcon(icon("pause" if playing else "play"))
+        self.play.setIcon(icon("pause" if playing else "play", on_fill=True))
+        self.play.setText("Pause" if playing else "Play the steps")
 
     def _advance(self) -> None:
         if self.index + 1 >= len(self.frames) and not self.job.busy:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from uflviz.reports.arrangement import PLAIN, Arrangement
 from uflviz.run import Run
-from uflviz.training.scene import Scene
+from uflviz.training.scene import Probe, Scene
 from uflviz.training.state import State
 
 
@@ -18,6 +18,14 @@ class Selection:
     stage: int | None = None  # the stage shown, if it is not that step's own
     unit: int = 0
     example: int = 0
+    patch: tuple[int, int, int] | None = None  # a photo, top and left that replace the example
+
+    @property
+    def probe(self) -> Probe:
+        return Probe(self.example, unit=self.unit, patch=self.patch)
+
+    def show_example(self, example: int) -> None:
+        self.example, self.patch = example, None
 
     @property
     def state(self) -> State:

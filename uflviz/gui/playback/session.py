@@ -31,6 +31,7 @@ class Session(QObject):
     wants_contrast = Signal(Run)  # to be compared with the run on screen
     wants_sweep = Signal(Path, object)  # the folder of a kept sweep, and its SweepFolder
     wants_export = Signal(Page, str)  # with a name for the file
+    wants_film = Signal(object, object)  # a Walkthrough and its Probe, to be saved as a GIF
     lit = Signal(object)  # how much to highlight each unit, or None
     failed = Signal(Exception)
 
@@ -118,7 +119,7 @@ class Session(QObject):
             playback, selection = self.playback, self.selection
             playback.next_frame()
             state = selection.state
-            selected = selection.stage, selection.unit, selection.example
+            selected = selection.stage, selection.unit, selection.example, selection.patch
             view = (*selected, playback.training, playback.has_orders, self.run.settings)
             if not self._shown or state is not self._shown[0] or view != self._shown[1:]:
                 self._shown = (state, *view)

@@ -1,6 +1,7 @@
 """What leaves the window: files, and the clipboard."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
@@ -14,7 +15,10 @@ from uflviz.gui.playback.session import Session
 from uflviz.gui.playback.worker import Job
 from uflviz.gui.shell.dialogs import ask_to_save
 from uflviz.reports.figures import export_page
+from uflviz.reports.film import export_film
 from uflviz.runs.reproduce import as_command, as_python, needs_replay
+from uflviz.training.experiment import Walkthrough
+from uflviz.training.scene import Probe
 
 _RUN_KINDS = {
     ".jpg": "Mosaic as JPEG",
@@ -46,6 +50,10 @@ class Exports(QObject):
         if any(isinstance(item, Table) for item in page.items):
             kinds = {".csv": "Table", **kinds}
         self._ask(name + next(iter(kinds)), kinds, lambda path: export_page(page, path))
+
+    def export_film(self, walkthrough: Walkthrough, probe: Probe) -> None:
+        write = partial(export_film, walkthrough, self._session.scene, probe)
+        self._ask(f"{walkthrough.name}.gif", {".gif": "Animation"}, write)
 
     def copy_picture(self, widget: QWidget) -> None:
         QGuiApplication.clipboard().setPixmap(widget.grab())

@@ -12,6 +12,7 @@ from uflviz.gui.panels.classify import ClassifyPanel
 from uflviz.gui.panels.compare import ComparePanel
 from uflviz.gui.panels.explain import ExplainPanel
 from uflviz.gui.panels.filters import FiltersPanel
+from uflviz.gui.panels.network import NetworkPanel
 from uflviz.gui.panels.stepper import Stepper
 from uflviz.gui.panels.sweep import SweepPanel
 from uflviz.gui.playback.session import Session
@@ -41,17 +42,14 @@ def _classifies(run: Run) -> bool:
     return Capability.CLASSIFIES in run.experiment.capabilities and run.layout.classes is not None
 
 
-def _has_walkthroughs(run: Run) -> bool:
-    return bool(run.experiment.walkthroughs)
-
-
 def _has_explanation(run: Run) -> bool:
     return run.experiment.explanation is not None
 
 
 TABS = (
     Tab("Filters", FiltersPanel, "See what each unit has learned.", "Ctrl+1", verdict=True),
-    Tab("Step through", Stepper, "Follow one input.", "Ctrl+3", _has_walkthroughs, plays=True),
+    Tab("Network", NetworkPanel, "See an input pass through the model.", "Ctrl+2"),
+    Tab("Step through", Stepper, "Follow one input, step by step.", "Ctrl+3", plays=True),
     Tab("Classify", ClassifyPanel, "See which classes are confused.", "Ctrl+4", _classifies),
     Tab("Analysis", AnalysisPanel, "Measure what has been learned.", "Ctrl+5"),
     Tab("Explain", ExplainPanel, "Read the idea, and take a lesson.", "Ctrl+6", _has_explanation),

@@ -20,7 +20,7 @@ _FORMATS = {
     (3,): QImage.Format.Format_RGB888,
     (4,): QImage.Format.Format_RGBA8888,
 }
-_ALIGN = {
+ALIGN = {
     "left": Qt.AlignmentFlag.AlignLeft,
     "center": Qt.AlignmentFlag.AlignHCenter,
     "right": Qt.AlignmentFlag.AlignRight,
@@ -189,7 +189,7 @@ class Picture(QWidget):
             font.setPixelSize(min(17 if on_black else 12, max(9, round(0.8 * place.height()))))
             painter.setFont(font)
             text, cut = " ".join(text.split()), Qt.TextElideMode.ElideRight
-            flags = _ALIGN[align] | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
+            flags = ALIGN[align] | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
             painter.drawText(
                 place, flags, painter.fontMetrics().elidedText(text, cut, int(place.width()))
             )

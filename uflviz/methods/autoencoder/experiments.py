@@ -15,7 +15,7 @@ from uflviz.methods.autoencoder.stage import (
     SparseAutoencoder,
 )
 from uflviz.methods.autoencoder.verdict import contractive_verdict, sparse_verdict
-from uflviz.methods.autoencoder.views import JACOBIAN, UNIT_BY_UNIT
+from uflviz.methods.autoencoder.views import JACOBIAN
 from uflviz.optim.curvature import total_variance
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, LAMBDA, PATCH
 from uflviz.training.corruption import CORRUPTION, NOISE, noise_at
@@ -118,7 +118,6 @@ SPARSE = Experiment(
     stages=stages,
     capabilities=frozenset({Capability.RECONSTRUCTS, Capability.LEARNS_EDGES}),
     views=(RECONSTRUCTIONS,),
-    walkthroughs=(UNIT_BY_UNIT,),
     verdict=sparse_verdict,
     matlab=AutoencoderFormat(),
     explanation=Explanation(
@@ -185,7 +184,6 @@ DENOISING = Experiment(
     stages=lambda settings: [DenoisingAutoencoder(settings[HIDDEN], settings[DECODER] == "tied")],
     capabilities=frozenset({Capability.RECONSTRUCTS}),
     views=(RECONSTRUCTIONS,),
-    walkthroughs=(UNIT_BY_UNIT,),
     verdict=reconstruction_verdict,
     matlab=AutoencoderFormat(),
     explanation=Explanation(
@@ -244,7 +242,6 @@ CONTRACTIVE = Experiment(
     stages=lambda settings: [ContractiveAutoencoder(settings[HIDDEN])],
     capabilities=frozenset({Capability.RECONSTRUCTS}),
     views=(RECONSTRUCTIONS, JACOBIAN),
-    walkthroughs=(UNIT_BY_UNIT,),
     verdict=contractive_verdict,
     matlab=AutoencoderFormat(),
     explanation=Explanation(

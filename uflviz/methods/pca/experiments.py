@@ -1,13 +1,14 @@
 """PCA and whitening: what the second-order statistics of photos hold, and what they do not."""
 
 from dataclasses import replace
+from functools import partial
 
 from uflviz.data.dataset import Recipe
 from uflviz.methods.pca.matlab import PcaFormat
 from uflviz.methods.pca.stage import COMPONENTS, EPSILON, OUTPUTS, OWN_MEAN, Pca
 from uflviz.methods.pca.verdict import verdict
 from uflviz.methods.pca.views import VIEWS
-from uflviz.methods.synthesis_walkthroughs import WALKTHROUGHS
+from uflviz.methods.synthesis_walkthroughs import WALKTHROUGHS, network
 from uflviz.training.common_settings import EXAMPLES, ITERATIONS, PATCH
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 
@@ -34,6 +35,7 @@ PCA = Experiment(
     matlab=PcaFormat(),
     verdict=verdict,
     views=VIEWS,
+    network=partial(network, title="Components", noun="PC"),
     walkthroughs=WALKTHROUGHS,
     explanation=Explanation(
         idea="Neighbouring pixels are alike, so patches vary far more in some directions than in "

@@ -172,6 +172,7 @@ RBM = Experiment(
     stages=stages,
     matlab=RbmFormat(),
     verdict=verdict,
+    network=views.network,
     preview=views.preview,
     capabilities=frozenset(
         {Capability.RECONSTRUCTS, Capability.CLASSIFIES, Capability.LEARNS_EDGES}

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from uflviz import progress
+from uflviz.analysis.diagram.parts import Network
 from uflviz.analysis.pages import Chart, Item, Page, Series, Table, Tiles
 from uflviz.arrays import Array
 from uflviz.errors import InputError
@@ -23,7 +24,9 @@ from uflviz.methods.rbm.likelihood import (
 )
 from uflviz.methods.rbm.model import Rbm, Sampler
 from uflviz.methods.rbm.stage import SCORED_ROWS
+from uflviz.methods.softmax.model import SoftmaxRegression
 from uflviz.process import single_threaded_blas
+from uflviz.training.network import DenseLayer, Reconstruction, layered_network
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.stage import Task
 from uflviz.training.verdict import final_results
@@ -45,6 +48,17 @@ def persistent_chains(scene: Scene) -> Array | None:
         ends = [s for s in scene.snapshots if s.stage == 0 and s.step < state.step]
         state = ends[-1] if ends else state
     return state.optimiser_state.get("chains")
+
+
+def network(scene: Scene, probe: Probe) -> Network:
+    """Return the diagram, which ends in the reconstruction or, once there are any, the classes."""
+    model, rbm = scene.model, Rbm.of(scene.state.weights[0])
+    if not isinstance(model, SoftmaxRegression):
+        return Reconstruction.of(scene, probe).network()
+    hidden = DenseLayer(scene.filter_tiles(), rbm.W, rbm.encode, True)
+    return layered_network(
+        scene, probe, [hidden], (model.T, replace(model, below=None).probabilities)
+    )
 
 
 def preview(scene: Scene, columns: int) -> Tiles:

@@ -5,23 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from uflviz.analysis.mosaic import Grid
-from uflviz.analysis.pages import Chart, Page, Series, Tiles
+from uflviz.analysis.diagram.parts import Example, Layer, Network, number
+from uflviz.analysis.pages import Page, Tiles
+from uflviz.analysis.units import filter_norms
 from uflviz.arrays import Array
 from uflviz.methods.rbm.model import Rbm, Sampler
 from uflviz.methods.rbm.stage import RbmStage
 from uflviz.methods.rbm.views import persistent_chains
 from uflviz.training.scene import Probe, Scene
 
-_SLOW_STEPS = 25  # Gibbs steps that are shown in four frames each
-_LEAPS = 40  # frames after them, each many steps on
+_SLOW_STEPS, _QUICK_STEPS = 2, 7  # Gibbs steps that are shown in four frames each, and then in two
+_LEAPS = 12  # frames after them, each many steps on
 _LEAP_WORK = 2e7  # weights times steps
 _SHOWN = 9  # units, and examples, in the frames of contrastive divergence
 _HELD_TINT = np.array([0.06, 0.3, 0.5], np.float32)
 
 
 class _Chain:
-    """One Gibbs chain, with its free energy and its error at each step."""
+    """One Gibbs chain, with a filmstrip of its reconstructions."""
 
     def __init__(self, scene: Scene, probe: Probe) -> None:
         self.scene, self.rbm = scene, Rbm.of(scene.state.weights[0])
@@ -30,22 +31,22 @@ class _Chain:
         self.held = np.zeros(given.shape, bool)
         if probe.clamp is not None:
             self.held[0] = probe.clamp
-        self.start = self.target = given
+        self.start = given
         if probe.noise:
             self.start = np.where(self.held, given, self.rbm.noise(1, self.draw))
-            self.target = given if self.held.any() else self.start
         elif self.held.any():  # the rest is hidden from it, or there would be nothing to fill in
             mean = self.rbm.to_visible(scene.data.train.x[:1000].mean(0))
             self.start = np.where(self.held, given, mean)
         self.v = self.means = self.start
         self.h = np.zeros((1, len(self.rbm.W)), np.float32)
         self.steps = 0
-        self.energies = {0: float(self.rbm.free_energy(self.v)[0])}
-        self.errors = {0: self._error()}
-
-    def _error(self) -> float:
-        difference = self.rbm.from_visible(self.means) - self.rbm.from_visible(self.target)
-        return float(np.square(difference).sum())
+        self.film = [Example(self._tile("start", self.start))]
+        self._norms = filter_norms(self.rbm.W)
+        # Units whose probability is near a half show what sampling does, so some are drawn too.
+        p = self.rbm.hidden_means(self.v)[0]
+        ranks = [np.argsort(np.argsort(-key)) for key in (p * self._norms, p * (1 - p))]
+        strength = 1 / (1 + np.minimum(ranks[0], 2 * ranks[1] + 1.5))
+        self._layer = Layer("Hidden units", p, scene.filter_tiles(), None, strength, in_mosaic=True)
 
     def infer(self) -> None:
         self.h = self.rbm.hidden_means(self.v)
@@ -56,23 +57,30 @@ class _Chain:
     def reconstruct(self) -> None:
         self.means = np.where(self.held, self.start, self.rbm.visible_means(self.h))
         self.steps += 1
-        self.errors[self.steps] = self._error()
 
     def sample_visible(self) -> None:
         self.v = np.where(self.held, self.start, self.rbm.sample_visible(self.means, self.draw))
-        self.energies[self.steps] = float(self.rbm.free_energy(self.v)[0])
 
-    def page(self, caption: str, hidden: str, visible: str, shown: Array) -> Page:
-        pictures = [
-            self._tile("Start", self.start),
-            Tiles(hidden, _as_picture(self.h[0]), (0.0, 1.0)),
-            self._tile(visible, shown),
-        ]
-        charts = [
-            _chart("Free energy", "nats", self.energies),
-            _chart("Error", "squared distance", self.errors),
-        ]
-        return Page(caption, [pictures, charts], lit=self.h[0])
+    def keep(self) -> None:
+        """Add the last reconstruction to the filmstrip."""
+        self.film.append(Example(self._tile(f"step {self.steps}", self.means)))
+
+    def frame(self, caption: str, down: bool, title: str, v: Array) -> Network:
+        """Return the diagram after a move up to the hidden units, or down to the visible ones."""
+        h, W, energy = self.h[0], self.rbm.W, float(self.rbm.free_energy(self.v)[0])
+        links = h * self._norms if down else W @ self.v[0]
+        hidden = replace(self._layer, activity=h, links=links)
+        visible = Example(self._tile(title, v), f"free energy {number(energy)}")
+        film = [*self.film[:-1], replace(self.film[-1], newest=down)]
+        return Network(
+            caption,
+            columns=[visible, hidden],
+            strip=film,
+            strip_title="The chain's reconstructions",
+            upward=True,
+            flow=1,
+            backward=down,
+        )
 
     def _tile(self, title: str, v: Array) -> Tiles:
         """Return visible values as an example, with any held pixels of a grey picture tinted."""
@@ -84,58 +92,45 @@ class _Chain:
         return Tiles(title, tint + (1 - tint) * grey, (0.0, 1.0))
 
 
-def _as_picture(units: Array) -> Array:
-    """Return one picture with a pixel for each unit, in the order of the mosaic."""
-    columns = Grid.of(units[:, None, None]).columns
-    return np.pad(units, (0, -len(units) % columns)).reshape(1, -1, columns)
-
-
-def _chart(title: str, unit: str, values: dict[int, float]) -> Chart:
-    x, y = np.array(list(values)), np.array(list(values.values()))
-    return Chart(
-        title, "Gibbs step", unit, [Series("", x, y), Series("", x[-1:], y[-1:], "points")]
-    )
-
-
-def gibbs_chain(scene: Scene, probe: Probe) -> Iterator[Page]:
-    """Yield four frames for each of the first Gibbs steps, and then one for many steps."""
+def gibbs_chain(scene: Scene, probe: Probe) -> Iterator[Network]:
+    """Yield the chain as it goes up and down between the layers, slowly at first."""
     chain = _Chain(scene, probe)
     origin = "an example" if probe.drawing is None else "your drawing"
     opening = f"The chain starts from {'noise' if probe.noise else origin}."
     if chain.held.any():
-        opening = (
-            f"{chain.held.sum():,} pixels of {origin} are held, and the chain fills in the rest."
-        )
-    yield chain.page(opening, "Hidden units", "Input", chain.v)
-    for step in range(1, _SLOW_STEPS + 1):
-        visible = "Input" if step == 1 else "Visible sample"
+        opening = f"The chain keeps {chain.held.sum():,} values of {origin}, and fills in the rest."
+    for step in range(1, _SLOW_STEPS + _QUICK_STEPS + 1):
+        slow, start = step <= _SLOW_STEPS, opening if step == 1 else f"Step {step} begins."
         chain.infer()
-        words = f"Step {step}: each unit compares its filter with the input to find P(h = 1)."
-        yield chain.page(words, "Hidden probabilities", visible, chain.v)
+        if slow:
+            words = "Each hidden unit gets a probability by comparing its filter with the input."
+            yield chain.frame(f"{start} {words}", False, "Visible units", chain.v)
         chain.sample_hidden()
-        words = f"Step {step}: each unit is drawn at random, and {chain.h.sum():.0f} turn on."
-        yield chain.page(words, "Hidden sample", visible, chain.v)
+        words = (
+            f"Each hidden unit is switched on with its probability, and {chain.h.sum():.0f} are on."
+        )
+        yield chain.frame(words if slow else f"{start} {words}", False, "Visible units", chain.v)
         chain.reconstruct()
-        words = (
-            f"Step {step}: the filters of the units that are on add up to a reconstruction, "
-            f"with error {chain.errors[step]:.1f}."
-        )
-        yield chain.page(words, "Hidden sample", "Reconstruction", chain.means)
+        chain.keep()
+        words = "The filters of the units that are on are added up, and give a reconstruction."
+        yield chain.frame(words, True, "Reconstruction", chain.means)
         chain.sample_visible()
-        words = (
-            f"Step {step}: each {'free ' * bool(chain.held.any())}visible unit is drawn at random. "
-            f"The free energy is {chain.energies[step]:.1f}, and lower means more probable."
-        )
-        yield chain.page(words, "Hidden sample", "Visible sample", chain.v)
-    leap = int(np.clip(_LEAP_WORK // chain.rbm.W.size, 1, 25))
+        if slow:
+            words = (
+                "The visible units are drawn at random from the reconstruction. "
+                "A lower free energy means that the model finds them more probable."
+            )
+            yield chain.frame(words, True, "Visible units", chain.v)
+    leap = int(np.clip(_LEAP_WORK // chain.rbm.W.size, 1, 80))
     for _ in range(_LEAPS):
         for _ in range(leap):
             chain.infer()
             chain.sample_hidden()
             chain.reconstruct()
             chain.sample_visible()
-        words = f"Step {chain.steps}: the chain moves toward what the model finds probable."
-        yield chain.page(words, "Hidden sample", "Reconstruction", chain.means)
+        chain.keep()
+        words = f"This is step {chain.steps}. The chain moves toward what the model finds probable."
+        yield chain.frame(words, True, "Reconstruction", chain.means)
 
 
 def contrastive_divergence(scene: Scene, probe: Probe) -> Iterator[Page]:

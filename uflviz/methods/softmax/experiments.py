@@ -7,7 +7,7 @@ from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS
 from uflviz.methods.softmax.matlab import SoftmaxFormat
 from uflviz.methods.softmax.stage import BIASES, Softmax
 from uflviz.methods.softmax.verdict import classifier_verdict
-from uflviz.methods.softmax.views import CLASS_BY_CLASS, MISTAKES
+from uflviz.methods.softmax.views import CLASS_BY_CLASS, MISTAKES, class_network
 from uflviz.training.common_settings import LAMBDA
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import optimiser_settings
@@ -38,6 +38,7 @@ SOFTMAX = Experiment(
     stages=lambda settings: [Softmax()],
     capabilities=frozenset({Capability.CLASSIFIES}),
     views=(MISTAKES,),
+    network=class_network,
     walkthroughs=(CLASS_BY_CLASS,),
     verdict=classifier_verdict,
     matlab=SoftmaxFormat(),

@@ -1,15 +1,25 @@
-"""Views of any classifier, and the walkthrough of softmax regression."""
+"""Views of any classifier, and the diagram and the walkthrough of softmax regression."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from uflviz.analysis.confusion import Confusion
-from uflviz.analysis.pages import Chart, Page, Series, Table
+from uflviz.analysis.diagram.parts import Example, Network, number
+from uflviz.analysis.pages import Page, Table
 from uflviz.arrays import Array
-from uflviz.layers.softmax import Classifier
+from uflviz.layers.softmax import Classifier, log_softmax
 from uflviz.methods.softmax.model import SoftmaxRegression
 from uflviz.training.experiment import View, Walkthrough
+from uflviz.training.network import (
+    answer,
+    class_layer,
+    input_columns,
+    pointed_unit,
+    signed_tiles,
+    switched_off,
+)
 from uflviz.training.scene import Probe, Scene
 
 _CONFUSIONS, _MISTAKES, _CLASSES = 8, 36, 20  # the most that are shown
@@ -18,21 +28,6 @@ _CONFUSIONS, _MISTAKES, _CLASSES = 8, 36, 20  # the most that are shown
 def class_name(scene: Scene, index: int) -> str:
     assert scene.layout.classes is not None  # the recipe asks for labels
     return str(scene.layout.classes[index])
-
-
-def probability_chart(p: Array) -> Chart:
-    """Return a bar for each class. All zeros mean that the probabilities are not yet known."""
-    bars = Series("", np.arange(len(p)), p, "bars")
-    title = "Probabilities" if p.any() else "Probabilities, not yet computed"
-    return Chart(title, "class, in order", "probability", [bars], y_range=(0, 1))
-
-
-def answer_caption(scene: Scene, p: Array) -> str:
-    best = int(p.argmax())
-    return (
-        "The softmax turns the scores into probabilities. "
-        f"The answer is class {class_name(scene, best)}, with {p[best]:.0%}."
-    )
 
 
 def _mistakes(scene: Scene, probe: Probe) -> Page:
@@ -55,39 +50,62 @@ def _mistakes(scene: Scene, probe: Probe) -> Page:
         for index, (right, size) in confusion.recalls().items()
     ]
     by_class = Table("Each class", ("class", "examples", "recall"), recalls)
-    return Page(caption, [[examples, table, by_class]])
+    return Page(caption, [[examples], [table, by_class]])
 
 
-def _class_by_class(scene: Scene, probe: Probe) -> Iterator[Page]:
+def class_network(scene: Scene, probe: Probe) -> Network:
+    """Return the diagram of softmax regression: each class with its weights and its probability."""
     model, x = scene.model, scene.input(probe)
     assert isinstance(model, SoftmaxRegression)
-    z, p, reach = model.scores(x)[0], model.probabilities(x)[0], float(np.abs(model.T * x).max())
-    shown = np.zeros_like(z)
-
-    def frame(caption: str, index: int, probabilities: Array) -> Page:
-        pictures = [
-            scene.tiles("Input", x),
-            scene.tiles("The class's weights", scene.filters[index], limits=None),
-            scene.tiles("Their product", model.T[index] * x, limits=(-reach, reach)),
-        ]
-        bars = Series("", np.arange(len(z)), shown.copy(), "bars")
-        scores = Chart("Scores", "class, in order", "score", [bars], marker=index)
-        lit = (np.arange(len(z)) == index).astype(np.float32)
-        return Page(caption, [pictures, [scores, probability_chart(probabilities)]], lit)
-
-    up, down = ("Light pixels", "dark pixels")
+    z = model.scores(x)[0]
+    off, unit = switched_off(probe, 0, len(z)), pointed_unit(probe, 0, len(z))
+    classes = class_layer(scene, _probabilities(z, ~np.isin(np.arange(len(z)), list(off))), z)
+    classes = replace(
+        classes, filters=scene.filter_tiles(), strength=z - z.min(), off=off, in_mosaic=True
+    )
+    network = Network(
+        f"Each class compares the input with its weights, and gets a score. {answer(classes)} "
+        "A blue link is a positive score, and an orange link a negative one.",
+        columns=[*input_columns(scene, probe, x), classes],
+    )
+    if unit is None:
+        return network
+    up, down = "Light pixels", "dark pixels"
     if scene.layout.kind != "picture":
-        up, down = ("Positive weights", "negative ones")
+        up, down = "Positive weights", "negative ones"
+    bias = ", and a bias" * (model.d is not None)
+    caption = (
+        f"{up} count for class {class_name(scene, unit)}, and {down} against it. Its score is "
+        f"{number(z[unit])}: the sum of the input times the weights{bias}."
+    )
+    product = Example(signed_tiles(scene, "Input × weights", model.T[unit] * x))
+    return replace(network.with_column(-2, detail=product), caption=caption, focus=(0, unit))
+
+
+def _probabilities(z: Array, counted: Array) -> Array:
+    """Return the softmax of the scores z among the classes that are counted. Others get 0."""
+    p = np.zeros_like(z)
+    if counted.any():
+        p[counted] = np.exp(log_softmax(z[None, counted])[0])
+    return p
+
+
+def _class_by_class(scene: Scene, probe: Probe) -> Iterator[Network]:
+    whole = class_network(scene, probe).with_column(-1, off=None)
+    z = whole.layers[0].links
+    assert z is not None
+    known = np.zeros(len(z), bool)
     for index in np.sort(np.argsort(-z)[:_CLASSES]).tolist():
-        shown[index] = z[index]
-        bias = "" if model.d is None else f", with a bias of {model.d[index]:.2f}"
-        caption = (
-            f"{up} count for class {class_name(scene, index)}, and {down} against it. "
-            f"Its score is {z[index]:.2f}{bias}."
+        known[index] = True
+        frame = class_network(scene, replace(probe, pointed=(0, index)))
+        so_far = {"activity": _probabilities(z, known), "known": known.copy(), "links": z * known}
+        caption = f"{frame.caption} The bars compare the classes so far."
+        yield replace(
+            frame.with_column(-1, off=None, **so_far), caption=caption, flow=len(frame.columns) - 1
         )
-        yield frame(caption, index, 0 * p)
-    shown[:] = z
-    yield frame(answer_caption(scene, p), int(p.argmax()), p)
+    yield replace(
+        whole, caption=f"The softmax turns the scores into probabilities. {answer(whole.layers[0])}"
+    )
 
 
 MISTAKES = View("mistakes", "Mistakes", _mistakes)

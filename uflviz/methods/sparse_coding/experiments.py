@@ -9,7 +9,7 @@ from uflviz.methods.sparse_coding.matlab import DictionaryFormat
 from uflviz.methods.sparse_coding.stage import LAMBDA, NON_NEGATIVE, SIGMA, UnitDictionary
 from uflviz.methods.sparse_coding.verdict import coding_verdict, topographic_verdict
 from uflviz.methods.sparse_coding.views import VIEWS
-from uflviz.methods.synthesis_walkthroughs import WALKTHROUGHS
+from uflviz.methods.synthesis_walkthroughs import WALKTHROUGHS, network
 from uflviz.training.batches import BATCH
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, ITERATIONS, PATCH
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
@@ -83,6 +83,7 @@ SPARSE_CODING = Experiment(
     verdict=coding_verdict,
     matlab=DictionaryFormat(),
     views=VIEWS,
+    network=network,
     walkthroughs=WALKTHROUGHS,
     explanation=Explanation(
         idea="Each patch is written as a weighted sum of bases. There are more bases than pixels, "
@@ -168,6 +169,7 @@ TOPOGRAPHIC_CODING = Experiment(
     verdict=topographic_verdict,
     matlab=DictionaryFormat(),
     views=VIEWS,
+    network=network,
     walkthroughs=WALKTHROUGHS,
     explanation=Explanation(
         idea="The bases lie on a grid whose edges are joined, and the penalty falls on each small "

@@ -12,7 +12,7 @@ from uflviz.methods.stack.matlab import StackFormat
 from uflviz.methods.stack.pretraining import SoftmaxLayer, layer_stage
 from uflviz.methods.stack.stage import DenseFineTuning
 from uflviz.methods.stack.verdict import stack_verdict
-from uflviz.methods.stack.views import ACCURACY, LAYER_BY_LAYER, LAYERS
+from uflviz.methods.stack.views import ACCURACY, LAYERS, network
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
 from uflviz.training.minibatch import CENTRING, MOMENTUM, SCHEDULE
 from uflviz.training.settings import Settings
@@ -161,7 +161,7 @@ STACK = Experiment(
     stages=stages,
     capabilities=frozenset({Capability.CLASSIFIES}),
     views=(ACCURACY, LAYERS, MISTAKES),
-    walkthroughs=(LAYER_BY_LAYER,),
+    network=network,
     verdict=stack_verdict,
     matlab=StackFormat(),
     explanation=Explanation(

@@ -1,23 +1,22 @@
-"""The stack's views, and its walkthrough."""
-
-from collections.abc import Iterator
+"""The stack's views, and its diagram."""
 
 import numpy as np
 
-from uflviz.analysis.pages import Page, Table, activations_chart
+from uflviz.analysis.diagram import parts
+from uflviz.analysis.pages import Page, Table
 from uflviz.arrays import Array
-from uflviz.layers.softmax import Classifier
-from uflviz.methods.softmax.labels import class_count
-from uflviz.methods.softmax.views import answer_caption, probability_chart
-from uflviz.methods.stack.model import Network, Stack
-from uflviz.training.experiment import View, Walkthrough
+from uflviz.layers.dense import sigmoid
+from uflviz.layers.softmax import Classifier, log_softmax
+from uflviz.methods.stack.model import Network, Stack, _outputs
+from uflviz.training.experiment import View
+from uflviz.training.network import DenseLayer, layered_network
 from uflviz.training.scene import Probe, Scene
 
 _EARLIER_ACCURACIES = {
     "raw_pixel_test_accuracy": "softmax on the examples themselves",
     "test_accuracy_before_fine_tuning": "before fine-tuning",
 }
-_UNITS, _LEADING_UNITS = 100, 9  # the most that are shown
+_UNITS = 100  # the most that are shown
 
 
 def _layer_filters(scene: Scene) -> list[Array]:
@@ -52,31 +51,28 @@ def _layers(scene: Scene, probe: Probe) -> Page:
     )
 
 
-def _layer_by_layer(scene: Scene, probe: Probe) -> Iterator[Page]:
-    x, model = scene.input(probe), scene.model
-    H, filters = [h[0] for h in model.layers(x)], _layer_filters(scene)
-    in_mosaic = 0 if isinstance(model, Network) else len(H) - 1
-    unknown = np.zeros(class_count(scene.data, scene.settings))
+def network(scene: Scene, probe: Probe) -> parts.Network:
+    """Return the diagram of the layers that have been trained, and of any classifier on them."""
+    model, x = scene.model, scene.input(probe)
+    encoders, weights = Stack.within(model).encoders, model.arrays()
+    in_mosaic = 0 if isinstance(model, Network) else len(encoders) - 1
+    layers, filters = [], None
+    for depth, (W, b) in enumerate(encoders):
+        if depth == in_mosaic:
+            filters, tiles = scene.filters.reshape(len(W), -1), scene.filter_tiles()
+        else:
+            filters = W if filters is None else W @ filters
+            tiles = scene.tiles("", filters, limits=None)
+        layers.append(DenseLayer(tiles, W, Stack(((W, b),)).encode, depth == in_mosaic))
+    if not isinstance(model, Classifier):
+        return layered_network(scene, probe, layers, None)
 
-    def frame(caption: str, layer: int, h: Array, ranked_by: Array, p: Array = unknown) -> Page:
-        chosen = np.resize(np.argsort(-ranked_by, kind="stable"), _LEADING_UNITS)
-        title = "Leading units" if h.any() else "Leading units, not yet known"
-        units = scene.tiles(title, filters[layer][chosen] * h.any(), limits=None)
-        charts = [activations_chart(f"Layer {layer + 1}", h), probability_chart(p)]
-        lit = h if layer == in_mosaic else np.zeros_like(H[in_mosaic])
-        return Page(caption, [[scene.tiles("Input", x), units], charts], lit)
+    def probabilities(h: Array) -> Array:
+        z = _outputs(weights, x, h)
+        return np.exp(log_softmax(np.log(sigmoid(z)) if "c" in weights else z))
 
-    yield frame("This is the input, before any layer has read it.", 0, 0 * H[0], H[0])
-    for layer, h in enumerate(H):
-        source = f"the activations of layer {layer}" if layer else "the input"
-        active = f"{np.sum(h > 0.5)} of its {len(h)} units have an activation above 0.5"
-        yield frame(f"Layer {layer + 1} reads {source}, and {active}.", layer, h, h)
-    if isinstance(model, Classifier):
-        p = model.probabilities(x)[0]
-        shares_of_score = model.arrays()["T"][p.argmax()] * H[-1]
-        yield frame(answer_caption(scene, p), len(H) - 1, H[-1], shares_of_score, p)
+    return layered_network(scene, probe, layers, (weights["T"], probabilities))
 
 
 ACCURACY = View("accuracy", "Accuracy", _accuracy)
 LAYERS = View("layers", "Every layer", _layers)
-LAYER_BY_LAYER = Walkthrough("layers", "Layer by layer", _layer_by_layer, takes_drawing=True)
