@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from uflviz.methods.sparse_coding.restoration.inpainting import inpaint
     from uflviz.reports.figures import export_page
     from uflviz.run import Run
+    from uflviz.viewing import show, watch
 else:
 
     def __getattr__(name):
@@ -21,6 +22,8 @@ else:
             "denoise": "methods.sparse_coding.restoration.denoising",
             "export_page": "reports.figures",
             "inpaint": "methods.sparse_coding.restoration.inpainting",
+            "show": "viewing",
+            "watch": "viewing",
         }
         return getattr(import_module(f"uflviz.{homes.get(name, 'api')}"), name)
 
@@ -43,7 +46,9 @@ __all__ = [
     "inpaint",
     "lesson",
     "load",
+    "show",
     "start",
     "sweep",
     "train",
+    "watch",
 ]

@@ -1,6 +1,7 @@
 """The calls that Python users make. The command line and the window make the same ones."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -10,8 +11,10 @@ from uflviz import methods
 from uflviz.analysis.pages import Page
 from uflviz.data.origin import Origin
 from uflviz.errors import InputError
+from uflviz.exchange.filters import filters_record
 from uflviz.exchange.import_weights import holds_weights, names_in, run_from_weights
 from uflviz.files import as_path
+from uflviz.notebook import as_report
 from uflviz.reports import comparison, lessons, method_comparison
 from uflviz.run import File, Run
 from uflviz.runs import recent, storage
@@ -20,6 +23,7 @@ from uflviz.sweeps.folder import CellResult
 from uflviz.sweeps.grid import Sweep
 from uflviz.training.common_settings import PATCH
 from uflviz.training.kinds import show
+from uflviz.training.matlab import MissingWeights
 from uflviz.training.settings import flag_name
 
 # A file or folder, an array, a list of pictures, or a dict with x_train, y_train and so on.
@@ -117,6 +121,17 @@ def identify(path: File) -> Literal["run", "weights", "data"]:
     return "run" if "format_version" in names else "weights" if holds_weights(names) else "data"
 
 
+def open_file(path: File, origin: Origin) -> Run:
+    """Return a saved run, a run that starts from a model's weights, or else a file's filters."""
+    kind = identify(path)
+    if kind == "run":
+        return load(path)
+    if kind == "weights" and (origin.source or not origin.variable):
+        with suppress(MissingWeights):  # a part of a model can still be looked at
+            return import_weights(path, origin)
+    return Run.of(filters_record(path, origin))
+
+
 def import_weights(path: File, origin: Origin, hidden: int | None = None) -> Run:
     """Return a run that starts from a file's weights, in the first experiment that takes them."""
     changes = {} if hidden is None else {"hidden": hidden}
@@ -160,12 +175,13 @@ def compare(runs: Sequence[Run | File], example: int = 0) -> Page:
     opened = [run if isinstance(run, Run) else load(run) for run in runs]
     for run in opened:
         run.source.find()
-    return comparison.compare(opened, example)
+    return as_report(comparison.compare(opened, example))
 
 
 def compare_methods(data: Data | None = None, seed: int = SEED.default, patch: int = 8) -> Page:
     """Train the classic methods on the same whitened patches, and return a page of their scores."""
-    return method_comparison.compare_methods(origin_of(data), SEED.parse(seed), PATCH.parse(patch))
+    arguments = origin_of(data), SEED.parse(seed), PATCH.parse(patch)
+    return as_report(method_comparison.compare_methods(*arguments))
 
 
 def explain(experiment: methods.Wanted) -> str:
@@ -178,4 +194,6 @@ def lesson(experiment: methods.Wanted, index: int) -> Page:
     found = methods.find(experiment)
     if index not in range(len(found.lessons)):
         raise InputError(f"{found.name} has only {len(found.lessons)} lessons.")
-    return lessons.outcome(found.lessons[index], lessons.lesson_runs(found, found.lessons[index]))
+    return as_report(
+        lessons.outcome(found.lessons[index], lessons.lesson_runs(found, found.lessons[index]))
+    )

@@ -1,8 +1,9 @@
 """Findings as plain data, which the window, the command line and the exports each draw."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from textwrap import shorten
 from typing import Literal
 
 import numpy as np
@@ -119,19 +120,23 @@ class Chart:
 class Table:
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[str]] = field(repr=False)
 
 
 Item = Tiles | Chart | Table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Page:
     """A finding, or one frame of the stepper: rows of items, and a sentence or two about them."""
 
     caption: str
     rows: Sequence[Sequence[Item]] = ()
     lit: Array | None = None  # for each unit, 0 to 1: how much to light it in the mosaic
+
+    def __repr__(self) -> str:
+        titles = ", ".join(item.title for item in self.items)
+        return f"<Page: {shorten(self.caption, 300)} [{shorten(titles, 300)}]>"
 
     @property
     def items(self) -> list[Item]:

@@ -15,6 +15,7 @@ from uflviz.files import by_suffix, csv_bytes, replacing
 from uflviz.reports.arrangement import PLAIN, Arrangement, arranged_tiles
 from uflviz.reports.curves import curve_chart, curve_groups
 from uflviz.reports.figures import draw_page
+from uflviz.reports.paper import write_figure
 from uflviz.runs.history import thinned
 from uflviz.runs.record import Record
 
@@ -77,6 +78,7 @@ WRITERS: dict[str, Callable[[Record, BinaryIO], None]] = {
     **{suffix: partial(_write_mosaic, format=format) for suffix, format in _MOSAICS.items()},
     ".gif": _write_gif,
     ".svg": lambda run, file: draw_page(curves(run), file, "svg"),
+    ".pdf": lambda run, file: write_figure(run.scene(), file, "pdf"),
     ".csv": _write_metrics,
     ".mat": write_mat,
 }

@@ -17,6 +17,9 @@ def histogram(label: str, values: Array, span: tuple[float, float], bins: int = 
 
 def population_page(scene: Scene, probe: Probe) -> Page:
     """Return the charts of sparseness and, for patches of pictures, of the edges learned."""
+    if not scene.layout.fingerprint:
+        caption = "These filters came without data, so their responses cannot be measured."
+        return Page(caption, [_coverage(scene)] if scene.layout.patches else [])
     alive, activations = ~scene.dead, scene.activations
     lifetime, population = sparseness(activations, 0)[alive], sparseness(activations, 1)
     duplicates = int((_twins(scene)[1][alive] >= DUPLICATE).sum())
@@ -53,12 +56,11 @@ def units_page(scene: Scene, probe: Probe) -> Page:
     """Return a table with one row for each unit."""
     dead, (twin, likeness) = scene.dead, _twins(scene)
     state = np.where(dead, "dead", "alive")
-    numbers = {
-        "norm": filter_norms(scene.filters),
-        "activity": np.abs(scene.activations).mean(0),
-        "sparseness": sparseness(scene.activations, 0),
-        "likeness": likeness,
-    }
+    numbers = {"norm": filter_norms(scene.filters)}
+    if scene.layout.fingerprint:  # filters from another program have no data to respond to
+        numbers["activity"] = np.abs(scene.activations).mean(0)
+        numbers["sparseness"] = sparseness(scene.activations, 0)
+    numbers["likeness"] = likeness
     if scene.layout.patches:
         gabors, state = scene.census.gabors, np.where(scene.census.edges, "edge", state)
         numbers |= {
@@ -87,4 +89,6 @@ def units_page(scene: Scene, probe: Probe) -> Page:
 
 
 def _twins(scene: Scene) -> tuple[Array, Array]:
-    return twins(scene.filters, signed_codes=bool(scene.activations.min() < 0))
+    return twins(
+        scene.filters, signed_codes=not scene.layout.fingerprint or scene.activations.min() < 0
+    )

@@ -12,14 +12,17 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout, Recipe
+from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.layers.model import Model
 from uflviz.runs.record import Record
-from uflviz.training.experiment import Experiment, Preset
+from uflviz.training.experiment import Capability, Experiment, Preset
 from uflviz.training.kinds import Choice, Count, Linear, Log, PerLayer, Switch
+from uflviz.training.scene import Scene
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage, Task, Term, Update
 from uflviz.training.state import State
+from uflviz.training.verdict import Verdict, dead_count, edge_count
 
 Json = dict[str, Any]
 
@@ -41,6 +44,7 @@ def declaration_of(run: Record) -> Json:
     return {
         "title": experiment.title,
         "summary": experiment.summary,
+        "edges": run.learns_edges,
         "recipe": asdict(run.source.recipe),
         "settings": settings,
         "stages": [[stage.name, [*map(asdict, stage.terms)]] for stage in run.stages],
@@ -69,7 +73,18 @@ def for_viewing(name: str, preset: str, declaration: Json) -> Experiment:
         presets=[Preset(preset, "As it was saved")],
         recipe=lambda settings: Recipe(**declaration["recipe"]),
         stages=lambda settings: stages,
+        capabilities=frozenset({Capability.LEARNS_EDGES} if declaration["edges"] else ()),
+        verdict=_edges if declaration["edges"] else _count,
     )
+
+
+def _edges(scene: Scene) -> Verdict:
+    return Verdict(edge_count(scene), dead_count(scene))
+
+
+def _count(scene: Scene) -> Verdict:
+    filters = f"{len(scene.filters):,} filters of {size_text(scene.filters.shape[1:])} values"
+    return Verdict(f"These are {filters}.", dead_count(scene))
 
 
 def is_for_viewing(experiment: Experiment) -> bool:
@@ -82,8 +97,9 @@ def _kind(name: str, fields: Json) -> Any:
 
 def _refuse() -> NoReturn:
     raise InputError(
-        "This needs the code of the run's experiment. Name its file, as in "
-        "`uflviz open mine.py --start run.npz`, or in `uflviz.load(path, experiment)`."
+        "This needs the code of the model, and only its filters and curves are here. For a run of "
+        "your own experiment, name its file too: `uflviz open mine.py --start run.npz`, or "
+        "`uflviz.load(path, experiment)`."
     )
 
 

@@ -49,9 +49,16 @@ class DataSource:
         dataset = prepare(origin, recipe, seed)
         return cls(absolute(origin), recipe, seed, dataset.layout, dataset)
 
+    @property
+    def exists(self) -> bool:
+        """Whether the run ever had data. Filters from another program come without any."""
+        return bool(self.layout.fingerprint)
+
     def load(self) -> Dataset:
         """Return the examples. Raise DataMissing if they have moved or changed."""
         if self.loaded is None:
+            if not self.exists:
+                raise DataMissing("These filters came without their data or their model.")
             if self.origin.source is IN_MEMORY:
                 raise DataMissing(f"This run's data was an array, which is not saved. {_REMEDY}")
             try:

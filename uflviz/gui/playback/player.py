@@ -148,7 +148,7 @@ class Player(QThread):
 
     def _find_data(self) -> None:
         """Load a reopened run's data, as a task that the user can follow and cancel."""
-        if self._run.source.loaded is None:
+        if self._run.source.exists and self._run.source.loaded is None:
             self.finding_data = Task("Finding the run's data", self._control)
             try:
                 with progress.controlled_by(self.finding_data):
