@@ -1,4 +1,4 @@
-"""The window, opened from a script or a notebook. It is another process, so nothing waits for it."""
+"""The window, opened from a script or a notebook. It is another process, so neither waits."""
 
 import os
 import pickle
@@ -91,7 +91,7 @@ def _options(shape: Any, options: dict[str, Any]) -> dict[str, Any]:
 
 
 class Watch:
-    """Records the filters of your own training loop, and shows them live. `uflviz.watch` makes one."""
+    """Records the filters of your training loop, and shows them live. See `uflviz.watch`."""
 
     def __init__(self, shape: Any = None, **options: Any) -> None:
         self._origin = origin_of(None, **_options(shape, options))

@@ -97,7 +97,7 @@ def _read_safetensors(path: Path) -> dict[str, Array]:
     require_room(path.name, 3 * path.stat().st_size)
     with reading(path.name, "a .safetensors file"):
         tensors = {}
-        for name, tensor in sorted(deserialize(path.read_bytes())):
+        for name, tensor in sorted(deserialize(path.read_bytes())):  # type: ignore[no-untyped-call, unused-ignore]
             if kind := {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}.get(
                 tensor["dtype"]
             ):

@@ -1,4 +1,4 @@
-"""What a run remembers of its way: every step's metrics, its events, and some whole states."""
+"""What a run remembers of its path: every step's metrics, its events, and some whole states."""
 
 import bisect
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ class Row:
     metrics: Metrics
 
 
-@dataclass
+@dataclass(repr=False)
 class History:
     """One thread records; others may read, since lists are only appended to or replaced whole."""
 
@@ -31,6 +31,9 @@ class History:
 
     def __post_init__(self) -> None:
         self._bytes = sum(map(_size, self.snapshots))
+
+    def __repr__(self) -> str:
+        return f"<History of {len(self.rows):,} steps, {len(self.snapshots):,} of them kept whole>"
 
     def record(self, state: State) -> None:
         if state.event:
@@ -48,12 +51,12 @@ class History:
         self._bytes = sum(map(_size, self.snapshots))
 
     def snapshot_at(self, step: int) -> State:
-        """The last kept state that is not later than `step`."""
+        """Return the last kept state that is not later than `step`."""
         snapshots = self.snapshots
         return snapshots[max(0, bisect.bisect(snapshots, step, key=lambda kept: kept.step) - 1)]
 
     def of_stage(self, stage: int) -> list[Row]:
-        """Since the stage last began: waking an earlier one starts those after it anew."""
+        """Return a stage's rows since it last began. Steering an earlier stage begins it anew."""
         rows = [row for row in self.rows if row.stage == stage]
         if not rows and self.rows and stage < self.rows[0].stage:  # its weights were imported
             return [Row(stage, 0, 0, 0.0, {})]
@@ -64,7 +67,7 @@ class History:
         return self.until(self.snapshots[-1]) if self.snapshots else History()
 
     def until(self, state: State) -> "History":
-        """A copy that ends at one of its states."""
+        """Return a copy that ends at one of its states."""
         return History(
             self.rows[: state.step + 1],
             [event for event in self.events if event.step < state.step],
@@ -88,7 +91,7 @@ def thinned(states: list[State], most_bytes: float, most: int) -> list[State]:
 
 
 def _size(state: State) -> int:
-    """Earlier stages' weights are shared with other states, and counted where they ended."""
+    """Return a state's bytes. Earlier stages' weights are shared, and counted where they ended."""
     return sum(
         array.nbytes for array in (*state.weights[-1].values(), *state.optimiser_state.values())
     )

@@ -20,7 +20,7 @@ class Event:
     resumed: bool = False  # a new generator set out from that state, with nothing cached
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class State:
     """Never changes. Its random state is (seed, stage, iteration): see `Task.rng`."""
 
@@ -38,6 +38,10 @@ class State:
     event: Event | None = None  # what happened just before it
     stop: Stop | None = None  # why the stage ended here
     finished: bool = False  # and no stage follows
+
+    def __repr__(self) -> str:
+        metrics = "".join(f", {name} {value:.6g}" for name, value in self.metrics.items())
+        return f"<State at step {self.step}, iteration {self.iteration}{metrics}>"
 
     @property
     def stage(self) -> int:
