@@ -40,7 +40,7 @@ class _Updates:
             self.reader.wake()
 
 
-def _watched(first: Any, pipe: BinaryIO) -> Run:
+def watched_run(first: Any, pipe: BinaryIO) -> Run:
     """Return a run whose steps are the loop's updates."""
     updates = _Updates(first, pipe)
 
@@ -62,7 +62,7 @@ def main() -> int:
     pipe = os.fdopen(os.dup(0), "rb")  # Python cannot end while a thread reads its own sys.stdin
     first = pickle.load(pipe)
     try:
-        return launch(lambda: first if isinstance(first, Run) else _watched(first, pipe))
+        return launch(lambda: first if isinstance(first, Run) else watched_run(first, pipe))
     except InputError as error:
         print(f"uflviz: {error}", file=sys.stderr)
         return 2

@@ -64,6 +64,7 @@ def _chosen(scene: Scene, units: Sequence[int] | None, numbers: bool, one_scale:
         pictures=scene.filters[chosen],
         dead=None if one_scale else scene.dead[chosen],
         names=names,
+        colour_bar=one_scale,
         limits=(-reach, reach) if one_scale else None,
         columns=tiles.columns if units is None else None,
     )
@@ -92,8 +93,8 @@ def write_figure(
     if not 2 <= width <= 100:
         raise InputError(f"A figure's width must be from 2 to 100 centimetres, not {width:g}.")
     tiles, inches = _chosen(scene, units, numbers, colour_bar), width / _CM
-    # The bar takes 6% of the mosaic's width, and its labels half an inch.
-    inner = (inches - 0.5) / 1.06 if colour_bar and tiles.kind == "picture" else inches
+    # The bar takes 6% of the mosaic's width, and its labels 0.6 inches.
+    inner = (inches - 0.6) / 1.06 if colour_bar and tiles.kind == "picture" else inches
     rows, columns = _mosaic(tiles, inner).grid.size
     text = "".join([*tiles.names, *tiles.feature_names])
     with drawing_with({"svg.fonttype": "none", "pdf.fonttype": 42}, text):
