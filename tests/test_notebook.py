@@ -31,13 +31,19 @@ def test_a_kernel_shows_a_bar_and_then_pictures_and_tables(tmp_path, monkeypatch
         client.wait_for_ready(60)
         *bars, run = outputs("import uflviz; run = uflviz.train('pca', examples=500); run")
         assert '<progress value="1.000">' in bars[-1]["text/html"]
-        for shown in (run, *outputs("uflviz.compare([run, run])"), *outputs("run.report('spectrum')")):
+        for shown in (
+            run,
+            *outputs("uflviz.compare([run, run])"),
+            *outputs("run.report('spectrum')"),
+        ):
             assert "<img" in shown["text/html"] and "<table>" in shown["text/html"]
             assert len(shown["text/plain"]) < 1000
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
-    assert "IPython" not in sys.modules or not hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+    assert "IPython" not in sys.modules or not hasattr(
+        sys.modules["IPython"].get_ipython(), "kernel"
+    )
 
 
 def test_no_repr_is_long():

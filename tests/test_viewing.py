@@ -46,13 +46,17 @@ def test_filters_are_taken_from_any_container(tmp_path):
 
 def test_a_convolutions_channels_come_first_as_pytorch_declares():
     kernels = np.arange(4 * 3 * 3 * 3, dtype=np.float32).reshape(4, 3, 3, 3)
-    np.testing.assert_array_equal(uflviz.show(Layer(kernels)).filters, kernels.transpose(0, 2, 3, 1))
+    np.testing.assert_array_equal(
+        uflviz.show(Layer(kernels)).filters, kernels.transpose(0, 2, 3, 1)
+    )
 
 
 def test_bfloat16_is_read(tmp_path):
     data = (ROWS.view(np.uint32) >> 16).astype("<u2").tobytes()
     header = json.dumps({"w": {"dtype": "BF16", "shape": [10, 64], "data_offsets": [0, len(data)]}})
-    (path := tmp_path / "w.safetensors").write_bytes(len(header).to_bytes(8, "little") + header.encode() + data)
+    (path := tmp_path / "w.safetensors").write_bytes(
+        len(header).to_bytes(8, "little") + header.encode() + data
+    )
     np.testing.assert_allclose(uflviz.show(path).filters, FILTERS, rtol=1e-2)
 
 
@@ -114,7 +118,9 @@ def watched_by(monkeypatch, program):
     return live.run
 
 
-@pytest.mark.parametrize("program", ["pass", "import time; time.sleep(0.5)"], ids=["closed", "hung"])
+@pytest.mark.parametrize(
+    "program", ["pass", "import time; time.sleep(0.5)"], ids=["closed", "hung"]
+)
 def test_the_window_never_stops_the_loop(monkeypatch, program):
     assert len(watched_by(monkeypatch, program).history.rows) == 300
 
@@ -134,4 +140,6 @@ def test_the_windows_process_ends_on_the_loops_last_update(monkeypatch, tmp_path
 
 
 def recording(processes, start=viewing.subprocess.Popen):
-    return lambda *arguments, **options: processes.append(start(*arguments, **options)) or processes[-1]
+    return lambda *arguments, **options: (
+        processes.append(start(*arguments, **options)) or processes[-1]
+    )

@@ -11,6 +11,7 @@ from uflviz import methods
 from uflviz.analysis.pages import Page
 from uflviz.data.origin import Origin
 from uflviz.errors import InputError
+from uflviz.exchange.borrowing import can_borrow, run_from_filters
 from uflviz.exchange.filters import filters_record
 from uflviz.exchange.import_weights import holds_weights, names_in, run_from_weights
 from uflviz.files import as_path
@@ -61,6 +62,9 @@ def start(
     if not (replay or isinstance(earlier, Run) or identify(earlier) == "run"):
         return Run.of(run_from_weights(as_path(earlier), found, preset, named, chosen_seed, origin))
     run = earlier.copy() if isinstance(earlier, Run) else load(earlier, found)
+    if not replay and can_borrow(found, run):
+        file = None if isinstance(earlier, Run) else as_path(earlier)
+        return Run.of(run_from_filters(run, file, found, preset, named, chosen_seed, origin))
     if methods.is_bundled(run.experiment) and not methods.is_bundled(found):
         raise InputError(f"That is a run of uflviz's own {run.experiment.name}, not of yours.")
     asked = {"experiment": found.name, "preset": preset, "as_is": options.get("as_is")}

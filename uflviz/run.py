@@ -1,8 +1,9 @@
 """`uflviz.Run`: everything that a user does with one run."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,10 +16,12 @@ from uflviz.data.preparation.inputs import Inputs, new_picture
 from uflviz.data.readers.contents import real_array
 from uflviz.errors import InputError, TrainingError
 from uflviz.exchange.export import export
-from uflviz.files import as_path
+from uflviz.files import as_path, by_suffix, replacing
 from uflviz.layers.model import Model
 from uflviz.memory import require_memory
+from uflviz.notebook import as_report, progress_bar, run_html
 from uflviz.optim.stop import Stop
+from uflviz.reports import paper
 from uflviz.reports.arrangement import Arrangement
 from uflviz.reports.verdict import judge
 from uflviz.reports.views import report
@@ -30,6 +33,9 @@ from uflviz.training.kinds import Choice, Count, Log
 from uflviz.training.settings import Setting
 from uflviz.training.state import State
 from uflviz.training.verdict import Verdict
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 File = str | os.PathLike[str]
 
@@ -49,6 +55,9 @@ class Run(Record):
 
     def __repr__(self) -> str:
         return f"<Run of {self.experiment.name}, {self.preset}: {len(self.history.rows)} steps>"
+
+    def _repr_html_(self) -> str:
+        return run_html(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, storage.for_pickle(self)
@@ -71,8 +80,10 @@ class Run(Record):
 
     def train(self, until: int | None = None) -> Self:
         """Train to the end, or up to step `until`. Raise TrainingError if the numbers overflow."""
-        for _ in self.steps(until):
-            pass
+        draw = progress_bar()
+        for state in self.steps(until):
+            done = (state.stage + state.budget_used) / len(self.stages)
+            draw(f"{self.stages[state.stage].name}, iteration {state.iteration:,}", done)
         if self.state.stop is Stop.NOT_FINITE and self.state.step != until:
             raise TrainingError(self.state.notice)
         return self
@@ -215,7 +226,7 @@ class Run(Record):
 
     def report(self, view: str, example: int = 0, unit: int = 0) -> Page:
         """Return one of the experiment's pages of findings, by name."""
-        return report(self, view, example, unit)
+        return as_report(report(self, view, example, unit))
 
     def verdict(self, state: State | None = None) -> Verdict:
         """Return how the run went, and the settings that should mend it if it went poorly."""
@@ -230,6 +241,38 @@ class Run(Record):
     ) -> None:
         """Write what the suffix names, such as `weights.jpg`. The options arrange a mosaic."""
         export(self, as_path(path), Arrangement(order, per_tile, tint))
+
+    def figure(
+        self,
+        path: File,
+        width: float = paper.COLUMN_CM,
+        units: Sequence[int] | None = None,
+        numbers: bool = True,
+        colour_bar: bool = True,
+    ) -> None:
+        """Write the mosaic for a paper, as .pdf, .svg or .png, `width` centimetres wide."""
+        format = by_suffix(paper.FORMATS, as_path(path))
+        with replacing(as_path(path)) as file:
+            paper.write_figure(self.scene(), file, format, width, units, numbers, colour_bar)
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        units: Sequence[int] | None = None,
+        numbers: bool = True,
+        colour_bar: bool = True,
+    ) -> "Axes":
+        """Draw the mosaic on matplotlib's axes, by default the current ones, and return them.
+
+        `units` counts from 0, and the printed numbers from 1. With a colour bar, all filters share
+        one scale.
+        """
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.gca()
+        paper.plot(self.scene(), ax, units, numbers, colour_bar)
+        return ax
 
 
 def _unpickled(*parts: Any) -> Run:
