@@ -32,7 +32,7 @@ def principal_components(x: Array, mean: Array | None) -> tuple[Array, Array]:
     dtype = _precision(x)
 
     def centred(rows: slice) -> Array:
-        X = x[rows].astype(dtype, copy=False)
+        X: Array = x[rows].astype(dtype, copy=False)
         return np.asarray(X - centre_of(X, mean), dtype)
 
     if m >= n:
