@@ -83,7 +83,6 @@ class Stage(ABC):
 
     name: str
     terms: Sequence[Term]
-    threaded_blas = False  # True if its products are not shared out by `optim.blocks`
     carries_over = True  # whether chains, running means and the like outlive a live change
 
     def applies_to(self, layout: Layout) -> bool:

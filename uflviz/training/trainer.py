@@ -96,8 +96,7 @@ class Trainer:
     def _working(self, state: State) -> Iterator[Callable[[], float]]:
         """Set BLAS's limit and NumPy's error mode for a block, and yield the training clock."""
         began = progress.clock()
-        limit = nullcontext() if self._stages[state.stage].threaded_blas else single_threaded_blas()
-        with limit, np.errstate(all="ignore"):
+        with single_threaded_blas(), np.errstate(all="ignore"):
             yield lambda: state.seconds + progress.clock() - began
 
     def _begin(self, before: State, given: Weights | None = None) -> State:

@@ -72,7 +72,15 @@ def test_clipped_noise_does_not_lighten_the_shadows():
 def test_clean_and_flat_pictures_come_back_unchanged():
     stars = np.where(np.random.default_rng(0).random((64, 64)) < 0.01, 255, 0)
     ramp, flat = np.add.outer(np.arange(40.0), np.arange(50)) / 7, np.full((9, 8, 3), 0.3)
-    for clean in (photo("camera"), photo("grass"), photo("cat"), stars, stars > 0, ramp, flat):
+    for clean in (
+        photo("camera"),
+        photo("grass"),
+        photo("astronaut"),
+        stars,
+        stars > 0,
+        ramp,
+        flat,
+    ):
         assert np.array_equal(uflviz.denoise(clean), clean)
     assert np.array_equal(uflviz.denoise(flat, 25), flat)
     assert np.array_equal(uflviz.denoise(GREY, 0), GREY)

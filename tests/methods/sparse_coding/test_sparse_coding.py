@@ -310,3 +310,28 @@ def test_inverted_offset_and_standardised_copies_end_alike():
         copies = (9 * x, 255 - 9 * x, 9 * x + 1000, (x - x.mean()) / x.std())
         costs = [small_run(name, data=y, patch=0).train().results()["cost"] for y in copies]
         np.testing.assert_allclose(costs, costs[0], rtol=0.01)
+
+
+@pytest.mark.parametrize("name", ["sparse-coding", "topographic-coding", "pca"])
+def test_any_dictionary_codes_by_matching_pursuit(name):
+    run = small_run(name, hidden=15 if name == "pca" else 64, patch=4).train()
+    x = run.dataset.train.x[:50]
+    x = x - x.mean(1, keepdims=True)
+    three = run.encode(x, prepared=True, bases=3)
+    assert np.count_nonzero(three, axis=1).max() == 3
+    residuals = [
+        np.square(x - run.decode(codes, prepared=True).reshape(x.shape)).sum(1)
+        for codes in (three, run.encode(x, prepared=True, tolerance=0.01))
+    ]
+    assert residuals[1].max() <= 0.01 < residuals[0].max()
+
+
+def test_matching_pursuit_refuses_what_it_cannot_do():
+    for name, options, words in (
+        ("sparse-coding", {"bases": 0}, "bases must be"),
+        ("sparse-coding", {"tolerance": -1}, "tolerance must be"),
+        ("sparse-autoencoder", {"bases": 2}, "needs a dictionary"),
+    ):
+        run = small_run(name).train()
+        with pytest.raises(InputError, match=words):
+            run.encode(run.dataset.train.x[:2], **options)

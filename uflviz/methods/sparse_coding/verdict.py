@@ -92,11 +92,10 @@ def _diagnosis(scene: Scene) -> tuple[str, dict[str, float]]:
     lambda_, usual = scene.settings[LAMBDA], _usual_lambda(scene)
     if explained < _LITTLE or scene.dead.mean() > MANY_DEAD:
         if raised := restored(scene, GAMMA, if_above=True):
-            return "Gamma is too high, so the bases shrink.", raised | {
-                "lambda": min(lambda_, usual)
-            }
+            advice = raised | {"lambda": min(lambda_, usual)}
+            return "Gamma is too high, so the bases shrink.", advice
         if explained > _MOST and lambda_ <= usual:
-            return "These examples need fewer bases, so weight decay removed the rest.", {}
+            return "These examples need fewer bases, so the others are unused.", {}
         if used > k / 2:
             return "There are too few bases for these examples. Start again with more.", {}
         return "Lambda is too high, so few bases are used.", {"lambda": min(usual, lambda_ / 3)}

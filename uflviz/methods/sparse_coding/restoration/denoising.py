@@ -33,7 +33,7 @@ from uflviz.methods.sparse_coding.restoration.picture import (
 from uflviz.process import single_threaded_blas
 
 _PREVIEWS = (0, 1, 3, 6, 12)  # the learning steps after which the picture is shown
-_VISIBLE = 0.03  # estimated noise under this share of a channel's deviation is left alone
+_VISIBLE = 0.04  # estimated noise under this share of a channel's deviation is left alone
 
 
 def denoise(picture: ArrayLike, sigma: float | None = None) -> Array:

@@ -14,11 +14,12 @@ from uflviz.layers.pursuit import matching_pursuit
 from uflviz.methods.sparse_coding.learner import FULL_BATCH, BatchMeans, Learner
 from uflviz.methods.sparse_coding.model import unit_rows
 from uflviz.methods.sparse_coding.priors import L1
-from uflviz.methods.sparse_coding.restoration.picture import PATCH
+from uflviz.methods.sparse_coding.restoration.picture import PATCH, cosines
 from uflviz.process import single_threaded_blas
 
 BASES, LEARNING_STEPS = 128, 12
 _LAMBDA = 3.5
+_FEWEST_PATCHES = 1000
 _NOISE_ENERGY = PATCH**2 * 1.1**2  # few patches of pure noise have a larger squared norm
 _STRIDE, _MOST_BASES, _BLOCK = 3, 24, 2000
 
@@ -30,18 +31,22 @@ _COARSE = 4  # the factor by which the planes are shrunk to denoise their lowest
 
 
 def learn_bases(patches: Array) -> Iterator[Array]:
-    """Yield the bases (bases, 64) at the start and after each step, for patches (count, 64)."""
+    """Yield the bases (bases, 64) at the start and after each step, for patches (count, 64).
+
+    Bases that were learned from a few patches would fit their noise, so the DCT then stands in.
+    """
     rng = np.random.default_rng(0)
     x = rng.permutation(patches - patches.mean(1, keepdims=True))
     x = x[np.vecdot(x, x) > _NOISE_ENERGY]
-    random = rng.standard_normal((BASES, PATCH**2), np.float32)
-    learner = Learner.at(unit_rows(np.vstack([x[:BASES], random])[:BASES]))
+    if len(x) < _FEWEST_PATCHES:
+        yield cosines()[1:].astype(np.float32)
+        return
+    learner = Learner.at(unit_rows(x[:BASES]))
     yield learner.A
     for _ in range(LEARNING_STEPS):
-        if len(x):
-            batch = x[rng.integers(len(x), size=FULL_BATCH)]
-            with single_threaded_blas():
-                learner = learner.step(batch, BatchMeans.of(learner.iterate, batch, L1(_LAMBDA)))
+        batch = x[rng.integers(len(x), size=FULL_BATCH)]
+        with single_threaded_blas():
+            learner = learner.step(batch, BatchMeans.of(learner.iterate, batch, L1(_LAMBDA)))
         yield learner.A
 
 

@@ -1,11 +1,10 @@
 """The size of a picture's noise, and the bias that clipping it leaves."""
 
 import numpy as np
-from scipy.fft import dct
 from scipy.special import ndtr
 
 from uflviz.arrays import Array
-from uflviz.methods.sparse_coding.restoration.picture import PATCH, channel_covariance
+from uflviz.methods.sparse_coding.restoration.picture import PATCH, channel_covariance, cosines
 
 _FINE = 9  # a DCT coefficient is fine if its two frequencies add up to this or more
 _FLATTEST, _FEWEST = 0.1, 30  # the share and the least number of patches that are measured
@@ -32,8 +31,7 @@ def estimated_noise(patches: Array) -> Array:
 
 def _white_noise(patches: Array) -> Array:
     """Return the covariance of the flattest patches' fine coefficients, where they are white."""
-    waves = dct(np.eye(PATCH), axis=0, norm="ortho")
-    coefficients = np.tensordot(np.kron(waves, waves), patches, (1, 1))
+    coefficients = np.tensordot(cosines(), patches, (1, 1))
     frequency = np.add.outer(np.arange(PATCH), np.arange(PATCH)).ravel()
     fine, coarse = coefficients[frequency >= _FINE], coefficients[1:][frequency[1:] < _FINE]
     energy = np.square(coarse).mean(0)  # (patches, channels)

@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, DTypeLike
+from scipy.fft import dct
 
 from uflviz import progress
 from uflviz.arrays import Array
@@ -33,6 +34,12 @@ class Restored:
 
 
 NO_BASES = np.empty((0, PATCH, PATCH), np.float32)
+
+
+def cosines() -> Array:
+    """Return (64, 64): the bases of a patch's DCT as rows, the constant one first."""
+    waves = dct(np.eye(PATCH), axis=0, norm="ortho")
+    return np.kron(waves, waves)
 
 
 def checked_picture(picture: ArrayLike) -> Array:
