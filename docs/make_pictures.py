@@ -18,15 +18,14 @@ from uflviz import methods
 from uflviz.gui.playback.worker import Job
 from uflviz.gui.shell.launch import make_application
 from uflviz.gui.shell.window import Window
-from uflviz.reports.cards import card_canvas
+from uflviz.reports.cards import card_png
 
 DOCS = Path(__file__).parent
 
 
 def make_cards():
     for experiment in methods.every():
-        card = Image.fromarray(card_canvas(experiment))
-        card.save(DOCS.parent / f"resources/cards/{experiment.name}.png", optimize=True)
+        (DOCS.parent / f"resources/cards/{experiment.name}.png").write_bytes(card_png(experiment))
 
 
 def grab(window):

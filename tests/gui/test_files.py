@@ -9,6 +9,7 @@ from scipy.io import savemat
 from small_runs import small_run
 
 import uflviz
+from uflviz import methods
 from uflviz.cli import main
 from uflviz.gui.shell.data_dialog import DataDialog
 
@@ -122,7 +123,10 @@ def test_copied_commands_reproduce_a_steered_run(ui, tmp_path, monkeypatch):
 
 def test_the_preview_lets_the_user_choose_the_experiment(ui, pictures):
     ui.drop(pictures)
-    ui.choose(ui.dialog(DataDialog).plan, "PCA and whitening, zca")
+    ui.choose(
+        ui.dialog(DataDialog).plan,
+        f"PCA and whitening: {methods.find('pca').preset('zca').summary}",
+    )
     ui.settle()
     ui.dialog(DataDialog).accept()
     ui.settle()
@@ -149,7 +153,7 @@ def test_weights_trained_without_sparsity_are_told_so_and_survive_a_restart(ui, 
     np.savez(tmp_path / "buggy.npz", **theirs)
     ui.drop(tmp_path / "buggy.npz")
     assert "buggy.npz" in ui.message
-    assert "the sparsity is 9" in ui.bench.verdict.text.text()
+    assert "the sparsity is 9" in ui.bench.verdict.detail.text()
     ui.bench.transport.restart.trigger()
     ui.settle()
     assert np.array_equal(ui.run.state.weights[0]["W1"], theirs["W1"])

@@ -37,6 +37,8 @@ def test_a_message_and_progress_move_no_panel_and_cancel_ends_the_work(ui):
     ui.until(ui.window.progress.isVisible)
     assert ui.window.banner.isVisible()
     assert (ui.bench.tabs.size(), ui.bench.timeline.geometry()) == before
+    below = ui.window.banner.mapTo(ui.window, QPoint()).y()
+    assert below >= ui.bench.mapTo(ui.window, ui.bench.rect().bottomLeft()).y()
     cancel = ui.window.progress.cancel
     assert ui.window.childAt(cancel.mapTo(ui.window, cancel.rect().center())) is cancel
     ui.click(cancel)
@@ -65,6 +67,7 @@ def test_finding_a_reopened_runs_data_shows_progress(ui, monkeypatch):
 )
 def test_only_settings_that_hold_for_the_data_show(ui, shape, as_is, shown):
     ui.open(playing=False, data=np.random.default_rng(0).random(shape), as_is=as_is)
+    ui.bench.settings.unfold.click()
     controls = ui.bench.settings.controls
     assert {name for name in ("patch", "examples") if controls[name].isVisible()} == shown
 
@@ -123,6 +126,7 @@ def test_tab_goes_through_the_window_as_it_is_laid_out(ui):
     ui.open(playing=False)
     unit = ui.tab("Unit")
     ui.window.activateWindow()
+    ui.bench.settings.unfold.click()
     ui.bench.settings.controls["seed"].editor.setFocus()
     ui.window.focusNextPrevChild(True)
     assert ui.window.focusWidget() is ui.bench.tabs.bar

@@ -87,15 +87,22 @@ def test_a_pinned_run_stands_beside_the_next(ui):
     ui.settle()
     mosaics, details = panel.page.page.rows
     assert [len(tiles.pictures) for tiles in mosaics] == [9, 4]
-    assert details[-1].rows == [("beta", "3", "1"), ("hidden", "9", "4")]
+    assert details[-1].rows == [("Sparsity weight β", "3", "1"), ("Hidden units", "9", "4")]
     panel.pin(small_run("rbm").train())
-    assert "cannot share an example" in ui.message
+    ui.settle()
+    mosaics, details = panel.page.page.rows
+    assert [tiles.pictures.shape[1] for tiles in mosaics] == [8, 28, 8]
+    assert [list(tiles.names) for tiles in details[:2]] == [["input", "A", "C"], ["input", "B"]]
+    assert ("Shape of an example", "8 × 8", "28 × 28", "8 × 8") in details[-1].rows
 
 
 def test_a_sweep_fills_its_grid_and_a_cell_opens(ui):
     ui.open()
     panel = ui.tab("Sweep")
-    assert [setting.currentText() for setting, _ in panel.axes] == ["beta", "lambda"]
+    assert [setting.currentText() for setting, _ in panel.axes] == [
+        "Sparsity weight β",
+        "Weight decay λ",
+    ]
     for (_, values), text in zip(panel.axes, ("0,2", "1e-4"), strict=True):
         values.setText(text)
     panel.start()
@@ -105,11 +112,17 @@ def test_a_sweep_fills_its_grid_and_a_cell_opens(ui):
     assert np.array_equal(ui.run.filters, small_run("sparse-autoencoder", beta=2).train().filters)
 
 
-def test_a_lesson_sets_itself_up_and_says_what_to_see(ui):
-    lesson = ui.open().experiment.lessons[0]
-    ui.tab("Explain").start(lesson)
-    ui.until(lambda: lesson.answer in ui.message)
-    assert all(ui.run.settings.values[name] == value for name, value in lesson.settings.items())
+def test_a_sweep_shades_the_good_cells_and_not_the_dead_ones(ui):
+    ui.open(iterations=60, examples=2000)
+    panel = ui.tab("Sweep")
+    for (_, values), text in zip(panel.axes, ("3", "1e-4 0.5"), strict=True):
+        values.setText(text)
+    panel.start()
+    ui.settle()
+    assert panel.shade_by.currentText() == "edge detectors"
+    for result in ("edge detectors", "dead units"):
+        ui.choose(panel.shade_by, result)
+        assert [cell.shade for cell in panel.cells] == [1, 0]
 
 
 def test_presenting_fills_the_screen_with_any_tab_the_curves_and_the_live_sliders(ui):

@@ -23,7 +23,7 @@ def test_one_click_on_a_card_learns_edges(ui):
     ui.click(ui.window.gallery.cards["sparse-autoencoder"])
     ui.settle()
     assert ui.bench.isVisible()
-    assert ui.bench.verdict.text.text() == "25 of 25 units are edge detectors."
+    assert ui.bench.verdict.headline.text() == "25 of 25 units are edge detectors."
     assert ui.bench.curves.values["cost"].text() == f"{ui.run.state.metrics['cost']:.4f}"
 
 

@@ -1,6 +1,7 @@
 """A seeded user who presses everything."""
 
 from collections import Counter
+from dataclasses import replace
 
 from driver import LEFT
 from PySide6.QtCore import QPoint, Qt
@@ -39,6 +40,10 @@ class Walker:
             self.resize: 2,
             transport.full_speed.trigger: 2,
             transport.reseed.trigger: 1,
+            self.menu: 4,
+            self.lesson: 4,
+            self.suggestion: 2,
+            self.bench.settings.unfold.click: 1,
             self.export: 1,
             self.load: 1,
             self.window.dark.trigger: 0.5,
@@ -104,6 +109,31 @@ class Walker:
             panel = self.bench.tabs.panels["Compare"]
             unpins = [each.click for each in unpin_buttons(panel)]
             self.rng.choice([panel.pin_current] * 2 + unpins)()
+
+    def menu(self):
+        """Any action that opens no dialog, and starts nothing slow."""
+        menus = self.window.menus.named
+        actions = [*menus["View"].actions(), *menus["Run"].actions(), self.window.help]
+        slow = {view.button for view in self.ui.run.experiment.views}
+        chosen = self.rng.choice([each for each in actions if each.text() not in slow])
+        chosen.trigger()
+        if chosen is self.window.help:
+            self.ui.dialog(QDialog).accept()
+
+    def suggestion(self):
+        self.bench.tabs.show_tab("Filters")
+        if self.bench.verdict.button.isVisible():
+            self.bench.verdict.button.click()
+
+    def lesson(self):
+        """Begin a lesson on a small run, or press any of its buttons."""
+        if self.bench.tabs.current.title == "Lesson":
+            self.rng.choice(self.usable(self.bench.tabs.panels["Lesson"], QPushButton)).click()
+        else:
+            lesson, small = self.rng.choice(self.ui.run.experiment.lessons), self.ui.run.settings
+            settings = dict(small.values)
+            changes = {"preset": self.ui.run.preset, "settings": settings, "contrast": settings}
+            self.session.wants_lesson.emit(replace(lesson, **changes, pictures=None))
 
     def switch(self):
         self.window.back.trigger()

@@ -113,7 +113,7 @@ def test_the_command_line_rewinds_branches_and_compares(tmp_path, capsys):
     assert len(second.branches[0].rows) == len(first.history.rows)
     capsys.readouterr()
     assert main(["compare", str(tmp_path / "first.npz"), str(tmp_path / "run.npz")]) == 0
-    assert "beta  3  1" in capsys.readouterr().out
+    assert "Sparsity weight β  3  1" in capsys.readouterr().out
 
 
 def test_the_command_line_explains_and_teaches(capsys):

@@ -49,6 +49,13 @@ def bundled(name: str) -> Experiment:
     )
 
 
+def preset_for(source: object) -> tuple[Experiment, str] | None:
+    """Return the experiment and the preset that declare a file of this name as their data."""
+    name = source.name if isinstance(source, Path) else None
+    pairs = ((each, p.name) for each in every() for p in each.presets if p.data_file == name)
+    return next(pairs, None)
+
+
 def find(wanted: Wanted) -> Experiment:
     """Return the experiment that the user has named. A name that ends in .py is run as a file."""
     if isinstance(wanted, Experiment):

@@ -21,14 +21,14 @@ _MARKS = 12
 
 
 def curve_groups(terms: Sequence[Term]) -> list[list[Term]]:
-    """What shares a chart: the cost with its terms, and then each other metric alone."""
+    """Return what shares a chart: the cost with its terms, and then each other metric alone."""
     parts = [term for term in terms if term.formula]
     groups = [[COST, *parts] if len(parts) > 1 else parts] if parts else []
     return groups + [[term] for term in terms if not term.formula]
 
 
 def curve_chart(run: Record, stage: int, terms: Sequence[Term], cursor: int | None = None) -> Chart:
-    """The terms of one stage, with its events marked and the paths left behind drawn faint."""
+    """Return a chart of one stage's terms, with its events marked and old paths drawn faint."""
     track = Track(run.history, stage)
     series = [track.curve(term, colour) for colour, term in enumerate(terms)]
     log_y, y_range = axis_scale(series)
@@ -47,7 +47,7 @@ class Track:
 
     def __init__(self, history: History, stage: int) -> None:
         self.rows, every = history.of_stage(stage), history.rows
-        # A woken stage counts on from where the later one stopped, so only differences are its own.
+        # A stage that starts again counts on from the later stage, so add up its differences.
         done = (row.iteration - every[row.step - 1].iteration for row in self.rows[1:])
         self.iterations = dict(
             zip((row.step for row in self.rows), accumulate(done, initial=0), strict=False)
@@ -68,7 +68,7 @@ class Track:
 
 
 def event_marks(events: Sequence[Event], settings: Settings) -> list[tuple[float, str]]:
-    """A mark where each drag began, labelled with the values that it ended on."""
+    """Return a mark where each drag began, labelled with the values that it ended on."""
     marks: list[tuple[float, str]] = []
     last = Event(0, {})
     for event in (event for event in events if event.changes):
@@ -85,13 +85,14 @@ def event_marks(events: Sequence[Event], settings: Settings) -> list[tuple[float
 
 
 def _sample_marks(rows: list[Row]) -> list[tuple[float, str]]:
+    """Return a mark for the last time that the sample grew to each size."""
     sizes = [(row.step, row.metrics["sample"]) for row in rows if "sample" in row.metrics]
-    grown = pairwise(sizes)
-    return [(step, f"n {size:,.0f}") for (_, before), (step, size) in grown if size > before]
+    grown = {size: step for (_, before), (step, size) in pairwise(sizes) if size > before}
+    return [(step, f"{size:,.0f} examples") for size, step in grown.items()]
 
 
 def axis_scale(series: list[Series]) -> tuple[bool, tuple[float, float] | None]:
-    """Whether the axis is logarithmic, and the range that shows the work of training."""
+    """Return whether the axis is logarithmic, and a range that leaves out extreme values."""
     # The random start can cost a hundred times the first step, and would flatten the rest.
     lead = series[0].y
     if len(lead) < 2 or lead.min() <= 0:

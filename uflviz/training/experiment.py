@@ -93,6 +93,7 @@ class Lesson:
     evidence: Mapping[str, str] = field(default_factory=dict)  # results, and their names on screen
     predictions: Sequence[str] = ()  # what the student chooses from before the experiment
     right: int = 0  # the index of the prediction that comes true
+    names: Sequence[str] = ()  # of the two runs, where their settings would not say enough
     curve: str = ""  # the metric whose curves are evidence, if it is not the cost
     pictures: Callable[[Scene], Tiles] | None = None  # evidence to show in place of the filters
 
@@ -116,6 +117,7 @@ class Experiment:
     explanation: Explanation | None = None
     lessons: Sequence[Lesson] = ()
     suggestions: Sequence[Suggestion] = ()  # the first that would change something is offered
+    scores: Mapping[str, int] = field(default_factory=dict)  # results: 1 if more is better, or -1
     main_stage: int | None = None  # whose filters and curves a finished run shows, if not the last
     order: int = 100  # its place in the gallery
     group: str = "Other experiments"  # its heading there

@@ -65,7 +65,8 @@ class _FindingPanel(Panel):
 
     def _measure(self, unhurried: bool = False) -> None:
         session, view = self.session, self.shown
-        scene, probe = session.scene, Probe(session.selection.example, unit=session.selection.unit)
+        scene = session.featured if view is UNIT else session.scene
+        probe = Probe(session.selection.example, unit=session.selection.unit)
 
         def page() -> Page:
             try:
@@ -83,7 +84,7 @@ class AnalysisPanel(_FindingPanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._views: list[View] = []
-        self.view = choice("Finding", "What to measure.", self._chosen)
+        self.view = choice("Analysis", "Choose what to measure.", self._chosen)
         self.compute = button(
             "Measure again", "Measure the weights as they are now.", self._measure
         )
@@ -112,9 +113,11 @@ class AnalysisPanel(_FindingPanel):
 class UnitPanel(_FindingPanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        before = action(self, "Previous unit", "The unit before. (Left)", partial(self._move, -1))
-        after = action(self, "Next unit", "The next unit. (Right)", partial(self._move, 1))
-        hint = short_label("Or choose a unit in the small mosaic.", "small")
+        before = action(
+            self, "Previous unit", "Show the previous unit. (Left)", partial(self._move, -1)
+        )
+        after = action(self, "Next unit", "Show the next unit. (Right)", partial(self._move, 1))
+        hint = short_label("The arrow keys also move from unit to unit.", "small")
         self._lay_out(tool(before, "chevron-left"), tool(after, "chevron-right"), hint)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
@@ -123,7 +126,7 @@ class UnitPanel(_FindingPanel):
 
     def _move(self, by: int) -> None:
         self.session.selection.unit = (self.session.selection.unit + by) % len(
-            self.session.scene.filters
+            self.session.featured.filters
         )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

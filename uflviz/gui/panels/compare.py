@@ -1,25 +1,24 @@
 """Two to four pinned runs side by side, live or saved."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 
-from uflviz import api, progress
+from uflviz import api
 from uflviz.analysis.pages import Page
-from uflviz.errors import InputError
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.dialogs import ask_to_open
 from uflviz.gui.widgets.controls import STRETCH, action, button, column, empty, icon, row, tool
 from uflviz.gui.widgets.page_view import PageView
-from uflviz.reports.comparison import MOST_RUNS, check_comparable, compare
+from uflviz.reports.comparison import LETTERS, MOST_RUNS, compare, steps_in_turn
 from uflviz.reports.method_comparison import compare_methods
 from uflviz.run import Run
-from uflviz.training.state import State
 
-_EMPTY = "Pin this run, then move a slider or open another: the two stand side by side."
+_EMPTY = (
+    "Press “Pin this run”. Then move a slider or open another run, to see the two side by side."
+)
 
 
 class ComparePanel(Panel):
@@ -31,13 +30,13 @@ class ComparePanel(Panel):
         self._loading = session.job(self, "Preparing the runs", awaited=True)
         self.page = PageView()
         self._chips = row(gap=6)
-        pin = button("Pin this run", "Keep a copy of this run, as it is set now.", self.pin_current)
+        pin = button("Pin this run", "Keep a copy of this run to compare with.", self.pin_current)
         saved = button(
             "Add a saved run…",
             "Pin a run from a file.",
             lambda: ask_to_open(self, "Add a run", self.pin_file),
         )
-        help = "Train the classic methods on the same whitened patches, and tabulate them."
+        help = "Train the classic methods on the same whitened patches, and show their scores."
         self._methods = button("Compare the methods", help, self.run_methods)
         another = action(self, "Another example", "Show the next example.", self._another)
         save = action(
@@ -58,18 +57,10 @@ class ComparePanel(Panel):
         self._loading.ask(lambda: _with_data(api.load(path)), self.pin)
 
     def pin(self, run: Run) -> None:
-        try:
-            if len(self.pinned) == MOST_RUNS:
-                raise InputError(f"At most {MOST_RUNS} runs fit side by side. Unpin one first.")
-            check_comparable(self.pinned[0] if self.pinned else run, run)
-        except InputError as error:
-            self.session.complain(error)
-            return
-        self._set_pinned([*self.pinned, run])
-
-    def contrast(self, run: Run) -> None:
-        """Start afresh with one run, which trains here, to set against the one on screen."""
-        self._set_pinned([run])
+        if len(self.pinned) < MOST_RUNS:
+            self._set_pinned([*self.pinned, run])
+        else:
+            self.session.said.emit(f"At most {MOST_RUNS} runs fit. Unpin one first.", "error")
 
     def run_methods(self) -> None:
         run = self.session.run
@@ -87,7 +78,7 @@ class ComparePanel(Panel):
         self.pinned, self._shows_methods = runs, False
         self._train_pinned()
         empty(self._chips)
-        for letter, run in zip("ABCD", runs, strict=False):
+        for letter, run in zip(LETTERS, runs, strict=False):
             rest = [other for other in runs if other is not run]
             chip = button(
                 letter, f"Unpin {letter}: {run.experiment.title}.", partial(self._set_pinned, rest)
@@ -97,14 +88,15 @@ class ComparePanel(Panel):
         self.refresh()
 
     def _train_pinned(self) -> None:
-        """Unfinished runs train on while the panel shows. A job's threads never overlap."""
+        """Go on training the unfinished pinned runs, while the panel shows."""
         self._training.cancel()
         runs = [run for run in self.pinned if run.source.loaded and not run.finished]
         if runs and self.isVisible():
-            self._training.stream(lambda: _steps(runs), lambda _: self._follow())
+            self._training.stream(lambda: steps_in_turn(runs), lambda _: self._follow())
 
     def rebuild(self) -> None:
-        self._methods.setVisible(self.session.run.layout.kind == "picture")
+        run = self.session.run
+        self._methods.setVisible(run.source.exists and run.layout.kind == "picture")
         self._train_pinned()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -115,7 +107,7 @@ class ComparePanel(Panel):
         self._training.cancel()
 
     def _another(self) -> None:
-        self.session.selection.example += 1
+        self.session.selection.show_example(self.session.selection.example + 1)
 
     def refresh(self) -> None:
         if self._shows_methods:
@@ -132,21 +124,9 @@ class ComparePanel(Panel):
         self.job.ask(lambda: _page(runs, example).rendered(), self.page.show_page, busy)
 
 
-def _steps(runs: list[Run]) -> Iterator[State]:
-    """Train the runs one after another, and yield each state."""
-    for run in runs:
-        for state in run.steps():
-            progress.report("Training a pinned run", state.budget_used)
-            yield state
-
-
 def _page(runs: list[Run], example: int) -> Page:
-    """The last run is the one on screen, which stands beside the pinned ones if it can."""
-    runs = [run.copy() for run in runs[:MOST_RUNS]]
-    try:
-        return compare(runs, example)
-    except InputError as reason:
-        return compare(runs[:-1], example) if len(runs) > 2 else Page(str(reason))
+    """Return the comparison. The last run is the one on screen, which shows if there is room."""
+    return compare([run.copy() for run in runs[:MOST_RUNS]], example)
 
 
 def _with_data(run: Run) -> Run:

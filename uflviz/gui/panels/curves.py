@@ -36,7 +36,7 @@ class CurvesPanel(Panel):
         super().__init__(session)
         self._job = session.job(self, "Drawing the curves")
         self._title = label(role="heading")
-        self.group = choice("Curve", "Which measurement to draw.", self.refresh)
+        self.group = choice("Curve", "Choose which measurement to draw.", self.refresh)
         self._legend = QGridLayout()
         self._legend.setVerticalSpacing(2)
         self.group.setMaximumWidth(200)
@@ -48,7 +48,7 @@ class CurvesPanel(Panel):
         self.setProperty("role", "card")
 
     def refresh(self) -> None:
-        session, state = self.session, self.session.scene.state
+        session, state = self.session, self.session.featured.state
         groups = curve_groups(session.run.stages[state.stage].terms)
         offer(self.group, [group[0].label for group in groups])
         self.group.setVisible(len(groups) > 1)
@@ -71,7 +71,7 @@ class CurvesPanel(Panel):
         self.chart.show_item(chart)
 
     def _write_formula(self, terms: list[Term]) -> None:
-        """The formula runs down the legend: J, then = the first term, + the second, and so on."""
+        """Write the legend as a sum: J, then = the first term, + the second, and so on."""
         self._terms = terms
         self._title.setText("Cost" if terms[0].formula or terms[0] is COST else "Progress")
         empty(self._legend)
@@ -91,13 +91,13 @@ class CurvesPanel(Panel):
 
 
 def _latest(run: Run, state: State, metric: str) -> float | None:
-    """A costly metric does not come with every step."""
+    """Return the metric's last value up to this state. Not every step measures every metric."""
     rows = (row for row in run.history.rows[state.step :: -1] if row.stage == state.stage)
     return next((row.metrics[metric] for row in rows if metric in row.metrics), None)
 
 
 def is_solved_at_once(run: Run) -> bool:
-    """If so it has no curves, and the charts of its first finding take their place."""
+    """Return whether the run has no curves, so that its first view's charts take their place."""
     return Capability.CLOSED_FORM in run.experiment.capabilities and bool(run.experiment.views)
 
 

@@ -23,9 +23,7 @@ from uflviz.gui.widgets.controls import (
     scrolling,
 )
 from uflviz.reports.curves import curve_groups
-from uflviz.reports.lessons import lesson_runs
 from uflviz.reports.typeset import typeset
-from uflviz.run import Run
 from uflviz.training.experiment import Explanation, Lesson
 from uflviz.training.stage import Term
 
@@ -33,7 +31,7 @@ _CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
 class ExplainPanel(Panel):
-    _ink = ""  # the colour that the formulas were last typeset in
+    _look: tuple[str, float] | None = None  # the colour and the size of the formulas on screen
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -41,7 +39,6 @@ class ExplainPanel(Panel):
         self._content.setContentsMargins(0, 0, 6, 0)  # clear of the scroll bar
         self.setLayout(column(scrolling(self._content)))
         self.job = session.job(self, "Typesetting")
-        self._loading = session.job(self, "Preparing the lesson", awaited=True)
         self._formulas: list[tuple[QLabel, str, str | None]] = []  # a place, LaTeX, and a colour
 
     def rebuild(self) -> None:
@@ -60,11 +57,17 @@ class ExplainPanel(Panel):
         self._typeset()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() is QEvent.Type.StyleChange and self._ink not in ("", theme.colours().text):
+        if event.type() is QEvent.Type.StyleChange and self._look not in (
+            None,
+            self._wanted_look(),
+        ):
             self._typeset()
 
+    def _wanted_look(self) -> tuple[str, float]:
+        return theme.colours().text, theme.enlargement(self)
+
     def _paragraph(self, text: str) -> QLabel:
-        """An indented one is a formula, in Unicode so that a terminal can show it too."""
+        """Return a paragraph's label. An indented paragraph is a formula, written in Unicode."""
         if not text.startswith(" "):
             return label(text, wrap=True)
         return self._formula(re.sub("[₀-ₜ]", _subscript, text), text)
@@ -76,7 +79,7 @@ class ExplainPanel(Panel):
         return place
 
     def _costs(self) -> list[QLayout]:
-        """A line for each different cost, with the stages that it is for."""
+        """Return a line for each different cost, with the stages that it is for."""
         stages = self.session.run.stages
         users: dict[tuple[Term, ...], list[str]] = {}
         for stage in stages:
@@ -89,7 +92,7 @@ class ExplainPanel(Panel):
         ]
 
     def _cost(self, group: tuple[Term, ...], stages: str) -> QLayout:
-        """Each term in its curve's colour, over its name."""
+        """Return the formula, with each term in its curve's colour and its name below it."""
         cells: list[tuple[QLabel, str]] = []
         for index, term in enumerate(group):
             if term.latex:
@@ -104,34 +107,21 @@ class ExplainPanel(Panel):
         return row(STRETCH, line, STRETCH)
 
     def _typeset(self) -> None:
-        ratio, ink, formulas = self.devicePixelRatioF(), theme.colours().text, self._formulas
-        self._ink = ink
+        ratio, formulas = self.devicePixelRatioF(), self._formulas
+        self._look = ink, size = self._wanted_look()
         self.job.cancel()
         self.job.stream(
-            lambda: ((at, typeset(latex, colour or ink, ratio)) for at, latex, colour in formulas),
+            lambda: (
+                (at, typeset(latex, colour or ink, size * ratio)) for at, latex, colour in formulas
+            ),
             lambda made: _show_picture(*made, ratio),
         )
 
     def _lesson(self, lesson: Lesson) -> QLayout:
-        attempt = button("Try it", lesson.question, partial(self.start, lesson))
-        words = column(
-            label(lesson.question, "strong", wrap=True),
-            label(lesson.answer, "muted", wrap=True),
-            gap=1,
-        )
-        return row((words, 1), attempt, gap=14)
-
-    def start(self, lesson: Lesson) -> None:
-        experiment = self.session.run.experiment
-
-        def begin(runs: list[Run]) -> None:
-            self.session.open(runs[0])
-            self.session.wants_tab.emit("Filters")
-            if runs[1:]:
-                self.session.wants_contrast.emit(runs[1])
-            self.session.said.emit(f"{lesson.question} {lesson.answer}", "note")
-
-        self._loading.ask(lambda: [*map(Run.of, lesson_runs(experiment, lesson))], begin)
+        help = "Predict the answer, and then run the experiment."
+        start = button("Start the lesson", help, partial(self.session.wants_lesson.emit, lesson))
+        start.setAccessibleName(f"Start the lesson: {lesson.question}")
+        return row((label(lesson.question, "strong", wrap=True), 1), start, gap=14)
 
 
 def _subscript(letter: re.Match[str]) -> str:

@@ -75,9 +75,9 @@ class FiltersPanel(Panel):
             "Show 200 of the examples that the filters learn from.",
             self.refresh,
         )
-        self.order = choice("Order", "Sort the tiles. It changes no filter.", self.refresh)
+        self.order = choice("Order", "Sort the tiles. The filters do not change.", self.refresh)
         self.shared = switch(
-            "One scale",
+            "Same scale",
             "Draw all tiles on one scale, so that weak units look weak.",
             self.refresh,
         )
@@ -101,10 +101,11 @@ class FiltersPanel(Panel):
         self.tint.setVisible(edges)
         self.tint.setChecked(edges and self.tint.isChecked())
         self.patches.setChecked(False)
+        self.patches.setVisible(self.session.run.source.exists)
         self._describe(-1)
 
     def refresh(self) -> None:
-        session, scene = self.session, self.session.scene
+        session, scene = self.session, self.session.featured
         self.patches.setEnabled(scene.dataset is not None)
         if self.patches.isChecked():
             self._job.ask(lambda: _draw_examples(scene), self._show)
@@ -129,12 +130,12 @@ class FiltersPanel(Panel):
         elif self.drawn and self.drawn.scene is None:
             text = "These are the examples as the model sees them, after preparation."
         else:
-            text = "Each tile is the pattern that one unit responds to. Scroll to zoom."
+            text = "Each tile is the pattern that one unit responds to. Click one to inspect it."
         self._hint.setText(text)
 
     def _choose(self, index: int) -> None:
         if self.patches.isChecked():
-            self.session.selection.example = index
+            self.session.selection.show_example(index)
         else:
             self.session.selection.unit = index
             self.session.wants_tab.emit("Unit")

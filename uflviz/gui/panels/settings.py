@@ -1,9 +1,12 @@
 """The left column: the data, the live settings, and those that need a restart."""
 
 import secrets
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from uflviz.gui.panels.panel import Panel
@@ -13,6 +16,7 @@ from uflviz.gui.widgets.controls import (
     button,
     column,
     frame,
+    icon,
     label,
     refill,
     row,
@@ -21,7 +25,7 @@ from uflviz.gui.widgets.controls import (
 from uflviz.gui.widgets.setting_control import SettingControl
 from uflviz.run import Run
 from uflviz.runs.options import SEED
-from uflviz.training.common_settings import EXAMPLES, PATCH
+from uflviz.training.common_settings import EXAMPLES, ITERATIONS, PATCH
 from uflviz.training.settings import Settings
 
 
@@ -29,32 +33,47 @@ class SettingsPanel(Panel):
     _followed: Settings  # the run's, when the controls last caught up with it
     _draft: Settings  # what the controls showed before the change in hand
 
-    def __init__(self, session: Session, data_button: QWidget) -> None:
+    def __init__(self, session: Session, data_button: QWidget, source: QWidget) -> None:
         super().__init__(session)
         self.controls: dict[str, SettingControl] = {}
         self._description = label(role="muted", wrap=True)
-        self._live, self._fixed = column(), column()
         self._description.setMinimumWidth(1)  # a long file name must not widen the column
+        self._live, self._fixed, self._shortcuts = column(), column(), column()
         self._apply = button(
-            "Restart with these", "Train anew with these settings.", self.restart, "primary"
+            "Restart with these settings", "Train again from the start.", self.restart, "primary"
         )
-        heading = row(label("Data", "heading"), STRETCH, data_button)
+        help = "Show or hide the settings that take effect only after a restart."
+        self.unfold = button("Model and data", help, self._fold, "fold")
+        self.unfold.setCheckable(True)
+        self._folded = frame(column(label("These need a restart.", "small"), self._fixed, gap=4))
+        self._heading = label("Change these while it trains", "heading")
+        data = row(label("Data", "heading"), STRETCH, data_button)
         self._extras = (
-            frame(column(heading, self._description, frame(role="rule"))),
-            frame(column(frame(role="rule"), label("Needs a restart", "heading"), self._fixed)),
+            frame(column(data, source, self._description, frame(role="rule"), gap=5)),
+            frame(column(self._shortcuts, frame(role="rule"), self.unfold, self._folded, gap=4)),
         )
-        parts = (self._extras[0], label("Live", "heading"), self._live, self._extras[1], STRETCH)
-        self._footer = frame(column(self._apply, margin=10))
-        self.setLayout(column(scrolling(column(*parts, margin=12)), self._footer, gap=0))
+        parts = (self._extras[0], self._heading, self._live, self._extras[1], STRETCH)
+        content = column(*parts, gap=6, margin=12)
+        content.setContentsMargins(12, 6, 12, 8)
+        self._area, self._footer = scrolling(content), frame(column(self._apply, margin=10))
+        self.setLayout(column(self._area, self._footer, gap=0))
         self.setProperty("role", "card")
-        self.show_only_live(False)
+        self._fold()
 
     def show_only_live(self, only: bool) -> None:
         for extra in (*self._extras, self._apply):
             extra.setVisible(not only)
 
+    def _fold(self) -> None:
+        unfolded = self.unfold.isChecked()
+        self._folded.setVisible(unfolded)
+        self.unfold.setIcon(icon("chevron-down" if unfolded else "chevron-right"))
+        if unfolded:  # once it has been laid out
+            bar = self._area.verticalScrollBar()
+            QTimer.singleShot(20, self, lambda: bar.setValue(self._extras[1].y()))
+
     def make_controls(self, settings: Settings) -> None:
-        """A restart keeps the controls, and with them the keyboard's focus."""
+        """Make a control for each setting. A restart keeps them, and so the keyboard's focus."""
         declared = [*settings.declared.values(), SEED]
         if declared == [control.setting for control in self.controls.values()]:
             return
@@ -77,11 +96,17 @@ class SettingsPanel(Panel):
         source = run.source.origin.source
         named = f"{source.name}: " if isinstance(source, Path) else ""
         self._description.setText(named + run.layout.description)
+        shortcuts = [
+            button(view.button, f"{view.title}.", partial(self.session.wants_view.emit, view.name))
+            for view in run.experiment.views
+            if view.button
+        ]
+        refill(self._shortcuts, column(*shortcuts))
         self._followed = run.settings
         self._show_relevant()
 
     def refresh(self) -> None:
-        """Live controls lead the run, but follow it to another moment, or through a replay."""
+        """Show the settings of the step on screen, unless the run has yet to take up a change."""
         session = self.session
         now = session.run.settings if session.selection.past is None else session.scene.settings
         if not session.playback.has_orders and (changes := now.changes_from(self._followed)):
@@ -106,6 +131,20 @@ class SettingsPanel(Panel):
                 if not setting.for_data or self.controls[name].value != settings[setting]
             }
         )
+
+    def apply(self, changes: Mapping[str, object]) -> None:
+        """Change settings: in the running model where that is possible, or else by a restart."""
+        session, run = self.session, self.session.run
+        fixed = {name for name in changes if not run.settings.declared[name].live}
+        if not fixed:
+            for name, value in changes.items():
+                session.playback.steer(name, value)
+        elif fixed == {ITERATIONS.name}:
+            moment = session.selection.moment()
+            moment.resume(**changes)
+            session.open(moment, playing=True)
+        else:
+            session.restart(run.settings.changed(changes), run.seed, run.preset, run.source.origin)
 
     def focus_live(self) -> None:
         for control in self.controls.values():
@@ -134,12 +173,13 @@ class SettingsPanel(Panel):
         in_use -= _ignored(run, wanted)
         for name, control in self.controls.items():
             control.setVisible(name in in_use)
+        self._heading.setVisible(any(each.live for each in wanted.in_use()))
         pending = any(not wanted.declared[name].live for name in wanted.changes_from(run.settings))
         self._footer.setVisible(pending or self.controls[SEED.name].value != run.seed)
 
 
 def _ignored(run: Run, wanted: Settings) -> set[str]:
-    """The settings for preparing data that have no hold on this data."""
+    """Return the settings for preparing data that have no effect on this data."""
     if run.source.origin.as_is:
         return {PATCH.name, EXAMPLES.name}
     was, recipe = run.experiment.recipe(run.settings), run.experiment.recipe(wanted)

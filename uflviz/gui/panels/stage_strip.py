@@ -39,11 +39,14 @@ class StageStrip(Panel):
             accuracy = f"  {results['test_accuracy']:.1%}" if "test_accuracy" in results else ""
             chosen.setText(run.stages[index].name + accuracy)
             chosen.setEnabled(index <= state.stage)
-            chosen.setChecked(index == session.scene.state.stage)
+            chosen.setChecked(index == session.featured.state.stage)
             done = state.budget_used if index == state.stage else index < state.stage
             bar.setValue(round(100 * done))
 
     def _choose(self, index: int) -> None:
-        """The newest stage, once chosen, follows training again."""
-        self.session.selection.stage = None if index == self.session.run.state.stage else index
+        """Show a stage. Choosing the one that is being trained follows the training again."""
+        state = self.session.run.state
+        self.session.selection.stage = (
+            None if index == state.stage and not state.finished else index
+        )
         self.refresh()

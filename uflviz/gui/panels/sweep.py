@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -30,6 +31,7 @@ from uflviz.gui.widgets.controls import (
     offer,
     refill,
     row,
+    short_label,
     text_box,
     tooltip,
 )
@@ -41,9 +43,12 @@ from uflviz.sweeps.recent import clear_old_sweeps, copy_sweep, new_sweep_folder
 from uflviz.sweeps.values import suggested_values
 from uflviz.training.experiment import Experiment
 from uflviz.training.kinds import show
+from uflviz.training.settings import Setting
 
 _NONE = "(none)"
 _MOST_VALUES = 10
+# Results that any experiment may have, with 1 where more is better and -1 where less is.
+_SCORES = {"test_accuracy": 1, "dead_units": -1, "cost": -1}
 
 
 class _Cell(QPushButton):
@@ -53,7 +58,7 @@ class _Cell(QPushButton):
         described(self, name, f"{name}. Click to open it as a live run.")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.result: CellResult | None = None
-        self._shade = 0.0
+        self.shade = 0.0
 
     def fill(self, result: CellResult) -> None:
         self.result, picture, self._value = result, Picture(), label()
@@ -66,14 +71,14 @@ class _Cell(QPushButton):
 
     def show_value(self, text: str, shade: float) -> None:
         self._value.setText(text)
-        if shade != self._shade:
-            self._shade = shade
+        if shade != self.shade:
+            self.shade = shade
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         colour = QColor(COLOURS[0])
-        colour.setAlphaF(0.45 * self._shade)
+        colour.setAlphaF(0.45 * self.shade)
         with QPainter(self) as painter:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(colour)
@@ -88,19 +93,24 @@ class SweepPanel(Panel):
         self.cells: list[_Cell] = []
         self._folder: Path | None = None  # that of the sweep on screen
         self._offered: object = None
+        self._scores: dict[str, int] = {}
+        self._subject = ""
+        self._settings: dict[str, Setting[Any]] = {}  # those that can vary, by their titles
         self.axes, top = [], list[Part]()
         for index, name in enumerate(("Rows", "Columns")):
             setting = choice(
-                name, f"The setting that the {name.lower()} vary.", partial(self._suggest, index)
+                name,
+                f"Choose the setting that the {name.lower()} vary.",
+                partial(self._suggest, index),
             )
             values = text_box(
-                f"Values of the {name.lower()}", "Values with spaces or commas between them."
+                f"Values of the {name.lower()}", "Type values with spaces or commas between them."
             )
             values.returnPressed.connect(self.start)
             values.textEdited.connect(self._preview)
             top += [label(name, "muted"), setting, (values, 1)]
             self.axes.append((setting, values))
-        self.shade_by = choice("Shade by", "The result that shades the cells.", self._shade)
+        self.shade_by = choice("Shade by", "Choose the result that shades the cells.", self._shade)
         run = button(
             "Sweep",
             "Train a run for each cell, with the other settings as they are.",
@@ -123,22 +133,22 @@ class SweepPanel(Panel):
         run = self.session.run
         if self._offered != (run.experiment.name, run.preset):
             self._offered = (run.experiment.name, run.preset)
-            names = [each.name for each in sorted(run.settings.in_use(), key=lambda s: not s.live)]
+            settings = [*sorted(run.settings.in_use(), key=lambda each: not each.live), SEED]
+            self._settings = {each.title: each for each in settings}
             for index, (setting, _) in enumerate(self.axes):
-                offer(setting, [*names, SEED.name] + [_NONE] * index)
+                offer(setting, [*self._settings] + [_NONE] * index)
                 setting.setCurrentIndex(index)
                 self._suggest(index, preview=bool(index))
 
     def _suggest(self, index: int, preview: bool = True) -> None:
         setting, values = self.axes[index]
-        declared = {**self.session.run.settings.declared, SEED.name: SEED}
-        chosen = declared.get(setting.currentText())
+        chosen = self._settings.get(setting.currentText())
         values.setText(" ".join(map(show, suggested_values(chosen))) if chosen else "")
         if preview:
             self._preview()
 
     def _preview(self) -> None:
-        """The grid that Sweep would fill, unless an earlier sweep's results are on screen."""
+        """Show the grid that Sweep would fill, unless an earlier sweep's results are on screen."""
         if self._folder is None:
             with suppress(InputError):  # it is half typed
                 self._lay_out(self._sweep().grid)
@@ -152,7 +162,7 @@ class SweepPanel(Panel):
         self.job.cancel()
         self.session.said.emit("", "note")
         self._lay_out(sweep.grid)
-        self._explain(sweep.experiment, sweep.preset)
+        self._prepare_shading(sweep.experiment, sweep.preset)
         self._folder = folder = new_sweep_folder()
         self.job.stream(lambda: _trained(sweep, folder), self._fill)
 
@@ -161,37 +171,49 @@ class SweepPanel(Panel):
         self.job.cancel()
         self._folder = folder
         self._lay_out(sweep.grid)
-        self._explain(self.session.run.experiment, self.session.run.preset)
+        self._prepare_shading(self.session.run.experiment, self.session.run.preset)
         for result in sweep.results.values():
             self._fill(result)
         for (setting, values), name in zip_longest(self.axes, sweep.grid):
-            setting.setCurrentText(name or _NONE)
+            setting.setCurrentText(self._title(name) if name else _NONE)
             values.setText(" ".join(map(show, sweep.grid.get(name, ()))))
 
-    def _explain(self, experiment: Experiment, preset: str) -> None:
-        self._hint.setText(
-            f"{experiment.title}, {preset}. A stronger shade is a higher value. "
-            "Click a cell to open it as a live run."
-        )
+    def _prepare_shading(self, experiment: Experiment, preset: str) -> None:
+        """Prepare to shade a new sweep by the result that best tells good runs from poor ones."""
+        self._scores = {"edge_detectors": 1, **experiment.scores, **_SCORES}
+        self._subject = f"{experiment.title}, preset {preset}."
+        self.shade_by.clear()
+        self._hint.setText(self._subject)
 
     def _sweep(self) -> Sweep:
         run = self.session.run
-        chosen = [(s.currentText(), v.text()) for s, v in self.axes if s.currentText() != _NONE]
+        typed = [(self._settings.get(box.currentText()), text.text()) for box, text in self.axes]
+        chosen = [(setting.name, text) for setting, text in typed if setting]
         grid = {name: _words(text, run.settings.values.get(name)) for name, text in chosen}
         if len(grid) < len(chosen):
             raise InputError("The rows and the columns must vary different settings.")
         if max(map(len, grid.values())) > _MOST_VALUES:
             raise InputError(
-                f"{_MOST_VALUES} values each way fit the window. `uflviz sweep` takes more."
+                f"At most {_MOST_VALUES} rows and columns fit here. `uflviz sweep` takes more."
             )
         return Sweep(run.experiment, run.preset, run.settings, run.seed, run.source.origin, grid)
+
+    def _title(self, name: str, short: bool = False) -> str:
+        setting = self.session.run.settings.declared.get(name, SEED)
+        return (short and setting.symbol) or setting.title
 
     def _lay_out(self, varied: Grid) -> None:
         grid = QGridLayout()
         grid.setSpacing(4)
-        *rows, columns = ([f"{name} {show(v)}" for v in values] for name, values in varied.items())
+        *rows, columns = (
+            [f"{self._title(name, short=True)} = {show(value)}" for value in values]
+            for name, values in varied.items()
+        )
         for index, text in enumerate(columns, 1):
-            grid.addWidget(label(text, "heading"), 0, index, Qt.AlignmentFlag.AlignCenter)
+            heading = short_label(text, "heading")
+            heading.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            grid.addWidget(heading, 0, index)
             grid.setColumnStretch(index, 1)
         for index, text in enumerate(rows[0] if rows else [""], 1):
             grid.addWidget(label(text, "heading"), index, 0)
@@ -207,7 +229,10 @@ class SweepPanel(Panel):
     def _fill(self, result: CellResult) -> None:
         self.cells[result.index].fill(result)
         if result.results:
-            offer(self.shade_by, [name.replace("_", " ") for name in result.results])
+            names = dict.fromkeys(
+                name for name in (*self._scores, *result.results) if name in result.results
+            )
+            offer(self.shade_by, [name.replace("_", " ") for name in names])
         self._shading.show()
         self._shade()
 
@@ -216,12 +241,17 @@ class SweepPanel(Panel):
         done = [(cell, cell.result) for cell in self.cells if cell.result]
         values = np.array([np.nan if r.error else r.results.get(metric, np.nan) for _, r in done])
         values = np.array([float(f"{value:.4g}") for value in values])  # as the cells show them
-        known = np.unique(values[np.isfinite(values)])
+        sign = self._scores.get(metric, 1)
+        known = np.unique(sign * values[np.isfinite(values)])
+        meaning = "better" if metric in self._scores else "higher"
+        self._hint.setText(
+            f"{self._subject} The stronger the blue, the {meaning} the result. "
+            "Click a cell to open it."
+        )
         for (cell, result), value in zip(done, values, strict=True):
-            # By rank, so that one wild cell does not wash out the rest.
-            share = (
-                np.searchsorted(known, value) / max(1, len(known) - 1) if np.isfinite(value) else 0
-            )
+            # By rank, so that one extreme cell does not make the others look alike.
+            rank = np.searchsorted(known, sign * value) if np.isfinite(value) else 0
+            share = rank / max(1, len(known) - 1)
             text = "failed" if result.error else f"{value:.4g}".replace("nan", "")
             cell.show_value(text, float(share))
 
@@ -244,7 +274,7 @@ class SweepPanel(Panel):
 
 
 def _words(text: str, like: object) -> list[str]:
-    """Commas separate values too, unless they separate the layers within one."""
+    """Return the typed values. Commas separate them, except in a list of layers' sizes."""
     spaced = text.replace(";", " ") if isinstance(like, tuple) else re.sub("[,;]", " ", text)
     return [word.strip(",") for word in spaced.split()]
 

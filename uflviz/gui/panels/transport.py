@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame
 from uflviz.gui.panels.settings import SettingsPanel
 from uflviz.gui.playback.playback import DEFAULT_PACE
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import action, described, icon, label, row, tool, with_role
+from uflviz.gui.widgets.controls import action, described, frame, icon, label, row, tool, with_role
 from uflviz.gui.widgets.slider import Slider
 
 _PACES = (60.0, 30.0, 15.0, DEFAULT_PACE, 4.0, 2.0)  # seconds for a whole run
@@ -46,7 +46,8 @@ class Transport(QFrame):
             tool(self.reseed, "dice-5-outline"),
         ]
         pace = row(label(" Pace", "muted"), self.pace, tool(self.full_speed, "fast-forward"))
-        self.setLayout(row(play, *buttons, pace, gap=6))
+        self.training = frame(row(*buttons, pace, gap=6))  # of no use to a run without data
+        self.setLayout(row(play, self.training, gap=6))
         session.ticked.connect(self._show_playing)
 
     def _toggle(self) -> None:

@@ -28,16 +28,18 @@ class Session(QObject):
     said = Signal(str, str)  # a message, and its kind: "error", "note", or "done", which fades
     wants_tab = Signal(str)
     wants_view = Signal(str)  # the name of a page in the Analysis tab
-    wants_contrast = Signal(Run)  # to be compared with the run on screen
+    wants_lesson = Signal(object)  # a Lesson of the run's experiment
+    lesson_ended = Signal()
     wants_sweep = Signal(Path, object)  # the folder of a kept sweep, and its SweepFolder
     wants_export = Signal(Page, str)  # with a name for the file
     wants_film = Signal(object, object)  # a Walkthrough and its Probe, to be saved as a GIF
     lit = Signal(object)  # how much to highlight each unit, or None
     failed = Signal(Exception)
 
-    run: Run  # these three exist once `opened` has been emitted
+    run: Run  # these four exist once `opened` has been emitted
     selection: Selection
     scene: Scene
+    featured: Scene  # the same, up to the stage whose filters and curves show
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -94,6 +96,7 @@ class Session(QObject):
             playing = run.source.loaded is not None and run.start is None and not run.finished
         self.selection = Selection(run, self.selection.arrangement if self._shown else PLAIN)
         self.run, self.scene, self.is_open, self._shown = run, run.scene(), True, ()
+        self.featured = self.scene
         self.playback.start(self.selection, playing)
         self.said.emit(_welcome(run), "note")
         self.opened.emit()
@@ -124,6 +127,7 @@ class Session(QObject):
             if not self._shown or state is not self._shown[0] or view != self._shown[1:]:
                 self._shown = (state, *view)
                 self.scene = selection.scene(state)
+                self.featured = self.scene.after_stage(selection.featured_stage(state))
                 self.moved.emit()
         self.ticked.emit()
 
@@ -131,4 +135,4 @@ class Session(QObject):
 def _welcome(run: Run) -> str:
     if not (run.start and run.start.file) or run.state.step:
         return ""
-    return f"These are the weights in {run.start.file.name}, with their cost. Play trains them on."
+    return f"These are the weights in {run.start.file.name}. Press Play to train them further."

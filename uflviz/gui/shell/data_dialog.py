@@ -121,13 +121,14 @@ class DataDialog(QDialog):
             self._body.addWidget(part)
         self._notes = scrolling(column(self.notes, STRETCH))
 
-        plan = Plan.of(session)
+        plan = Plan.of(session, methods.preset_for(origin.source))
         self._plans = [(each, preset.name) for each in methods.every() for preset in each.presets]
         if (plan.experiment, plan.preset) not in self._plans:  # one from the user's own file
             self._plans.insert(0, (plan.experiment, plan.preset))
-        names = [f"{each.title}, {preset}" for each, preset in self._plans]
-        help = "What to train on this data. Each experiment prepares it in its own way."
+        names = [f"{each.title}: {each.preset(preset).summary}" for each, preset in self._plans]
+        help = "Choose what to train on this data. Each experiment prepares it in its own way."
         self.plan = choice("Experiment", help, self._read_controls, *names)
+        self.plan.setMaximumWidth(480)
         self.plan.setCurrentIndex(self._plans.index((plan.experiment, plan.preset)))
         help = "Use every example as it is: no patches, whitening or rescaling."
         self.as_is = switch("Use as it is", help, self._read_controls)

@@ -21,13 +21,14 @@ from uflviz.training.experiment import Walkthrough
 from uflviz.training.scene import Probe
 
 _RUN_KINDS = {
-    ".jpg": "Mosaic as JPEG",
-    ".png": "Mosaic as PNG",
-    ".gif": "The mosaic's development",
+    ".jpg": "The filters as JPEG",
+    ".png": "The filters as PNG",
+    ".gif": "How the filters developed",
     ".svg": "Curves",
     ".csv": "Metrics",
     ".mat": "Weights for MATLAB or Octave",
 }
+_PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".svg")  # of the stage on screen; the rest have all
 
 
 class Exports(QObject):
@@ -39,14 +40,23 @@ class Exports(QObject):
         self._jobs: list[Job] = []
 
     def export(self, name: str = "weights.jpg") -> None:
-        run, arrangement = self._session.selection.moment(), self._session.selection.arrangement
-        self._ask(name, _RUN_KINDS, lambda path: export(run, path, arrangement))
+        selection = self._session.selection
+        whole, shown, arrangement = (
+            selection.moment(),
+            selection.moment(True),
+            selection.arrangement,
+        )
+
+        def write(path: Path) -> None:
+            export(shown if path.suffix.lower() in _PICTURES else whole, path, arrangement)
+
+        self._ask(name, _RUN_KINDS, write)
 
     def save_run(self) -> None:
         self._ask("run.npz", {".npz": "A run, to open again"}, self._session.run.copy().save)
 
     def export_page(self, page: Page, name: str) -> None:
-        kinds = {".svg": "Picture with real text", ".png": "Picture"}
+        kinds = {".svg": "Vector picture", ".png": "Picture"}
         if any(isinstance(item, Table) for item in page.items):
             kinds = {".csv": "Table", **kinds}
         self._ask(name + next(iter(kinds)), kinds, lambda path: export_page(page, path))
@@ -94,7 +104,7 @@ class Exports(QObject):
         ask_to_save(self._window, name, kinds, chosen)
 
     def _idle_job(self) -> Job:
-        """A job drops requests that queue behind each other, and no export may be dropped."""
+        """Return a job that is not busy. A busy one would keep only its newest request."""
         if all(job.busy for job in self._jobs):
             self._jobs.append(self._session.job(self, "Saving", awaited=True))
         return next(job for job in self._jobs if not job.busy)

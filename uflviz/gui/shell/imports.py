@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from uflviz import api
+from uflviz import api, methods
 from uflviz.data.origin import AmbiguousData, Origin, Source
 from uflviz.data.readers.source import read
 from uflviz.errors import DataMissing, InputError
@@ -17,8 +17,8 @@ from uflviz.gui.shell.dialogs import ask_to_choose, ask_to_open, present
 from uflviz.run import Run
 
 _LOST = (
-    "This run's data is not where it was, so the run can be viewed and exported but not trained. "
-    "Drop the data on this window, or open it under Change, to go on."
+    "This run's data has moved, so you can view and export the run, but not train it. "
+    "Drop the data on this window, or open it from the File menu."
 )
 
 
@@ -77,7 +77,8 @@ class Imports(QObject):
 
     def _preview(self, origin: Origin) -> None:
         """Open the dialog on the data. A file that cannot be read at all only gets a message."""
-        session, plan = self._session, Plan.of(self._session)
+        session = self._session
+        plan = Plan.of(session, methods.preset_for(origin.source))
 
         def attempt() -> Outcome:
             outcome = plan.attempt(origin)
@@ -94,7 +95,7 @@ class Imports(QObject):
         window, path = self._window, self._path
         if isinstance(error, UnknownSizes):
             question, sizes = (
-                f"How many hidden units has {path.name}?",
+                f"How many hidden units does {path.name} have?",
                 [str(n) for n in error.choices],
             )
             ask_to_choose(window, question, sizes, lambda size: self._take_weights(path, int(size)))

@@ -15,6 +15,11 @@ def any_run(run: Run) -> bool:
     return True
 
 
+def has_data(run: Run) -> bool:
+    """Return whether the run has data and a model. Another program's filters have neither."""
+    return run.source.exists
+
+
 class Menus(QMenuBar):
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)

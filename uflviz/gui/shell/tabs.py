@@ -12,15 +12,16 @@ from uflviz.gui.panels.classify import ClassifyPanel
 from uflviz.gui.panels.compare import ComparePanel
 from uflviz.gui.panels.explain import ExplainPanel
 from uflviz.gui.panels.filters import FiltersPanel
+from uflviz.gui.panels.lesson import LessonPanel
 from uflviz.gui.panels.network import NetworkPanel
 from uflviz.gui.panels.stepper import Stepper
 from uflviz.gui.panels.sweep import SweepPanel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.shell.menus import any_run
+from uflviz.gui.shell.menus import any_run, has_data
 from uflviz.gui.widgets.controls import column, described, tooltip
 from uflviz.run import Run
 from uflviz.sweeps.folder import SweepFolder
-from uflviz.training.experiment import Capability
+from uflviz.training.experiment import Capability, Lesson
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,35 @@ def _has_explanation(run: Run) -> bool:
     return run.experiment.explanation is not None
 
 
+def _has_lessons(run: Run) -> bool:
+    return bool(run.experiment.lessons)
+
+
 TABS = (
     Tab("Filters", FiltersPanel, "See what each unit has learned.", "Ctrl+1", verdict=True),
-    Tab("Network", NetworkPanel, "See an input pass through the model.", "Ctrl+2"),
-    Tab("Step through", Stepper, "Follow one input, step by step.", "Ctrl+3", plays=True),
+    Tab("Network", NetworkPanel, "See an input pass through the model.", "Ctrl+2", has_data),
+    Tab("Step through", Stepper, "Follow one input, step by step.", "Ctrl+3", has_data, plays=True),
     Tab("Classify", ClassifyPanel, "See which classes are confused.", "Ctrl+4", _classifies),
     Tab("Analysis", AnalysisPanel, "Measure what has been learned.", "Ctrl+5"),
     Tab("Explain", ExplainPanel, "Read the idea, and take a lesson.", "Ctrl+6", _has_explanation),
     Tab("Compare", ComparePanel, "Put up to four runs side by side.", "Ctrl+7", wide=True),
-    Tab("Sweep", SweepPanel, "Train a grid of runs over two settings.", "Ctrl+8", wide=True),
+    Tab(
+        "Sweep",
+        SweepPanel,
+        "Train a grid of runs over two settings.",
+        "Ctrl+8",
+        has_data,
+        wide=True,
+    ),
+    Tab(
+        "Lesson",
+        LessonPanel,
+        "Predict a result, and test it.",
+        "Ctrl+0",
+        _has_lessons,
+        True,
+        wide=True,
+    ),
     Tab("Unit", UnitPanel, "Inspect one unit.", "Ctrl+9", on_request=True),
 )
 
@@ -79,7 +100,8 @@ class Tabs(QFrame):
         session.opened.connect(self._offer)
         session.wants_tab.connect(self.show_tab)
         session.wants_view.connect(self._show_view)
-        session.wants_contrast.connect(self._contrast)
+        session.wants_lesson.connect(self._begin_lesson)
+        session.lesson_ended.connect(self._end_lesson)
         session.wants_sweep.connect(self._reopen_sweep)
 
     @property
@@ -99,11 +121,16 @@ class Tabs(QFrame):
         assert isinstance(analysis, AnalysisPanel)
         analysis.choose(name)
 
-    def _contrast(self, run: Run) -> None:
-        self.show_tab("Compare")
-        comparison = self.panels["Compare"]
-        assert isinstance(comparison, ComparePanel)
-        comparison.contrast(run)
+    def _begin_lesson(self, lesson: Lesson) -> None:
+        self.show_tab("Lesson")
+        panel = self.panels["Lesson"]
+        assert isinstance(panel, LessonPanel)
+        panel.begin(lesson)
+
+    def _end_lesson(self) -> None:
+        if self.current.title == "Lesson":
+            self.show_tab("Filters")
+        self._set_offered([tab.title for tab in TABS].index("Lesson"), False)
 
     def _reopen_sweep(self, folder: Path, sweep: SweepFolder) -> None:
         self.show_tab("Sweep")

@@ -17,6 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QStackedLayout
 
+from uflviz import methods
 from uflviz.bundled import resource
 from uflviz.gui.panels.analysis import GRADIENT
 from uflviz.gui.panels.panel import Panel
@@ -25,7 +26,7 @@ from uflviz.gui.shell.exports import Exports
 from uflviz.gui.shell.gallery import Gallery
 from uflviz.gui.shell.help import show_about, show_help
 from uflviz.gui.shell.imports import Imports
-from uflviz.gui.shell.menus import Menus, menu_of
+from uflviz.gui.shell.menus import Menus, has_data, menu_of
 from uflviz.gui.shell.preferences import Preferences
 from uflviz.gui.shell.status import HINT, StatusLine
 from uflviz.gui.shell.tabs import TABS
@@ -33,6 +34,7 @@ from uflviz.gui.shell.workbench import Workbench
 from uflviz.gui.widgets import theme
 from uflviz.gui.widgets.controls import column, frame, laid_out, tool
 from uflviz.run import Run
+from uflviz.training.experiment import View
 
 _BACK = ("Alt+Left", "Ctrl+[")  # Qt's standard keys include Backspace on Windows, which wipes a pad
 _FRAME = QMargins(2, 36, 2, 8)  # room for the title bar and borders on a small screen
@@ -98,7 +100,7 @@ class Window(QMainWindow):
         help, ask = "Train on a folder of pictures.", partial(imports.ask, folder=True)
         self.open_folder = add("Open a folder…", help, ask, "Ctrl+Shift+O", suits=None)
         help = "Train on the data that comes with uflviz."
-        self.bundled = add("Use the bundled data", help, imports.use_bundled)
+        self.bundled = add("Use the bundled data", help, imports.use_bundled, suits=has_data)
         menus.separate("File")
         add("Save the run…", "Save the whole run, to open it again.", exports.save_run, "Ctrl+S")
         help = "Write the filters as a picture, or the curves or weights in another format."
@@ -116,8 +118,18 @@ class Window(QMainWindow):
             lambda: exports.copy_picture(self.workbench.tabs),
             "Ctrl+Shift+C",
         )
-        add("Copy as command", "Copy a command that repeats this run.", exports.copy_command)
-        add("Copy as Python", "Copy Python code that repeats this run.", exports.copy_python)
+        add(
+            "Copy as command",
+            "Copy a command that repeats this run.",
+            exports.copy_command,
+            suits=has_data,
+        )
+        add(
+            "Copy as Python",
+            "Copy Python code that repeats this run.",
+            exports.copy_python,
+            suits=has_data,
+        )
         menus.separate("File")
         add("Quit", "Close the window.", self.close, "Ctrl+Q", "Ctrl+W", suits=None)
 
@@ -126,15 +138,24 @@ class Window(QMainWindow):
         add = partial(menus.add, "Run")
         add("Play or pause\tSpace", "A finished run trains further.", transport.play.trigger)
         for each in (transport.step, transport.restart, transport.reseed, transport.full_speed):
-            menus.include("Run", each)
+            menus.include("Run", each, has_data)
         menus.separate("Run")
         help = "Move the keyboard's focus there."
-        add("Go to the live sliders", help, self.workbench.settings.focus_live, "Ctrl+L")
+        add(
+            "Go to the live sliders",
+            help,
+            self.workbench.settings.focus_live,
+            "Ctrl+L",
+            suits=has_data,
+        )
         add("Go to the timeline", help, self.workbench.timeline.slider.setFocus, "Ctrl+T")
         menus.separate("Run")
         help = "Compare the gradient with finite differences."
         check = partial(self.session.wants_view.emit, GRADIENT)
-        self.check_gradient = add("Check the gradient", help, check, "Ctrl+G")
+        self.check_gradient = add("Check the gradient", help, check, "Ctrl+G", suits=has_data)
+        for view in (view for each in methods.every() for view in each.views if view.button):
+            show = partial(self.session.wants_view.emit, view.name)
+            add(view.button, f"{view.title}.", show, suits=partial(_has_view, view))
 
     def _fill_view_menu(self) -> None:
         menus, session = self.menus, self.session
@@ -289,6 +310,10 @@ class Window(QMainWindow):
         self._preferences.write()
         self.exports.finish()
         self.session.shut_down()
+
+
+def _has_view(view: View, run: Run) -> bool:
+    return view in run.experiment.views
 
 
 def _dropped_paths(event: QDropEvent) -> list[Path]:

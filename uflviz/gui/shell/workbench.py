@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QVBoxLayout, QWi
 from uflviz.gui.panels.curves import CurvesPanel, SolutionPanel, is_solved_at_once
 from uflviz.gui.panels.preview import PreviewPanel
 from uflviz.gui.panels.settings import SettingsPanel
+from uflviz.gui.panels.source import SourcePanel
 from uflviz.gui.panels.stage_strip import StageStrip
 from uflviz.gui.panels.timeline import Timeline
 from uflviz.gui.panels.transport import Transport
@@ -43,9 +44,9 @@ class Workbench(QFrame):
         self._title.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Preferred)
         self.preset = choice("Preset", "Start again with other settings.", self._use_preset)
         self.preset.setMinimumWidth(90)
-        self.settings = SettingsPanel(session, data)
+        self.settings = SettingsPanel(session, data, SourcePanel(session))
         self.transport = Transport(session, self.settings)
-        self.verdict, self.timeline = VerdictLine(session), Timeline(session)
+        self.verdict, self.timeline = VerdictLine(session, self.settings.apply), Timeline(session)
         self.tabs, self.stages = Tabs(session, self.verdict), StageStrip(session)
         self.curves, self.preview = CurvesPanel(session), PreviewPanel(session)
         self.solution = SolutionPanel(session)
@@ -62,7 +63,7 @@ class Workbench(QFrame):
         self._right = frame(column((self._charts, 3), (self.preview, 2), gap=10))
         body = row(self._left, (centre, 1), self._right, gap=10)
         self.setLayout(column(header, (body, 1), self.timeline, gap=6))
-        self._header_extras = (back, self.preset, export)
+        self._header_extras = (back, export)
         session.opened.connect(self._follow)
 
     def expect(self, settings: Settings) -> None:
@@ -118,7 +119,13 @@ class Workbench(QFrame):
         self.preset.setToolTip(tooltip(f"Preset: {summary}. Choose another to start again."))
 
     def _arrange(self) -> None:
-        tab = self.tabs.current
+        """Show the parts that suit the tab and the run. Filters without data have no settings."""
+        tab, has_data = self.tabs.current, self._session.run.source.exists
+        self.preset.setVisible(has_data and not self._presenting)
+        self.settings.setVisible(has_data)
+        self._left.setVisible(has_data or self._presenting)
+        self.transport.training.setVisible(has_data)
+        self.preview.setVisible(has_data or tab.title != "Filters")
         self._right.setVisible(not self._presenting and not tab.wide)
         self.transport.set_prominent(not tab.plays)
         self.preview.set_mode(mosaic=tab.title != "Filters", marks_unit=tab.title == "Unit")

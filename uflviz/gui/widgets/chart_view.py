@@ -76,14 +76,10 @@ class ChartView(QWidget):
         whole = pg.GraphicsWidget()
         whole.setLayout(grid)
         self._view.setCentralItem(whole)
-        font = QFont(self.font())
-        font.setPixelSize(11)
         for axis in axes.values():
             axis.linkToView(self._plot)
             axis.enableAutoSIPrefix(False)
-            axis.setStyle(
-                tickFont=font, maxTextLevel=0, maxTickLevel=0, hideOverlappingLabels=False
-            )
+            axis.setStyle(maxTextLevel=0, maxTickLevel=0, hideOverlappingLabels=False)
             axis.setTickDensity(1.3)
         self._axes = axes
         self._curves: list[Any] = []
@@ -106,7 +102,7 @@ class ChartView(QWidget):
         self._catch_up.start()
 
     def _follow_theme(self) -> None:
-        if self._chart and self._form[-1] is not theme.colours():
+        if self._chart and self._form[-2:] != (theme.colours(), theme.enlargement(self)):
             self.show_item(self._chart, self._extent)
 
     def show_item(self, chart: Chart, extent: Chart | None = None) -> None:
@@ -122,6 +118,7 @@ class ChartView(QWidget):
             looks,
             widths,
             theme.colours(),
+            theme.enlargement(self),
         )
         if form != self._form:
             self._form = form
@@ -157,7 +154,8 @@ class ChartView(QWidget):
         self._plot.setRange(xRange=x_span, yRange=y_span, padding=0.03)
 
     def _restyle(self, chart: Chart, widths: list[int]) -> None:
-        colours = theme.colours()
+        colours, font = theme.colours(), QFont(self.font())
+        font.setPixelSize(size := round(11 * theme.enlargement(self)))
         for item in (*self._curves, *self._lines):
             self._plot.removeItem(item)
         self._lines, self._curves, legend = [], [], []
@@ -166,14 +164,15 @@ class ChartView(QWidget):
             (self._axes["left"], chart.y_label, chart.log_y),
         ):
             axis.logMode, axis.picture = log, None
+            axis.setStyle(tickFont=font)
             axis.setPen(colours.faint)
             axis.setTextPen(colours.muted)
-            axis.setLabel(tooltip(text), **{"color": colours.muted, "font-size": "11px"})
+            axis.setLabel(tooltip(text), **{"color": colours.muted, "font-size": f"{size}px"})
             axis.resizeEvent()  # which alone centres a new label
         for index, series in enumerate(chart.series):
             colour = COLOURS[(index if series.colour is None else series.colour) % len(COLOURS)]
             self._curves.append(
-                _curve(series, QColor(colour), widths[index] * self.devicePixelRatioF())
+                _curve(series, QColor(colour), widths[index] * self.devicePixelRatioF() * size / 11)
             )
             self._plot.addItem(self._curves[-1])
             if series.label:

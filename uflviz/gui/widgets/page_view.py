@@ -4,7 +4,14 @@ import heapq
 from collections.abc import Sequence
 
 import shiboken6
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    QTimer,
+)
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
 
@@ -92,7 +99,6 @@ class TableView(QWidget):
         self._view.setWordWrap(False)
         self._view.setTabKeyNavigation(False)
         self._view.verticalHeader().hide()
-        self._view.verticalHeader().setDefaultSectionSize(22)
         self._view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self._view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self._view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -106,7 +112,16 @@ class TableView(QWidget):
         self._cells.beginResetModel()
         self._cells.table = table
         self._cells.endResetModel()
+        self._fit_cells()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() is QEvent.Type.FontChange:
+            QTimer.singleShot(0, self, self._fit_cells)  # once the table has the new font too
+
+    def _fit_cells(self) -> None:
+        table = self._cells.table
         self._view.ensurePolished()
+        self._view.verticalHeader().setDefaultSectionSize(self._view.fontMetrics().height() + 4)
         for index, cells in enumerate(zip(table.header, *table.rows, strict=True)):
             longest = heapq.nlargest(4, cells, key=len)
             width = max(map(self._view.fontMetrics().horizontalAdvance, longest))

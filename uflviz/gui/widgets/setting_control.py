@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from uflviz.errors import InputError
 from uflviz.gui.widgets.controls import (
-    STRETCH,
     action,
     choice,
     column,
@@ -34,11 +33,11 @@ class SettingControl(QWidget):
         super().__init__()
         self.setting, self.value = setting, setting.default
         self.slider: Slider | None = None
+        self._help = f"{setting.help}\nOn the command line: --{setting.name}"
         self.editor = self._editor()
-        words = setting.label or setting.name.replace("-", " ")
-        name = label(words if setting.symbol in ("", words) else f"{setting.symbol}  {words}")
-        described(self, words, setting.help)
-        layout = column(row(name, STRETCH, self.editor, gap=4), gap=0)
+        words = setting.title
+        described(self, words, self._help)
+        layout = column(row((label(words, wrap=True), 1), self.editor, gap=4), gap=0)
         self.setMinimumHeight(26)  # a switch takes as much room as a box
         if setting.live and isinstance(setting.kind, Linear | Log | Count):
             self._notches = notches(setting.kind, setting.default)
@@ -53,7 +52,7 @@ class SettingControl(QWidget):
         self.show_value(self.value)
 
     def _editor(self) -> QComboBox | QCheckBox | QLineEdit:
-        name, kind, help = self.setting.name, self.setting.kind, self.setting.help
+        name, kind, help = self.setting.title, self.setting.kind, self._help
         if isinstance(kind, Choice):
             box: QComboBox = choice(
                 name, help, lambda: self._take(box.currentText()), *kind.options
@@ -63,7 +62,7 @@ class SettingControl(QWidget):
             tick: QCheckBox = switch("", help, lambda: self._take(tick.isChecked()))
             return described(tick, name, help)
         default = show(self.setting.default)
-        text = text_box(name, f"{help}\nTakes {kind.allowed}; default {default}.")
+        text = text_box(name, f"{help}\nIt takes {kind.allowed}. The default is {default}.")
         text.setAlignment(Qt.AlignmentFlag.AlignRight)
         text.editingFinished.connect(self.commit)
         text.returnPressed.connect(lambda: self.entered.emit() if self.commit() else None)

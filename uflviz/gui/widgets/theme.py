@@ -82,6 +82,11 @@ def colours() -> Colours:
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
+def enlargement(widget: QWidget) -> float:
+    """Return how much larger than usual a widget that paints itself should draw its text."""
+    return _LARGE if widget.window().property("large") else 1
+
+
 def style_sheet() -> str:
     values = {name: f"palette({role})" for name, role in _ROLES.items()}
     for name, size in _TYPE_SCALE.items():

@@ -10,7 +10,14 @@ from uflviz.methods.pca.verdict import verdict
 from uflviz.methods.pca.views import VIEWS
 from uflviz.methods.synthesis_walkthroughs import WALKTHROUGHS, network
 from uflviz.training.common_settings import EXAMPLES, ITERATIONS, PATCH
-from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
+from uflviz.training.experiment import (
+    Capability,
+    Experiment,
+    Explanation,
+    Lesson,
+    Preset,
+    Suggestion,
+)
 
 # Accepted, so that one command line suits every experiment. The window does not show it.
 _ITERATIONS = replace(ITERATIONS.at(1), help="PCA is solved at once.").only_when(OUTPUTS)
@@ -18,14 +25,14 @@ _ITERATIONS = replace(ITERATIONS.at(1), help="PCA is solved at once.").only_when
 PCA = Experiment(
     name="pca",
     title="PCA and whitening",
-    summary="Keep the directions of most variance, and get waves where the others find edges.",
+    summary="Find the directions of greatest variance. In photos they are waves, not edges.",
     order=66,
     settings=(COMPONENTS, EPSILON, OUTPUTS, PATCH.at(12), EXAMPLES, OWN_MEAN, _ITERATIONS),
     presets=(
-        Preset("exercise", "the components of 10,000 unwhitened patches of 12 × 12"),
+        Preset("exercise", "The UFLDL exercise: principal components"),
         Preset(
             "zca",
-            "the filters that whiten 8 × 8 patches: a centre and its surround",
+            "The filters of ZCA whitening",
             (OUTPUTS.at("zca"), PATCH.at(8)),
         ),
     ),
@@ -38,33 +45,60 @@ PCA = Experiment(
     network=partial(network, title="Components", noun="PC"),
     walkthroughs=WALKTHROUGHS,
     explanation=Explanation(
-        idea="Neighbouring pixels are alike, so patches vary far more in some directions than in "
-        "others. PCA finds those directions, the eigenvectors of the covariance, and keeps the k "
-        "strongest. Whitening then divides each coefficient by √(variance + ε), so that all count "
-        "about equally; ZCA turns the result back into pixels.",
-        look_for="Waves that cover the whole patch, from coarse to fine, and no small edges: the "
-        "covariance of two pixels depends on their distance, and not on their place. Every patch "
-        "uses all k components, where sparse coding picks a few bases for each.",
+        idea="Neighbouring pixels are similar, so patches vary much more in some directions than "
+        "in others. PCA finds those directions, which are the eigenvectors of the "
+        "covariance matrix, and keeps the k with the largest variance. Whitening then "
+        "divides each coefficient by √(variance + ε), so that all have about the same "
+        "variance. ZCA whitening turns the result back into pixels.",
+        look_for="The components are waves that cover the whole patch, from coarse to fine. There "
+        "are no small edges, because the covariance of two pixels depends on their distance "
+        "and not on their position. Every patch uses all k components, whereas sparse "
+        "coding picks a few bases for each patch.",
         source="The UFLDL tutorial (Ng and others), exercise “PCA and Whitening”.",
     ),
     lessons=(
         Lesson(
-            "How much of a patch do 20 of its 144 components hold?",
-            "Over three quarters of the variance: the reduced patches are only a little blurred.",
+            "How much of the variance do 20 of the 144 components hold?",
+            "They hold over three quarters of it, so patches made from them are only a little "
+            "blurred.",
             {"hidden": 20},
             lambda seen, _: seen["variance_kept"] > 0.75,
+            evidence={"variance_kept": "Share of the variance kept"},
+            predictions=(
+                "About a seventh, which is 20 in 144.",
+                "About half.",
+                "Over three quarters.",
+            ),
+            right=2,
         ),
         Lesson(
             "What does ε do to whitening?",
-            "With ε tiny, every component is lifted to a variance near 1, the noisy ones too, and "
-            "the dark ring round each filter's dot deepens. At 0.1 most components stay faint.",
+            "With a tiny ε, every component gets a variance near 1, even those that are mostly "
+            "noise. With ε = 0.1, the weak components stay weak.",
             {"epsilon": 1e-5},
             lambda seen, usual: seen["whitened_variance"] > 0.95 > 0.5 > usual["whitened_variance"],
             preset="zca",
             contrast={"epsilon": 0.1},
+            evidence={"whitened_variance": "Mean variance after whitening"},
+            predictions=(
+                "A larger ε gives the whitened data less variance.",
+                "A larger ε gives the whitened data more variance.",
+            ),
+            right=0,
         ),
     ),
     contender={"hidden": 25},  # as many as the autoencoder has units
+    group="Other ways to learn features",
+    exercise="UFLDL: PCA and Whitening",
+    scores={"variance_kept": 1},
+    suggestions=(
+        Suggestion(
+            "Keep 10 components",
+            {"hidden": 10},
+            "Keep only the first components, and watch the reconstruction.",
+        ),
+        Suggestion("Keep 99% of the variance", {"hidden": 0}, "Go back to the exercise's choice."),
+    ),
 )
 
 EXPERIMENTS = (PCA,)

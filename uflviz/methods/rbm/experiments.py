@@ -33,6 +33,7 @@ from uflviz.training.experiment import (
     Explanation,
     Lesson,
     Preset,
+    Suggestion,
     View,
     Walkthrough,
 )
@@ -44,8 +45,9 @@ RULES = Setting(
     "rules",
     Choice(("standard", "course")),
     "standard",
-    "The course's rules have no biases, binary inputs, batches in order and a fixed random source, "
-    "so every seed gives the same filters.",
+    "The course's rules use no biases, binary inputs, batches in order, and fixed "
+    "random numbers. Every seed then gives the same filters.",
+    label="Training rules",
 )
 
 
@@ -103,7 +105,7 @@ _SHORT = {"hidden": 100, "iterations": 300}
 RBM = Experiment(
     name="rbm",
     title="Restricted Boltzmann machine",
-    summary="Learn to draw digits, by comparing the model's own samples with the data.",
+    summary="Learn the probability of each picture, and draw new digits from it.",
     order=70,
     settings=(
         RATE,
@@ -128,17 +130,17 @@ RBM = Experiment(
         WRONG_VARIANT,
     ),
     presets=(
-        Preset("digits", "256 units on MNIST, by centred persistent CD"),
-        Preset("cd-1", "The same by plain CD-1, which reconstructs well but samples badly", _PLAIN),
+        Preset("digits", "256 units on MNIST digits"),
+        Preset("cd-1", "Plain contrastive divergence (CD-1)", _PLAIN),
         Preset(
             "persistent",
-            "The same by plain persistent CD, at a constant rate",
+            "Plain persistent CD",
             (*_PLAIN, PERSISTENT),
         ),
-        Preset("small", "10 units, so few that the likelihood is exact and live", (HIDDEN.at(10),)),
+        Preset("small", "10 units, with an exact likelihood", (HIDDEN.at(10),)),
         Preset(
             "best",
-            "500 units and a long run, for the highest likelihood",
+            "The highest likelihood, and the slowest",
             (
                 HIDDEN.at(500),
                 BINARISE.at(True),
@@ -148,12 +150,12 @@ RBM = Experiment(
         ),
         Preset(
             "photos",
-            "Gaussian visible units learn edges from whitened patches of photos",
+            "Gaussian units on photo patches",
             (PATCH, *map(_at_patches, (_VISIBLE, _SIGMA, _HIDDEN, _BETA, _DECAY, _ITERATIONS))),
         ),
         Preset(
             "course",
-            "Hinton's assignment 4: 300 units on digits of 16 × 16",
+            "Hinton's assignment 4",
             (
                 RULES.at("course"),
                 PERSISTENT.at(False),
@@ -166,6 +168,7 @@ RBM = Experiment(
                 ITERATIONS.at(1000),
             ),
             fixed_budget=True,
+            data_file="data_set.mat",
         ),
     ),
     recipe=recipe,
@@ -181,7 +184,13 @@ RBM = Experiment(
         View("scores", "Loss and error rate", views.scores),
         View("samples", "Samples", views.samples, on_demand=True),
         View("likelihood", "Log-likelihood", views.likelihood, on_demand=True),
-        View("rate-search", "Search the classifier's rate", views.rate_search, on_demand=True),
+        View(
+            "rate-search",
+            "Validation loss for each rate of the classifier",
+            views.rate_search,
+            on_demand=True,
+            button="Search for the classifier's rate",
+        ),
     ),
     walkthroughs=(
         Walkthrough(
@@ -195,18 +204,19 @@ RBM = Experiment(
         Walkthrough("contrast", "Contrastive divergence", walkthroughs.contrastive_divergence),
     ),
     explanation=Explanation(
-        idea="An RBM gives every pair of a binary picture v and a hidden state h an energy, and "
-        "the lower that is, the more probable the pair:\n"
+        idea="An RBM gives an energy to every pair of a binary picture v and a hidden state h. "
+        "The lower the energy, the more probable the pair:\n"
         " E(v, h) = −h′Wv − b′v − c′h.\n"
-        "To make the data more probable, each weight should grow by how often its pixel and its "
-        "unit are on together in the data, and shrink by how often they are in the model's own "
-        "samples. Those are costly to draw, so contrastive divergence (CD-k) makes do with k "
-        "Gibbs steps from the data, and persistent CD with chains that are never restarted:\n"
+        "Learning makes the data more probable. Each weight grows by how often its pixel "
+        "and its unit are on together in the data, and shrinks by how often they are on "
+        "together in the model's own samples. True samples are slow to draw. Contrastive "
+        "divergence (CD-k) uses k Gibbs steps from the data instead, and persistent CD uses "
+        "chains that are never restarted:\n"
         " ΔW = η (⟨hv′⟩₀ − ⟨hv′⟩ₖ).\n"
-        "A softmax classifier then reads the hidden probabilities.",
-        look_for="The filters turn from noise into strokes and spots, and the samples turn into "
-        "digits. The reconstruction error falls too, but a chain that hardly moves also "
-        "reconstructs well. The log-likelihood says how good the model is.",
+        "A softmax classifier is then trained on the probabilities of the hidden units.",
+        look_for="The filters become strokes and spots, and the samples become digits. The "
+        "reconstruction error falls too, but it can mislead: a chain that hardly moves also "
+        "reconstructs well. The log-likelihood measures how good the model is.",
         source="Hinton, Training products of experts by minimizing contrastive divergence (2002); "
         "Tieleman (2008) for persistent CD; Montavon and Müller (2012) for centring; Salakhutdinov "
         "and Murray (2008) for the likelihood; assignment 4 of Hinton's Neural Networks for "
@@ -215,8 +225,8 @@ RBM = Experiment(
     lessons=(
         Lesson(
             "Does a lower reconstruction error mean a better model?",
-            "No. CD-1 reconstructs better than persistent CD, but its curve of the exact "
-            "log-likelihood ends lower.",
+            "No. CD-1 (run A) has a lower reconstruction error than persistent CD (run B), but "
+            "its exact log-likelihood is lower, so it is the worse model.",
             _TINY,
             lambda plain, persistent: (
                 plain["reconstruction_error"] < persistent["reconstruction_error"]
@@ -225,34 +235,83 @@ RBM = Experiment(
             preset="cd-1",
             contrast=_TINY | {"persistent": True},
             slow=True,
+            evidence={
+                "reconstruction_error": "Reconstruction error",
+                "log_likelihood": "Log-likelihood",
+            },
+            predictions=(
+                "Yes. The run with the lower error has the higher log-likelihood.",
+                "No. The run with the lower error has the lower log-likelihood.",
+            ),
+            right=1,
+            curve="log_likelihood",
+            names=("CD-1", "persistent CD"),
         ),
         Lesson(
             "Can an RBM that was trained by plain CD-1 draw digits?",
-            "Hardly. Its chains never go more than one step from the data while it learns, so "
-            "longer chains drift to blots. Its log-likelihood is far below that of centred "
-            "persistent CD.",
+            "Hardly. In training, its chains never go more than one step from the data, so "
+            "longer chains end in shapes that are not digits. Its log-likelihood is far below "
+            "that of centred persistent CD.",
             {},
             lambda plain, persistent: plain["log_likelihood"] < persistent["log_likelihood"] - 15,
             preset="cd-1",
             contrast=_MODERN | {"iterations": 2000},
             slow=True,
+            evidence={"log_likelihood": "Log-likelihood"},
+            predictions=(
+                "Yes. It is as good a model as with persistent CD.",
+                "No. It is a much worse model.",
+            ),
+            right=1,
+            names=("plain CD-1", "centred persistent CD"),
         ),
         Lesson(
             "Does learning without labels help a classifier?",
-            "Yes. With the RBM's rate at 0 its filters stay random, and the same classifier makes "
-            "over half as many errors again.",
+            "Yes. With a learning rate of 0 the RBM's filters stay random, and the same "
+            "classifier makes over 50% more errors.",
             _SHORT | {"rate": 0},
             lambda random, learned: random["test_error"] > 1.5 * learned["test_error"],
             preset="course",
             contrast=_SHORT,
+            evidence={"test_error": "Test error rate"},
+            predictions=(
+                "Yes. Learned filters give fewer errors than random ones.",
+                "No. Random filters do as well.",
+            ),
+            right=0,
+            curve="validation_loss",
         ),
         Lesson(
             "Is the course's classifier rate of 0.005 a good one?",
-            "It is far too small. At 0.1 the same filters give a much lower validation loss.",
+            "No, it is much too small. With a rate of 0.1, the same filters give a much lower "
+            "validation loss.",
             _SHORT | {"classifier-rate": 0.1},
             lambda large, small: large["validation_loss"] < 0.7 * small["validation_loss"],
             preset="course",
             contrast=_SHORT,
+            evidence={"validation_loss": "Validation loss"},
+            predictions=(
+                "Yes. A rate of 0.1 gives a higher validation loss.",
+                "No. A rate of 0.1 gives a lower validation loss.",
+            ),
+            right=1,
+            curve="validation_loss",
+        ),
+    ),
+    group="Other ways to learn features",
+    exercise="Hinton's course: assignment 4",
+    main_stage=0,
+    scores={"log_likelihood": 1},
+    suggestions=(
+        Suggestion(
+            "Turn off persistent chains",
+            {"persistent": False},
+            "Train by plain contrastive divergence, and watch the samples.",
+        ),
+        Suggestion(
+            "Turn on persistent chains",
+            {"persistent": True},
+            "Keep the Gibbs chains between updates, and watch the samples.",
         ),
     ),
 )

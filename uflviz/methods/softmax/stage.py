@@ -39,6 +39,7 @@ BIASES = Setting(
     False,
     "Give each class a bias. It is on, except for the exercises' L-BFGS on the bundled digits.",
     for_data=lambda data, settings: not data.layout.bundled or in_batches(settings),
+    label="Class biases",
 )
 
 CROSS_ENTROPY = Term(

@@ -23,37 +23,46 @@ HIDDEN = Setting(
     "hidden",
     PerLayer(Count(1, 20_000)),
     (200, 200),
-    "The units of each layer, from the pixels up. Deeper units stand for larger shapes.",
+    "The number of units in each hidden layer, starting from the input. Deeper units "
+    "respond to larger shapes.",
+    label="Units in each layer",
 )
 PRETRAINING = Setting(
     "pretraining",
     Switch(),
     True,
-    "Train each layer without labels first. Off, the network starts from noise, and looks it.",
+    "Train each layer without labels first. Otherwise the network starts from random "
+    "weights, and its filters stay noisy.",
+    label="Pre-training",
 )
 LAYERS = Setting(
     "layers",
     Choice(("sparse", "denoising", "contractive", "rbm")),
     "sparse",
-    "The kind of model that pre-trains each layer, and so the kind of filters.",
+    "The kind of model that pre-trains each layer.",
+    label="Kind of layer",
 ).only_when(PRETRAINING, True)
 FINE_TUNING = Setting(
     "fine-tuning",
     Switch(),
     True,
-    "Finish by training all layers together on the labels. It adds grain to the filters.",
+    "Finish by training all layers together on the labels. It makes the filters noisier.",
+    label="Fine-tuning",
 ).only_when(PRETRAINING, True)
 OUTPUT = Setting(
     "output",
     Choice(("softmax", "sigmoid")),
     "softmax",
-    "Sigmoid outputs are DeepLearnToolbox's: they learn by squared error, in fine-tuning alone.",
+    "Softmax is the usual choice. Sigmoid outputs, as in DeepLearnToolbox, learn by "
+    "squared error, and only in fine-tuning.",
+    label="Output units",
 )
 VALIDATION = Setting(
     "validation",
     Linear(0.0, 0.5),
     0.0,
     "The share of the training examples that is held out, to choose settings on.",
+    label="Validation share",
 )
 
 
@@ -109,8 +118,9 @@ CONTRACTION = _of_layers(autoencoder.CONTRACTION, "contractive")
 CLASSIFIER_LAMBDA = replace(
     common_settings.LAMBDA.at(3e-3),
     name="classifier-lambda",
-    help="Weight decay on the classifier alone. It holds back the accuracy before fine-tuning.",
+    help="Weight decay on the classifier alone. Too much lowers the accuracy before fine-tuning.",
     for_data=lambda data, given: 3e-3 if data.layout.bundled else _one_over_the_labels(data, given),
+    label="Classifier's decay",
 )
 
 
@@ -140,8 +150,9 @@ CLASSIFIER_RATE = replace(
     minibatch.RATE,
     name="classifier-rate",
     default=1e-2,
-    help="The size of each update that uses labels. A large one wipes out the pre-trained filters.",
+    help="The size of each update that uses labels. A large one destroys the pre-trained filters.",
     usual=_usual_classifier_rate,
+    label="Classifier's rate",
 )
 ITERATIONS = replace(common_settings.ITERATIONS, usual=_usual_iterations)
 BATCH = batches.BATCH.at(250).only_when(OPTIMISER, *BATCHED)
@@ -159,6 +170,7 @@ SHORTCUT = (
         False,
         "Fine-tuning also links the inputs to the classes, if the features get under 80% right.",
         for_data=_is_small_set,
+        label="Shortcut to the classes",
     )
     .only_when(OPTIMISER, "lbfgs")
     .only_when(OUTPUT, "softmax")
@@ -169,28 +181,33 @@ LAYER_LAMBDA = Setting(
     0.0,
     "In fine-tuning, weight decay toward the pre-trained layers, so that less is memorised.",
     for_data=lambda data, given: _is_small_set(data, given) * _one_over_the_labels(data, given),
+    label="Fine-tuning decay",
 ).only_when(OPTIMISER, "lbfgs")
 DROPOUT = Setting(
     "dropout",
     Linear(0.0, 0.9),
     0.0,
     "The share of hidden units set to zero at random in fine-tuning, to reduce overfitting.",
+    label="Dropout",
 ).only_when(OPTIMISER, *BATCHED)
 FINE_NOISE = Setting(
     "fine-noise",
     Linear(0.0, 0.9),
     0.0,
     "How much the inputs are corrupted in fine-tuning, which keeps the filters broad.",
+    label="Fine-tuning noise",
 ).only_when(OPTIMISER, *BATCHED)
 ADVERSARIAL = Setting(
     "adversarial",
     Linear(0.0, 0.2),
     0.0,
     "How far each example is moved toward a wrong label in fine-tuning, for robust filters.",
+    label="Adversarial step",
 ).only_when(OPTIMISER, *BATCHED)
 PRETRAINING_SHARE = Setting(
     "pretraining-share",
     Linear(0.0, 1.0),
     1.0,
     "The share of the iterations that each stage before fine-tuning gets.",
+    label="Pre-training share",
 ).only_when(PRETRAINING, True)
