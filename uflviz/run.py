@@ -200,7 +200,7 @@ class Run(Record):
     def sample(self, n: int, steps: int = 1000, seed: int = 0) -> Array:
         """Return n examples that an RBM makes up, as (n, *shape), in the training data's units.
 
-        Each is the mean of the visible units after `steps` Gibbs steps from noise.
+        Each is the mean of the visible units after `steps` Gibbs steps, from no example.
         """
         n, steps, seed = _SAMPLES.parse(n), _STEPS.parse(steps), SEED.parse(seed)
         numbers = n * (self.layout.pixels + len(self.scene().filters))

@@ -72,7 +72,7 @@ def job_rbm_scikit_learn():
         "tall, 20,000 x 196": (training[:20_000, ::2, ::2], test[:, ::2, ::2], 0.03, 10),
         "wide, 1,000 x 3,136": (
             *(x[:1000].repeat(2, 1).repeat(2, 2) for x in (training, test)),
-            0.05,
+            0.1,
             10,
         ),
     }

@@ -148,10 +148,7 @@ class RbmStage(Stage):
         rule, data_mean = learning.rule, None
         if learning.centred:
             data = _statistics(task, start)
-            rule, data_mean = (
-                self._suited(rule, data),
-                data.mean,
-            )
+            rule, data_mean = self._suited(rule, data), data.mean
 
         def estimate(weights: Weights, batch: MiniBatch) -> Estimate:
             rbm = Rbm.of({**weights, **fixed})
@@ -185,7 +182,9 @@ class RbmStage(Stage):
     def _suited(self, rule: Rule, data: "_Statistics") -> Rule:
         """Return the rule with a rate that is safe at any variance, size and momentum."""
         momentum = rule.optimiser.momentum if isinstance(rule.optimiser, Sgd) else 0.0
-        by_data = _DIGITS_VARIANCE / max(data.largest_variance, _DIGITS_VARIANCE / 3)
+        variance = max(data.largest_variance, _DIGITS_VARIANCE / 3)
+        # A very large variance saturates the hidden units, and so needs less caution.
+        by_data = max(_DIGITS_VARIANCE / variance, 1 / math.sqrt(variance))
         by_size = min(1.0, math.sqrt(_USUAL_UNITS / self.hidden))
         rate = rule.rate * by_data * by_size * (1 - momentum)
         return replace(rule, rate=rate, gains={"W": data.gains, "b": data.gains})
@@ -200,7 +199,7 @@ class RbmStage(Stage):
         return Sampler(task.rng("gibbs", iteration, first_row))
 
     def measure(self, task: Task) -> Metrics:
-        """The rows are always the same, so that the curves are smooth."""
+        """Return the metrics on a few rows, always the same ones, so that the curves are smooth."""
         rbm = Rbm.of(task.weights)
         metrics = {"reconstruction_error": reconstruction_error(rbm, _some(task, 64))}
         if _LIKELIHOOD in self.terms:
