@@ -53,7 +53,7 @@ def draw_page(page: Page, file: BinaryIO, format: str) -> None:
         for item in row
         if isinstance(item, Tiles)
     }
-    with drawing_with({"svg.fonttype": "none"}, "".join(_texts(page))):
+    with drawing_with({"svg.fonttype": "none", "pdf.fonttype": 42}, "".join(_texts(page))):
         figure = Figure((width, sum(heights)), dpi=_DPI)
         figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.1)
         *bands, foot = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
@@ -222,5 +222,6 @@ def _points(chart: Chart) -> Iterator[Sequence[str]]:
 PAGE_WRITERS: dict[str, Callable[[Page, BinaryIO], None]] = {
     ".svg": lambda page, file: draw_page(page, file, "svg"),
     ".png": lambda page, file: draw_page(page, file, "png"),
+    ".pdf": lambda page, file: draw_page(page, file, "pdf"),
     ".csv": _write_csv,
 }

@@ -93,7 +93,8 @@ class Session(QObject):
             return
         self.close()
         if playing is None:
-            playing = run.source.loaded is not None and run.start is None and not run.finished
+            is_ready = run.source.loaded is not None or not run.source.exists
+            playing = is_ready and run.start is None and not run.finished
         self.selection = Selection(run, self.selection.arrangement if self._shown else PLAIN)
         self.run, self.scene, self.is_open, self._shown = run, run.scene(), True, ()
         self.featured = self.scene
