@@ -116,11 +116,13 @@ def load(path: File, experiment: methods.Wanted | None = None) -> Run:
     return Run.of(storage.read(as_path(path), own))
 
 
-def identify(path: File) -> Literal["run", "weights", "data"]:
+def identify(path: File) -> Literal["run", "weights", "filters", "data"]:
     """Return what a file holds, by its variables' names. Raise InputError if it is damaged."""
     path = as_path(path)
     if path.is_dir():
         return "run" if (path / "run.npz").is_file() else "data"
+    if path.suffix.lower() == ".safetensors":
+        return "filters"
     names = names_in(path)
     return "run" if "format_version" in names else "weights" if holds_weights(names) else "data"
 

@@ -5,9 +5,10 @@ import io
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from html import escape
 
+from uflviz.analysis.diagram.parts import Network
 from uflviz.analysis.images import picture
 from uflviz.analysis.pages import Page, Table
 from uflviz.reports.figures import draw_page
@@ -30,8 +31,18 @@ class Report(Page):
         return f"{''.join(tables)}<p>{escape(self.caption)}</p>"
 
 
-def as_report(page: Page) -> Report:
-    return Report(**vars(page))
+class NetworkReport(Network):
+    """A diagram that a notebook shows as a picture."""
+
+    def _repr_html_(self) -> str:
+        draw_page(self, png := io.BytesIO(), "png")
+        return _image(png, "The network", 900)
+
+
+def as_report(page: Page) -> Page:
+    """Return the same page, able to show itself in a notebook."""
+    kind: type[Page] = NetworkReport if isinstance(page, Network) else Report
+    return kind(**{field.name: getattr(page, field.name) for field in fields(page)})
 
 
 def run_html(run: Record) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QDialog,
     QGridLayout,
@@ -21,6 +21,7 @@ from uflviz import methods
 from uflviz.analysis.pages import Page, Tiles
 from uflviz.data.origin import AmbiguousData, Origin, Reading
 from uflviz.errors import InputError
+from uflviz.exchange.filters import SUFFIXES
 from uflviz.gui.playback.session import Session
 from uflviz.gui.playback.worker import Job
 from uflviz.gui.widgets.controls import (
@@ -41,7 +42,7 @@ from uflviz.gui.widgets.page_view import PageView
 from uflviz.gui.widgets.picture import Picture
 from uflviz.reports.data_preview import reading_tiles, sample_page
 from uflviz.run import Run
-from uflviz.runs.options import SEED, split_options
+from uflviz.runs.options import SEED, options_of, split_options
 from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings
 
@@ -101,6 +102,8 @@ Outcome = tuple[Run, Page] | InputError
 
 
 class DataDialog(QDialog):
+    chose_filters = Signal(object)  # with the options for reading them
+
     def __init__(
         self, parent: QWidget, session: Session, job: Job, origin: Origin, outcome: Outcome
     ) -> None:
@@ -136,9 +139,14 @@ class DataDialog(QDialog):
             "Train on this", "Start a new run on this data.", self.accept, "primary"
         )
         self.train.setDefault(True)
+        help = "Show the rows as a model's filters, with the inspector and the Gabor analysis."
+        self.as_filters = button("These are filters", help, self._open_filters)
+        source = origin.source
+        if not (isinstance(source, Path) and source.suffix.lower() in SUFFIXES):
+            self.as_filters.hide()
         cancel = button("Cancel", "Keep the present run.", self.reject)
         parts = self.title, self._notes, (self._body, 1), frame(role="rule"), self._options()
-        buttons = row(self.plan, self.as_is, STRETCH, cancel, self.train)
+        buttons = row(self.plan, self.as_is, STRETCH, cancel, self.as_filters, self.train)
         self.setLayout(column(*parts, buttons, gap=10, margin=18))
         self.resize(860, 620)
         self._fill_controls()
@@ -184,6 +192,11 @@ class DataDialog(QDialog):
     def _open_run(self) -> None:
         if self.run is not None:
             self._session.open(self.run)
+
+    def _open_filters(self) -> None:
+        origin = self.origin
+        self.reject()
+        self.chose_filters.emit(options_of(origin))
 
     def _stop(self) -> None:
         self._typing.stop()

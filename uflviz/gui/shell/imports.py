@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
@@ -10,11 +11,13 @@ from uflviz import api, methods
 from uflviz.data.origin import AmbiguousData, Origin, Source
 from uflviz.data.readers.source import read
 from uflviz.errors import DataMissing, InputError
+from uflviz.exchange.filters import filters_record
 from uflviz.exchange.import_weights import UnknownSizes, names_in
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.data_dialog import DataDialog, Outcome, Plan
 from uflviz.gui.shell.dialogs import ask_to_choose, ask_to_open, present
 from uflviz.run import Run
+from uflviz.training.matlab import MissingWeights
 
 _LOST = (
     "This run's data has moved, so you can view and export the run, but not train it. "
@@ -39,6 +42,7 @@ class Imports(QObject):
         """Open a file or a folder. Whatever fails, the run on screen stays as it was."""
         self._path = path
         takers = {"run": self._take_run, "weights": self._take_weights, "data": self.take_data}
+        takers["filters"] = self._take_weights
         self._job.ask(lambda: api.identify(path), lambda kind: takers[kind](path))
 
     def use_bundled(self) -> None:
@@ -48,13 +52,18 @@ class Imports(QObject):
     def _take_run(self, path: Path) -> None:
         self._session.load(lambda: api.load(path))
 
-    def _take_weights(self, path: Path, hidden: int | None = None) -> None:
-        origin = self._session.run.source.origin if self._session.is_open else Origin()
+    def _take_weights(self, path: Path, hidden: int | None = None, **reading: Any) -> None:
+        session = self._session
+        has_data = session.is_open and session.run.source.exists
+        origin = session.run.source.origin if has_data else Origin()
 
         def imported() -> Run:
             """Return a run on the file's own examples, or else on those on screen."""
-            own = "patches" in names_in(path)
-            return api.import_weights(path, Origin() if own else origin, hidden)
+            if not reading and api.identify(path) == "weights":
+                with suppress(MissingWeights):  # a part of a model can still be looked at
+                    own = "patches" in names_in(path)
+                    return api.import_weights(path, Origin() if own else origin, hidden)
+            return Run.of(filters_record(path, Origin(**reading)))
 
         def show(run: Run) -> None:
             self._session.open(run)
@@ -65,7 +74,7 @@ class Imports(QObject):
     def take_data(self, source: Source) -> None:
         """Preview the data. If it is what the run on screen has lost, give it back to the run."""
         session = self._session
-        if not session.is_open or session.run.source.loaded:
+        if not session.is_open or session.run.source.loaded or not session.run.source.exists:
             self._preview(Origin(source))
             return
         moment = session.run.copy()
@@ -87,7 +96,9 @@ class Imports(QObject):
             return outcome
 
         def show(outcome: Outcome) -> None:
-            present(DataDialog(self._window, session, self._previewing, origin, outcome))
+            dialog = DataDialog(self._window, session, self._previewing, origin, outcome)
+            dialog.chose_filters.connect(lambda reading: self._take_weights(self._path, **reading))
+            present(dialog)
 
         self._job.ask(attempt, show)
 
@@ -99,7 +110,12 @@ class Imports(QObject):
                 [str(n) for n in error.choices],
             )
             ask_to_choose(window, question, sizes, lambda size: self._take_weights(path, int(size)))
-        elif isinstance(error, DataMissing):
+        elif isinstance(error, AmbiguousData) and error.readings:
+            ways = dict(error.readings)
+            ask_to_choose(
+                window, error.problem, [*ways], lambda way: self._take_weights(path, **ways[way])
+            )
+        elif isinstance(error, DataMissing) and self._session.run.source.exists:
             self._session.said.emit(_LOST, "note")
         else:
             self._session.complain(error)
