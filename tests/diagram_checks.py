@@ -73,8 +73,6 @@ def assert_diagram_is_the_models(run):
             np.testing.assert_allclose(values(last.detail), lost, atol=1e-5)
 
     frames = list(islice(walkthroughs_of(run.experiment)[0].frames(scene, probe), 40))
-    if not isinstance(frames[0], Network):
-        return
     assert all(isinstance(frame, Network) and frame.caption.endswith(".") for frame in frames)
     assert frames[0].strip or frames[0].layers[0].lit.any() or not first.activity.any()
     for frame in (frames[0], frames[-1]):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from uflviz.analysis.diagram.parts import Example, Layer, Network
 from uflviz.analysis.pages import Chart, Page, Series, Table, Tiles
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Layout, Recipe
@@ -50,9 +51,11 @@ __all__ = [
     "Cost",
     "Count",
     "Descent",
+    "Example",
     "Experiment",
     "Explanation",
     "InputError",
+    "Layer",
     "Layout",
     "Learner",
     "Lesson",
@@ -60,6 +63,7 @@ __all__ = [
     "Log",
     "Metrics",
     "Model",
+    "Network",
     "Page",
     "PerLayer",
     "Preset",

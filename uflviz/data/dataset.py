@@ -96,5 +96,6 @@ class Dataset:
     test: Split | None = None
     notes: tuple[str, ...] = ()  # sentences: what the data held, what was skipped and why
     raw_sample: Array | None = None  # the first rows of `train.x`, before preparation
-    pictures: tuple[Array, ...] = ()  # a few of the pictures that were cut, prepared and grey
+    pictures: tuple[Array, ...] = ()  # a few of the pictures that were cut, prepared; grey or RGB
     places: Array | None = None  # for each patch: its index in `pictures` or -1, top, left
+    originals: tuple[Array, ...] = ()  # `pictures` before preparation, reduced and within [0, 1]

@@ -11,7 +11,8 @@ from uflviz.analysis.pages import Chart, Page, Series, Tiles
 from uflviz.arrays import Array
 from uflviz.layers.synthesis import Synthesis
 from uflviz.training.experiment import Walkthrough
-from uflviz.training.network import Reconstruction, input_note, signed_tiles
+from uflviz.training.network import input_note, signed_tiles
+from uflviz.training.reconstruction_diagram import Reconstruction
 from uflviz.training.scene import Probe, Scene
 
 _TERMS = 11  # bases that an equation shows; the others are summed
@@ -49,14 +50,14 @@ def _lit(scene: Scene, weights: Array) -> Array | None:
 
 def network(scene: Scene, probe: Probe, title: str = "Bases", noun: str = "Basis") -> Network:
     """Return the diagram of an input, the codes of its bases, and their sum."""
-    model, passage = _model(scene), Reconstruction.of(scene, probe)
-    uncoded = model.offset(passage.x) - model.decode(np.zeros_like(passage.codes[None]))
+    model, whole = _model(scene), Reconstruction.of(scene, probe)
+    uncoded = model.offset(whole.x) - model.decode(np.zeros_like(whole.codes[None]))
     return replace(
-        passage,
+        whole,
         decode=lambda codes: model.decode(codes) + uncoded,
         title=title,
         noun=noun,
-        drive=passage.codes,
+        drive=whole.codes,
     ).network()
 
 

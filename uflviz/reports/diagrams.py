@@ -1,13 +1,31 @@
 """The diagram and the walkthroughs of any experiment: its own, or else the usual ones."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
-from uflviz.analysis.diagram.parts import Network
+from uflviz.analysis.diagram.parts import Column, Layer, Network
+from uflviz.layers.softmax import Classifier
 from uflviz.training.experiment import Experiment, Walkthrough
-from uflviz.training.network import Reconstruction, decodes, default_network
+from uflviz.training.network import LINKS, class_layer, decodes, input_columns, layer_by_layer
+from uflviz.training.reconstruction_diagram import Reconstruction, unit_by_unit
 from uflviz.training.scene import Probe, Scene
-from uflviz.training.walkthroughs import layer_by_layer, unit_by_unit
+
+
+def default_network(scene: Scene, probe: Probe) -> Network:
+    """Return the model's input, its units and, if it has one, its output."""
+    model, x = scene.model, scene.input(probe)
+    if decodes(scene):
+        return Reconstruction.of(scene, probe).network()
+    h = model.encode(x).reshape(len(scene.filters), -1).max(1)
+    columns: list[Column] = [*input_columns(scene, probe, x)]
+    if not model.units_are_classes:
+        columns.append(Layer("Hidden units", h, scene.filter_tiles(), h, in_mosaic=True))
+    if isinstance(model, Classifier):
+        classes = class_layer(scene, model.probabilities(x)[0], None)
+        own = replace(classes, filters=scene.filter_tiles(), links=h, in_mosaic=True)
+        columns.append(own if model.units_are_classes else classes)
+    return Network(f"Each unit compares the input with its filter. {LINKS}", columns=columns)
 
 
 def network_of(experiment: Experiment) -> Callable[[Scene, Probe], Network]:

@@ -112,7 +112,7 @@ def _in_a_photo(scene: Scene, unit: int, best: Array) -> list[Tiles]:
     places = scene.data.places[best]
     kept = places[places[:, 0] >= 0, 0]
     index = np.bincount(kept).argmax() if len(kept) else 0
-    photo, kernel = scene.data.pictures[index], _grey(scene.filters[unit])
+    photo, kernel = _grey(scene.data.pictures[index]), _grey(scene.filters[unit])
     spectra = np.fft.rfft2(photo) * np.fft.rfft2(kernel, photo.shape).conj()
     response = np.roll(np.fft.irfft2(spectra, photo.shape), np.array(kernel.shape) // 2, (0, 1))
     marked = np.repeat(np.clip(photo / (3 * photo.std() + 1e-9), -1, 1)[:, :, None], 3, 2)

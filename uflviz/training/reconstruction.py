@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uflviz.analysis.pages import Page, Tiles
+from uflviz.analysis.pages import Page
 from uflviz.arrays import Array
 from uflviz.layers.model import Model
 from uflviz.layers.noise import corrupt
@@ -116,12 +116,6 @@ def as_seen(scene: Scene, probe: Probe, x: Array) -> Array:
     rng = np.random.default_rng([probe.seed, probe.example])
     blank = blank_of(scene.data.train.x, settings)
     return corrupt(x, settings[CORRUPTION], settings[NOISE], rng, blank)
-
-
-def error_tiles(scene: Scene, difference: Array) -> Tiles:
-    """Return reconstructions less their inputs, with zero as mid grey."""
-    black, white = scene.limits
-    return scene.tiles("Error", difference, limits=(black - white, white - black))
 
 
 def _reconstructions(scene: Scene, probe: Probe) -> Page:

@@ -80,8 +80,8 @@ def test_a_resumed_run_on_other_threads_ends_the_same(monkeypatch):
 def test_the_walkthrough_ends_at_the_reconstruction():
     run = small_run(NAME, hidden=45, noise=0).train()
     frames = list(run.experiment.walkthroughs[0].frames(run.scene(), Probe(2)))
-    assert len({tuple(map(len, frame.rows)) for frame in frames}) == 1
-    (last,) = (item for item in frames[-1].items if item.title == "Reconstruction")
+    last = frames[-1].columns[-1].tiles
+    assert frames[-1].layers[0].maps.pictures.shape == (45, 28, 28)
     expected = run.scene().model.reconstruct(run.dataset.train.x[2:3])
     np.testing.assert_allclose(last.pictures.ravel(), expected[0], atol=1e-5)
 

@@ -50,10 +50,15 @@ class Layer:
     known: Array | bool = True  # for each unit, whether a walkthrough has come to it yet
     off: frozenset[int] | None = None  # the units that are switched off; None if none can be
     in_mosaic: bool = False  # whether these are the units of the run's mosaic
+    stage: int | None = None  # if not, the stage that has them as its mosaic, if any
     noun: str = "Unit"  # what one of them is called
 
     def name(self, unit: int) -> str:
         return f"Class {self.classes[unit]}" if self.classes else f"{self.noun} {unit + 1}"
+
+    @property
+    def can_be_inspected(self) -> bool:
+        return self.in_mosaic or self.stage is not None
 
     def is_known(self, unit: int) -> bool:
         return bool(np.broadcast_to(self.known, self.activity.shape)[unit])

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from uflviz.arrays import Array
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
-from uflviz.data.pixels import grey, middle, shrunk
+from uflviz.data.pixels import middle, shrunk
 from uflviz.data.preparation.images import MOST_PIXELS, PictureStep, PreparedPictures, shrinkage
 from uflviz.data.preparation.outliers import FAR_NOTE
 from uflviz.data.preparation.scaling import Preparation, squash_limit, with_zca
@@ -31,6 +31,7 @@ from uflviz.memory import require_memory
 
 MOST_CHECKED = 50_000_000  # values; of a larger stack only the pictures that are cut are read
 KEPT_PICTURES, KEPT_SIDE = 10, 768  # for showing where a patch lies
+_SHOWN_SIDE = 256
 SMALL = 100 * 100  # values; smaller pictures are measured together, as one alone says too little
 
 
@@ -40,6 +41,19 @@ def _prepared(picture: Picture, step: PictureStep) -> PreparedPictures:
 
 # For the bundled photos: a restart with another seed only has to cut them again.
 _cached = lru_cache(maxsize=30)(_prepared)
+
+
+def _corner(picture: Array) -> Array:
+    """Return a copy of the part of a picture that is kept: in three channels, or else in one."""
+    corner = np.atleast_3d(picture[:KEPT_SIDE, :KEPT_SIDE])
+    return corner.copy() if corner.shape[2] == 3 else np.asarray(corner.mean(2))
+
+
+def _thumbnail(picture: Array) -> Array:
+    """Return a picture reduced to about `_SHOWN_SIDE`, with nearly all its values in [0, 1]."""
+    small = shrunk(picture, min(*picture.shape[:2], -(-max(picture.shape) // _SHOWN_SIDE)))
+    low, high = np.quantile(small[::2, ::2], (0.002, 0.998))
+    return np.asarray((small - low) / (high - low or 1), np.float32)
 
 
 @dataclass
@@ -53,7 +67,7 @@ class _Cutter:
     seed: int
     bundled: bool
     skipped: dict[int, str] = field(default_factory=dict)  # why each useless picture is so
-    kept: dict[int, Array] = field(default_factory=dict)
+    kept: dict[int, tuple[Array, Array]] = field(default_factory=dict)  # prepared, and to show
     checksum: int = 0
     far: bool = False
 
@@ -104,9 +118,8 @@ class _Cutter:
             mine = slice(*np.searchsorted(chosen, (indices[0], indices[-1] + 1)))
             self._cut(pictures, rows[mine], np.searchsorted(indices, chosen[mine]))
             for i, index in enumerate(indices[: KEPT_PICTURES - len(self.kept)].tolist()):
-                corner = np.atleast_3d(pictures.prepared[i, :KEPT_SIDE, :KEPT_SIDE])
-                rgb = self.step.channels == 3 and self.contents.rgb
-                self.kept[index] = grey(corner) if rgb else corner.mean(2)
+                prepared, raw = (_corner(own[i]) for own in (pictures.prepared, pictures.raw))
+                self.kept[index] = prepared, _thumbnail(raw)
 
     def _read(self, wanted: Array) -> Iterator[tuple[Array, PreparedPictures]]:
         images = self.images
@@ -223,4 +236,5 @@ def _dataset(cutter: _Cutter, recipe: Recipe) -> Dataset:
     places[:, 0] = position[places[:, 0]]
     places[np.maximum(places[:, 1], places[:, 2]) > KEPT_SIDE - recipe.patch, 0] = -1
     sample = cutter.raw.reshape(len(cutter.raw), -1)
-    return Dataset(layout, Split(x), None, None, (*notes,), sample, (*kept.values(),), places)
+    pictures, originals = (tuple(pair[i] for pair in kept.values()) for i in (0, 1))
+    return Dataset(layout, Split(x), None, None, (*notes,), sample, pictures, places, originals)

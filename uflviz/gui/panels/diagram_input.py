@@ -25,8 +25,10 @@ def titled_pad(pad: DrawingPad, title: str, changed: Callable[[], object]) -> QW
 def connect_to_selection(view: DiagramView, session: Session) -> None:
     """Let a click in the view inspect a unit, and a drag in its photo choose the patch."""
 
-    def inspect(unit: int) -> None:
+    def inspect(unit: int, stage: int | None) -> None:
         session.selection.unit = unit
+        if stage is not None:
+            session.selection.stage = stage
         session.wants_tab.emit("Unit")
 
     def move_patch(x: float, y: float, in_shares: bool) -> None:

@@ -1,5 +1,6 @@
 """The "Network" panel: the model's diagram, which follows the training."""
 
+import math
 import time
 from dataclasses import replace
 
@@ -113,7 +114,7 @@ class NetworkPanel(Panel):
     def refresh(self) -> None:
         self.all_on.setVisible(bool(self.off))
         self._hint.setVisible(not self.off)
-        self.view.set_flowing(self.session.playback.training)
+        self.view.flow_for(math.inf if self.session.playback.training else 0)
         self.view.follow(replace(self.input.probe(), off=self.off))
 
     def _switch(self, off: frozenset[Unit]) -> None:

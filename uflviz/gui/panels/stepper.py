@@ -39,6 +39,7 @@ from uflviz.training.scene import Probe
 
 _CLAMPS = ("No clamp", "Clamp the top", "Clamp the left", "Clamp at random", "Clamp what I paint")
 _ROW_CLAMPS = ("No clamp", "Clamp the first half", "Clamp the second half", "Clamp at random")
+_FLOW = 3.0  # seconds for which dots move along the links of a frame
 _AHEAD = 40  # frames made beyond the one shown while training runs, since they are soon outdated
 
 
@@ -175,7 +176,7 @@ class Stepper(Panel):
         else:
             self.page.show_page(page, self.frames[-1])
             self._pages.setCurrentWidget(self.page)
-        self.view.set_flowing(isinstance(page, Network) and page.flow is not None)
+        self.view.flow_for(_FLOW * (isinstance(page, Network) and page.flow is not None))
         self.caption.setFixedHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
         self.caption.setText(page.caption)
         self.session.lit.emit(page.lit)

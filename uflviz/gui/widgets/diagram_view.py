@@ -29,7 +29,7 @@ _FADE, _CROSSING = 0.22, 0.6  # seconds for one frame to replace another, and be
 
 class DiagramView(QWidget):
     pointed_changed = Signal()
-    inspected = Signal(int)  # a unit of the mosaic
+    inspected = Signal(int, object)  # a unit, and the `stage` of its layer
     switched = Signal(tuple)  # a Unit
     patch_dragged = Signal(float, float)  # to this place, in shares of the photo's sides
     patch_moved = Signal(int, int)  # by so many pixels
@@ -43,7 +43,7 @@ class DiagramView(QWidget):
         self._canvas, self._key = Canvas(0, 0), tuple[object, ...]()
         self._picture, self._faded = QPixmap(), QPixmap()  # this frame, and the one it replaces
         self._message, self._changed = "", 0.0
-        self._flowing = self._dragging = False
+        self._flows_until, self._dragging = 0.0, False
         self._clock = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._clock.timeout.connect(self._tick)
         self.setMouseTracking(True)
@@ -71,14 +71,14 @@ class DiagramView(QWidget):
         """Let the next diagram choose its units afresh."""
         self._canvas, self._key = Canvas(0, 0), ()
 
-    def set_flowing(self, flowing: bool) -> None:
-        """Move dots along the links that are in use, or stop."""
-        self._flowing = flowing
-        if flowing and self.isVisible() and not self._clock.isActive():
+    def flow_for(self, seconds: float) -> None:
+        """Move dots along the links that are in use, for so long."""
+        self._flows_until = time.perf_counter() + seconds
+        if seconds and self.isVisible() and not self._clock.isActive():
             self._clock.start()
 
     def _tick(self) -> None:
-        if not self._flowing and time.perf_counter() > self._changed + _FADE:
+        if time.perf_counter() > max(self._flows_until, self._changed + _FADE):
             self._clock.stop()
         self.update()
 
@@ -122,7 +122,7 @@ class DiagramView(QWidget):
             if (left := 1 - (now - self._changed) / _FADE) > 0:
                 painter.setOpacity(left)
                 painter.drawPixmap(0, 0, self._faded)
-            if self._flowing:
+            if now < self._flows_until:
                 paint_shapes(painter, canvas.dots(now / _CROSSING % 1), self.zoom, self.font())
 
     # The pointer and the keys
@@ -155,7 +155,7 @@ class DiagramView(QWidget):
         if part == "switch":
             return f"Switch this unit {'on' if unit[1] in (layer.off or ()) else 'off'}. (Delete)"
         value = layer.value(unit[1]) or "not reached yet"
-        return f"{layer.name(unit[1])}: {value}." + " Click to inspect it." * layer.in_mosaic
+        return f"{layer.name(unit[1])}: {value}." + " Click to inspect it." * layer.can_be_inspected
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() is QEvent.Type.ToolTip:
@@ -203,8 +203,8 @@ class DiagramView(QWidget):
         self.point_at(None)
 
     def _choose(self, unit: Unit | None) -> None:
-        if unit and self.network and self.network.layers[unit[0]].in_mosaic:
-            self.inspected.emit(unit[1])
+        if unit and self.network and (layer := self.network.layers[unit[0]]).can_be_inspected:
+            self.inspected.emit(unit[1], layer.stage)
         else:
             self.opened.emit()
 

@@ -6,7 +6,7 @@ from uflviz.data.dataset import Dataset, Recipe
 from uflviz.layers.convolution import LayerSize
 from uflviz.methods.convolutional.matlab import ConvolutionalFormat
 from uflviz.methods.convolutional.stage import KERNEL, POOL, Convolutional
-from uflviz.methods.convolutional.views import FEATURE_MAPS, KERNEL_BY_KERNEL
+from uflviz.methods.convolutional.views import FEATURE_MAPS, KERNEL_BY_KERNEL, network
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, PATCH
 from uflviz.training.corruption import CORRUPTION, NOISE, noise_at
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
@@ -55,6 +55,7 @@ CONVOLUTIONAL = Experiment(
     stages=lambda given: [Convolutional([LayerSize(given[HIDDEN], given[KERNEL], given[POOL])])],
     capabilities=frozenset({Capability.RECONSTRUCTS}),
     views=(RECONSTRUCTIONS, FEATURE_MAPS),
+    network=network,
     walkthroughs=(KERNEL_BY_KERNEL,),
     verdict=reconstruction_verdict,
     matlab=ConvolutionalFormat(),

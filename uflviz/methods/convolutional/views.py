@@ -1,18 +1,19 @@
-"""The view and the walkthrough of the convolutional autoencoder."""
+"""The view, the diagram and the walkthrough of the convolutional autoencoder."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
+from uflviz.analysis.diagram.parts import Network
 from uflviz.analysis.pages import Page, Tiles
 from uflviz.arrays import Array
 from uflviz.methods.convolutional.model import ConvolutionalAutoencoder
 from uflviz.training.experiment import View, Walkthrough
-from uflviz.training.reconstruction import as_seen, error_tiles, half_squared
+from uflviz.training.reconstruction import as_seen
+from uflviz.training.reconstruction_diagram import Reconstruction, unit_by_unit
 from uflviz.training.scene import Probe, Scene
-
-_ONE_BY_ONE = 40  # kernels; the weaker ones are added together
 
 
 def _maps(scene: Scene, seen: Array) -> tuple[ConvolutionalAutoencoder, Array, Array, float]:
@@ -39,40 +40,20 @@ def _feature_maps(scene: Scene, probe: Probe) -> Page:
     )
 
 
-def _kernel_by_kernel(scene: Scene, probe: Probe) -> Iterator[Page]:
-    x = scene.input(probe)
-    seen = as_seen(scene, probe, x)
-    net, maps, pooled, reach = _maps(scene, seen)
-    strength = pooled.std((1, 2)) * np.linalg.norm(net.filters(), axis=1)
-    order = np.argsort(-strength, kind="stable")
-    used = np.zeros_like(pooled)
+def _reconstruction(scene: Scene, probe: Probe) -> Reconstruction:
+    """The maps are drawn before pooling, which would leave only scattered dots at that size."""
+    whole = Reconstruction.of(scene, probe)
+    maps = cast(ConvolutionalAutoencoder, scene.model).maps(whole.seen)[0]
+    return replace(whole, title="Kernels and maps", noun="Kernel", maps=maps)
 
-    def frame(caption: str, new: Array) -> Page:
-        used[new] = pooled[new]
-        y = net.decode(used[None])
-        kernel, own, kept = (a[new].sum(0, keepdims=True) for a in (scene.filters, maps, pooled))
-        rows = [
-            [
-                scene.tiles("Input", seen),
-                Tiles("Kernel", kernel),
-                Tiles("Feature map", own, (-reach, reach)),
-            ],
-            [
-                Tiles("After pooling", kept, (-reach, reach)),
-                scene.tiles("Reconstruction", y),
-                error_tiles(scene, y - x),
-            ],
-        ]
-        lit = np.isin(np.arange(len(maps)), new).astype(np.float32)
-        return Page(f"{caption}. The error is {half_squared(y - x):.3g}.", rows, lit)
 
-    yield frame("With no map yet, the decoder gives only its bias", order[:0])
-    for index in order[:_ONE_BY_ONE]:
-        yield frame(
-            f"Kernel {index + 1} is added wherever its map kept a response", np.array([index])
-        )
-    if len(rest := order[_ONE_BY_ONE:]):
-        yield frame(f"The other {len(rest):,} kernels are added together", rest)
+def network(scene: Scene, probe: Probe) -> Network:
+    """Return the diagram, in which each kernel is drawn beside its feature map."""
+    return _reconstruction(scene, probe).network()
+
+
+def _kernel_by_kernel(scene: Scene, probe: Probe) -> Iterator[Network]:
+    return unit_by_unit(_reconstruction(scene, probe))
 
 
 FEATURE_MAPS = View("maps", "Kernels and feature maps", _feature_maps)

@@ -101,6 +101,15 @@ def _outputs(weights: Weights, x: Array, top: Array) -> Array:
     return z + x @ weights["S"].T if "S" in weights else z
 
 
+def class_scores(weights: Weights, x: Array, top: Array) -> Array:
+    """Return the classes' scores, (examples, classes), from the top layer's activations.
+
+    Sigmoid outputs get the scores whose probabilities are those outputs over their sum.
+    """
+    z = _outputs(weights, x, top)
+    return np.log(sigmoid(z)) if "c" in weights else z
+
+
 def _squared_error(z: Array, labels: Array) -> tuple[Array, Array]:
     """Return |Y - G|^2 / 2 for Y = sigmoid(z), and its gradient in z."""
     y = sigmoid(z)
@@ -170,10 +179,8 @@ class Network(Classifier):
     weights: Weights
 
     def scores(self, x: Array) -> Array:
-        """Sigmoid outputs get the scores whose probabilities are those outputs over their sum."""
         weights, stack = self.weights, Stack.of(self.weights)
-        z = map_rows(lambda rows: _outputs(weights, rows, stack.encode(rows)), x)
-        return np.log(sigmoid(z)) if "c" in weights else z
+        return map_rows(lambda rows: class_scores(weights, rows, stack.encode(rows)), x)
 
     def filters(self) -> Array:
         return self.weights["W1"]

@@ -5,9 +5,9 @@ import numpy as np
 from uflviz.analysis.diagram import parts
 from uflviz.analysis.pages import Page, Table
 from uflviz.arrays import Array
-from uflviz.layers.dense import sigmoid
 from uflviz.layers.softmax import Classifier, log_softmax
-from uflviz.methods.stack.model import Network, Stack, _outputs
+from uflviz.methods.stack.model import Network, Stack, class_scores
+from uflviz.methods.stack.settings import PRETRAINING
 from uflviz.training.experiment import View
 from uflviz.training.network import DenseLayer, layered_network
 from uflviz.training.scene import Probe, Scene
@@ -55,21 +55,22 @@ def network(scene: Scene, probe: Probe) -> parts.Network:
     """Return the diagram of the layers that have been trained, and of any classifier on them."""
     model, x = scene.model, scene.input(probe)
     encoders, weights = Stack.within(model).encoders, model.arrays()
-    in_mosaic = 0 if isinstance(model, Network) else len(encoders) - 1
+    own = 0 if isinstance(model, Network) else len(encoders) - 1  # the layer of `scene.filters`
+    in_mosaic = 0 if scene.state.finished else own  # a finished run shows its first stage
     layers, filters = [], None
     for depth, (W, b) in enumerate(encoders):
-        if depth == in_mosaic:
+        if depth == own:
             filters, tiles = scene.filters.reshape(len(W), -1), scene.filter_tiles()
         else:
             filters = W if filters is None else W @ filters
             tiles = scene.tiles("", filters, limits=None)
-        layers.append(DenseLayer(tiles, W, Stack(((W, b),)).encode, depth == in_mosaic))
+        stage = depth if depth != in_mosaic and scene.settings[PRETRAINING] else None
+        layers.append(DenseLayer(tiles, W, Stack(((W, b),)).encode, depth == in_mosaic, stage))
     if not isinstance(model, Classifier):
         return layered_network(scene, probe, layers, None)
 
     def probabilities(h: Array) -> Array:
-        z = _outputs(weights, x, h)
-        return np.exp(log_softmax(np.log(sigmoid(z)) if "c" in weights else z))
+        return np.exp(log_softmax(class_scores(weights, x, h)))
 
     return layered_network(scene, probe, layers, (weights["T"], probabilities))
 
