@@ -98,16 +98,14 @@ def patch_frames(scene: Scene, probe: Probe) -> Iterator[Network]:
             terms.append(
                 Example(part(f"{used - _TERMS} more", sums[used] - sums[_TERMS]), sign="+")
             )
-            caption = f"The next {_bases(used - before)} add less."
+            caption = f"The next {_bases(used - before)} are smaller, and are added together."
         if used:
             terms[-1] = replace(terms[-1], newest=True)
-            caption += (
-                f" The residual is what the sum still lacks: {left:.1f}% of the squared norm."
-            )
+            caption += " The residual is what the sum still lacks."
         if used == count > 0:
             caption += f" This {noun} uses {count} of {_bases(len(model.A))}."
         residual = Example(part("residual", start - sums[used]), sign="+" if terms else "=")
-        built = Example(whole("Sum so far", sums[used] + offset), f"{left:.0f}% error", "≈")
+        built = Example(whole("Sum so far", sums[used] + offset), f"{left:.1f}% error", "≈")
         lit = np.zeros(len(model.A))
         lit[units[:used]], lit[units[before:used]] = 0.4, 1
         yield Network(

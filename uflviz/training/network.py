@@ -111,7 +111,7 @@ def class_layer(scene: Scene, p: Array, links: Array | None) -> Layer:
 
 def answer(classes: Layer) -> str:
     best = int(classes.activity.argmax())
-    return f"The answer is class {classes.classes[best]}, with {classes.activity[best]:.0%}."
+    return f"The answer is {classes.classes[best]}, with a probability of {classes.value(best)}."
 
 
 def layered_network(
@@ -167,10 +167,9 @@ def layer_by_layer(network: Network) -> Iterator[Network]:
     places = [i for i, column in enumerate(network.columns) if isinstance(column, Layer)]
     source = "the input"
     for count, (place, layer) in enumerate(zip(places, network.layers, strict=True), 1):
-        frame = replace(network, flow=place)
-        for later in places:
-            unknown = {"known": False, "links": None} if later in places[count:] else {}
-            frame = frame.with_column(later, off=None, **unknown)
+        frame = replace(network.without_switches(), flow=place)
+        for later in places[count:]:
+            frame = frame.with_column(later, known=False, links=None)
         strong = f"{np.sum(layer.lit > 0.5):,} of the {len(layer.activity):,} respond strongly"
         where = f" of {layer.title.lower()}" * (sum(not own.classes for own in network.layers) > 1)
         caption = f"Each unit{where} compares {source} with its weights, and {strong}."

@@ -1,7 +1,7 @@
 """What views and walkthroughs look at: one moment of a run, and the input that the user chose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -46,7 +46,7 @@ class Scene:
     layout: Layout
     seed: int
     dataset: Dataset | None  # None if a reopened run's data has not been found
-    snapshots: Sequence[State] = ()  # the run's kept states, later ones included
+    snapshots: Sequence[State] = field(default=(), repr=False)  # the run's kept states, later too
 
     @property
     def settings(self) -> Settings:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 MARGIN = 16  # pixels, as are all lengths here
 _SIZE = 760, 460  # of the diagram, above its caption
 _CAPTION = 44
+_SETTINGS = {"svg.fonttype": "none", "pdf.fonttype": 42, "image.composite_image": False}
 _PIXELS_AN_INCH = 96
 COLOURS = {
     "text": "#1b2230",
@@ -33,7 +34,7 @@ def draw_network(
 ) -> Canvas:
     """Draw the diagram and its caption into a file, at `ratio` dots to a pixel.
 
-    The format is "svg" or "png". Return the canvas, whose units can be the next frame's `before`.
+    Return the canvas, whose units can be the next frame's `before`.
     """
     from matplotlib.figure import Figure
 
@@ -42,7 +43,7 @@ def draw_network(
         canvas.add(Text(Box(0, canvas.height + 10 + 18 * row, canvas.width, 16), line, size=13))
     letters = "".join(shape.text for shape in canvas.shapes if isinstance(shape, Text))
     width, height = canvas.width + 2 * MARGIN, canvas.height + _CAPTION + 2 * MARGIN
-    with drawing_with({"svg.fonttype": "none", "image.composite_image": False}, letters):
+    with drawing_with(_SETTINGS, letters):
         figure = Figure(
             (width / _PIXELS_AN_INCH, height / _PIXELS_AN_INCH), ratio * _PIXELS_AN_INCH
         )

@@ -140,7 +140,7 @@ def _meter(canvas: Canvas, box: Box, share: float, colour: Colour) -> None:
 
 def draw_switch(canvas: Canvas, card: Box, on: bool) -> Box:
     """Add a small switch on a card's right edge, and return where a click reaches it."""
-    box = Box.around(min(card.right + 2, canvas.width - 13), card.centre[1], 22, 13)
+    box = Box.around(card.right + 6, card.centre[1], 22, 13)
     knob = Box(box.right - 11 if on else box.x + 2, box.y + 2, 9, 9)
     canvas.add(
         Rectangle(box.grown(1.5), "surface", 1, 8),
@@ -154,7 +154,8 @@ def draw_others(canvas: Canvas, layer: Layer, shown: Sequence[int], box: Box) ->
     """Say how many units are not drawn. If there is room, add a dot for each, lit like a card."""
     signed = np.delete(layer.lit * np.sign(np.nan_to_num(layer.activity)), shown)
     words = Box(box.centre[0] - 50, box.bottom - 14, 100, 14)
-    canvas.add(Text(words, f"{len(signed):,} more", "muted", 11))
+    count = f"{len(signed):,} more" if box.width > 50 else f"+{len(signed):,}"
+    canvas.add(Text(words, count, "muted", 11))
     height = box.height - 16
     if height < 8 or len(signed) > box.width * height / 2:
         return

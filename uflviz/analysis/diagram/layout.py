@@ -85,12 +85,12 @@ class _Layout:
     def _place_across(self) -> None:
         """Place the columns from left to right. The links get the width that is left over."""
         small, placed, width = self.small, self.placed, self.canvas.width - 4 * _MARGIN
-        top = 18 if small else 38
+        top, last = 18 if small else 38, placed[-1].column
+        width -= 12 * (isinstance(last, Layer) and last.off is not None)  # room for its switches
+        link_width = min(30 if small else 74, 0.42 * width / max(1, len(self.layers) + 1))
         pairs = pairwise(placed)
         linked = [max(source.layer, target.layer) >= 0 for source, target in pairs]
-        gaps: list[float] = [
-            (30 if small else 74) if link else 16 if small else 30 for link in linked
-        ]
+        gaps: list[float] = [link_width if link else 16 if small else 30 for link in linked]
         examples = [each for each in placed if each.layer < 0]
         for worded in (True, False)[small:]:
             for each in self.layers:
@@ -110,9 +110,12 @@ class _Layout:
         gaps = [gap + extra * link for gap, link in zip(gaps, linked, strict=True)]
         x = 2 * _MARGIN + (spare - extra * sum(linked)) / 2
         middle = (self.height + top * bool(self.layers) * 0.4) / 2
-        for each, last, gap in zip(placed, [60, *gaps], [*gaps, 60], strict=True):
-            centre, alone = x + each.width / 2, each.cards and len(self.layers) == 1
-            each.text_width = each.width + min(last, gap) * (2 if alone else 1)
+        for each, before, gap in zip(placed, [60, *gaps], [*gaps, 60], strict=True):
+            centre, alone = (
+                x + each.width / 2,
+                each.cards and sum(not own.classes for own in self.network.layers) < 2,
+            )
+            each.text_width = each.width + min(before, gap) * (2 if alone else 1)
             if each.cards:
                 self._place_units(each, centre, top)
             else:
@@ -135,8 +138,10 @@ class _Layout:
         each.height = max(12, min(room / count, most))
         height = int(each.height) - (2 if each.height < 24 else 4 if small or layer.classes else 6)
         each.cards = Cards(layer, height, worded)
-        if not (worded or layer.classes) and each.cards.width > 0.7 * widest:
-            each.cards = Cards(layer, max(10, int(height * 0.7 * widest / each.cards.width)), False)
+        if not (worded or layer.classes) and each.cards.width > 0.55 * widest:
+            each.cards = Cards(
+                layer, max(10, int(height * 0.55 * widest / each.cards.width)), False
+            )
         each.width = each.cards.width
         each.boxes = dict.fromkeys(self._chosen(each, count), Box(0, 0, 0, 0))
 
@@ -157,7 +162,10 @@ class _Layout:
             y = top + (row + 0.5) * each.height
             each.boxes[unit] = Box.around(x, y, each.width, each.cards.height)
         if not whole:
-            y, width = top + len(each.boxes) * each.height, max(each.width, 64)
+            y, width = (
+                top + len(each.boxes) * each.height,
+                max(each.width, min(64, each.text_width - 6)),
+            )
             each.others = Box(x - width / 2, y, width, min(48, self.height - y))
 
     def _place_upward(self) -> None:
@@ -257,6 +265,8 @@ class _Layout:
         """Add a line of text about x, as wide as its neighbours and the canvas's edges allow."""
         half = min(each.text_width / 2, x, self.canvas.width - x)
         size = 11 if note or self.small else 13
+        if each.cards and not note and 0.56 * size * len(text) > 2 * half:
+            text = text.split()[-1]  # "Layer 2" becomes "2"
         box = Box(x - half, y, 2 * half, 16)
         self.canvas.add(Text(box, text, "muted" if note else "text", size, "center", not note))
 

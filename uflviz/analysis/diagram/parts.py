@@ -111,6 +111,11 @@ class Network(Page):
         columns[index] = replace(columns[index], **changes)
         return replace(self, columns=columns)
 
+    def without_switches(self) -> "Network":
+        """Return this network for a view in which no unit can be switched off."""
+        columns = [replace(c, off=None) if isinstance(c, Layer) else c for c in self.columns]
+        return replace(self, columns=columns)
+
 
 def number(value: float) -> str:
     """Return a value in a few characters, with a true minus sign."""

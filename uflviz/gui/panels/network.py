@@ -7,6 +7,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt, Signal
 
 from uflviz.analysis.diagram.parts import Network, Unit
+from uflviz.errors import InputError
 from uflviz.gui.panels.diagram_input import InputChoice, connect_to_selection
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
@@ -25,8 +26,9 @@ class LiveDiagram(DiagramView):
 
     shown = Signal(Network)
 
-    def __init__(self, session: Session, help: str) -> None:
+    def __init__(self, session: Session, help: str, switches: bool) -> None:
         super().__init__(help)
+        self._switches = switches
         self._session, self._probe, self._seconds = session, Probe(), 0.0
         self.job = session.job(self, "Drawing the network")
         connect_to_selection(self, session)
@@ -47,15 +49,21 @@ class LiveDiagram(DiagramView):
         self._probe = probe = replace(probe, pointed=self.pointed)
         experiment, training = session.run.experiment, session.playback.training
 
-        def work() -> Network:
+        def work() -> Network | str:
             began = time.thread_time()
             # A stack's main stage has no output, so its diagram goes on to the classes.
             whole = featured.state.stage == scene.state.stage or not decodes(featured)
-            network = network_of(experiment)(scene if whole else featured, probe)
+            try:
+                network = network_of(experiment)(scene if whole else featured, probe)
+            except InputError as error:  # such as an experiment whose own file is missing
+                return str(error)
             self._seconds = time.thread_time() - began
-            return network
+            return network if self._switches else network.without_switches()
 
-        def receive(network: Network) -> None:
+        def receive(network: Network | str) -> None:
+            if isinstance(network, str):
+                self.show_message(network)
+                return
             if is_new:
                 self.forget_places()
             self.show_network(network, fade=is_new)
@@ -72,6 +80,7 @@ class NetworkPanel(Panel):
             session,
             "The input passes through the units from left to right. The arrow keys move among the "
             "units, Enter inspects one, and Delete switches it off or on.",
+            switches=True,
         )
         self.view.switched.connect(lambda unit: self._switch(self.off ^ {unit}))
         self.view.shown.connect(self._describe)

@@ -26,6 +26,7 @@ class PreviewPanel(Panel):
         self.diagram = LiveDiagram(
             session,
             "One example passes through the network. Click, or press Enter, to enlarge it.",
+            switches=False,
         )
         self.diagram.opened.connect(lambda: session.wants_tab.emit("Network"))
         self.strip = TilesView()

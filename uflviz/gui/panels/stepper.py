@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QStackedLayout
 from uflviz.analysis.diagram.parts import Network
 from uflviz.analysis.pages import Page
 from uflviz.arrays import Array
+from uflviz.errors import InputError
 from uflviz.gui.panels.diagram_input import InputChoice, connect_to_selection, titled_pad
 from uflviz.gui.panels.network import NO_DATA
 from uflviz.gui.panels.panel import Panel
@@ -111,6 +112,10 @@ class Stepper(Panel):
         self.input.offer(walk.takes_drawing, walk.takes_noise)
         offer(self.clamp, list(_CLAMPS if pictures else _ROW_CLAMPS))
         self.clamp.setVisible(walk.takes_clamp)
+        style = Qt.ToolButtonStyle
+        self.input.another.setToolButtonStyle(
+            style.ToolButtonIconOnly if walk.takes_clamp else style.ToolButtonTextBesideIcon
+        )
         self._clamp_pad.setVisible(walk.takes_clamp and self.clamp.currentText() == _CLAMPS[-1])
         self.job.cancel()
         self.view.forget_places()
@@ -144,7 +149,10 @@ class Stepper(Panel):
             self.job.cancel()
 
         def frames() -> Iterator[Page | None]:
-            yield from map(Page.rendered, islice(walk.frames(scene, probe), most))
+            try:
+                yield from map(Page.rendered, islice(walk.frames(scene, probe), most))
+            except InputError as error:  # such as an experiment whose own file is missing
+                yield Page(str(error))
             yield None
 
         made: list[Page] = []

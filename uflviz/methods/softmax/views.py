@@ -64,8 +64,8 @@ def class_network(scene: Scene, probe: Probe) -> Network:
         classes, filters=scene.filter_tiles(), strength=z - z.min(), off=off, in_mosaic=True
     )
     network = Network(
-        f"Each class compares the input with its weights, and gets a score. {answer(classes)} "
-        "A blue link is a positive score, and an orange link a negative one.",
+        "Each class compares the input with its weights. Its link shows the score: blue is "
+        f"positive, and orange is negative. {answer(classes)}",
         columns=[*input_columns(scene, probe, x), classes],
     )
     if unit is None:
