@@ -7,7 +7,14 @@ from functools import partial
 from uflviz.analysis.diagram.parts import Column, Layer, Network
 from uflviz.layers.softmax import Classifier
 from uflviz.training.experiment import Experiment, Walkthrough
-from uflviz.training.network import LINKS, class_layer, decodes, input_columns, layer_by_layer
+from uflviz.training.network import (
+    LINKS,
+    class_layer,
+    decodes,
+    input_columns,
+    layer_by_layer,
+    pointed_unit,
+)
 from uflviz.training.reconstruction_diagram import Reconstruction, unit_by_unit
 from uflviz.training.scene import Probe, Scene
 
@@ -25,7 +32,13 @@ def default_network(scene: Scene, probe: Probe) -> Network:
         classes = class_layer(scene, model.probabilities(x)[0], None)
         own = replace(classes, filters=scene.filter_tiles(), links=h, in_mosaic=True)
         columns.append(own if model.units_are_classes else classes)
-    return Network(f"Each unit compares the input with its filter. {LINKS}", columns=columns)
+    network = Network(f"Each unit compares the input with its filter. {LINKS}", columns=columns)
+    for depth, layer in enumerate(network.layers):
+        if (unit := pointed_unit(probe, depth, len(layer.activity))) is not None:
+            return replace(
+                network, caption=f"{layer.name(unit)} responds with {layer.value(unit)}."
+            )
+    return network
 
 
 def network_of(experiment: Experiment) -> Callable[[Scene, Probe], Network]:

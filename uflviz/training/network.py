@@ -10,12 +10,14 @@ from uflviz.analysis.diagram.parts import Column, Example, Layer, Network, Photo
 from uflviz.analysis.pages import Tiles
 from uflviz.analysis.units import filter_norms
 from uflviz.arrays import Array
+from uflviz.data.dataset import Dataset
 from uflviz.errors import InputError
 from uflviz.layers.softmax import Classifier
 from uflviz.training.reconstruction import half_squared
 from uflviz.training.scene import Probe, Scene
 
 LINKS = "The widest links carry the most. Blue is positive, and orange is negative."
+_EARLY = 100  # examples
 
 
 def decodes(scene: Scene) -> bool:
@@ -25,6 +27,25 @@ def decodes(scene: Scene) -> bool:
     except InputError:
         return False
     return True
+
+
+def first_example(dataset: Dataset) -> int:
+    """Return the example that the window opens on.
+
+    Most patches are nearly flat, so of those it is an early one with a strong edge, from a photo
+    that is more than a fine texture.
+    """
+    if dataset.places is None or not dataset.originals:
+        return 0
+
+    def coarse(pictures: Array, step: int) -> Array:
+        centred = pictures - pictures.mean((1, 2), keepdims=True)
+        products: Array = centred[:, step:] * centred[:, :-step]
+        return np.asarray(products.reshape(len(pictures), -1).sum(1) / centred[0].size)
+
+    patches = np.asarray(dataset.train.x[:_EARLY]).reshape(-1, *dataset.layout.shape)
+    photos = [max(0, coarse(photo[None], 4)[0]) / (photo.var() or 1) for photo in dataset.originals]
+    return int(np.argmax(coarse(patches, 1) * np.array([*photos, 0])[dataset.places[:_EARLY, 0]]))
 
 
 def input_note(scene: Scene, probe: Probe) -> str:

@@ -81,7 +81,7 @@ def test_the_walkthrough_ends_at_the_reconstruction():
     run = small_run(NAME, hidden=45, noise=0).train()
     frames = list(run.experiment.walkthroughs[0].frames(run.scene(), Probe(2)))
     last = frames[-1].columns[-1].tiles
-    assert frames[-1].layers[0].maps.pictures.shape == (45, 28, 28)
+    assert frames[-1].layers[0].maps.pictures.shape == (45, 22, 22)
     expected = run.scene().model.reconstruct(run.dataset.train.x[2:3])
     np.testing.assert_allclose(last.pictures.ravel(), expected[0], atol=1e-5)
 

@@ -40,11 +40,10 @@ class LiveDiagram(DiagramView):
 
     def follow(self, probe: Probe, urgent: bool = False) -> None:
         """Ask for the diagram of this probe, with the unit under the pointer."""
-        session, scene = self._session, self._session.scene
+        session, scene, featured = self._session, self._session.scene, self._session.featured
         if scene.dataset is None:
             self.show_message(NO_DATA)
             return
-        featured = scene.after_stage(session.selection.featured_stage(session.selection.state))
         is_new = probe.example != self._probe.example
         self._probe = probe = replace(probe, pointed=self.pointed)
         experiment, training = session.run.experiment, session.playback.training

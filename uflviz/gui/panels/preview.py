@@ -61,7 +61,8 @@ class PreviewPanel(Panel):
         session, scene = self.session, self.session.scene
         if self._pages.currentIndex():
             self.mosaic.selected = session.selection.unit if self._marks_unit else None
-            self._job.ask(lambda: draw_filters(scene, PLAIN), self._show_mosaic)
+            featured = session.featured
+            self._job.ask(lambda: draw_filters(featured, PLAIN), self._show_mosaic)
             return
         self.diagram.follow(session.selection.probe)
         if (preview := session.run.experiment.preview) and scene.dataset is not None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from uflviz.reports.arrangement import PLAIN, Arrangement
 from uflviz.run import Run
+from uflviz.training.network import first_example
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.state import State
 
@@ -19,6 +20,10 @@ class Selection:
     unit: int = 0
     example: int = 0
     patch: tuple[int, int, int] | None = None  # a photo, top and left that replace the example
+
+    def __post_init__(self) -> None:
+        if dataset := self.run.source.loaded:
+            self.example = first_example(dataset)
 
     @property
     def probe(self) -> Probe:
