@@ -1,0 +1,3 @@
+function y = logistic(z)
+  y = 1 ./ (1 + exp(-z));
+end

@@ -1,0 +1,161 @@
+"""Train with the user's own cost function, beside the reference, under the same plain L-BFGS."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from uflviz import progress
+from uflviz.analysis.images import picture
+from uflviz.analysis.pages import Chart, Page, Series, Tiles
+from uflviz.analysis.units import Census
+from uflviz.arrays import Array, Weights
+from uflviz.data.origin import Origin
+from uflviz.errors import InputError
+from uflviz.exchange.check_code import Caller, Checked
+from uflviz.exchange.code_file import CodeFile
+from uflviz.exchange.code_process import CodeFailed, CodeProcess
+from uflviz.files import by_suffix, replacing
+from uflviz.optim.cost import Cost
+from uflviz.optim.lbfgs import Iterate, lbfgs
+from uflviz.optim.stop import Stop
+from uflviz.process import single_threaded_blas
+from uflviz.runs.record import Record
+from uflviz.training.assignment import Assignment, Case, Given, Minimise
+from uflviz.training.common_settings import ITERATIONS
+from uflviz.training.experiment import Experiment
+from uflviz.training.scene import Scene
+from uflviz.training.settings import Settings
+
+_CALL_SECONDS = 300.0  # a loop over all the examples may take a minute
+_SIDE = 720  # pixels that the mosaic is enlarged to, at least
+_STUCK = "L-BFGS found no way down, which happens when a gradient does not belong to its cost."
+
+
+@dataclass(frozen=True)
+class Learner:
+    """How far one of the two functions has come."""
+
+    title: str
+    filters: Array  # (units, pixels)
+    costs: tuple[float, ...] = ()
+    stop: Stop | None = None
+
+    def after(self, step: tuple[Array, Iterate] | None) -> "Learner":
+        if step is None:
+            return self
+        filters, point = step
+        return Learner(self.title, filters, (*self.costs, point.cost.total), point.stop)
+
+
+@dataclass(frozen=True)
+class Race:
+    """One moment of both trainings."""
+
+    scene: Scene = field(repr=False)  # of the run that gave their start and their data
+    counts_edges: bool
+    yours: Learner
+    reference: Learner
+    finished: bool = False
+
+    def tiles(self, learner: Learner) -> Tiles:
+        layout, filters = self.scene.layout, learner.filters.astype(np.float32)
+        filters = filters if layout.whitening is None else filters @ layout.whitening
+        tiles = Tiles.of_filters(filters.reshape(-1, *layout.shape), layout, learner.title)
+        return replace(tiles, columns=self.scene.model.map_columns)
+
+    def page(self) -> Page:
+        both = self.yours, self.reference
+        curves = [Series(x.title, np.arange(len(x.costs)) + 1, np.array(x.costs)) for x in both]
+        positive = all(cost > 0 for learner in both for cost in learner.costs)
+        chart = Chart("The cost, as each computes it", "iteration", "cost", curves, log_y=positive)
+        lines = [self._sentence(learner) for learner in both if learner.costs]
+        lines += [_STUCK] * (self.finished and self.yours.stop is Stop.NO_PROGRESS)
+        return Page("\n".join(lines), [[*map(self.tiles, both), chart]])
+
+    def _sentence(self, learner: Learner) -> str:
+        said = f"{learner.title}: cost {learner.costs[-1]:.6g} at iteration {len(learner.costs):,}."
+        if not (self.finished and self.counts_edges):
+            return said
+        tiles = self.tiles(learner)
+        edges = Census.of(tiles.pictures, tiles.dead).edges
+        return f"{said} {edges.sum()} of {len(edges)} units are edge detectors."
+
+    def export(self, path: Path) -> None:
+        """Write the mosaic of the filters that the user's function has learned."""
+        format = by_suffix({".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}, path)
+        with replacing(path) as file:
+            picture(self.tiles(self.yours), _SIDE).save(file, format, quality=97, subsampling=0)
+
+
+def run_to_race(
+    experiment: Experiment,
+    assignment: Assignment,
+    preset: str | None,
+    changes: Given,
+    seed: int,
+    origin: Origin,
+) -> Record:
+    """Return a new run whose settings suit the assignment. The user's `changes` win."""
+    if not assignment.suits(experiment.defaults(preset).changed(changes)):
+        preset = assignment.preset
+    settings: Settings = experiment.defaults(preset).changed({**assignment.lighter, **changes})
+    if not assignment.suits(settings):
+        raise InputError(f"These settings are not those of the {assignment.title}.")
+    return Record.new(experiment, preset, settings, seed, origin)
+
+
+def train_code(run: Record, code: CodeFile, checked: Checked) -> Iterator[Race]:
+    """Yield both trainings after each iteration. Any stages before the last are uflviz's own."""
+    for state in run.steps():
+        if state.stage + 1 == len(run.stages):
+            break
+        progress.report(f"Training {run.stages[state.stage].name}", state.budget_used)
+    scene, diagnosis = run.scene(), checked.diagnosis
+    assignment, start = diagnosis.assignment, scene.model.filters()
+    edges = run.learns_edges and run.layout.kind == "picture"
+    race = Race(scene, edges, Learner("Your code", start), Learner("The reference", start))
+    yield race
+    with closing(CodeProcess(code.path, checked.function)) as process:
+        caller = Caller(process, assignment, checked.first_label)
+
+        def yours(weights: Weights, given: Given) -> tuple[float, Weights]:
+            cost, gradient = caller(Case(weights, given), diagnosis.reads, _CALL_SECONDS)
+            # A gradient that is packed wrongly stays wrong, as it would for the user's optimiser.
+            packing = diagnosis.reads if assignment.packed else diagnosis.writes
+            return cost, packing.unpack(gradient, weights)
+
+        def reference(weights: Weights, given: Given) -> tuple[float, Weights]:
+            with single_threaded_blas():
+                return assignment.reference(weights, given, ())
+
+        minimisers = _minimiser(yours, caller.prepared), _minimiser(reference, dict)
+        steps = zip_longest(*(assignment.learn(scene, minimise) for minimise in minimisers))
+        for count, (own, ours) in enumerate(steps, 1):
+            progress.report("Training with your code", count / run.settings[ITERATIONS])
+            race = replace(race, yours=race.yours.after(own), reference=race.reference.after(ours))
+            if race.yours.stop is Stop.NOT_FINITE:
+                raise CodeFailed(
+                    f"At iteration {count}, {checked.function} gave NaN or infinity. Look for an "
+                    "exponential that overflows, or the log of 0."
+                )
+            yield race
+    yield replace(race, finished=True)
+
+
+def _minimiser(
+    function: Callable[[Weights, Given], tuple[float, Weights]], prepare: Callable[[Given], Given]
+) -> Minimise:
+    def minimise(case: Case, iterations: int) -> Iterator[Iterate]:
+        given = prepare(case.given)
+
+        def objective(weights: Weights) -> Cost:
+            cost, gradient = function(weights, given)
+            return Cost({"cost": cost}, gradient)
+
+        return lbfgs(objective, case.weights, iterations)
+
+    return minimise
