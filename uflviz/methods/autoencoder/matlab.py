@@ -21,7 +21,7 @@ from uflviz.training.settings import Settings
 
 NAMES = ("W1", "W2", "b1", "b2")
 _PIXEL_AXES = {"W1": 1, "W2": 0, "b2": 0}
-_PACKINGS = (NAMES, ("W1", "b1", "W2", "b2"))  # the exercise's, and layer by layer
+LAYER_BY_LAYER = ("W1", "b1", "W2", "b2")  # a common order, beside the exercise's
 
 
 class AutoencoderFormat(MatlabFormat):
@@ -91,7 +91,7 @@ def _from_theta(file: WeightsFile, name: str, hidden: int | None) -> list[Readin
     theta = file.numbers(name).ravel()
     ways = [
         (_unpacked(theta, h, v, packing, by_column), packing, by_column)
-        for packing in _PACKINGS
+        for packing in (NAMES, LAYER_BY_LAYER)
         for by_column in (True, False)
         for h, v in _fitting_sizes(file, name, hidden)
     ]
