@@ -290,5 +290,6 @@ def test_wrong_code_trains_and_exports_its_own_filters(tmp_path, capsys):
     status, said = run(capsys, "train", SPARSE, "--code", code, *options)
     yours, reference = map(float, re.findall(r"cost (\S+) at", said))
     assert status == 0 and "1/m is missing" in said and yours > 2 * reference
-    assert min(Image.open(tmp_path / "out/weights.jpg").size) >= 720
+    with Image.open(tmp_path / "out/weights.jpg") as mosaic:
+        assert min(mosaic.size) >= 720
     assert run(capsys, "train", SPARSE, "--code", code, *options)[0] == 2

@@ -1,7 +1,7 @@
 """A function's answers against the reference, term by term, and the bugs that reproduce them."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
@@ -123,19 +123,27 @@ class Diagnosis:
 
         Where several do, the one that reproduces the most other parts is chosen.
         """
-        found: dict[Part, tuple[str, ...]] = {}
         wrong = [part for part in self.wrong if part[0] != TOGETHER]
+        absent = [part for part in wrong if self._is_times(part, 0)]
+        found: dict[Part, tuple[str, ...]] = {
+            part: (NEGATED,) for part in wrong if self._is_times(part, -1)
+        }
         for count in range(1, most + 1):
-            if len(found) < len(wrong):
-                for bugs, parts in sorted(self._matches(wrong, count), key=lambda m: -len(m[1])):
-                    found = dict.fromkeys(parts, bugs) | found
-        return found
+            if {*wrong} - {*absent} - {*found}:
+                every = combinations(self.assignment.bugs, count)
+                matches = {bugs: self._reproduced(bugs, wrong, absent) for bugs in every}
+                for bugs in sorted(matches, key=lambda bugs: -len(matches[bugs])):
+                    found = dict.fromkeys(matches[bugs], bugs) | found
+        return dict.fromkeys(absent, (LEFT_OUT,)) | found
 
-    def _matches(self, wrong: list[Part], count: int) -> Iterator[tuple[tuple[str, ...], list[Part]]]:
-        for bugs in combinations(self.assignment.bugs, count):
-            yield bugs, [part for part in wrong if self._equals(part, self.variant(*bugs)[part])]
-        for bug, factor in ((LEFT_OUT, 0), (NEGATED, -1)) if count == 1 else ():
-            yield from (((bug,), [part]) for part in wrong if self._is_times(part, factor))
+    def _reproduced(self, bugs: Sequence[str], wrong: list[Part], absent: list[Part]) -> list[Part]:
+        """Return the wrong parts that these bugs reproduce.
+
+        A term also seems absent if it is always on. That is proved only if the first term has it.
+        """
+        equal = [part for part in wrong if self._equals(part, self.variant(*bugs)[part])]
+        first = next(iter(self.assignment.terms))
+        return [part for part in equal if part not in absent or (first, part[1]) in equal]
 
     def misfit(self, most: int) -> tuple[int, int, float]:
         """Return how badly these packings account for the answers. The smallest is the best."""

@@ -49,6 +49,7 @@ do
         if isnumeric(value) reply.(key) = full(double(value)); else reply.(key) = class(value); end
       end
     else
+      __parse_file__(file);  % since `source` does not say where a syntax error is
       if !strcmp(name, stem) feval(@() source(file)); end
       reply.found = double(any(exist(name) == [2, 103]));
     end
