@@ -47,7 +47,9 @@ class InThisProcess:
 
     def __init__(self, file, function):
         self.function, self.names = function, {}
-        exec(file.read_text().replace("netconfig.layersizes", "netconfig['layersizes']"), self.names)
+        exec(
+            file.read_text().replace("netconfig.layersizes", "netconfig['layersizes']"), self.names
+        )
 
     def call(self, arguments, seconds):
         try:
@@ -113,7 +115,10 @@ def test_right_code_passes_in_any_style(diagnose, name, edits):
     assert {cell for row in checked.table().rows for cell in row[1:]} <= {"right", "not needed"}
 
 
-DECAYED_BIASES = {"d2.sum(1) / m": "d2.sum(1) / m + lam * b1.T", "d3.sum(1) / m": "d3.sum(1) / m + lam * b2.T"}
+DECAYED_BIASES = {
+    "d2.sum(1) / m": "d2.sum(1) / m + lam * b1.T",
+    "d3.sum(1) / m": "d3.sum(1) / m + lam * b2.T",
+}
 SWAPPED = {"    push =": "    rho, p = p, rho\n    push ="}
 
 
@@ -126,7 +131,11 @@ SWAPPED = {"    push =": "    rho, p = p, rho\n    push ="}
         (SPARSE, {"0.5 * np": "np"}, ["error lacks its factor 1/2.*cost alone"]),
         (SPARSE, {"lam / 2": "lam"}, ["decay lacks its factor 1/2"]),
         (SPARSE, {" + push": ""}, ["sparsity term is left out.*gradient alone"]),
-        (SPARSE, {" + lam * W1": "", " + lam * W2": ""}, ["decay term is left out.*gradient alone"]),
+        (
+            SPARSE,
+            {" + lam * W1": "", " + lam * W2": ""},
+            ["decay term is left out.*gradient alone"],
+        ),
         (SPARSE, DECAYED_BIASES, ["includes the biases"]),
         (SPARSE, {" * a2 * (1 - a2)": ""}, ["derivative is missing at a hidden"]),
         (SPARSE, {" * a3 * (1 - a3)": ""}, ["derivative is missing at the output"]),
@@ -142,7 +151,11 @@ SWAPPED = {"    push =": "    rho, p = p, rho\n    push ="}
         (SOFTMAX, {"sum(axis=0": "sum(axis=1"}, ["wrong axis"]),
         (SOFTMAX, {"[labels]": "[labels - 1]", " + lam * T": ""}, ["decay term is left out"]),
         (STACK, {" * H2 * (1 - H2)": ""}, ["missing at the top"]),
-        (STACK, {"D1 @ data.T": "D1 @ data.T + lam * W1", "@ H1.T": "@ H1.T + lam * W2"}, ["layers"]),
+        (
+            STACK,
+            {"D1 @ data.T": "D1 @ data.T + lam * W1", "@ H1.T": "@ H1.T + lam * W2"},
+            ["layers"],
+        ),
         (CODING, {" / patches": ""}, ["1/m is missing"]),
         (CODING, {"2 * gamma": "gamma"}, ["decay has a factor 1/2"]),
     ],
@@ -186,7 +199,13 @@ def test_the_file_runs_in_its_own_process_with_its_helpers(tmp_path, capsys):
     (tmp_path / "helper.py").write_text("import numpy as np\nprint('loaded')")
     ending = "\nif __name__ == '__main__':\n    raise SystemExit\n\n\ndef sigmoid"
     edits = {"import numpy as np": "from helper import np", "\ndef sigmoid": ending}
-    path = written(tmp_path, edits | {"    return cost, join(gT, D1 @ d": "    theta[:] = 0\n    return cost, join(gT, D1 @ d"})
+    path = written(
+        tmp_path,
+        edits
+        | {
+            "    return cost, join(gT, D1 @ d": "    theta[:] = 0\n    return cost, join(gT, D1 @ d"
+        },
+    )
     status, said = run(capsys, "check", f"--code={path}", STACK)
     assert status == 0 and "Your stackedAECost is right" in said and "loaded" not in said
     assert {each.name for each in tmp_path.iterdir()} == {"mine.py", "helper.py"}
@@ -198,7 +217,10 @@ LINE = "    m = data.shape[1]\n"
 @pytest.mark.parametrize(
     ("edits", "said"),
     [
-        ({LINE: "    m = data.shape[2]\n"}, r"mine.py, line 21: IndexError.*\n +m = data.shape\[2\]"),
+        (
+            {LINE: "    m = data.shape[2]\n"},
+            r"mine.py, line 21: IndexError.*\n +m = data.shape\[2\]",
+        ),
         ({LINE: "    m = = 1\n"}, "mine.py, line 21: SyntaxError"),
         ({LINE: "    while True: pass\n"}, "did not finish in 0.5 seconds"),
         ({LINE: "    while True: print(data)\n"}, "printed more than a megabyte"),

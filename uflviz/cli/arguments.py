@@ -4,6 +4,7 @@ import argparse
 import re
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -19,7 +20,7 @@ from uflviz.training.settings import Setting
 _UNTIL = Setting("until", Count(0, 10**12), 0, "stop after this step, as if paused there")
 _AT = Setting("at", _UNTIL.kind, 0, "rewind the saved run to its last kept state up to this step")
 _SIGMA_HELP = "the noise's deviation in the file's units, such as 25 of 255; by default estimated"
-_PATH_FLAGS = ("--data", "--out", "--start", "--replay")
+_PATH_FLAGS = ("--data", "--out", "--start", "--replay", "--code")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -44,7 +45,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     after_flags = {index + 1 for index, word in enumerate(words) if word.startswith("--")}
     # A word that follows a flag may be that flag's value, as in `--out pca`.
     files = [
-        w for i, w in enumerate(words) if w.endswith(".py") and words[i - 1] not in _PATH_FLAGS
+        word
+        for before, word in pairwise(["", *words])
+        if word.endswith(".py") and before not in _PATH_FLAGS and not word.startswith("--")
     ]
     places = sorted((i in after_flags, i) for i, word in enumerate(words) if word in names + files)
     named = methods.find(words[places[0][1]]) if places else None
@@ -92,7 +95,7 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     window = command("open", "open_window", "Open an experiment, a run or weights.")
     command("list", "list_experiments", "List the experiments and their presets.")
     train = command("train", "train", "Train without the window, and write the results.")
-    check = command("check", "check", "Compare the analytic gradient with a numerical one.")
+    check = command("check", "check", "Check your own cost function, or uflviz's gradient.")
     export = command("export", "export", "Write a saved run in another format.")
     report = command("report", "report", "List a saved run's findings, or show one.")
     sweep = command("sweep", "sweep", "Train a run for each cell of a grid of settings.")
@@ -141,6 +144,8 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
             "--start", type=_path, metavar="FILE", help="a run or weights to go on from"
         )
         sub.add_argument("--replay", type=_path, metavar="RUN.npz", help="repeat a steered run")
+    for sub in (check, train):
+        sub.add_argument("--code", metavar="FILE[:FUNCTION]", help="your cost function: .py or .m")
     train.add_argument("--until", type=_UNTIL.parse, metavar="STEP", help=_UNTIL.help)
     repeated: dict[str, Any] = {"action": "append", "default": []}
     train.add_argument("--report", **repeated, metavar="VIEW", help="then print it, and draw it")

@@ -8,9 +8,11 @@ from typing import Any
 
 from uflviz import api, methods, process, progress
 from uflviz.analysis.pages import Page
+from uflviz.cli import your_code
 from uflviz.cli.headless import train_into
 from uflviz.cli.terminal import INTERRUPTED, abrupt_interrupts, gentle_interrupts, progress_bar, say
 from uflviz.errors import Cancelled, InputError
+from uflviz.exchange.code_file import CodeFile
 from uflviz.exchange.outputs import claim_folder
 from uflviz.files import by_suffix
 from uflviz.reports.check import check_gradients
@@ -47,6 +49,8 @@ def _opened(arguments: Namespace) -> Run:
 
 
 def train(arguments: Namespace) -> int:
+    if arguments.code is not None:
+        return _train_with_code(arguments)
     out, pictures = arguments.out, {view: f"{view}.png" for view in arguments.report}
     for view in pictures:
         find_view(methods.find(arguments.target), view)
@@ -61,9 +65,22 @@ def train(arguments: Namespace) -> int:
     return 0
 
 
+def _train_with_code(arguments: Namespace) -> int:
+    for name in ("start", "replay", "at", "until", "report"):
+        if getattr(arguments, name) not in (None, []):
+            raise InputError(f"--{name} cannot be used with --code.")
+    experiment, code = methods.find(arguments.target), CodeFile.named(arguments.code)
+    origin = origin_of(arguments.data, **_data_options(arguments))
+    plan = arguments.preset, _settings(arguments), _seed(arguments), origin
+    return your_code.train(experiment, code, *plan, arguments.out, arguments.force)
+
+
 def check(arguments: Namespace) -> int:
     experiment = methods.find(arguments.target)
     settings = experiment.defaults(arguments.preset).changed(_settings(arguments))
+    if arguments.code is not None:
+        code = CodeFile.named(arguments.code)
+        return your_code.check(experiment, settings, code, _seed(arguments))
     page, passed = check_gradients(experiment, settings, _seed(arguments))
     print(page.text())
     return 0 if passed else 1

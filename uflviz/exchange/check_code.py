@@ -42,7 +42,9 @@ class Caller:
     first_label: int
 
     def prepared(self, given: Given) -> Given:
-        return {**given, "labels": given["labels"] + self.first_label} if "labels" in given else given
+        return (
+            {**given, "labels": given["labels"] + self.first_label} if "labels" in given else given
+        )
 
     def __call__(self, case: Case, packing: Packing, seconds: float) -> tuple[float, Array]:
         """Return the cost, and the gradient as a vector. A matrix is unrolled by column."""
@@ -91,7 +93,9 @@ class Checked:
     def findings(self) -> list[str]:
         """Return a sentence or two for each bug that is proved, and for each other difference."""
         diagnosis, explained = self.diagnosis, self.diagnosis.explained(_MOST_BUGS)
-        if not any(map(np.any, diagnosis.theirs[TOGETHER, COST] + diagnosis.theirs[TOGETHER, GRADIENT])):
+        if not any(
+            map(np.any, diagnosis.theirs[TOGETHER, COST] + diagnosis.theirs[TOGETHER, GRADIENT])
+        ):
             return ["The cost and the gradient are still all zero."]
         places: dict[str, list[Part]] = {}
         for part in diagnosis.wrong:
@@ -116,11 +120,15 @@ class Checked:
         packing = self.diagnosis.reads
         unusual = [f"in the order {', '.join(packing.names)}"] * bool(packing.names)
         unusual += ["row by row"] * (not packing.by_column)
-        remark = f"It packs theta {' and '.join(unusual)}. That is not the exercise's way, but it works."
+        remark = (
+            f"It packs theta {' and '.join(unusual)}. That is not the exercise's way, but it works."
+        )
         return [remark] if unusual and self.passed else []
 
 
-def check_code(experiment: Experiment, settings: Settings, code: CodeFile, seed: int) -> list[Checked]:
+def check_code(
+    experiment: Experiment, settings: Settings, code: CodeFile, seed: int
+) -> list[Checked]:
     """Check each of the file's functions for the experiment. Raise CodeFailed if one cannot run."""
     found = []
     for function, assignments in code.answers(experiment, settings).items():
@@ -167,15 +175,16 @@ def _readings(caller: Caller, cases: Sequence[Case]) -> list[Checked]:
     assignment = caller.assignment
 
     def evaluate(case: Case, given: Given, term: str) -> tuple[float, Array]:
-        answer = caller(Case(case.weights, caller.prepared(given)), Packing(), CALL_SECONDS)
-        for kind, value in zip((COST, GRADIENT), answer, strict=True):
+        cost, gradient = caller(Case(case.weights, caller.prepared(given)), Packing(), CALL_SECONDS)
+        for kind, value in ((COST, np.array(cost)), (GRADIENT, gradient)):
             if not np.isfinite(value).all():
+                on = "all terms" if term == TOGETHER else f"the {term} term"
                 raise CodeFailed(
-                    f"The {kind} is {'NaN' if np.isnan(value).any() else 'infinite'}, on ordinary "
-                    f"inputs, once {'all terms are' if term == TOGETHER else f'the {term} term is'} "
-                    "on. Look for a division by 0, or the log of a number that is not positive."
+                    f"The {kind} is {'NaN' if np.isnan(value).any() else 'infinite'} on ordinary "
+                    f"inputs, with {on} on. Look for a division by 0, or the log of a number "
+                    "that is not positive."
                 )
-        return answer
+        return cost, gradient
 
     theirs = term_by_term(assignment, cases, evaluate)
     orders = dict.fromkeys([(), tuple(assignment.other_order)])

@@ -28,7 +28,9 @@ class Packing:
     by_column: bool = True
 
     def pack(self, weights: Weights, like: Weights) -> Array:
-        pieces = (weights[name].ravel("F" if self.by_column else "C") for name in self.names or like)
+        pieces = (
+            weights[name].ravel("F" if self.by_column else "C") for name in self.names or like
+        )
         return np.concatenate(list(pieces))
 
     def unpack(self, vector: Array, like: Weights) -> Weights:
@@ -114,7 +116,9 @@ class Diagnosis:
             parts = [(term, kind) for term in self.assignment.terms]
             excused = [(term, COST) for term in self.omitted]
             wrong += [part for part in parts if part not in excused and not self._is_times(part, 1)]
-            sums = [np.sum(own, 0) for own in zip(*map(self.theirs.__getitem__, parts), strict=True)]
+            sums = [
+                np.sum(own, 0) for own in zip(*map(self.theirs.__getitem__, parts), strict=True)
+            ]
             wrong += [] if self._equals((TOGETHER, kind), sums) else [(TOGETHER, kind)]
         return wrong
 
@@ -149,7 +153,7 @@ class Diagnosis:
         """Return how badly these packings account for the answers. The smallest is the best."""
         parts = [(term, GRADIENT) for term in self.assignment.terms]
         pairs = [(self.theirs[part][0], self.variant()[part][0]) for part in parts]
-        likeness = sum(abs(a @ b) / (_size([a]) * _size([b]) or math.inf) for a, b in pairs)
+        likeness = sum(abs(float(a @ b)) / (_size([a]) * _size([b]) or math.inf) for a, b in pairs)
         return len(self.wrong) - len(self.explained(most)), len(self.wrong), -round(likeness, 4)
 
     def cells(self, term: str) -> dict[str, str]:

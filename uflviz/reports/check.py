@@ -36,9 +36,7 @@ def _table(comparisons: list[Comparison], owner: str) -> Table:
     ]
     first = int(len(comparisons) == 1)  # one cost needs no column to name it
     header = ("cost of", "weight", "numerical", "analytic")[first:]
-    return Table(
-        f"{owner} gradient, on a tiny random model", header, [row[first:] for row in rows]
-    )
+    return Table(f"{owner} gradient, on a tiny random model", header, [row[first:] for row in rows])
 
 
 def _verdict(comparison: Comparison) -> str:

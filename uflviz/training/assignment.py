@@ -101,4 +101,4 @@ def random_weights(rng: np.random.Generator, **shapes: tuple[int, ...]) -> Weigh
 
 def columns(x: Array) -> Array:
     """Return examples (m, n) as the exercises hold them, (n, m) in float64."""
-    return np.array(x, np.float64).T
+    return np.transpose(np.array(x, np.float64))

@@ -55,7 +55,9 @@ def stackedAECost(theta, n, top, classes, netconfig, lam, data, labels):
 
 def sparseCodingWeightCost(A, S, n, k, X, gamma, lam, epsilon, V):
     E = A @ S - X
-    return np.mean(np.sum(E**2, 0)) + gamma * np.sum(A**2), join(2 * E @ S.T / len(X.T) + 2 * gamma * A)
+    return np.mean(np.sum(E**2, 0)) + gamma * np.sum(A**2), join(
+        2 * E @ S.T / len(X.T) + 2 * gamma * A
+    )
 
 
 def sparseCodingFeatureCost(A, S, n, k, X, gamma, lam, epsilon, V):

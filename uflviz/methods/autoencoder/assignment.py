@@ -14,8 +14,12 @@ from uflviz.training.common_settings import ITERATIONS, LAMBDA
 from uflviz.training.scene import Scene
 
 NO_HALF = "The squared error lacks its factor 1/2, which cancels the 2 of its derivative."
-MEAN_OF_ALL = "The error is averaged over the inputs too. Sum over those, and average over examples."
-NO_OUTPUT_SLOPE = "The sigmoid's derivative is missing at the output layer, which has a sigmoid too."
+MEAN_OF_ALL = (
+    "The error is averaged over the inputs too. Sum over those, and average over examples."
+)
+NO_OUTPUT_SLOPE = (
+    "The sigmoid's derivative is missing at the output layer, which has a sigmoid too."
+)
 OUTPUT_SLOPE = "The output layer has a sigmoid's derivative, but a linear decoder's slope is 1."
 LINEAR_OUTPUT = "The output layer has no sigmoid. If it is a linear decoder, use the colour preset."
 SIGMOID_OUTPUT = "The output layer still has its sigmoid. A linear decoder has none."

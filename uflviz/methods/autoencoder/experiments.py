@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from uflviz.data.dataset import Dataset, Recipe
+from uflviz.methods.autoencoder.assignment import ASSIGNMENTS
 from uflviz.methods.autoencoder.matlab import AutoencoderFormat
 from uflviz.methods.autoencoder.stage import (
     BETA,
@@ -120,6 +121,7 @@ SPARSE = Experiment(
     views=(RECONSTRUCTIONS,),
     verdict=sparse_verdict,
     matlab=AutoencoderFormat(),
+    assignments=ASSIGNMENTS,
     explanation=Explanation(
         idea="The network must rebuild each patch from its hidden units, while each unit is active "
         "only a share ρ of the time. Each patch must then be made of very few units, and for "

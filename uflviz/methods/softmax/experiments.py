@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from uflviz.data.dataset import Dataset, Recipe
+from uflviz.methods.softmax.assignment import ASSIGNMENTS
 from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS
 from uflviz.methods.softmax.matlab import SoftmaxFormat
 from uflviz.methods.softmax.stage import BIASES, Softmax
@@ -42,6 +43,7 @@ SOFTMAX = Experiment(
     walkthroughs=(CLASS_BY_CLASS,),
     verdict=classifier_verdict,
     matlab=SoftmaxFormat(),
+    assignments=ASSIGNMENTS,
     explanation=Explanation(
         idea="Each class has a weight for each pixel. An example's score for a class is the sum of "
         "its pixels times those weights, and the softmax turns the scores into probabilities. "

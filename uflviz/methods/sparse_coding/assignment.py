@@ -43,7 +43,9 @@ def _cost(w: Weights, given: Given, bugs: Bugs) -> tuple[float, Weights]:
     assert A is not None and S is not None and X is not None
     m, V = X.shape[1], np.eye(len(S)) if UNGROUPED in bugs else given["groupMatrix"]
     scale = (0.5 if HALVED_ERROR in bugs else 1) / (1 if NO_MEAN in bugs else m)
-    gamma = given["gamma"] / (2 if HALVED_DECAY in bugs else 1) / (m if AVERAGED_DECAY in bugs else 1)
+    gamma = (
+        given["gamma"] / (2 if HALVED_DECAY in bugs else 1) / (m if AVERAGED_DECAY in bugs else 1)
+    )
     weight = given["lambda"] / (m if AVERAGED_SPARSITY in bugs else 1)
     E, R = A @ S - X, np.sqrt(V @ S**2 + (0 if UNSMOOTHED in bugs else given["epsilon"]))
     cost = scale * np.vdot(E, E) + weight * R.sum() + gamma * np.vdot(A, A)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from uflviz.data.dataset import Recipe
 from uflviz.errors import InputError
 from uflviz.methods.sparse_coding import exercise_stage as exercise
+from uflviz.methods.sparse_coding.assignment import ASSIGNMENTS
 from uflviz.methods.sparse_coding.matlab import DictionaryFormat
 from uflviz.methods.sparse_coding.stage import LAMBDA, NON_NEGATIVE, SIGMA, UnitDictionary
 from uflviz.methods.sparse_coding.verdict import coding_verdict, topographic_verdict
@@ -82,6 +83,7 @@ SPARSE_CODING = Experiment(
     capabilities=frozenset({Capability.RECONSTRUCTS, Capability.LEARNS_EDGES}),
     verdict=coding_verdict,
     matlab=DictionaryFormat(),
+    assignments=ASSIGNMENTS,
     views=VIEWS,
     network=network,
     walkthroughs=WALKTHROUGHS,
@@ -168,6 +170,7 @@ TOPOGRAPHIC_CODING = Experiment(
     ),
     verdict=topographic_verdict,
     matlab=DictionaryFormat(),
+    assignments=ASSIGNMENTS,
     views=VIEWS,
     network=network,
     walkthroughs=WALKTHROUGHS,

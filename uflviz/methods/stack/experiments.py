@@ -8,6 +8,7 @@ from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS, SELF_TAUGHT
 from uflviz.methods.softmax.stage import BIASES
 from uflviz.methods.softmax.views import MISTAKES
 from uflviz.methods.stack import settings as stack
+from uflviz.methods.stack.assignment import ASSIGNMENTS
 from uflviz.methods.stack.matlab import StackFormat
 from uflviz.methods.stack.pretraining import SoftmaxLayer, layer_stage
 from uflviz.methods.stack.stage import DenseFineTuning
@@ -164,6 +165,7 @@ STACK = Experiment(
     network=network,
     verdict=stack_verdict,
     matlab=StackFormat(),
+    assignments=ASSIGNMENTS,
     explanation=Explanation(
         idea="Each layer first learns, without labels, to encode the layer below. A softmax "
         "classifier is then trained on the top layer's features, and at last backpropagation "
