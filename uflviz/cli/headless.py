@@ -85,6 +85,8 @@ def _describe_data(run: Run) -> None:
 def _describe_results(run: Run, results: Metrics, said: set[str]) -> None:
     state = run.state
     say(f"Stopped after {state.step} steps and {state.seconds:.2f} s: {run.stop_reason}.")
+    if run.start and run.start.remark and state.step:  # before any step, the verdict has it
+        say(run.start.remark)
     _say_once(run.verdict().text, said)
     for name, value in results.items():
         print(f"{name.replace('_', ' ')}: {_number(value)}")

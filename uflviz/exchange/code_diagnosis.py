@@ -11,6 +11,7 @@ import numpy as np
 from uflviz import progress
 from uflviz.arrays import Array, Weights
 from uflviz.training.assignment import Assignment, Case, Given
+from uflviz.training.matlab import unpacked
 
 COST, GRADIENT, TOGETHER = "cost", "gradient", "all terms"
 LEFT_OUT, NEGATED = "It is left out.", "It has the wrong sign."
@@ -34,13 +35,9 @@ class Packing:
         return np.concatenate(list(pieces))
 
     def unpack(self, vector: Array, like: Weights) -> Weights:
-        names = self.names or list(like)
-        pieces = np.split(vector, np.cumsum([like[name].size for name in names[:-1]], dtype=int))
-        found = dict(zip(names, pieces, strict=True))
-        return {
-            name: found[name].reshape(w.shape, order="F" if self.by_column else "C")
-            for name, w in like.items()
-        }
+        shapes = {name: like[name].shape for name in self.names or like}
+        found = unpacked(vector, shapes, "F" if self.by_column else "C")
+        return {name: found[name] for name in like}
 
 
 def term_by_term(

@@ -2,24 +2,27 @@
 
 import zipfile
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from uflviz import methods
+from uflviz.arrays import Weights
 from uflviz.data.dataset import Recipe
 from uflviz.data.origin import Origin
-from uflviz.data.readers.contents import reading
+from uflviz.data.readers.contents import reading, size_text
 from uflviz.data.readers.matlab import mat_sizes, read_mat
 from uflviz.data.readers.numpy_files import read_npz
 from uflviz.data.readers.signatures import signature
 from uflviz.data.shapes import square_shape
 from uflviz.errors import InputError
-from uflviz.exchange.reimport import Misfit, reimported, run_for, starting_weights
+from uflviz.exchange.reimport import Misfit, reimported, run_for, starting_weights, task_after
 from uflviz.runs.record import Record, StartingWeights
 from uflviz.training.common_settings import HIDDEN, PATCH
 from uflviz.training.experiment import Experiment
-from uflviz.training.matlab import Reading, WeightsFile
+from uflviz.training.kinds import show
+from uflviz.training.matlab import MissingWeights, Reading, Wanted, WeightsFile
 from uflviz.training.settings import Settings
 
 _DIGIT_SIDE = 28
@@ -68,43 +71,92 @@ def run_from_weights(
     name = file.exported_by
     if name and not file.trained and (experiment is None or experiment.name == name):
         return reimported(file, experiment or methods.bundled(name), preset, changes, seed, origin)
-    takers = [each for each in methods.every() if each.matlab.takes(each.defaults())]
-    experiment = experiment or takers[0]
-    asked = experiment.defaults(preset).changed(changes)
-    if not experiment.matlab.takes(asked):
-        able = f"These can: {', '.join(each.name for each in takers)}."
-        remedy = (
-            f"{file.name} holds the weights of {name}. Start that experiment." if name else able
-        )
+    if experiment:
+        return _from_other_code(file, experiment, preset, changes, seed, origin)
+    names = names_in(path)
+    readers = {type(e.matlab): e for e in reversed(methods.every()) if e.matlab.recognises(names)}
+    failures = []
+    for each in sorted(readers.values(), key=lambda each: (-each.matlab.precedence, each.order)):
+        try:
+            return _from_other_code(file, each, preset, changes, seed, origin)
+        except UnknownSizes:
+            raise
+        except InputError as failure:
+            failures.append(failure)
+            if each.matlab.precedence:  # the file holds names that only this method has
+                break
+    failures.sort(key=lambda failure: isinstance(failure, MissingWeights))
+    raise failures[0] if failures else MissingWeights(f"{file.name} holds no model's weights.")
+
+
+def _takes(experiment: Experiment, preset: str | None, changes: Mapping[str, object]) -> bool:
+    presets = [preset] if preset else [known.name for known in experiment.presets]
+    return any(experiment.matlab.takes(experiment.defaults(p).changed(changes)) for p in presets)
+
+
+def _from_other_code(
+    file: WeightsFile,
+    experiment: Experiment,
+    preset: str | None,
+    changes: Mapping[str, object],
+    seed: int,
+    origin: Origin,
+) -> Record:
+    """Return the run for the one reading of the file that suits a preset and the data."""
+    if not _takes(experiment, preset, changes):
+        able = ", ".join(each.name for each in methods.every() if _takes(each, None, {}))
+        remedy = f"With their own presets, these can: {able}."
+        if file.exported_by:
+            remedy = f"{file.name} holds the weights of {file.exported_by}. Start that experiment."
         raise InputError(f"{experiment.name} cannot start from such weights. {remedy}")
-    hidden = int(np.ravel(asked[HIDDEN])[0]) if HIDDEN.name in changes else None
-    readings, failure = experiment.matlab.readings(file, hidden), None
+    asked = experiment.defaults(preset).changed(changes)
+    hidden = tuple(np.ravel(asked[HIDDEN]).tolist()) if HIDDEN.name in changes else ()
+    layout = cache(lambda: Record.new(experiment, preset, asked, seed, origin).layout)
+    readings, failure = experiment.matlab.readings(file, Wanted(hidden, layout)), None
+    fitting = [r for r in readings if all(a == b for a, b in zip(r.hidden, hidden, strict=False))]
+    if not fitting:
+        held, named = show(readings[0].hidden), show(hidden)
+        raise InputError(f"{file.name} holds {held} hidden units, not {named}.")
     # Weights of a preset's own size are almost surely of that preset, so those are tried first.
     for resize in (False, True):
-        found: dict[tuple[int, int], Record] = {}
-        for each in readings:
+        found: dict[tuple[tuple[int, ...], int], tuple[Record, Reading]] = {}
+        for each in fitting:
             size = each.hidden, each.visible
-            suited = _suited_preset(experiment, preset, changes, file, each, resize)
+            suited = _suited_preset(experiment, preset or each.preset, changes, file, each, resize)
             if suited and size not in found:
                 try:
-                    run = found[size] = run_for(
-                        file, each.visible, experiment, *suited, seed, origin
-                    )
+                    run = run_for(file, each.visible, experiment, *suited, seed, origin)
+                    found[size] = run, each
                 except Misfit as misfit:
                     failure = failure or misfit
-                    continue
-                stages = tuple(map(starting_weights, each.stages(run.layout.shape)))
-                run.start = StartingWeights(stages, path.absolute(), each.remark)
         if len(found) > 1:
-            fits = " or ".join(f"{h} units on {v} pixels" for h, v in sorted(found))
+            fits = " or ".join(f"{show(h)} units on {v} pixels" for h, v in sorted(found))
             problem = f"The weights in {file.name} could be {fits}. Say which with --hidden N."
-            raise UnknownSizes(problem, sorted(h for h, _ in found))
-        for run in found.values():
+            raise UnknownSizes(problem, sorted(h[0] for h, _ in found))
+        for run, each in found.values():
+            run.start = StartingWeights(
+                _completed(run, each, file), file.path.absolute(), each.remark
+            )
             return run
     raise failure or InputError(
         f"The weights in {file.name} take {readings[0].visible} pixels, "
         "and no preset has such examples. Give some with --data."
     )
+
+
+def _completed(run: Record, reading: Reading, file: WeightsFile) -> tuple[Weights, ...]:
+    """Return each stage's weights: the file's, and the usual start for those that it lacks."""
+    weights: list[Weights] = []
+    for stage, given in zip(run.stages, reading.stages(run.layout, run.settings), strict=False):
+        start = stage.initial(task_after(run, weights))
+        for name, array in given.items():
+            if name not in start or array.shape != start[name].shape:
+                raise InputError(
+                    f"{file.name} holds weights of {size_text(array.shape)}, which do not suit "
+                    f"the {stage.name} stage with these settings and this data."
+                )
+        weights.append(starting_weights({**start, **given}, start))
+    return tuple(weights)
 
 
 def _suited_preset(
@@ -120,16 +172,19 @@ def _suited_preset(
     With `resize`, the preset's patch may change.
     """
     shape, saved = square_shape(reading.visible), file.settings(experiment.matlab.setting_names)
+    if reading.preset not in (None, preset):  # another preset's penalties may have other scales
+        saved = {}
     saved.pop(HIDDEN.name, None)
     if resize and shape:
         saved[PATCH.name] = shape[0]
     for name in [preset] if preset else [known.name for known in experiment.presets]:
         settings = experiment.defaults(name)
         settings = settings.changed({k: x for k, x in saved.items() if k in settings.declared})
-        settings = settings.changed(changes)
-        deeper = np.ravel(settings[HIDDEN])[1:].tolist()
-        hidden = [reading.hidden, *deeper] if deeper else reading.hidden
-        settings = settings.changed({HIDDEN.name: hidden})
+        settings = settings.changed(reading.settings).changed(changes)
+        if reading.hidden:
+            deeper = np.ravel(settings[HIDDEN])[len(reading.hidden) :].tolist()
+            first, *others = (*reading.hidden, *deeper)
+            settings = settings.changed({HIDDEN.name: [first, *others] if others else first})
         recipe = experiment.recipe(settings)
         if resize:  # the user's own examples may have any size, whatever the recipe says
             suits = recipe.colour == (len(shape or ()) == 3) or bool(preset)

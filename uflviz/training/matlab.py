@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.data.dataset import Layout
 from uflviz.data.readers.contents import checked_range, real_array, size_text
 from uflviz.errors import InputError
 from uflviz.training.scene import Scene
@@ -33,6 +34,17 @@ def packed(*arrays: Array) -> Array:
     return np.concatenate([array.ravel("F") for array in arrays])
 
 
+def unpacked(
+    vector: Array, shapes: Mapping[str, tuple[int, ...]], order: Literal["F", "C"]
+) -> dict[str, Array]:
+    """Return the arrays that lie one after another in the vector. "F" undoes `packed`."""
+    pieces = np.split(vector, np.cumsum([math.prod(shape) for shape in shapes.values()])[:-1])
+    return {
+        name: piece.reshape(shape, order=order)
+        for (name, shape), piece in zip(shapes.items(), pieces, strict=True)
+    }
+
+
 class MissingWeights(InputError):
     """A file lacks a variable that was asked for."""
 
@@ -53,6 +65,27 @@ class WeightsFile:
     def trained(self) -> list[str]:
         """The names under which the exercises keep trained weights, beside the random `theta`."""
         return sorted(name for name in self.variables if name.lower().endswith("opttheta"))
+
+    @property
+    def order(self) -> Literal["F", "C"]:
+        """How the file's language unrolls a matrix, and so also a picture."""
+        return "F" if self.is_matlab else "C"
+
+    def upright(self, filters: Array, layout: Layout) -> Array:
+        """Return filters (units, pixels) with their pixels in row-major order."""
+        return filters[:, np.argsort(matlab_order(layout.shape))] if self.is_matlab else filters
+
+    def matrix(self, name: str) -> Array:
+        """Return a variable that must be a matrix."""
+        found = self.numbers(name)
+        if found.ndim != 2:
+            raise InputError(f"{name} in {self.name} is {size_text(found.shape)}, not a matrix.")
+        return found
+
+    def count(self, *names: str) -> int | None:
+        """Return the first of these variables that is a single positive whole number."""
+        found = self.settings({name: name for name in names}).values()
+        return next((int(x) for x in found if x.is_integer() and x > 0), None)
 
     @property
     def exported_by(self) -> str | None:
@@ -93,9 +126,19 @@ class Reading:
     """One way to understand the weights in somebody else's file."""
 
     visible: int  # the values in an example
-    hidden: int  # the units of the first layer
-    stages: Callable[[tuple[int, ...]], Sequence[Weights]]  # given an example's shape
-    remark: str = ""  # if the file does not follow the exercise's conventions
+    hidden: tuple[int, ...]  # the units of each layer
+    stages: Callable[[Layout, Settings], Sequence[Weights]]  # what is left out starts as usual
+    remark: str = ""  # what had to be assumed
+    preset: str | None = None  # that the weights come from, if their names say so
+    settings: Mapping[str, object] = field(default_factory=dict)  # that they call for
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the user has said about the weights' sizes."""
+
+    hidden: tuple[int, ...]  # the units of the first layers, if any
+    layout: Callable[[], Layout]  # reads the data, so ask only if the file leaves a size open
 
 
 class MatlabFormat:
@@ -103,6 +146,7 @@ class MatlabFormat:
 
     setting_names: Mapping[str, str] = {"hidden": "hiddenSize", "lambda": "lambda"}
     row_major = True  # whether the weights, and so the examples, keep row-major pixels
+    precedence = 0  # among the formats that recognise one file, the highest reads it first
 
     def to_matlab(self, scene: Scene, order: Array) -> Weights:
         """Return the weights as the source's MATLAB code names and packs them."""
@@ -124,6 +168,6 @@ class MatlabFormat:
         """Return whether a run with these settings can start from one of the `readings`."""
         return False
 
-    def readings(self, file: WeightsFile, hidden: int | None) -> list[Reading]:
+    def readings(self, file: WeightsFile, wanted: Wanted) -> list[Reading]:
         """Return each way to read other code's weights, or raise InputError if there is none."""
         raise NotImplementedError

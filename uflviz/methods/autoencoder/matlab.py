@@ -6,15 +6,19 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.data.dataset import Layout
 from uflviz.data.shapes import square_shape
 from uflviz.errors import InputError
 from uflviz.training.matlab import (
     MatlabFormat,
+    MissingWeights,
     Reading,
+    Wanted,
     WeightsFile,
     matlab_order,
     packed,
     reordered,
+    unpacked,
 )
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Settings
@@ -22,6 +26,7 @@ from uflviz.training.settings import Settings
 NAMES = ("W1", "W2", "b1", "b2")
 _PIXEL_AXES = {"W1": 1, "W2": 0, "b2": 0}
 LAYER_BY_LAYER = ("W1", "b1", "W2", "b2")  # a common order, beside the exercise's
+SIGMOID = "The hidden units are read as sigmoid units."
 
 
 class AutoencoderFormat(MatlabFormat):
@@ -45,7 +50,7 @@ class AutoencoderFormat(MatlabFormat):
         """A tied autoencoder has no W2 of its own."""
         return "beta" in settings.values or settings.values.get("decoder") == "separate"
 
-    def readings(self, file: WeightsFile, hidden: int | None) -> list[Reading]:
+    def readings(self, file: WeightsFile, wanted: Wanted) -> list[Reading]:
         if file.exported_by and ("W2" not in file.variables or "T" in file.variables):
             remedy = "Start that experiment."
             if file.trained:
@@ -53,23 +58,22 @@ class AutoencoderFormat(MatlabFormat):
             raise InputError(f"{file.name} holds the weights of {file.exported_by}. {remedy}")
         missing = [name for name in NAMES if name not in file.variables]
         thetas = file.trained or [n for n in file.variables if n.lower() == "theta" and missing]
+        thetas = [name for name in thetas if not name.lower().startswith(("softmax", "stacked"))]
         if missing and not thetas:
-            raise InputError(
+            raise MissingWeights(
                 f"{file.name} lacks {', '.join(missing)}. Weights are saved as theta or opttheta, "
                 "or as W1, W2, b1 and b2."
             )
-        readings = _from_theta(file, thetas[0], hidden) if thetas else [_from_names(file)]
-        if hidden not in (None, readings[0].hidden):
-            raise InputError(f"{file.name} holds {readings[0].hidden} hidden units, not {hidden}.")
-        return readings
+        hidden = wanted.hidden[0] if wanted.hidden else None
+        return from_theta(file, thetas[0], hidden) if thetas else [_from_names(file)]
 
 
-def _reading(weights: Weights, column_major: bool, remark: str = "") -> Reading:
-    def stages(shape: tuple[int, ...]) -> list[Weights]:
-        back = np.argsort(matlab_order(shape))
+def _reading(weights: Weights, column_major: bool, remark: str = SIGMOID) -> Reading:
+    def stages(layout: Layout, settings: Settings) -> list[Weights]:
+        back = np.argsort(matlab_order(layout.shape))
         return [reordered(weights, back, **_PIXEL_AXES) if column_major else weights]
 
-    return Reading(len(weights["b2"]), len(weights["b1"]), stages, remark)
+    return Reading(len(weights["b2"]), (len(weights["b1"]),), stages, remark)
 
 
 def _from_names(file: WeightsFile) -> Reading:
@@ -86,11 +90,11 @@ def _from_names(file: WeightsFile) -> Reading:
     return _reading(weights | biases, file.is_matlab)
 
 
-def _from_theta(file: WeightsFile, name: str, hidden: int | None) -> list[Reading]:
+def from_theta(file: WeightsFile, name: str, hidden: int | None) -> list[Reading]:
     """Return a reading for each size and packing that the file leaves open."""
     theta = file.numbers(name).ravel()
     ways = [
-        (_unpacked(theta, h, v, packing, by_column), packing, by_column)
+        (unpacked(theta, shapes_of(h, v, packing), "F" if by_column else "C"), packing, by_column)
         for packing in (NAMES, LAYER_BY_LAYER)
         for by_column in (True, False)
         for h, v in _fitting_sizes(file, name, hidden)
@@ -104,11 +108,11 @@ def _from_theta(file: WeightsFile, name: str, hidden: int | None) -> list[Readin
         unusual += ["row by row"] * (file.is_matlab and not by_column)  # NumPy packs either way
         remark = (
             f"This theta is packed {' and '.join(unusual)}, and is read so; "
-            "the exercise's is [W1(:); W2(:); b1; b2]."
-        )
+            "the exercise's is [W1(:); W2(:); b1; b2]. "
+        ) * bool(unusual) + SIGMOID
         if kept:
-            readings.append(_reading(weights, by_column or file.is_matlab, remark * bool(unusual)))
-    return [reading for reading in readings if not reading.remark] or readings
+            readings.append(_reading(weights, by_column or file.is_matlab, remark))
+    return [reading for reading in readings if reading.remark == SIGMOID] or readings
 
 
 def _fitting_sizes(file: WeightsFile, name: str, hidden: int | None) -> list[tuple[int, int]]:
@@ -139,13 +143,10 @@ def _sizes(length: int) -> Iterator[tuple[int, int]]:
             yield from dict.fromkeys([(small, large), (large, small)])
 
 
-def _unpacked(theta: Array, h: int, v: int, packing: Sequence[str], by_column: bool) -> Weights:
+def shapes_of(h: int, v: int, packing: Sequence[str] = NAMES) -> dict[str, tuple[int, ...]]:
+    """Return the shapes of an autoencoder of h units on v inputs, in the order of their packing."""
     shapes = {"W1": (h, v), "W2": (v, h), "b1": (h,), "b2": (v,)}
-    pieces = np.split(theta, np.cumsum([math.prod(shapes[name]) for name in packing[:-1]]))
-    return {
-        name: piece.reshape(shapes[name], order="F" if by_column else "C")
-        for name, piece in zip(packing, pieces, strict=True)
-    }
+    return {name: shapes[name] for name in packing}
 
 
 def _decoder_correlation(weights: Weights) -> float:

@@ -13,6 +13,7 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.methods.sparse_coding import exercise_stage as exercise
+from uflviz.methods.sparse_coding.matlab import has_free_lengths
 from uflviz.methods.sparse_coding.model import Dictionary, best_bases, exercise_start
 from uflviz.optim.cost import Cost
 from uflviz.optim.lbfgs import Iterate, lbfgs
@@ -112,7 +113,7 @@ BASES_COST = Assignment(
     learn=partial(_learn, _A),
     packed=False,
     constant_terms=("sparsity",),
-    suits=lambda settings: exercise.GAMMA.name in {each.name for each in settings.in_use()},
+    suits=has_free_lengths,
     preset="exercise",
     lighter={"batch": 1000, "iterations": 100},
 )
