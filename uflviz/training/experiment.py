@@ -10,6 +10,7 @@ from uflviz.analysis.diagram.parts import Network
 from uflviz.analysis.pages import Page, Tiles
 from uflviz.data.dataset import Layout, Recipe
 from uflviz.errors import InputError
+from uflviz.training.assignment import Assignment
 from uflviz.training.matlab import MatlabFormat
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Setting, Settings
@@ -114,6 +115,7 @@ class Experiment:
     preview: Callable[[Scene, int], Tiles] | None = None  # under the curves, given its columns
     network: Callable[[Scene, Probe], Network] | None = None  # its diagram, if not the usual one
     matlab: MatlabFormat = field(default_factory=MatlabFormat)
+    assignments: Sequence[Assignment] = ()  # the functions that its exercise asks a student for
     explanation: Explanation | None = None
     lessons: Sequence[Lesson] = ()
     suggestions: Sequence[Suggestion] = ()  # the first that would change something is offered
