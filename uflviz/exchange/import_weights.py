@@ -183,8 +183,8 @@ def _suited_preset(
         settings = settings.changed(reading.settings).changed(changes)
         if reading.hidden:
             deeper = np.ravel(settings[HIDDEN])[len(reading.hidden) :].tolist()
-            first, *others = (*reading.hidden, *deeper)
-            settings = settings.changed({HIDDEN.name: [first, *others] if others else first})
+            hidden = [*reading.hidden, *deeper]
+            settings = settings.changed({HIDDEN.name: hidden if hidden[1:] else hidden[0]})
         recipe = experiment.recipe(settings)
         if resize:  # the user's own examples may have any size, whatever the recipe says
             suits = recipe.colour == (len(shape or ()) == 3) or bool(preset)

@@ -101,4 +101,5 @@ def random_weights(rng: np.random.Generator, **shapes: tuple[int, ...]) -> Weigh
 
 def columns(x: Array) -> Array:
     """Return examples (m, n) as the exercises hold them, (n, m) in float64."""
-    return np.transpose(np.array(x, np.float64))
+    X: Array = np.array(x.T, np.float64)
+    return X

@@ -102,7 +102,7 @@ def _fine_tuned(file: WeightsFile, wanted: Wanted) -> list[Reading]:
     """Return a reading of the whole network for each size that the file leaves open."""
     theta = file.numbers(_TUNED).ravel()
     inputs = file.count("netconfig.inputsize", "inputSize") or wanted.layout().pixels
-    classes = file.count("numClasses") or np.size(wanted.layout().classes)
+    classes = file.count("numClasses") or np.asarray(wanted.layout().classes).size
     saved = np.ravel(file.variables.get("netconfig.layersizes", ()))
     layers = map(file.count, ("hiddenSizeL1", "hiddenSizeL2"))
     named = tuple(map(int, saved)) or wanted.hidden or tuple(filter(None, layers))
