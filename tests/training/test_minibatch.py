@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from uflviz.layers.centring import Centre
-from uflviz.optim.updates import Adam, Sgd, flush_tiny
+from uflviz.optim.updates import Adam, Sgd, flush_tiny_in_place
 from uflviz.training.batches import batch_rows
 from uflviz.training.minibatch import Estimate, Rule, minibatch_steps
 from uflviz.training.revival import revived
@@ -125,7 +125,7 @@ def test_revival_replaces_only_dead_and_saturated_units():
 
 def test_only_tiny_numbers_are_flushed():
     numbers = np.array([1e-40, -1e-25, 1e-3, -2.0], np.float32)
-    flush_tiny(numbers)
+    flush_tiny_in_place(numbers)
     assert np.array_equal(numbers, np.float32([0, 0, 1e-3, -2]))
 
 

@@ -19,6 +19,7 @@ def sigmoid(z: Array) -> Array:
 
 
 def affine(x: Array, W: Array, b: Array) -> Array:
+    """Return W x + b for each row x."""
     z: Array = x @ W.T
     z += b
     return z
@@ -33,23 +34,23 @@ def through_sigmoid(delta: Array, y: Array) -> Array:
 
 
 def column_sums(a: Array) -> Array:
-    """As a product, which is several times faster than `a.sum(0)` on narrow rows."""
+    """Return `a.sum(0)`, as a product, which is several times faster on narrow rows."""
     sums: Array = np.ones(len(a), a.dtype) @ a
     return sums
 
 
 def layer_gradient(delta: Array, x: Array) -> tuple[Array, Array]:
-    """dW and db, summed over the rows, from the gradient at the affine output."""
+    """Return dW and db, summed over the rows, from the gradient at the affine output."""
     return delta.T @ x, column_sums(delta)
 
 
 def stuck_units(h: Array) -> Array:
-    """Which units are so saturated, on most of these examples, that no gradient passes them."""
+    """Return which units are so saturated, on most of these examples, that no gradient passes."""
     stuck: Array = (h * (1 - h) < 1e-7).mean(0) > 0.8
     return stuck
 
 
 def uniform_weights(rng: np.random.Generator, outputs: int, inputs: int) -> Array:
-    """The UFLDL start: uniform within sqrt(6 / (inputs + outputs + 1))."""
+    """Return the UFLDL start: uniform within sqrt(6 / (inputs + outputs + 1))."""
     r = np.sqrt(6 / (inputs + outputs + 1))
     return rng.uniform(-r, r, (outputs, inputs)).astype(np.float32)

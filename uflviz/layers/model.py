@@ -18,7 +18,7 @@ class Window(NamedTuple):
 
 
 class Model(ABC):
-    """Weights put to use. Inputs and outputs have a row an example."""
+    """A trained model. Its inputs and outputs have a row for each example."""
 
     @property
     def filter_shape(self) -> tuple[int, ...] | None:
@@ -37,14 +37,14 @@ class Model(ABC):
 
     @abstractmethod
     def filters(self) -> Array:
-        """(units, pixels): the picture of each unit."""
+        """Return (units, pixels): the picture of each unit."""
 
     @abstractmethod
     def encode(self, x: Array) -> Array:
-        """(examples, units): the activations or codes."""
+        """Return (examples, units): the activations or codes."""
 
     def layers(self, x: Array) -> list[Array]:
-        """The activations of each hidden layer, from the pixels up."""
+        """Return the activations of each hidden layer, from the pixels up."""
         return [self.encode(x)]
 
     def windows(self) -> list[Window]:
@@ -56,7 +56,7 @@ class Model(ABC):
         raise InputError("Matching pursuit needs a dictionary of bases, and this model is not one.")
 
     def decode(self, codes: Array) -> Array:
-        """(examples, pixels): what the codes stand for."""
+        """Return (examples, pixels): what the codes stand for."""
         raise InputError("This model does not reconstruct its inputs.")
 
     def reconstruct(self, x: Array) -> Array:
@@ -67,9 +67,9 @@ class Model(ABC):
         raise InputError("This model does not draw samples. An RBM does.")
 
     def probabilities(self, x: Array) -> Array:
-        """(examples, classes)."""
+        """Return (examples, classes): the probability of each class."""
         raise InputError("This run has no classifier.")
 
     @abstractmethod
     def arrays(self) -> Weights:
-        """The weights under their textbook names, for `run.npz`."""
+        """Return the weights under their textbook names, for `run.npz`."""

@@ -1,4 +1,4 @@
-"""Ways to corrupt inputs that lie in [0, 1], and dropout's masks."""
+"""Noise for inputs that lie in [0, 1], and the masks of dropout."""
 
 import functools
 import math

@@ -58,13 +58,13 @@ Objective = Callable[[Weights], Cost]
 
 
 def pack(arrays: Weights, like: Weights) -> Array:
-    """One vector, in the order and type of `like`."""
+    """Return the arrays as one vector, in the order and type of `like`."""
     dtype = np.result_type(*like.values())
     return np.concatenate([arrays[name].ravel() for name in like], dtype=dtype)
 
 
 def unpack(vector: Array, like: Weights) -> dict[str, Array]:
-    """Views of the vector, with the names and shapes of `like`."""
+    """Return views of the vector, with the names and shapes of `like`."""
     arrays, start = {}, 0
     for name, array in like.items():
         arrays[name] = vector[start : start + array.size].reshape(array.shape)

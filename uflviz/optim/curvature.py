@@ -52,7 +52,7 @@ class Covariance:
         bias_curvature: Array | None = None,
         mean: Array | None = None,
     ) -> Callable[[Array, Array], tuple[Array, Array]]:
-        """Turns dW (units, inputs) and db into a Newton step, given a curvature for each unit.
+        """Return a function from dW and db to a Newton step, given a curvature for each unit.
 
         `damping`, in typical variances, keeps steps short in directions that the data hardly
         has. `mean` may give each unit its own centre: the mean of the inputs that it responds to.
@@ -76,7 +76,7 @@ class Covariance:
     def inverse_without_bias(
         self, curvature: Array, decay: float, damping: float
     ) -> Callable[[Array], Array]:
-        """The same for a layer with no bias, where the mean is one more stiff direction."""
+        """Return the same for a layer with no bias, where the mean is one more stiff direction."""
         centred = self.inverse(curvature, decay, damping)
         nothing = np.zeros_like(curvature)
         along = centred(np.tile(self.mean, (len(curvature), 1)), nothing)[0]
@@ -113,11 +113,11 @@ def total_variance(x: Array) -> float:
 
 
 def subsample(x: Array, rows: int) -> Array:
-    """About `rows` rows, from all parts of x."""
+    """Return about `rows` rows, from all parts of x."""
     return x[:: max(1, len(x) // rows) | 1]
 
 
 def _steadied(curvature: Array) -> Array:
-    """A saturated unit has almost no curvature, and must not be sent far on that account."""
+    """Return the curvatures plus their mean, or a saturated unit would take a huge step."""
     steadied: Array = curvature + curvature.mean() + _TINY
     return steadied

@@ -40,6 +40,7 @@ class Comparison:
 
 
 def compare_gradients(problem: Problem) -> Comparison:
+    """Return the problem's gradient beside its central differences."""
     like = problem.weights
     theta = pack(like, like)
 

@@ -27,7 +27,7 @@ class Trial(Generic[T]):
 def strong_wolfe(
     evaluate: Callable[[float], Trial[T]], start: Trial[T], step: float, resolution: float
 ) -> Trial[T]:
-    """An acceptable trial, or else the lowest one found, which may be `start`.
+    """Return an acceptable trial, or else the lowest one found, which may be `start`.
 
     `resolution` is the least change of the value that rounding lets us see.
     """
@@ -56,7 +56,7 @@ def strong_wolfe(
 
 
 def _cubic_minimum(a: Trial[T], b: Trial[T], least: float, most: float) -> float:
-    """Where the cubic through two trials is lowest, kept within [least, most]."""
+    """Return where the cubic through two trials is lowest, kept within [least, most]."""
     if a.step != b.step:
         u = a.slope + b.slope - 3 * (a.value - b.value) / (a.step - b.step)
         square = u * u - a.slope * b.slope

@@ -46,8 +46,8 @@ class Adam:
         g *= rate * first / second
 
 
-def flush_tiny(array: Array) -> None:
-    """Round entries under about 1e-19 to zero, in float32. Call it every hundred updates or so.
+def flush_tiny_in_place(array: Array) -> None:
+    """Round float32 entries under about 1e-19 to zero. Call it every hundred updates or so.
 
     What only decays ends among the denormal numbers, where arithmetic is many times slower.
     """

@@ -21,7 +21,7 @@ BATCH = Setting(
 
 
 def batch_rows(task: Task, size: int) -> Iterator[Array]:
-    """The rows of each mini-batch, endlessly, from the task's iteration on.
+    """Yield the rows of each mini-batch, endlessly, from the task's iteration on.
 
     Every epoch is shuffled anew. A batch that an epoch cannot fill is filled from the next, so
     all batches have min(size, examples) rows.

@@ -30,7 +30,7 @@ from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, Task, Update
 from uflviz.training.state import Metrics
 
-Batch = tuple[Array, ...]  # arrays with a row an example: the inputs, then any labels
+Batch = tuple[Array, ...]  # arrays with a row for each example: the inputs, then any labels
 
 SUBSAMPLE = 600  # rows that are enough to estimate means and curvatures
 _FEWEST_ITERATIONS = 20  # before a cost can be good enough, so that a new setting is felt
@@ -40,25 +40,29 @@ _LARGE = 2e8  # examples times weights
 
 
 class Descent(Stage):
-    """Say what the cost is, and get SGD, Adam, or L-BFGS on a growing sample of a large set."""
+    """A stage that trains by SGD, Adam or L-BFGS. A subclass gives the cost and its gradient.
 
-    tolerance = 1e-7
+    On a large set, L-BFGS starts with a sample, which grows until it holds every example.
+    """
+
+    tolerance = 1e-7  # L-BFGS ends when an iteration lowers the cost by less than this share
     sample_tolerance = 1e-3  # any slower fall of the cost would only fit the sample's noise
     large_tolerance = 0.0  # a looser one for a large problem
     worth_growing = _LARGE  # above this many examples times weights, it starts with a sample
     patience = 10  # iterations over which L-BFGS judges its progress
     rate = RATE
-    carries_over = False  # so a slider is answered from a small sample, and without old momentum
+    carries_over = False  # so that L-BFGS answers a change of settings from a small sample
 
     @abstractmethod
     def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
-        """In the type of its arguments: float32 for training, float64 for the gradient check."""
+        """Return the cost in the arguments' type: float32, or float64 in the gradient check."""
 
     def batch(self, task: Task) -> Batch:
+        """Return all the training examples, with any labels."""
         return (task.x,)
 
     def perturbed(self, batch: Batch, task: Task, rng: np.random.Generator) -> Batch:
-        """A mini-batch with any noise drawn, as `cost` takes it."""
+        """Return a mini-batch with any noise drawn, as `cost` takes it."""
         return batch
 
     def running_cost(
@@ -76,15 +80,15 @@ class Descent(Stage):
         return lambda weights: self.cost(weights, batch, task.settings)
 
     def good_enough(self, cost: Cost) -> bool:
-        """Whether L-BFGS should stop here, although the cost is still falling."""
+        """Return whether L-BFGS should stop here, although the cost is still falling."""
         return False
 
     def diagnostics(self, weights: Weights, task: Task) -> Metrics:
-        """Cheap metrics that are no part of the cost."""
+        """Return cheap metrics that are no part of the cost."""
         return {}
 
     def rule(self, task: Task) -> Rule:
-        """Return how mini-batches move the weights. By default the settings say it all."""
+        """Return how mini-batches move the weights. By default it follows the settings."""
         settings = task.settings
         optimiser = Adam() if settings[OPTIMISER] == "adam" else Sgd(settings[MOMENTUM])
         falling = settings[SCHEDULE] == "falling"
@@ -97,14 +101,15 @@ class Descent(Stage):
         return in_batches(settings)
 
     def work(self, task: Task) -> float:
-        """About how many operations an example takes."""
+        """Return about how many operations an example takes."""
         return 6 * sum(array.size for array in task.weights.values())
 
     def preconditioner(self, task: Task) -> Preconditioner | None:
+        """Return what estimates the inverse Hessian for L-BFGS, if anything does."""
         return None
 
     def warm_start(self, task: Task) -> Weights:
-        """Where to set out from, if a closed form gives better than the task's weights."""
+        """Return the weights to optimise from, which a closed form may first improve."""
         return task.weights
 
     def measure(self, task: Task) -> Metrics:
@@ -178,6 +183,7 @@ class Descent(Stage):
 
 
 def in_batches(settings: Settings) -> bool:
+    """Return whether the chosen optimiser learns from mini-batches."""
     return settings.values.get(OPTIMISER.name) in BATCHED
 
 

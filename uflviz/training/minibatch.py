@@ -12,7 +12,7 @@ from uflviz.arrays import Array, Weights
 from uflviz.layers.centring import Centre
 from uflviz.optim.blocks import equal_slices, map_blocks
 from uflviz.optim.cost import Gradient, unpack
-from uflviz.optim.updates import Adam, Sgd, flush_tiny
+from uflviz.optim.updates import Adam, Sgd, flush_tiny_in_place
 from uflviz.training.batches import BATCH, BatchOrder, batch_rows
 from uflviz.training.common_settings import ITERATIONS
 from uflviz.training.kinds import Choice, Linear, Log, Switch
@@ -79,7 +79,10 @@ def optimiser_settings(
     iterations: int | None,
     batch: int = 100,
 ) -> tuple[Setting[Any], ...]:
-    """Each optimiser brings its own rate and number of iterations. None rules out L-BFGS."""
+    """Return the settings of `Descent`, in which each optimiser has its own rate and budget.
+
+    `batches` is the budget of Adam and SGD, and `iterations` that of L-BFGS, which None rules out.
+    """
     rates = {"lbfgs": adam_rate, "adam": adam_rate, "sgd": sgd_rate}
     counts = {"lbfgs": iterations or batches, "adam": batches, "sgd": batches}
 
@@ -122,7 +125,7 @@ class MiniBatch(NamedTuple):
 
 @dataclass(frozen=True)
 class Estimate:
-    """What a mini-batch says. The driver changes none of these arrays."""
+    """The gradient that a mini-batch gives. The driver changes none of these arrays."""
 
     gradient: Weights  # of the ordinary weights; they move against it
     metrics: Metrics = field(default_factory=dict)  # a step reports their means
@@ -222,7 +225,7 @@ def _descend_in_place(
         weights[centre.b][...] += offset - centre.bias_offset(weights)
     if count % 50 == 0 and state.first_moment.dtype == np.float32:
         for array in (*weights.values(), state.first_moment, state.second_moment):
-            flush_tiny(array)
+            flush_tiny_in_place(array)
     return state._replace(count=np.array(count), means=means)
 
 

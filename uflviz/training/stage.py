@@ -55,12 +55,12 @@ class Task:
         return self.iteration == self.budget.start
 
     def rng(self, purpose: str, *counters: int) -> np.random.Generator:
-        """The same purpose and counters give the same numbers, so no random state is stored."""
+        """Return a generator that the arguments determine, so no random state need be stored."""
         entropy = [*self.seed, zlib.crc32(purpose.encode()), *counters]
         return np.random.Generator(np.random.SFC64(entropy))
 
     def once(self, name: str, compute: Callable[[], T]) -> T:
-        """Keep what depends only on `x` across changes of settings."""
+        """Return `compute()`, cached across changes of settings. It must depend only on `x`."""
         if name not in self.cache:
             self.cache[name] = compute()
         return cast(T, self.cache[name])
@@ -79,7 +79,7 @@ class Update:
 
 
 class Stage(ABC):
-    """Holds nothing that changes: all of that is in the task and the updates."""
+    """How one set of weights is trained. All that changes is in the task and the updates."""
 
     name: str
     terms: Sequence[Term]
@@ -90,16 +90,18 @@ class Stage(ABC):
         return True
 
     def reads(self, setting: str) -> bool:
-        """Whether a change of this live setting concerns the stage."""
+        """Return whether a change of this live setting concerns the stage."""
         return True
 
     def iterations(self, settings: Settings) -> int:
+        """Return the length of the stage's budget."""
         return settings[ITERATIONS]
 
     def validate(self, data: Dataset, settings: Settings) -> None:  # noqa: B027
         """Raise InputError, before any training, if the settings do not suit the data."""
 
     def inputs(self, data: Dataset, below: Model | None, settings: Settings) -> Array:
+        """Return the rows that the stage learns from."""
         return data.train.x if below is None else below.encode(data.train.x)
 
     def judged_on(self, data: Dataset, settings: Settings) -> tuple[str, Split]:
@@ -108,18 +110,18 @@ class Stage(ABC):
 
     @abstractmethod
     def initial(self, task: Task) -> Weights:
-        """The weights to start from."""
+        """Return the weights to start from."""
 
     @abstractmethod
     def measure(self, task: Task) -> Metrics:
-        """The metrics of the task's weights, before any step."""
+        """Return the metrics of the task's weights, before any step."""
 
     @abstractmethod
     def steps(self, task: Task) -> Iterator[Update]:
-        """Go on from the task's weights, carry and iteration, as far as its budget."""
+        """Yield updates from the task's weights and optimiser state, until its budget ends."""
 
     def revive(self, task: Task) -> Weights:
-        """The weights to go on from when a live setting has changed."""
+        """Return the weights to go on from when a live setting has changed."""
         return task.weights
 
     def target_activity(self, settings: Settings) -> float | None:
@@ -127,17 +129,17 @@ class Stage(ABC):
         return None
 
     def results(self, task: Task) -> Metrics:
-        """Final figures, such as test accuracy. Their time is not training time."""
+        """Return final figures, such as test accuracy. Their time is not training time."""
         return {}
 
     @abstractmethod
     def model(
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
     ) -> Model:
-        """All that has been learned up to and including this stage."""
+        """Return all that has been learned up to and including this stage."""
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
-        """Small instances of whatever is smooth here, for the gradient check."""
+        """Return small instances of the stage's smooth costs, for the gradient check."""
         return []
 
 
@@ -156,7 +158,7 @@ class BorrowsFilters(Stage):
 def model_of(
     stages: Sequence[Stage], weights: Sequence[Weights], settings: Settings, layout: Layout
 ) -> Model | None:
-    """The model after as many stages as there are weights for."""
+    """Return the model after as many stages as there are weights for."""
     model = None
     for stage, own in zip(stages, weights, strict=False):
         model = stage.model(own, settings, layout, model)

@@ -13,16 +13,16 @@ Metrics = Mapping[str, float]
 
 @dataclass(frozen=True)
 class Event:
-    """Something that a replay must repeat. Each makes the optimiser start cold."""
+    """Something that a replay must repeat. L-BFGS forgets its curvature pairs at each."""
 
     step: int  # of the last state before it
     changes: Mapping[str, Any]  # empty when training only went on from a stored state
-    resumed: bool = False  # a new generator set out from that state, with nothing cached
+    resumed: bool = False  # a new generator began at that state, with nothing cached
 
 
 @dataclass(frozen=True, repr=False)
 class State:
-    """Never changes. Its random state is (seed, stage, iteration): see `Task.rng`."""
+    """One step of a run, which never changes. It needs no random state: see `Task.rng`."""
 
     settings: Settings
     weights: tuple[Weights, ...]  # an entry for each stage begun; the last is being trained
