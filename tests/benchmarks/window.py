@@ -52,6 +52,13 @@ def job_window_tour():
         yield Result(action, seconds, note=f"longest stall {1000 * stall:.0f} ms")
 
 
+def job_window_open():
+    from harness import Result
+
+    for action, (_, stall) in watch(every_card)["tour"].items():
+        yield Result(f"longest stall, {action}", stall)
+
+
 def job_window_big():
     from harness import Result
 
@@ -159,6 +166,27 @@ def tour(window, seen):
     yield from note("switch to dark", window.dark.trigger)
     yield from note("open Sweep", partial(tabs.show_tab, "Sweep"))
     yield from note("sweep 5 × 5", tabs.panels["Sweep"].start)
+
+
+def every_card(window, seen):
+    """Click each card, and watch its first half second."""
+    for name, card in window.gallery.cards.items():
+        yield from acted(seen, f"opening {name}", card.click, lambda: window.session.is_open)
+        yield from acted(seen, f"leaving {name}", window.back.trigger)
+    yield from acted(seen, "opening again", card.click, lambda: window.session.is_open)
+    for name in ("presenting", "ending the presentation"):
+        yield from acted(seen, name, window.present.trigger)
+
+
+def acted(seen, name, action, ready=lambda: True):
+    """Note the longest stall from an action until half a second after it has had its effect."""
+    began = now()
+    action()
+    blocked = now() - began
+    _, before = yield from waiting(lambda: not ready())
+    until = now() + 0.5
+    _, after = yield from waiting(lambda: now() < until)
+    seen.setdefault("tour", {})[name] = (now() - began, max(blocked, before, after))
 
 
 def every_panel(window, seen):

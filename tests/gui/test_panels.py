@@ -65,7 +65,7 @@ def test_the_classifier_reads_the_pad_and_opens_a_cell(ui):
     draw_a_one(ui, panel.pad)
     assert panel.guesses[0][0].text().startswith("1 ")
     ui.click(panel.matrix, panel.matrix.area(4, 9).center())
-    title = f"{panel.confusion.counts[4, 9]} of class 4 taken for 9"
+    title = f"{panel.confusion.counts[4, 9]} of class 4 classified as 9"
     assert panel.examples.picture.accessibleName() == title
 
 
@@ -129,10 +129,11 @@ def test_presenting_fills_the_screen_with_any_tab_the_curves_and_the_live_slider
     ui.open()
     analysis = ui.tab("Analysis")
     ui.window.present.trigger()
+    ui.settle()
     controls = ui.bench.settings.controls
     assert [name for name in controls if controls[name].isVisible()] == ["beta", "lambda", "rho"]
     assert ui.window.isFullScreen() and analysis.isVisible() and ui.bench.curves.chart.isVisible()
-    assert ui.bench.curves.values["cost"].font().pixelSize() > 17
+    ui.until(lambda: ui.bench.curves.values["cost"].font().pixelSize() > 17)
     assert ui.tab("Explain").isVisible()
     ui.qtbot.keyClick(ui.window, Qt.Key.Key_Escape)
     assert not ui.window.isFullScreen() and ui.window.menus.isVisible()

@@ -37,7 +37,7 @@ def test_the_inspector_shows_the_units_own_things(edges):
     assert np.array_equal(items["Unit 8"].pictures[0], edges.filters[7])
     decoder = items["Decoder"].pictures.ravel()
     assert np.corrcoef(decoder, edges.state.weights[0]["W2"][:, 7])[0, 1] > 0.99
-    strongest = edges.encode(items["Excited most by"].pictures)[:, 7]
+    strongest = edges.encode(items["Responds most to"].pictures)[:, 7]
     assert strongest.min() > np.quantile(edges.encode(edges.dataset.train.x)[:, 7], 0.98)
     life = items[f"Its filter from iteration 0 to {edges.state.step}"].pictures
     assert np.corrcoef(life[-1].ravel(), edges.filters[7].ravel())[0, 1] > 0.999

@@ -82,8 +82,8 @@ def units_page(scene: Scene, probe: Probe) -> Page:
         for i in range(len(dead))
     ]
     caption = (
-        "Activity is the mean size of a unit's response. Its twin is the unit most like it, and "
-        "likeness their correlation."
+        "Activity is the mean size of a unit's response. Its twin is the unit whose filter is "
+        "most similar, and likeness is the correlation of the two."
     ) + " Angles are in degrees and lengths in pixels." * scene.layout.patches
     return Page(caption, [[Table("Units", ("unit", "state", "twin", *numbers), rows)]])
 

@@ -100,7 +100,7 @@ def _responses(scene: Scene, unit: int) -> list[Item]:
     best = scene.sample[np.argsort(-activations)[: _BEST[scene.layout.kind]]]
     return [
         Chart(title, "activation", "examples", bars, log_y=True, marker=target),
-        scene.tiles("Excited most by", scene.data.train.x[best]),
+        scene.tiles("Responds most to", scene.data.train.x[best]),
         *_in_a_photo(scene, unit, best),
     ]
 
@@ -125,7 +125,7 @@ def _in_a_photo(scene: Scene, unit: int, best: Array) -> list[Tiles]:
         marked[top : top + height, left : left + width] = inside
     reach = float(np.quantile(np.abs(response[::4, ::4]), 0.98))
     return [
-        Tiles("Where they lie", marked[None], (-1, 1)),
+        Tiles("Where those patches are", marked[None], (-1, 1)),
         Tiles("Its response", np.abs(response)[None], (0, reach)),
     ]
 

@@ -20,7 +20,7 @@ from uflviz.training.state import Event, State
 from uflviz.training.steering import Steering
 
 _BLOWN_UP = (
-    "The numbers blew up, so training stopped at the last finite weights. "
+    "The numbers overflowed, so training stopped at the last finite weights. "
     "Bring the settings back toward their defaults."
 )
 _HUGE = 1e12  # no useful weight is this large, and its square still fits float32

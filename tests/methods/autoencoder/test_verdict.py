@@ -24,9 +24,9 @@ def mended(run, words):
     [
         ({"lambda": 0.5}, "lambda is too high"),
         ({"lambda": 1e-6, "iterations": 400}, "lambda is too low"),
-        ({"beta": 0}, "Beta is too low"),
-        ({"rho": 0.001}, "Rho is too low"),
-        ({"rho": 0.5}, "Rho is too high"),
+        ({"beta": 0}, "beta is too low"),
+        ({"rho": 0.001}, "rho is too low"),
+        ({"rho": 0.5}, "rho is too high"),
         ({"iterations": 8}, "still improving"),
     ],
 )

@@ -132,7 +132,7 @@ def test_neither_resuming_nor_threads_change_a_bit(persistent, monkeypatch, tmp_
 def test_a_blow_up_is_said_and_dragging_back_recovers(trained, wild):
     run = trained.copy()
     run.steer(**wild)
-    with pytest.raises(TrainingError, match="blew up"):
+    with pytest.raises(TrainingError, match="grew too large"):
         run.train()
     assert np.abs(run.filters).max() < 40
     run.steer(**{name: trained.settings.values[name] for name in wild})

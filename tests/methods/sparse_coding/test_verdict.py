@@ -19,10 +19,10 @@ def followed(run, words):
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
-        ({"lambda_": 0.002}, "Lambda is too low"),
-        ({"lambda_": 3}, "Lambda is too high"),
+        ({"lambda_": 0.002}, "lambda is too low"),
+        ({"lambda_": 3}, "lambda is too high"),
         ({"preset": "cauchy", "sigma": 3}, "Sigma is too high"),
-        ({"preset": "exercise", "gamma": 1, **MAP}, "Gamma is too high"),
+        ({"preset": "exercise", "gamma": 1, **MAP}, "gamma is too high"),
     ],
 )
 def test_the_advice_brings_back_the_edges(fault, words):

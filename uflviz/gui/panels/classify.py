@@ -84,7 +84,7 @@ class ClassifyPanel(Panel):
         if self.confusion is None:
             return
         rows = self.confusion.examples(*cell) if cell else self.confusion.mistakes()
-        what = f"of class {names[cell[0]]} taken for {names[cell[1]]}" if cell else "mistakes"
+        what = f"of class {names[cell[0]]} classified as {names[cell[1]]}" if cell else "mistakes"
         count, columns = _GRIDS[scene.layout.kind]
         shown = np.full((count, scene.layout.pixels), scene.limits[0], np.float32)
         shown[: len(rows)] = _judged_on(scene)[1].x[rows[:count]]
@@ -115,7 +115,7 @@ def _confusion(scene: Scene) -> Confusion | str:
     try:
         return Confusion.of(scene.model, _judged_on(scene)[1])
     except InputError:
-        return "The features come first. This panel fills in when the classifier's stage begins."
+        return "The features are learned first. This tab fills in when the classifier is trained."
 
 
 def _read(scene: Scene, ink: Array) -> Array:

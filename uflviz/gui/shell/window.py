@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMargins, QSize, Qt
+from PySide6.QtCore import QMargins, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QCloseEvent,
     QContextMenuEvent,
@@ -249,7 +249,7 @@ class Window(QMainWindow):
         self.menus.setHidden(presenting)
         self._status.hint.setText("" if presenting else HINT)
         self.workbench.present(presenting)
-        self._restyle()
+        QTimer.singleShot(30, self, self._restyle)  # in a frame of its own, or the window stalls
         self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
 
     def _restyle(self) -> None:

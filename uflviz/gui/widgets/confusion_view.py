@@ -21,9 +21,7 @@ class ConfusionView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        help = (
-            "A row for each true class and a column for each answer. Choose a cell to see inside."
-        )
+        help = "A row for each true class and a column for each answer. Click a cell to open it."
         described(self, "Confusion matrix", help)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.counts: Array = np.zeros((0, 0), int)
@@ -69,7 +67,7 @@ class ConfusionView(QWidget):
         painter.setFont(font)
         painter.setPen(QColor(theme.colours().muted))
         length = side * len(self.counts)
-        painter.drawText(QRectF(_MARGIN, 0, length, _TITLE), _CENTRE, "taken for")
+        painter.drawText(QRectF(_MARGIN, 0, length, _TITLE), _CENTRE, "classified as")
         painter.rotate(-90)
         painter.drawText(QRectF(-_MARGIN - length, 0, length, _TITLE), _CENTRE, "true class")
         painter.rotate(90)

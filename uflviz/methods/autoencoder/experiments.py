@@ -20,7 +20,14 @@ from uflviz.methods.autoencoder.views import JACOBIAN
 from uflviz.optim.curvature import total_variance
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, LAMBDA, PATCH
 from uflviz.training.corruption import CORRUPTION, NOISE, noise_at
-from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
+from uflviz.training.experiment import (
+    Capability,
+    Experiment,
+    Explanation,
+    Lesson,
+    Preset,
+    Suggestion,
+)
 from uflviz.training.kinds import Choice
 from uflviz.training.minibatch import optimiser_settings
 from uflviz.training.reconstruction import RECONSTRUCTIONS, reconstruction_verdict
@@ -30,7 +37,9 @@ INPUTS = Setting(
     "inputs",
     Choice(("whitened", "unwhitened", "colour", "digits")),
     "whitened",
-    "Whitened patches give fine edges, unwhitened coarse ones, colour adds hues, digits strokes.",
+    "Whitened patches give fine edges, and unwhitened ones give coarse edges. Colour "
+    "patches add colours, and digits give pen strokes.",
+    label="Kind of input",
 )
 
 
@@ -75,7 +84,7 @@ def stages(settings: Settings) -> list[SparseAutoencoder]:
 SPARSE = Experiment(
     name="sparse-autoencoder",
     title="Sparse autoencoder",
-    summary="Keep each unit inactive most of the time, and its filter becomes an edge detector.",
+    summary="Keep each unit inactive most of the time, and the filters become edge detectors.",
     order=10,
     settings=(
         BETA,
@@ -88,10 +97,10 @@ SPARSE = Experiment(
         *optimiser_settings("lbfgs", adam_rate=1e-2, sgd_rate=1.0, batches=20_000, iterations=400),
     ),
     presets=(
-        Preset("exercise", "25 units on 10,000 whitened patches of 8 × 8"),
+        Preset("exercise", "The UFLDL exercise: photo patches"),
         Preset(
             "digits",
-            "196 units on 10,000 MNIST digits",
+            "196 units on MNIST digits",
             (
                 INPUTS.at("digits"),
                 PATCH.at(0),
@@ -103,7 +112,7 @@ SPARSE = Experiment(
         ),
         Preset(
             "colour",
-            "400 units and a linear decoder, on ZCA-whitened colour patches",
+            "Colour patches, with a linear decoder",
             (
                 INPUTS.at("colour"),
                 HIDDEN.at(400),
@@ -123,36 +132,62 @@ SPARSE = Experiment(
     matlab=AutoencoderFormat(),
     assignments=ASSIGNMENTS,
     explanation=Explanation(
-        idea="The network must rebuild each patch from its hidden units, while each unit is active "
-        "only a share ρ of the time. Each patch must then be made of very few units, and for "
-        "photos, edges do that best. Each tile is the input that excites its unit most.",
-        look_for="Noise turns into edges, each with its own place and angle, like the simple cells "
-        "of the visual cortex. Drag β to 0 and they dissolve; raise λ and units die.",
+        idea="The network learns to reconstruct each patch from its hidden units. A penalty "
+        "keeps each unit's average activity near a small value ρ, so only a few units can "
+        "describe any one patch. For photos, the features that do this best are edges. Each "
+        "tile shows the input that activates its unit most.",
+        look_for="The filters start as noise and become edges, each with its own position and "
+        "angle, like the simple cells of the visual cortex. If you drag β to 0, the edges "
+        "disappear. If you raise λ, the weights of some units shrink to zero.",
         source="Ng, Sparse Autoencoder, CS294A lecture notes, and the UFLDL tutorial's exercises "
         "Sparse Autoencoder, Vectorization and Learning Color Features.",
     ),
     lessons=(
         Lesson(
-            "What if nothing asks for sparsity?",
+            "What happens without the sparsity penalty?",
             "The cost ends lower, but hardly any filter is an edge. Any mixture of the leading "
-            "principal components reconstructs equally well, so the units do not specialise.",
+            "principal components reconstructs equally well, so nothing makes the units learn "
+            "separate features.",
             {"beta": 0},
             lambda seen, sparse: (
                 seen["edge_detectors"] <= 5 < 20 <= sparse["edge_detectors"]
                 and seen["cost"] < sparse["cost"]
             ),
             contrast={},
+            evidence={"edge_detectors": "Edge detectors", "cost": "Final cost"},
+            predictions=(
+                "Most filters still become edges.",
+                "Hardly any filter becomes an edge.",
+                "The network cannot learn to reconstruct.",
+            ),
+            right=1,
         ),
         Lesson(
-            "Why whiten?",
-            "In raw photos, slow changes of brightness hold most of the variance, so the filters "
-            "are broad and blurred. Whitening evens out the scales, and fine edges count too.",
+            "How do the filters change if the photos are not whitened?",
+            "They become broad and blurred. In raw photos, slow changes of brightness hold most "
+            "of the variance. Whitening gives every scale the same variance, so that fine "
+            "edges matter too.",
             {"inputs": "unwhitened"},
             lambda seen, white: seen["smoothness"] > white["smoothness"] + 0.02,
             contrast={},
+            evidence={"smoothness": "Smoothness of the filters"},
+            predictions=(
+                "They become broader and smoother.",
+                "They become finer and sharper.",
+                "They stay the same.",
+            ),
+            right=0,
         ),
     ),
     contender={},
+    group="Autoencoders",
+    exercise="UFLDL: Sparse Autoencoder",
+    suggestions=(
+        Suggestion(
+            "Drag β to 0", {"beta": 0}, "Remove the sparsity penalty, and watch the filters."
+        ),
+        Suggestion("Put β back to 3", {"beta": 3}, "Restore the sparsity penalty."),
+    ),
 )
 
 _BRIEF_DENOISING = {"hidden": 196, "iterations": 900}
@@ -160,7 +195,7 @@ _BRIEF_DENOISING = {"hidden": 196, "iterations": 900}
 DENOISING = Experiment(
     name="denoising-autoencoder",
     title="Denoising autoencoder",
-    summary="Restore digits from corrupted copies, and the filters become blobs and strokes.",
+    summary="Learn to restore corrupted digits, and the filters become pen strokes.",
     order=20,
     settings=(
         noise_at(0.5),
@@ -174,11 +209,11 @@ DENOISING = Experiment(
         ),
     ),
     presets=(
-        Preset("masking", "Half of the pixels are blanked"),
-        Preset("gaussian", "Gaussian noise of deviation 0.5", (CORRUPTION.at("gaussian"),)),
+        Preset("masking", "Half of the pixels set to 0"),
+        Preset("gaussian", "Gaussian noise on every pixel", (CORRUPTION.at("gaussian"),)),
         Preset(
             "salt-and-pepper",
-            "A quarter of the pixels are set to black or white",
+            "Salt-and-pepper noise",
             (CORRUPTION.at("salt-and-pepper"), NOISE.at(0.25)),
         ),
     ),
@@ -189,37 +224,62 @@ DENOISING = Experiment(
     verdict=reconstruction_verdict,
     matlab=AutoencoderFormat(),
     explanation=Explanation(
-        idea="The autoencoder sees a corrupted digit, and is scored against the clean one. Copying "
-        "pixels no longer works: to fill in a missing pixel, a unit must know which pixels go "
-        "together. There is no other penalty: neither sparsity nor weight decay.",
-        look_for="Drag the noise to 0, and the filters turn grainy. At 0.5 they are strokes and "
-        "blobs, and toward 0.9 they grow into whole digits.",
+        idea="The autoencoder is given a corrupted digit, and its output is compared with the "
+        "clean one. Copying the input is then not enough. To fill in a missing pixel, the "
+        "units must learn which pixels occur together. There is no sparsity penalty and no "
+        "weight decay.",
+        look_for="With a noise level of 0, the filters are noisy. At 0.5 they are strokes and "
+        "spots, and near 0.9 they grow into whole digits.",
         source="Vincent, Larochelle, Bengio and Manzagol, Extracting and Composing Robust Features "
         "with Denoising Autoencoders, ICML 2008.",
     ),
     lessons=(
         Lesson(
-            "What if there is no noise?",
-            "The digits are copied almost perfectly, yet the filters are grainy: with nothing to "
-            "repair, any code that keeps the pixels will do.",
+            "What does the autoencoder learn if there is no noise?",
+            "It copies the digits almost perfectly, but its filters are noisy. With nothing to "
+            "repair, any code that preserves the pixels is good enough.",
             _BRIEF_DENOISING | {"noise": 0},
             lambda seen, noisy: (
                 seen["smoothness"] < noisy["smoothness"] - 0.05 and seen["cost"] < noisy["cost"]
             ),
             contrast=_BRIEF_DENOISING,
             slow=True,
+            evidence={"smoothness": "Smoothness of the filters", "cost": "Final cost"},
+            predictions=(
+                "It has a lower cost, and cleaner filters.",
+                "It has a lower cost, but noisier filters.",
+                "It has a higher cost.",
+            ),
+            right=1,
         ),
         Lesson(
-            "What if almost everything is hidden?",
-            "From a tenth of the pixels only the rough shape can be guessed, so the filters grow "
-            "into broad parts of digits, and the restored digits blur.",
+            "What happens if 90% of the pixels are hidden?",
+            "A tenth of the pixels shows only the rough shape of a digit. So the filters grow "
+            "into broad parts of digits, and the restored digits are blurred.",
             _BRIEF_DENOISING | {"noise": 0.9},
             lambda seen, mild: (
                 seen["smoothness"] > mild["smoothness"] and seen["cost"] > mild["cost"]
             ),
             contrast=_BRIEF_DENOISING | {"noise": 0.2},
             slow=True,
+            evidence={"smoothness": "Smoothness of the filters", "cost": "Final cost"},
+            predictions=(
+                "The filters shrink to single pixels.",
+                "The filters stay random.",
+                "The filters become larger and smoother.",
+            ),
+            right=2,
         ),
+    ),
+    group="Autoencoders",
+    exercise="Vincent and others, 2008",
+    suggestions=(
+        Suggestion(
+            "Drag the noise to 0.9",
+            {"noise": 0.9},
+            "Corrupt nearly the whole input, and watch the filters grow.",
+        ),
+        Suggestion("Drag the noise to 0", {"noise": 0}, "Remove the noise, and watch the filters."),
     ),
 )
 
@@ -239,7 +299,7 @@ CONTRACTIVE = Experiment(
             "sgd", adam_rate=2e-2, sgd_rate=1.0, batches=1800, iterations=200, batch=200
         ),
     ),
-    presets=(Preset("digits", "256 tied units on MNIST"),),
+    presets=(Preset("digits", "256 units on MNIST digits"),),
     recipe=lambda settings: Recipe("digits", "unit", settings[PATCH], settings[EXAMPLES]),
     stages=lambda settings: [ContractiveAutoencoder(settings[HIDDEN])],
     capabilities=frozenset({Capability.RECONSTRUCTS}),
@@ -247,19 +307,21 @@ CONTRACTIVE = Experiment(
     verdict=contractive_verdict,
     matlab=AutoencoderFormat(),
     explanation=Explanation(
-        idea="The Jacobian says how much each unit moves when each pixel does. Its squared norm is "
-        "added to the cost, which favours codes that ignore the input, while the reconstruction "
-        "needs codes that tell digits apart. They stay sensitive only where the data varies.",
-        look_for="As the weight rises, the Jacobian's norm falls, more units sit at 0 or 1, and "
-        "fewer singular values matter. The leading directions bend and shift the digit.",
+        idea="The Jacobian measures how much each unit changes when each pixel changes. Its "
+        "squared norm is added to the cost, which makes the code less sensitive to the "
+        "input. But the reconstruction needs a code that tells digits apart. So the code "
+        "stays sensitive only in the directions in which the data varies.",
+        look_for="As λ rises, the norm of the Jacobian falls, and more units stay near 0 or 1. The "
+        "Analysis tab shows the directions to which the code is most sensitive: they bend "
+        "and shift the digit.",
         source="Rifai, Vincent, Muller, Glorot and Bengio, Contractive Auto-Encoders: Explicit "
         "Invariance During Feature Extraction, ICML 2011.",
     ),
     lessons=(
         Lesson(
-            "What does the penalty do?",
-            "Without it the reconstructions are closer, but the code is far more sensitive to the "
-            "input, and the filters are grainier.",
+            "What changes without the contraction penalty?",
+            "The code is much more sensitive to the input, and the filters are noisier. In "
+            "return, the reconstructions are closer to the input.",
             _BRIEF_CONTRACTIVE | {"contraction": 0},
             lambda seen, held: (
                 seen["jacobian_norm"] > 1.5 * held["jacobian_norm"]
@@ -267,16 +329,41 @@ CONTRACTIVE = Experiment(
             ),
             contrast=_BRIEF_CONTRACTIVE,
             slow=True,
+            evidence={
+                "jacobian_norm": "Norm of the Jacobian",
+                "smoothness": "Smoothness of the filters",
+            },
+            predictions=(
+                "The code is more sensitive to the input.",
+                "The code is less sensitive to the input.",
+                "Nothing changes.",
+            ),
+            right=0,
+            curve="jacobian_norm",
         ),
         Lesson(
-            "How does a unit become insensitive?",
-            "By saturating: where a sigmoid is flat, its row of the Jacobian vanishes. A heavy "
-            "penalty leaves many more units at 0 or 1.",
+            "How does a unit become insensitive to its input?",
+            "It saturates. Where a sigmoid is flat, the unit's row of the Jacobian is near "
+            "zero. A heavy penalty leaves many more units near 0 or 1.",
             _BRIEF_CONTRACTIVE | {"contraction": 1},
             lambda seen, free: seen["saturated"] > free["saturated"] + 0.2,
             contrast=_BRIEF_CONTRACTIVE | {"contraction": 0},
             slow=True,
+            evidence={"saturated": "Share of activations near 0 or 1"},
+            predictions=("Its activation stays near 0.5.", "Its activation stays near 0 or 1."),
+            right=1,
+            curve="saturated",
         ),
+    ),
+    group="Autoencoders",
+    exercise="Rifai and others, 2011",
+    suggestions=(
+        Suggestion(
+            "Drag λ to 5",
+            {"contraction": 5},
+            "Raise the penalty, and watch the filters and the reconstruction.",
+        ),
+        Suggestion("Drag λ to 0", {"contraction": 0}, "Remove the penalty, and watch the filters."),
     ),
 )
 

@@ -36,7 +36,9 @@ def _sparse_diagnosis(scene: Scene, expects_edges: bool) -> Diagnosis:
         return _why_no_edges(scene)
     if not expects_edges and is_poor(scene):
         more = min(0.3, 5 * scene.settings[RHO])
-        return "Rho is too low, so the units respond too weakly.", {RHO.name: more}
+        return "The target activity rho is too low, so the units respond too weakly.", {
+            RHO.name: more
+        }
     return "", {}
 
 
@@ -44,31 +46,31 @@ def _why_dead(scene: Scene) -> Diagnosis:
     if advice := restored(scene, RATE, if_above=True):
         return "The rate is too high, so the units saturate.", advice
     if advice := restored(scene, LAMBDA, if_above=True):
-        return "Weight decay shrinks their filters to nothing, so lambda is too high.", advice
+        return "The weight decay lambda is too high, so their filters shrink to zero.", advice
     if advice := restored(scene, RHO, if_above=False):
-        return "Rho is too low, so they may hardly respond at all.", advice
+        return "The target activity rho is too low, so they may hardly respond.", advice
     # A unit lives if it removes more error than its weights cost. The fewer do, the more must go.
     alive = 1 - scene.dead.mean()
     lower = scene.settings[LAMBDA] * (min(0.6, 1.5 * alive) if alive > 0.1 else 0.01)
-    cause = (
-        "For this data and this many units, lambda is too high: weight decay shrinks the filters."
-    )
+    cause = "For this data and this many units, the weight decay lambda is too high."
     return (cause, {LAMBDA.name: float(f"{lower:.1g}")}) if lower else ("", {})
 
 
 def _why_no_edges(scene: Scene) -> Diagnosis:
     if advice := restored(scene, BETA, if_above=False):
-        return "Beta is too low, so nothing makes the units sparse.", advice
+        return "The sparsity weight beta is too low, so the units are not sparse.", advice
     if advice := restored(scene, RHO, if_above=True):
-        return "Rho is too high, so the units are not sparse.", advice
+        return "The target activity rho is too high, so the units are not sparse.", advice
     if (scene.census.extent < EDGE_EXTENT).mean() > 1 / 3:
         higher = max(scene.settings.declared[LAMBDA.name].default, 10 * scene.settings[LAMBDA])
-        return "Many filters are single dots, so lambda is too low.", {LAMBDA.name: higher}
+        return "Many filters are dots, so the weight decay lambda is too low.", {
+            LAMBDA.name: higher
+        }
     ends = (replace(scene, state=state) for state in scene.snapshots if state.finished)
     if any(end.dead.mean() > MANY_DEAD for end in ends):  # a higher lambda was tried
         return "", {}
     advice = restored(scene, LAMBDA, if_above=False)
-    return "The filters are grainy, so lambda is too low." * bool(advice), advice
+    return "The filters are noisy, so the weight decay lambda is too low." * bool(advice), advice
 
 
 def contractive_verdict(scene: Scene) -> Verdict:

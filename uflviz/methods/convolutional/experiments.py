@@ -9,7 +9,14 @@ from uflviz.methods.convolutional.stage import KERNEL, POOL, Convolutional
 from uflviz.methods.convolutional.views import FEATURE_MAPS, KERNEL_BY_KERNEL, network
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, PATCH
 from uflviz.training.corruption import CORRUPTION, NOISE, noise_at
-from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
+from uflviz.training.experiment import (
+    Capability,
+    Experiment,
+    Explanation,
+    Lesson,
+    Preset,
+    Suggestion,
+)
 from uflviz.training.minibatch import optimiser_settings
 from uflviz.training.reconstruction import RECONSTRUCTIONS, reconstruction_verdict
 from uflviz.training.settings import Settings
@@ -30,7 +37,7 @@ def _condition(name: str, description: str, noise: float, pool: int) -> Preset:
 CONVOLUTIONAL = Experiment(
     name="convolutional-autoencoder",
     title="Convolutional autoencoder",
-    summary="Slide small kernels over each digit, and see what stops them from merely copying it.",
+    summary="Slide small kernels over each digit. Pooling makes them learn parts of strokes.",
     order=24,
     settings=(
         noise_at(0.3),
@@ -45,11 +52,11 @@ CONVOLUTIONAL = Experiment(
         ),
     ),
     presets=(
-        Preset("strokes", "Max-pooling of 3 × 3, and Gaussian noise"),
-        _condition("both", "Max-pooling of 2 × 2, and 30% masking noise", noise=0.3, pool=2),
+        Preset("strokes", "3 × 3 pooling, and Gaussian noise"),
+        _condition("both", "2 × 2 pooling, and masking noise", noise=0.3, pool=2),
         _condition("plain", "Neither noise nor pooling", noise=0.0, pool=1),
-        _condition("noise", "50% masking noise, and no pooling", noise=0.5, pool=1),
-        _condition("max-pooling", "Max-pooling of 2 × 2, and no noise", noise=0.0, pool=2),
+        _condition("noise", "Masking noise, and no pooling", noise=0.5, pool=1),
+        _condition("max-pooling", "2 × 2 pooling, and no noise", noise=0.0, pool=2),
     ),
     recipe=lambda settings: Recipe("digits", "unit", settings[PATCH], settings[EXAMPLES]),
     stages=lambda given: [Convolutional([LayerSize(given[HIDDEN], given[KERNEL], given[POOL])])],
@@ -60,31 +67,53 @@ CONVOLUTIONAL = Experiment(
     verdict=reconstruction_verdict,
     matlab=ConvolutionalFormat(),
     explanation=Explanation(
-        idea="Each kernel is applied at every place, and the decoder adds up the same kernels. The "
-        "maps hold many times more numbers than the picture, so copying is easy. Max-pooling keeps "
-        "one response in each block, and that response must also explain its neighbours.",
-        look_for="Compare the presets. Without pooling or noise the kernels are "
-        "specks that add up to a copy; with pooling they become pieces of strokes.",
+        idea="Each kernel is applied at every position of the picture, which gives a feature "
+        "map. The decoder adds up the same kernels. The maps hold many more numbers than "
+        "the picture, so the network could simply copy it. Max-pooling prevents that: it "
+        "keeps only one response in each block, and that response must reconstruct the "
+        "pixels around it.",
+        look_for="Compare the presets. Without pooling or noise, the kernels have no clear shape. "
+        "With pooling, they become parts of strokes.",
         source="Masci, Meier, Cireşan and Schmidhuber, Stacked Convolutional Auto-Encoders for "
         "Hierarchical Feature Extraction, ICANN 2011.",
     ),
     lessons=(
         Lesson(
-            "What does a plain convolutional autoencoder learn?",
-            "To copy. The error all but vanishes, and the kernels are specks with no shape.",
+            "What is learned with neither noise nor pooling?",
+            "The network learns to copy its input. The error falls almost to zero, and the "
+            "kernels have no clear shape.",
             _BRIEF | {"noise": 0, "pool": 1},
             lambda seen, both: seen["cost"] < both["cost"] / 5 and seen["smoothness"] < 0.2,
             contrast=_BRIEF,
             slow=True,
+            evidence={"cost": "Final cost", "smoothness": "Smoothness of the filters"},
+            predictions=(
+                "Strokes, with a high error.",
+                "Strokes, with a low error.",
+                "Shapeless kernels, with a very low error.",
+            ),
+            right=2,
         ),
         Lesson(
-            "What does a wider pool do?",
-            "With one response left in sixteen, each must draw a larger piece of the digit, so "
-            "the kernels are smoother.",
+            "How do larger pooling blocks change the kernels?",
+            "They become smoother. Only one response in sixteen is kept, so each must "
+            "reconstruct a larger part of the digit.",
             _BRIEF | {"noise": 0, "pool": 4},
             lambda seen, narrow: seen["smoothness"] > narrow["smoothness"] + 0.1,
             contrast=_BRIEF | {"noise": 0, "pool": 2},
             slow=True,
+            evidence={"smoothness": "Smoothness of the filters"},
+            predictions=("They become smoother.", "They become noisier."),
+            right=0,
+        ),
+    ),
+    group="Autoencoders",
+    exercise="Masci and others, 2011",
+    suggestions=(
+        Suggestion(
+            "Remove noise and pooling",
+            {"noise": 0, "pool": 1},
+            "Train again with nothing to prevent copying, and compare the kernels.",
         ),
     ),
 )

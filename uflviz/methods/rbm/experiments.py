@@ -264,6 +264,7 @@ RBM = Experiment(
                 "No. It is a much worse model.",
             ),
             right=1,
+            pictures=views.samples_from_noise,
             names=("plain CD-1", "centred persistent CD"),
         ),
         Lesson(

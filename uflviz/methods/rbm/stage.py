@@ -60,7 +60,7 @@ _SATURATED = (
     "Lower the rate or the momentum, and they will start again."
 )
 _BLOWN_UP = (
-    "The weights blew up, so training stopped at the last state before that. "
+    "The weights grew too large, so training stopped at the step before. "
     "Lower the rate, the momentum or the weight decay."
 )
 

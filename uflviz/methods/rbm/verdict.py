@@ -77,7 +77,7 @@ def _remedy(scene: Scene, results: Mapping[str, float]) -> Remedy:
         words = f"It fits the training examples {gap:.1f} nats better, so it has memorised them."
         if settings[DECAY] < MOST_DECAY:
             more = min(MOST_DECAY, max(usual[DECAY], 10 * settings[DECAY], 1e-3))
-            return f"{words} Raise lambda, or give it more examples.", {DECAY.name: more}
+            return f"{words} Raise the weight decay, or give it more examples.", {DECAY.name: more}
         return f"{words} Give it more examples.", {}
     if gain >= least and not (many_dead or few_edges):
         return "", {}

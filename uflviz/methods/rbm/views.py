@@ -89,6 +89,13 @@ def samples(scene: Scene, probe: Probe) -> Page:
     return Page(caption, [ends])
 
 
+def samples_from_noise(scene: Scene) -> Tiles:
+    """Return where long Gibbs chains end that start from noise."""
+    tiles = samples(scene, Probe()).items[-1]
+    assert isinstance(tiles, Tiles)
+    return replace(tiles, title="Samples")
+
+
 def scores(scene: Scene, probe: Probe) -> Page:
     """Return the classifier's loss and error rate on each split."""
     if scene.layout.classes is None:

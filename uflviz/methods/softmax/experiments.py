@@ -10,7 +10,14 @@ from uflviz.methods.softmax.stage import BIASES, Softmax
 from uflviz.methods.softmax.verdict import classifier_verdict
 from uflviz.methods.softmax.views import CLASS_BY_CLASS, MISTAKES, class_network
 from uflviz.training.common_settings import LAMBDA
-from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
+from uflviz.training.experiment import (
+    Capability,
+    Experiment,
+    Explanation,
+    Lesson,
+    Preset,
+    Suggestion,
+)
 from uflviz.training.minibatch import optimiser_settings
 from uflviz.training.settings import Settings
 
@@ -25,7 +32,7 @@ def _usual_decay(data: Dataset, settings: Settings) -> float:
 SOFTMAX = Experiment(
     name="softmax",
     title="Softmax regression",
-    summary="Learn one filter for each class, and see how well raw pixels can be classified.",
+    summary="Learn one filter for each class, and classify digits from their raw pixels.",
     order=30,
     settings=(
         replace(LAMBDA, for_data=_usual_decay),
@@ -34,7 +41,7 @@ SOFTMAX = Experiment(
         ALL_EXAMPLES,
         *optimiser_settings("lbfgs", adam_rate=3e-3, sgd_rate=0.1, batches=6000, iterations=100),
     ),
-    presets=(Preset("exercise", "All of MNIST, with a weight decay of 0.0001"),),
+    presets=(Preset("exercise", "The UFLDL exercise: all of MNIST"),),
     recipe=lambda settings: Recipe("digits", "unit", count=settings[ALL_EXAMPLES], labelled=True),
     stages=lambda settings: [Softmax()],
     capabilities=frozenset({Capability.CLASSIFIES}),
@@ -55,18 +62,44 @@ SOFTMAX = Experiment(
     lessons=(
         Lesson(
             "Do clearer filters classify better?",
-            "No. Heavy weight decay makes each filter a smooth average digit, and the test "
-            "accuracy falls by several points.",
+            "No. Heavy weight decay makes each filter look like a smooth average digit, but the "
+            "test accuracy falls by several points.",
             {"lambda": 0.3, "examples": 5000},
             lambda seen, light: seen["test_accuracy"] < light["test_accuracy"] - 0.04,
             contrast={"lambda": 1e-3, "examples": 5000},
+            evidence={"test_accuracy": "Test accuracy"},
+            predictions=(
+                "Yes. The smoother filters classify better.",
+                "No. The smoother filters classify worse.",
+            ),
+            right=1,
         ),
         Lesson(
-            "What if there are only a hundred labels?",
-            "Every one of them is learned, and nearly a third of the test digits are wrong: "
-            "7,840 weights can memorise a hundred examples.",
+            "What happens with only a hundred labelled examples?",
+            "The classifier gets all of them right, but nearly a third of the test digits "
+            "wrong. Its 7,840 weights are enough to memorise a hundred examples. This is "
+            "overfitting.",
             {"labels": 100, "examples": 5000},
             lambda seen, _: seen["training_accuracy"] == 1 and 0.65 < seen["test_accuracy"] < 0.75,
+            evidence={"training_accuracy": "Training accuracy", "test_accuracy": "Test accuracy"},
+            predictions=(
+                "The training and test accuracies are both low.",
+                "The training accuracy is 100%, and the test accuracy is much lower.",
+                "Both accuracies are above 90%.",
+            ),
+            right=1,
+        ),
+    ),
+    group="Classifiers and deep networks",
+    exercise="UFLDL: Softmax Regression",
+    suggestions=(
+        Suggestion(
+            "Drag λ to 0.1",
+            {"lambda": 0.1},
+            "Raise the weight decay, and watch the filters and the accuracy.",
+        ),
+        Suggestion(
+            "Put λ back to 0.0001", {"lambda": 0.0001}, "Restore the exercise's weight decay."
         ),
     ),
 )

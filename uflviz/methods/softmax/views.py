@@ -44,7 +44,7 @@ def _mistakes(scene: Scene, probe: Probe) -> Page:
         for true, taken in confusion.commonest_errors()[:_CONFUSIONS]
     ]
     examples = scene.tiles("The most confident mistakes", split.x[wrong[:_MISTAKES]])
-    table = Table("The commonest mistakes", ("true class", "taken for", "times"), rows)
+    table = Table("The commonest mistakes", ("true class", "classified as", "times"), rows)
     recalls = [
         (class_name(scene, index), f"{size:,}", f"{right / size:.1%}")
         for index, (right, size) in confusion.recalls().items()

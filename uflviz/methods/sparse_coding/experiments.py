@@ -13,7 +13,14 @@ from uflviz.methods.sparse_coding.views import VIEWS
 from uflviz.methods.synthesis_walkthroughs import WALKTHROUGHS, network
 from uflviz.training.batches import BATCH
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, ITERATIONS, PATCH
-from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
+from uflviz.training.experiment import (
+    Capability,
+    Experiment,
+    Explanation,
+    Lesson,
+    Preset,
+    Suggestion,
+)
 from uflviz.training.kinds import Choice, Count, Log
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage
@@ -22,7 +29,8 @@ PENALTY = Setting(
     "penalty",
     Choice(("l1", "cauchy")),
     "l1",
-    "The penalty on the codes. l1 sets most to exactly 0, and cauchy only shrinks them.",
+    "The penalty on the codes. L1 sets most of them to exactly 0, and Cauchy only shrinks them.",
+    label="Penalty",
 )
 # The exercise's lambda is on another scale, so its penalty comes only with its preset.
 SMOOTHED = replace(
@@ -50,7 +58,7 @@ def stages(settings: Settings) -> list[Stage]:
 SPARSE_CODING = Experiment(
     name="sparse-coding",
     title="Sparse coding",
-    summary="Build every patch from just a few bases, and the best bases turn out to be edges.",
+    summary="Build each patch from only a few bases, and the bases become edges.",
     order=60,
     settings=(
         LAMBDA,
@@ -66,15 +74,15 @@ SPARSE_CODING = Experiment(
         ITERATIONS.at(600),
     ),
     presets=(
-        Preset("l1", "121 bases of unit norm for 8 × 8 patches, with an L1 penalty"),
+        Preset("l1", "121 bases, with an L1 penalty"),
         Preset(
             "cauchy",
-            "the same with Olshausen and Field's penalty, log(1 + s²/σ²)",
+            "Olshausen and Field's Cauchy penalty",
             (PENALTY.at("cauchy"), replace(LAMBDA, kind=Log(0.002, 1.0), default=0.05)),
         ),
         Preset(
             "exercise",
-            "the UFLDL exercise: a smoothed L1, weight decay and closed-form bases",
+            "The UFLDL exercise: a smoothed L1 penalty",
             (SMOOTHED, *exercise.SETTINGS),
         ),
     ),
@@ -88,33 +96,46 @@ SPARSE_CODING = Experiment(
     network=network,
     walkthroughs=WALKTHROUGHS,
     explanation=Explanation(
-        idea="Each patch is written as a weighted sum of bases. There are more bases than pixels, "
-        "so many sums would do, and a penalty on the weights, the codes, picks one that uses few. "
-        "Learning alternates: solve for a batch's codes, then move the bases to fit better. Read "
-        "as probability, the error is Gaussian noise and the penalty is a prior that is peaked at "
-        "0 and has heavy tails.",
-        look_for="Noise turns into small oriented edges at every place, angle and scale, like the "
-        "receptive fields of the visual cortex. Raise λ: each patch gets fewer bases, so the edges "
-        "grow longer. There is no encoder; a new patch's codes have to be solved for.",
+        idea="Each patch is written as a weighted sum of bases. The weights are its codes. There "
+        "are more bases than pixels, so many sums would fit, and a penalty on the codes "
+        "picks one that uses few bases. Learning repeats two steps: find the codes of a "
+        "batch, and then change the bases to fit it better. In terms of probability, the "
+        "error is Gaussian noise, and the penalty is a prior with a peak at 0 and heavy "
+        "tails.",
+        look_for="The bases start as noise and become small edges of every position, angle and "
+        "scale, like the receptive fields of the visual cortex. If you raise λ, each patch "
+        "uses fewer bases, and the edges grow longer. There is no encoder: the codes of a "
+        "new patch are found by optimisation.",
         source="Olshausen and Field, Nature 381 (1996); the UFLDL tutorial's sparse coding "
         "exercise.",
     ),
     lessons=(
         Lesson(
             "What is gained and lost with a higher λ?",
-            "At λ = 1 a patch uses under a third as many bases as at 0.2, and much more of it is "
-            "left unexplained.",
+            "The codes are sparser, but less accurate. At λ = 1 a patch uses under a third as "
+            "many bases as at 0.2, and much less of its variance is explained.",
             {"lambda": 1, **QUICK},
             lambda seen, usual: (
                 seen["bases_a_patch"] < usual["bases_a_patch"] / 3
                 and seen["variance_explained"] < usual["variance_explained"] - 0.2
             ),
             contrast=QUICK,
+            evidence={
+                "bases_a_patch": "Bases used for each patch",
+                "variance_explained": "Share of the variance explained",
+            },
+            predictions=(
+                "Patches use fewer bases, and are reconstructed equally well.",
+                "Patches use fewer bases, and are reconstructed less well.",
+                "Patches use more bases.",
+            ),
+            right=1,
         ),
         Lesson(
             "Does the scale of the Cauchy penalty matter?",
-            "At σ = 3 the codes sit on the parabola at its bottom, which favours no direction: "
-            "under half of the bases become edges, against over 90% at σ = 0.1.",
+            "Yes. At σ = 3 the penalty is nearly a parabola for codes of this size, and a "
+            "parabola does not favour sparse codes. Under half of the bases become edges, "
+            "compared with over 90% at σ = 0.1.",
             {"sigma": 3, **QUICK},
             lambda seen, usual: (
                 seen["edge_detectors"] < 0.5 * seen["units"]
@@ -123,11 +144,19 @@ SPARSE_CODING = Experiment(
             preset="cauchy",
             contrast=QUICK,
             slow=True,
+            evidence={"edge_detectors": "Edge detectors", "units": "Units in all"},
+            predictions=(
+                "No. Both runs learn edges.",
+                "Yes. A large σ gives more edges.",
+                "Yes. A large σ gives fewer edges.",
+            ),
+            right=2,
         ),
         Lesson(
-            "What if the corner of |s| is rounded off?",
-            "At ε = 1 the penalty is a parabola to most codes. A patch uses over twice as many "
-            "bases, and a third fewer of them become edges.",
+            "What happens if the penalty |s| is smoothed too much?",
+            "At ε = 1 the penalty is nearly a parabola for most codes, so they are no longer "
+            "sparse. A patch uses over twice as many bases, and at least a third fewer bases "
+            "become edges.",
             {"epsilon": 1, "iterations": 100},
             lambda seen, usual: (
                 seen["bases_a_patch"] > 2 * usual["bases_a_patch"]
@@ -136,22 +165,43 @@ SPARSE_CODING = Experiment(
             preset="exercise",
             contrast={"iterations": 100},
             slow=True,
+            evidence={
+                "bases_a_patch": "Bases used for each patch",
+                "edge_detectors": "Edge detectors",
+            },
+            predictions=(
+                "Patches use more bases, and fewer edges form.",
+                "Patches use fewer bases, and more edges form.",
+            ),
+            right=0,
         ),
     ),
     contender={"iterations": 300},
+    group="Other ways to learn features",
+    exercise="UFLDL: Sparse Coding",
+    suggestions=(
+        Suggestion(
+            "Drag λ to 1",
+            {"lambda": 1},
+            "Raise the sparsity penalty, and watch the edges grow longer.",
+        ),
+        Suggestion("Put λ back to 0.2", {"lambda": 0.2}, "Restore the usual penalty."),
+    ),
 )
 
 GROUP = Setting(
     "group",
     Count(1, 141),
     3,
-    "The side of each group of neighbours. At 1 there is no map; wider makes it change slowly.",
+    "The side of each group of neighbouring bases. At 1 there is no map. Larger groups "
+    "make it change more slowly.",
+    label="Group size",
 )
 
 TOPOGRAPHIC_CODING = Experiment(
     name="topographic-coding",
     title="Topographic coding",
-    summary="Penalise neighbouring bases as a group, and the edges sort into a map.",
+    summary="Penalise neighbouring bases as a group, and similar edges end up side by side.",
     order=62,
     settings=(
         exercise.LAMBDA,
@@ -162,7 +212,7 @@ TOPOGRAPHIC_CODING = Experiment(
         PATCH,
         *exercise.SETTINGS,
     ),
-    presets=(Preset("exercise", "11 × 11 bases on a torus, in overlapping groups of 3 × 3"),),
+    presets=(Preset("exercise", "The UFLDL exercise: groups of 3 × 3"),),
     recipe=recipe,
     stages=lambda settings: [exercise.TopographicCoding(settings[HIDDEN], settings[GROUP])],
     capabilities=frozenset(
@@ -175,35 +225,59 @@ TOPOGRAPHIC_CODING = Experiment(
     network=network,
     walkthroughs=WALKTHROUGHS,
     explanation=Explanation(
-        idea="The bases lie on a grid whose edges are joined, and the penalty falls on each small "
-        "window of it: the square root of the window's summed squared codes. Once one basis is "
-        "active its neighbours add little penalty, so bases that are often needed together settle "
-        "side by side. Nothing else tells them where to go.",
-        look_for="Orientation, place and scale change smoothly across the mosaic, and carry on "
-        "over its edges, as in the maps of the visual cortex. The coarse bases gather in one "
-        "region. Hover over a basis to see its groups.",
+        idea="The bases lie on a grid whose opposite sides are joined. The penalty applies to "
+        "each small group of neighbours: it is the square root of the sum of their squared "
+        "codes. Once one basis is active, its neighbours add little to the penalty. So "
+        "bases that are often needed together end up side by side.",
+        look_for="Angle, position and scale change smoothly across the grid, as in the maps of the "
+        "visual cortex. The map continues from each side to the opposite one. Point at a "
+        "basis to see its groups.",
         source="The UFLDL tutorial's sparse coding exercise, in its topographic form.",
     ),
     lessons=(
         Lesson(
-            "Is it the groups that make the map?",
-            "With groups of one, neighbours' orientations are unrelated. With groups of 3 × 3 they "
-            "mostly agree.",
+            "Do neighbouring bases still look alike without groups?",
+            "No. With groups of one, the angles of neighbours are unrelated. With groups of 3 × "
+            "3, they mostly agree.",
             {"group": 1, "iterations": 100},
             lambda seen, usual: (
                 abs(seen["neighbour_agreement"]) < 0.2 and usual["neighbour_agreement"] > 0.5
             ),
             contrast={"iterations": 100},
             slow=True,
+            evidence={"neighbour_agreement": "Agreement of neighbours' angles"},
+            predictions=(
+                "Yes. Neighbours still have similar angles.",
+                "No. Their angles are unrelated.",
+            ),
+            right=1,
         ),
         Lesson(
-            "What if one group spans the whole grid?",
-            "The penalty then sees only the codes' total size, and no basis gains by "
-            "specialising: under a third become edges.",
+            "What happens if one group covers the whole grid?",
+            "Under a third of the bases become edges. The penalty then depends only on the "
+            "total size of the codes, so it no longer favours sparse codes.",
             {"group": 11, "lambda": 5e-6, "iterations": 60},
             lambda seen, _: seen["edge_detectors"] < seen["units"] / 3,
             slow=True,
+            evidence={"edge_detectors": "Edge detectors", "units": "Units in all"},
+            predictions=(
+                "All the bases become the same edge.",
+                "Most bases become edges, in a smoother map.",
+                "Few bases become edges.",
+            ),
+            right=2,
         ),
+    ),
+    group="Other ways to learn features",
+    exercise="UFLDL: Sparse Coding, part 2",
+    scores={"neighbour_agreement": 1},
+    suggestions=(
+        Suggestion(
+            "Use groups of one",
+            {"group": 1},
+            "Train again without groups, and compare neighbouring bases.",
+        ),
+        Suggestion("Use groups of 3 × 3", {"group": 3}, "Train again with the exercise's groups."),
     ),
 )
 

@@ -93,19 +93,23 @@ def _diagnosis(scene: Scene) -> tuple[str, dict[str, float]]:
     if explained < _LITTLE or scene.dead.mean() > MANY_DEAD:
         if raised := restored(scene, GAMMA, if_above=True):
             advice = raised | {"lambda": min(lambda_, usual)}
-            return "Gamma is too high, so the bases shrink.", advice
+            return "The weight decay gamma is too high, so the bases shrink.", advice
         if explained > _MOST and lambda_ <= usual:
             return "These examples need fewer bases, so the others are unused.", {}
         if used > k / 2:
             return "There are too few bases for these examples. Start again with more.", {}
-        return "Lambda is too high, so few bases are used.", {"lambda": min(usual, lambda_ / 3)}
+        return "The sparsity weight lambda is too high, so few bases are used.", {
+            "lambda": min(usual, lambda_ / 3)
+        }
     no_edges = scene.layout.patches and scene.census.edges.mean() < FEW_EDGES
     raised = restored(scene, SIGMA, if_above=True) | restored(scene, EPSILON, if_above=True)
     if no_edges and raised:
-        return f"{min(raised).capitalize()} is too high, so the penalty favours no zeros.", raised
+        return f"{min(raised).capitalize()} is too high, so the codes are not sparse.", raised
     dense = explained > _NEARLY_ALL and used > min(k, scene.layout.pixels) / 2
     if (dense or no_edges) and lambda_ < usual / 2:
-        return "Lambda is too low, so the codes are not sparse.", {"lambda": usual}
+        return "The sparsity weight lambda is too low, so the codes are not sparse.", {
+            "lambda": usual
+        }
     if no_edges and k < scene.layout.pixels / 2:
         return "So few bases must each cover the whole patch. Start again with more.", {}
     no_edges &= scene.state.iteration >= _EDGES_FORMED

@@ -14,7 +14,14 @@ from uflviz.methods.stack.pretraining import SoftmaxLayer, layer_stage
 from uflviz.methods.stack.stage import DenseFineTuning
 from uflviz.methods.stack.verdict import stack_verdict
 from uflviz.methods.stack.views import ACCURACY, LAYERS, network
-from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
+from uflviz.training.experiment import (
+    Capability,
+    Experiment,
+    Explanation,
+    Lesson,
+    Preset,
+    Suggestion,
+)
 from uflviz.training.minibatch import CENTRING, MOMENTUM, SCHEDULE
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage
@@ -57,7 +64,7 @@ _FROZEN = {"fine-tuning": False, "examples": 10_000}
 STACK = Experiment(
     name="stacked-autoencoder",
     title="Stacked autoencoder",
-    summary="Learn a deep network one layer at a time without labels, then teach it the digits.",
+    summary="Pre-train a deep network layer by layer without labels, then fine-tune it.",
     order=32,
     settings=(
         stack.BETA,
@@ -94,10 +101,10 @@ STACK = Experiment(
         stack.PRETRAINING_SHARE,
     ),
     presets=(
-        Preset("exercise", "784-200-200-10 on all of MNIST, by L-BFGS"),
+        Preset("exercise", "The UFLDL exercise: two layers of 200"),
         Preset(
             "quick",
-            "The same network by Adam, in a few epochs",
+            "The same network, faster with Adam",
             (
                 stack.OPTIMISER.at("adam"),
                 stack.BATCH.at(500),
@@ -111,7 +118,7 @@ STACK = Experiment(
         ),
         Preset(
             "self-taught",
-            "Features from the digits 5 to 9, and a classifier for 0 to 4",
+            "UFLDL's self-taught learning exercise",
             (
                 SELF_TAUGHT.at(True),
                 stack.HIDDEN.at((200,)),
@@ -121,7 +128,7 @@ STACK = Experiment(
         ),
         Preset(
             "toolbox",
-            "DeepLearnToolbox's test of a denoising layer, one epoch a stage",
+            "DeepLearnToolbox's denoising layer",
             (
                 *_TOOLBOX,
                 stack.HIDDEN.at((100,)),
@@ -132,7 +139,7 @@ STACK = Experiment(
         ),
         Preset(
             "dbn",
-            "DeepLearnToolbox's test of two RBM layers, one epoch a stage",
+            "DeepLearnToolbox's two RBM layers",
             (
                 *_TOOLBOX,
                 stack.HIDDEN.at((100, 100)),
@@ -142,7 +149,7 @@ STACK = Experiment(
         ),
         Preset(
             "best",
-            "784-1000-500-10: denoising layers, then fine-tuning with adversarial noise",
+            "The most accurate, and the slowest",
             (
                 stack.HIDDEN.at((1000, 500)),
                 stack.LAYERS.at("denoising"),
@@ -170,30 +177,55 @@ STACK = Experiment(
         idea="Each layer first learns, without labels, to encode the layer below. A softmax "
         "classifier is then trained on the top layer's features, and at last backpropagation "
         "fine-tunes all the layers together for the labels.",
-        look_for="Strokes in the first layer, and whole digits in the second. "
-        "Fine-tuning makes the strokes grainy, and removes four errors in five.",
+        look_for="The first layer learns strokes, and the second learns whole digits. Fine-tuning "
+        "makes the filters noisier, and removes about four of every five errors. Click a "
+        "stage above the tabs to see its filters and curves.",
         source="The UFLDL tutorial's exercises Self-Taught Learning and Implement Deep Networks "
         "for Digit Classification; Palm's DeepLearnToolbox.",
     ),
     lessons=(
         Lesson(
-            "What is pre-training for?",
-            "With 500 labels and no pre-training, the network memorises them. Pre-training on "
-            "unlabelled digits first gains several points on the test set.",
+            "Does pre-training help when there are only 500 labels?",
+            "Yes. Without pre-training, the network memorises the 500 examples. Pre-training on "
+            "unlabelled digits raises the test accuracy by several points.",
             _FEW_LABELS | {"pretraining": False},
             lambda seen, pretrained: seen["test_accuracy"] < pretrained["test_accuracy"] - 0.02,
             contrast=_FEW_LABELS,
             slow=True,
+            evidence={"test_accuracy": "Test accuracy"},
+            predictions=(
+                "Yes. The pre-trained network is more accurate.",
+                "No. Both networks are equally accurate.",
+                "No. The pre-trained network is less accurate.",
+            ),
+            right=0,
         ),
         Lesson(
-            "Why only 88% before fine-tuning?",
-            "The classifier's weight decay holds it back. With a thirtieth of it, the same "
-            "features score several points more.",
+            "Why is the accuracy so low before fine-tuning?",
+            "The classifier's weight decay is too strong. With a thirtieth of it, the same "
+            "features give an accuracy that is several points higher.",
             _FROZEN | {"classifier-lambda": 1e-4},
             lambda seen, heavy: seen["test_accuracy"] > heavy["test_accuracy"] + 0.03,
             contrast=_FROZEN,
             slow=True,
+            evidence={"test_accuracy": "Test accuracy"},
+            predictions=(
+                "The features are poor, so less weight decay will not help.",
+                "The weight decay is too strong, so less of it will help.",
+            ),
+            right=1,
         ),
+    ),
+    group="Classifiers and deep networks",
+    exercise="UFLDL: Deep Networks",
+    main_stage=0,
+    suggestions=(
+        Suggestion(
+            "Skip the pre-training",
+            {"pretraining": False},
+            "Train again from random weights, and compare the filters and the accuracy.",
+        ),
+        Suggestion("Pre-train again", {"pretraining": True}, "Train again, with pre-training."),
     ),
 )
 
