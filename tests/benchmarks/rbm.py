@@ -10,6 +10,7 @@ from uflviz.methods.rbm import likelihood
 from uflviz.methods.rbm.model import Rbm
 
 PEER_RATE = 0.2  # the best of 0.1, 0.2 and 0.3
+OUR_RATE = 0.35  # a little above the default, which is for longer runs
 PEER_UPDATES, BATCH, TEMPERATURES = 6000, 100, 3000
 
 
@@ -40,11 +41,12 @@ def score(rbm, training, test):
     return likelihood.log_likelihood(rbm, likelihood.observed(rbm, test), log_Z)
 
 
-def race(job, peer_seconds, peer, training, test, budgets):
+def race(job, peer_seconds, peer, training, test, budgets, **settings):
     """Train ever longer runs, each from its start, until one is as good as the peer."""
     target = score(peer, training, test)
+    settings |= {"hidden": len(peer.W), "rate": OUR_RATE}
     for updates in budgets:
-        run = uflviz.start("rbm", data=training, as_is=True, hidden=len(peer.W), iterations=updates)
+        run = uflviz.start("rbm", data=training, as_is=True, iterations=updates, **settings)
         state = run.train().state
         if (ours := score(Rbm.of(state.weights[0]), training, test)) >= target:
             note = f"{ours:.1f} nats after {updates:,} updates; the peer has {target:.1f}"
@@ -62,7 +64,7 @@ def job_rbm():
     x = torch.tensor(training)
     seconds, weights = timed(lambda: torch_pcd(x, 256, PEER_RATE, PEER_UPDATES))
     job = "RBM 784-256, to the likelihood of PyTorch's PCD"
-    yield race(job, seconds, Rbm(*weights), training, test, range(1000, 4001, 250))
+    yield race(job, seconds, Rbm(*weights), training, test, range(1500, 4001, 250), lambda_=1e-4)
 
 
 def job_rbm_scikit_learn():

@@ -87,7 +87,7 @@ _DECAY = _on_patches(DECAY, 2e-3)
 _SIGMA = _standard(_on_patches(SIGMA, 1.0))
 _BETA = _on_patches(BETA, 5.0)
 _HIDDEN = _on_patches(HIDDEN.at(256), 64)
-_ITERATIONS = _on_patches(ITERATIONS.at(3600), 10_000)
+_ITERATIONS = _on_patches(ITERATIONS.at(4000), 10_000)
 _PLAIN = (
     PERSISTENT.at(False),
     CENTRING.at(False),
@@ -144,7 +144,6 @@ RBM = Experiment(
             (
                 HIDDEN.at(500),
                 BINARISE.at(True),
-                RATE.at(0.3),
                 DECAY.at(2e-5),
                 ITERATIONS.at(40_000),
             ),

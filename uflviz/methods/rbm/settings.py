@@ -51,7 +51,7 @@ def _decay_for(data: Dataset, settings: Settings) -> float:
 
 
 # An RBM has no choice of optimiser, so these are always in use.
-RATE = replace(minibatch.RATE, kind=Log(1e-4, 3.0, zero=True), default=0.35, when=())
+RATE = replace(minibatch.RATE, kind=Log(1e-4, 3.0, zero=True), default=0.3, when=())
 MOMENTUM = replace(minibatch.MOMENTUM, default=0.0, live=True, when=())
 SCHEDULE = replace(minibatch.SCHEDULE, when=())
 CENTRING = replace(
@@ -62,7 +62,7 @@ CENTRING = replace(
 )
 DECAY = replace(
     LAMBDA,
-    default=1e-4,
+    default=2e-4,
     for_data=_decay_for,
     help=f"{LAMBDA.help} The default is higher for a small set.",
 )
