@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from uflviz.arrays import Array
 
@@ -79,6 +80,16 @@ def resized(picture: Array, height: int, width: int) -> Array:
             shares = resampling(np.array(0), np.array(old), old, new)
             picture = np.moveaxis(np.tensordot(shares, picture, (1, axis)), 0, axis)
     return picture
+
+
+def as_type(values: Array, dtype: DTypeLike) -> Array:
+    """Return the values in this type. Whole numbers are rounded, and kept within its range."""
+    kind = np.dtype(dtype).kind
+    if kind == "f":
+        return values.astype(dtype)
+    low, high = (0, 1) if kind == "b" else (np.iinfo(str(dtype)).min, np.iinfo(str(dtype)).max)
+    rounded: Array = np.rint(values).clip(low, high).astype(dtype)
+    return rounded
 
 
 def middle(values: Array) -> float:

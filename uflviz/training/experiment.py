@@ -12,6 +12,7 @@ from uflviz.data.dataset import Layout, Recipe
 from uflviz.errors import InputError
 from uflviz.training.assignment import Assignment
 from uflviz.training.matlab import MatlabFormat
+from uflviz.training.restorer import Restorer
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage
@@ -116,6 +117,7 @@ class Experiment:
     network: Callable[[Scene, Probe], Network] | None = None  # its diagram, if not the usual one
     matlab: MatlabFormat = field(default_factory=MatlabFormat)
     assignments: Sequence[Assignment] = ()  # the functions that its exercise asks a student for
+    restorer: Restorer | None = None  # gives it the Denoise tab
     explanation: Explanation | None = None
     lessons: Sequence[Lesson] = ()
     suggestions: Sequence[Suggestion] = ()  # the first that would change something is offered

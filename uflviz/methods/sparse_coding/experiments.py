@@ -7,6 +7,8 @@ from uflviz.errors import InputError
 from uflviz.methods.sparse_coding import exercise_stage as exercise
 from uflviz.methods.sparse_coding.assignment import ASSIGNMENTS
 from uflviz.methods.sparse_coding.matlab import DictionaryFormat
+from uflviz.methods.sparse_coding.restoration.denoising import denoising
+from uflviz.methods.sparse_coding.restoration.inpainting import inpainting
 from uflviz.methods.sparse_coding.stage import LAMBDA, NON_NEGATIVE, SIGMA, UnitDictionary
 from uflviz.methods.sparse_coding.verdict import coding_verdict, topographic_verdict
 from uflviz.methods.sparse_coding.views import VIEWS
@@ -22,6 +24,7 @@ from uflviz.training.experiment import (
     Suggestion,
 )
 from uflviz.training.kinds import Choice, Count, Log
+from uflviz.training.restorer import Restorer
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage
 
@@ -95,6 +98,7 @@ SPARSE_CODING = Experiment(
     views=VIEWS,
     network=network,
     walkthroughs=WALKTHROUGHS,
+    restorer=Restorer(denoising, inpainting),
     explanation=Explanation(
         idea="Each patch is written as a weighted sum of bases. The weights are its codes. There "
         "are more bases than pixels, so many sums would fit, and a penalty on the codes "

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from uflviz.arrays import Array
+from uflviz.data.pixels import as_type
 from uflviz.data.readers.contents import checked_range
 from uflviz.errors import InputError
 from uflviz.methods.sparse_coding.restoration.filters import (
+    LEARNING_STEPS,
     full_filter,
     learn_bases,
     sparse_filter,
@@ -22,15 +24,14 @@ from uflviz.methods.sparse_coding.restoration.picture import (
     NO_BASES,
     PATCH,
     Channels,
-    Restored,
     Tile,
-    as_type,
     checked_picture,
     map_tiles,
     sample_patches,
     tiles_of,
 )
 from uflviz.process import single_threaded_blas
+from uflviz.training.restorer import Restored
 
 _PREVIEWS = (0, 1, 3, 6, 12)  # the learning steps after which the picture is shown
 _VISIBLE = 0.04  # estimated noise under this share of a channel's deviation is left alone
@@ -59,11 +60,11 @@ def denoising(
         channels, deviations = Channels.of(patches, noise), np.sqrt(noise.diagonal())
         rows = channels.planes(patches).reshape(-1, PATCH**2)
     if not deviations.any():
-        yield Restored(noisy.reshape(shape).copy(), NO_BASES)
+        yield Restored(noisy.reshape(shape).copy(), NO_BASES, "There is no noise to remove.")
         return
     limits = [_clipping(patches[..., c], deviation) for c, deviation in enumerate(deviations)]
 
-    def restored(filter: Callable[[Array], Array], A: Array) -> Restored:
+    def restored(filter: Callable[[Array], Array], A: Array, step: str) -> Restored:
         def work(tile: Tile) -> Array:
             values = tile.trimmed(channels.filtered(noisy[tile.outer], filter))
             for c, own in enumerate(limits):
@@ -75,12 +76,13 @@ def denoising(
         for tile, values in map_tiles(work, tiles_of(noisy), "Denoising"):
             result[tile.inner] = values
         found = math.sqrt(np.square(deviations[deviations > 0]).mean())
-        return Restored(result.reshape(shape), A.reshape(-1, PATCH, PATCH), found)
+        return Restored(result.reshape(shape), A.reshape(-1, PATCH, PATCH), step, found)
 
     for step, A in enumerate(learn_bases(rows)):
         if previews and step in _PREVIEWS:
-            yield restored(partial(sparse_filter, A=A), A)
-    yield restored(partial(full_filter, A=A), A)
+            done = f"Each patch is rebuilt from a few bases (learning step {step} of {LEARNING_STEPS})."
+            yield restored(partial(sparse_filter, A=A), A, done)
+    yield restored(partial(full_filter, A=A), A, "Finally, similar patches are filtered together.")
 
 
 def _noise(patches: Array, sigma: float | None) -> Array:

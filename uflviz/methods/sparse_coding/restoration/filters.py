@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import gaussian_filter, uniform_filter
 
 from uflviz import progress
 from uflviz.arrays import Array
@@ -55,6 +54,8 @@ def full_filter(planes: Array, A: Array) -> Array:
 
     Noise that is wider than a patch passes for part of the picture, unless the picture is shrunk.
     """
+    from scipy.ndimage import gaussian_filter
+
     fine = group_filter(planes, sparse_filter(planes, A))
     if min(planes.shape[1:]) < _COARSE * PATCH:
         return fine
@@ -93,6 +94,8 @@ def group_filter(planes: Array, guide: Array) -> Array:
     cleaner estimate of the planes. It chooses the groups and gives each its covariance C, and a
     noisy patch x becomes x - (x - mean) (C + I)^-1.
     """
+    from scipy.ndimage import uniform_filter
+
     side, width = _GROUP_PATCH, planes.shape[2]
     around = partial(uniform_filter, size=2 * side, axes=(1, 2), output=np.float64)
     varies = around(np.square(guide, dtype=np.float64)) - np.square(around(guide)) > _FLAT

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.ndimage import laplace
 
 from uflviz.arrays import Array
+from uflviz.data.pixels import as_type
 from uflviz.data.readers.contents import checked_range, real_array, size_text
 from uflviz.errors import InputError
 from uflviz.methods.sparse_coding.restoration.filters import (
@@ -20,9 +20,7 @@ from uflviz.methods.sparse_coding.restoration.picture import (
     NO_BASES,
     PATCH,
     Channels,
-    Restored,
     Tile,
-    as_type,
     channel_covariance,
     checked_picture,
     map_tiles,
@@ -30,6 +28,7 @@ from uflviz.methods.sparse_coding.restoration.picture import (
     tiles_of,
 )
 from uflviz.process import single_threaded_blas
+from uflviz.training.restorer import Restored
 
 # The noise that each pass assumes, as a multiple of the picture's roughness.
 _SPARSE_PASS, _GROUP_PASSES = 0.6, (1.8, 1.4, 1.1, 0.9, 0.7, 0.5)
@@ -42,10 +41,10 @@ def inpaint(picture: ArrayLike, mask: ArrayLike) -> Array:
     The picture is (height, width) or (height, width, channels). The mask is (height, width), or
     has the picture's shape. What the picture holds under the mask is ignored, and may be NaN.
     """
-    return deque(inpainting(picture, mask), 1)[0].picture
+    return deque(inpainting(picture, mask, previews=False), 1)[0].picture
 
 
-def inpainting(picture: ArrayLike, mask: ArrayLike) -> Iterator[Restored]:
+def inpainting(picture: ArrayLike, mask: ArrayLike, previews: bool = True) -> Iterator[Restored]:
     """Yield the picture as it improves. The last is `inpaint`'s.
 
     It starts from the smoothest filling. Each pass treats that filling's error as noise, removes
@@ -63,14 +62,14 @@ def inpainting(picture: ArrayLike, mask: ArrayLike) -> Iterator[Restored]:
         filled[..., c] = np.where(holes, 0, (plane - np.float64(low)) / (high - low or 1))
         filled[..., c] = smooth_filling(filled[..., c], holes)
 
-    def restored(bases: Array) -> Restored:
+    def restored(bases: Array, step: str) -> Restored:
         result = given.copy()
         for tile in tiles:
             values = as_type(filled[tile.inner].clip(0, 1) * units + offsets, given.dtype)
             np.copyto(result[tile.inner], values, where=missing[tile.inner])
-        return Restored(result.reshape(shape), bases.reshape(-1, PATCH, PATCH))
+        return Restored(result.reshape(shape), bases.reshape(-1, PATCH, PATCH), step)
 
-    yield restored(NO_BASES)
+    yield restored(NO_BASES, "The holes are filled as smoothly as possible.")
     patches = sample_patches(filled)
     if not (tiles and (roughness := _roughness(patches)).any()):
         return
@@ -88,10 +87,12 @@ def inpainting(picture: ArrayLike, mask: ArrayLike) -> Iterator[Restored]:
 
     *_, A = learn_bases(channels(2).planes(patches).reshape(-1, PATCH**2))
     refill(partial(sparse_filter, A=A), channels(_SPARSE_PASS))
-    yield restored(A)
-    for level in _GROUP_PASSES:
+    if previews:
+        yield restored(A, "Each patch is rebuilt from a few of the learned bases.")
+    for count, level in enumerate(_GROUP_PASSES, 1):
         refill(lambda planes: group_filter(planes, planes), channels(level))
-        yield restored(A)
+        if previews or level == _GROUP_PASSES[-1]:
+            yield restored(A, f"Similar patches are filtered together (pass {count}).")
 
 
 def _checked_mask(mask: ArrayLike, picture: Array) -> Array:
@@ -123,6 +124,8 @@ def smooth_filling(plane: Array, missing: Array) -> Array:
 
     Conjugate gradients start from the same filling at half the size, which closes large holes.
     """
+    from scipy.ndimage import laplace
+
     if not missing.any():
         return plane
     known = _halved((~missing).astype(np.float32))

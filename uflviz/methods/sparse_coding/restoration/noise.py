@@ -1,7 +1,6 @@
 """The size of a picture's noise, and the bias that clipping it leaves."""
 
 import numpy as np
-from scipy.special import ndtr
 
 from uflviz.arrays import Array
 from uflviz.methods.sparse_coding.restoration.picture import PATCH, channel_covariance, cosines
@@ -59,6 +58,7 @@ def given_noise(patches: Array, sigma: float) -> Array:
 
 def unclipped(means: Array, sigma: float, low: float, high: float) -> Array:
     """Return the values that have these means once noise is added and clipped to [low, high]."""
+    from scipy.special import ndtr
 
     def overshoot(distance: Array) -> Array:
         """Return the mean amount by which the noise goes beyond a limit at this distance."""

@@ -7,8 +7,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike, DTypeLike
-from scipy.fft import dct
+from numpy.typing import ArrayLike
 
 from uflviz import progress
 from uflviz.arrays import Array
@@ -22,23 +21,13 @@ Region = tuple[slice, slice]
 PATCH = 8
 _TILE, _MARGIN = 256, 16
 _SAMPLE = 1_500_000  # values in a sample of patches
-
-
-@dataclass(frozen=True)
-class Restored:
-    """One state of a restoration. The last one is the result."""
-
-    picture: Array  # in the given picture's shape, type and units
-    bases: Array  # (bases, 8, 8), as learned so far; none if there was nothing to restore
-    sigma: float = 0.0  # the deviation of the noise that is being removed, in the same units
-
-
 NO_BASES = np.empty((0, PATCH, PATCH), np.float32)
 
 
 def cosines() -> Array:
     """Return (64, 64): the bases of a patch's DCT as rows, the constant one first."""
-    waves = dct(np.eye(PATCH), axis=0, norm="ortho")
+    waves = np.cos(np.outer(np.arange(PATCH), np.arange(PATCH) + 0.5) * np.pi / PATCH)
+    waves /= np.linalg.norm(waves, axis=1, keepdims=True)
     return np.kron(waves, waves)
 
 
@@ -56,16 +45,6 @@ def checked_picture(picture: ArrayLike) -> Array:
             f"{PATCH} × {PATCH}." + " Its channels must come last." * (array.ndim == 3)
         )
     return np.atleast_3d(array)
-
-
-def as_type(values: Array, dtype: DTypeLike) -> Array:
-    """Return the values in this type. Whole numbers are rounded, and kept within its range."""
-    kind = np.dtype(dtype).kind
-    if kind == "f":
-        return values.astype(dtype)
-    low, high = (0, 1) if kind == "b" else (np.iinfo(str(dtype)).min, np.iinfo(str(dtype)).max)
-    rounded: Array = np.rint(values).clip(low, high).astype(dtype)
-    return rounded
 
 
 @dataclass(frozen=True)
