@@ -153,8 +153,8 @@ def are_standardised(rows: Array) -> bool:
     spans = sample.max(0).astype(np.float64) - sample.min(0)
     if not spans.any() or np.divide(*np.quantile(spans[spans > 0], (0.2, 0.9))) > FAINT:
         return False
-    least, most = np.quantile(sample.std(0, dtype=np.float64)[spans > 0], (0.2, 0.8))
-    return bool(most < 1.5 * least)
+    least, most, top = np.quantile(sample.std(0, dtype=np.float64)[spans > 0], (0.2, 0.8, 0.95))
+    return bool(most < 1.5 * least and top < 3 * least)  # unlike rare marks on a noisy ground
 
 
 def standardised(rows: Array) -> Preparation:
