@@ -38,14 +38,14 @@ def test_only_many_channels_are_worth_a_fourier_transform():
 
 
 @pytest.mark.parametrize("pool", [1, 2, 3, 6])
-def test_max_pooling_keeps_the_first_maximum_of_each_block(pool):
+def test_max_pooling_keeps_the_leftmost_maximum_of_each_block(pool):
     z = np.random.default_rng(0).integers(1, 4, (5, 2, 7, 3)).astype(float)  # with many ties
     top, winners = max_pool(z, pool)
     kept = np.zeros_like(z)
     for i, k, j, n in itertools.product(*map(range, top.shape)):
         block = np.s_[i * pool : (i + 1) * pool, k, j * pool : (j + 1) * pool, n]
         assert top[i, k, j, n] == z[block].max()
-        kept[block].flat[z[block].argmax()] = z[block].max()
+        kept[block].T.flat[z[block].T.argmax()] = z[block].max()
     assert_array_equal(unpool(top, winners), kept)
 
 

@@ -44,9 +44,12 @@ def map_shapes(shape: tuple[int, ...], sizes: Sequence[LayerSize]) -> list[tuple
     return shapes
 
 
-def example_blocks(count: int, numbers: int) -> list[slice]:
-    """Return one block, or an even number, for examples whose maps each hold so many numbers."""
-    pairs = math.ceil(count * numbers / (2 * _BLOCK_NUMBERS))
+def example_blocks(count: int, numbers: int, weights: int = 0) -> list[slice]:
+    """Return one block, or an even number, for examples whose maps each hold so many numbers.
+
+    Every block goes through all the weights, so many of those call for larger blocks.
+    """
+    pairs = math.ceil(count * numbers / (2 * max(_BLOCK_NUMBERS, 8 * weights)))
     shared = count * numbers > _BLOCK_NUMBERS / 4
     return equal_slices(count, min(count, 2 * pairs) if shared else 1)
 
@@ -208,8 +211,8 @@ class _Waves:
         """Return (rows, m, columns, n): the sum of the waves, times amplitudes (waves, m, n)."""
         _, m, n = amplitudes.shape
         half = self._across.T @ amplitudes.reshape(-1, len(self._across), m * n)
-        whole = self._down.T @ half.reshape(len(self._down), -1)
-        return np.ascontiguousarray(whole.reshape(len(whole), -1, m, n).transpose(0, 2, 1, 3))
+        whole: Array = self._down.T @ half.reshape(len(self._down), -1)
+        return whole.reshape(len(whole), -1, m, n).transpose(0, 2, 1, 3)
 
 
 @functools.lru_cache(maxsize=64)

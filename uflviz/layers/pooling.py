@@ -17,33 +17,26 @@ Summary = Callable[[Array, int], Array]  # such as np.mean or np.max, of an arra
 ROWS, COLUMNS = 0, 2
 
 
-class _Step(NamedTuple):
-    """Max-pooling along one axis."""
+class Winners(NamedTuple):
+    """Where in its block each maximum was."""
 
-    axis: int
-    length: int  # of that axis, before pooling
-    higher: list[Array]  # for each place in a block but the first: where it beat all before it
-
-
-Winners = tuple[_Step, ...]  # where in its block each maximum was
+    shape: tuple[int, ...]  # of the maps before pooling
+    # For each row of a block but the first, where it beat all before it. The same for columns.
+    rows: list[Array]
+    columns: list[Array]
 
 
 def max_pool(z: Array, pool: int) -> tuple[Array, Winners]:
     """Return the largest value of each block of pool x pool, and where it was.
 
-    A tie goes to the value that comes first as the block is read, row by row.
+    A tie goes to the leftmost value, and then to the topmost.
     """
-    steps = []
-    for axis in (COLUMNS, ROWS) if pool > 1 else ():
-        top, *others = _places(z, axis, pool)
-        top, higher = top.copy(), []
-        for other in map(np.ascontiguousarray, others):
-            part = _as_long_as(other, top, axis)
-            higher.append(other > part)
-            np.maximum(part, other, out=part)
-        steps.append(_Step(axis, z.shape[axis], higher))
-        z = top
-    return z, tuple(steps)
+    shape, down, across = z.shape, -z.shape[ROWS] % pool, -z.shape[COLUMNS] % pool
+    if down or across:
+        z = np.pad(z, [(0, down), (0, 0), (0, across), (0, 0)], constant_values=-np.inf)
+    z, rows = _largest([z[i::pool] for i in range(pool)])
+    z, columns = _largest([z[:, :, j::pool] for j in range(pool)])
+    return z, Winners(shape, rows, columns)
 
 
 def unpool(values: Array, winners: Winners) -> Array:
@@ -51,17 +44,30 @@ def unpool(values: Array, winners: Winners) -> Array:
 
     This is also how a gradient goes back through max-pooling.
     """
-    for axis, length, higher in reversed(winners):
-        maps = np.empty((*values.shape[:axis], length, *values.shape[axis + 1 :]), values.dtype)
-        first, *others = _places(maps, axis, len(higher) + 1)
-        left = values.copy()
-        for place, won in zip(reversed(others), reversed(higher), strict=True):
-            part = _as_long_as(place, left, axis)
-            place[...] = taken = part * won
-            part -= taken
-        first[...] = left
-        values = maps
-    return values
+    pool, (rows, channels, columns, examples) = len(winners.rows) + 1, values.shape
+    if pool == 1:
+        return values
+    wide = np.empty((rows, channels, columns * pool, examples), values.dtype)
+    _fill_winners([wide[:, :, j::pool] for j in range(pool)], values, winners.columns)
+    maps = np.empty((rows * pool, *wide.shape[1:]), values.dtype)
+    _fill_winners([maps[i::pool] for i in range(pool)], wide, winners.rows)
+    return maps[: winners.shape[ROWS], :, : winners.shape[COLUMNS]]
+
+
+def _largest(candidates: list[Array]) -> tuple[Array, list[Array]]:
+    """Return their elementwise maximum, and where each but the first beat all before it."""
+    top, higher = candidates[0], []
+    for other in candidates[1:]:
+        higher.append(other > top)
+        top = np.maximum(top, other)
+    return top, higher
+
+
+def _fill_winners(places: list[Array], values: Array, higher: list[Array]) -> None:
+    """Write each value into the last of the places that beat all before it, and 0 into the rest."""
+    for place, won in zip(places[:0:-1], higher[::-1], strict=True):
+        np.multiply(values, won, out=place)
+        values = np.subtract(values, place, out=places[0])
 
 
 def pool_along(z: Array, axis: int, edges: Iterable[int], summary: Summary = np.mean) -> Array:
@@ -90,13 +96,3 @@ def _tents(length: int, grid: int) -> Array:
     places, points = (np.arange(length) + 0.5) * grid / length, np.arange(grid) + 0.5
     weights = np.maximum(0, 1 - np.abs(places - points[:, None]))
     return np.asarray(weights / weights.sum(1, keepdims=True))
-
-
-def _places(z: Array, axis: int, pool: int) -> list[Array]:
-    """Return views of the first value of every block along an axis, of the second, and so on."""
-    return [z[(*[slice(None)] * axis, slice(first, None, pool))] for first in range(pool)]
-
-
-def _as_long_as(other: Array, z: Array, axis: int) -> Array:
-    """Return a view of z without its last block, if that is too small to have a place in other."""
-    return z[(*[slice(None)] * axis, slice(other.shape[axis]))]

@@ -114,4 +114,4 @@ class ConvolutionalAutoencoder(Model):
     def blocks(self, count: int) -> list[slice]:
         """Return the blocks in which to go through this many examples."""
         width = len(self.W) + self.W.shape[1] * self.W.shape[3]
-        return example_blocks(count, math.prod(self.shape[:2]) * width)
+        return example_blocks(count, math.prod(self.shape[:2]) * width, self.W.size)
