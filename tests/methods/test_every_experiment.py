@@ -144,6 +144,8 @@ def textbook_codes(run, w, x):
         pictures = x.reshape(-1, *run.layout.shape)
         z = np.array([[correlate2d(p, k, "valid").max() for k in w["W"]] for p in pictures])
         return 1.7159 * np.tanh(2 / 3 * (z + w["b"]))
+    if name == "convolutional-stack":  # its own tests follow the formulas through every layer
+        return None
     for layer in itertools.takewhile(lambda i: f"b{i}" in w, itertools.count(1)):
         if layer == 1 or name == "stacked-autoencoder":
             x = expit(x @ w[f"W{layer}"].T + w[f"b{layer}"])

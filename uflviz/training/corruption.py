@@ -37,14 +37,19 @@ CORRUPTION = Setting(
 _DIGITS_DEVIATION = 0.25  # of a pixel of MNIST, on which the levels of noise were chosen
 
 
+def relative_contrast(data: Dataset) -> float:
+    """Return the deviation of a typical pixel against that in MNIST, but at most 1."""
+    deviation = math.sqrt(total_variance(data.train.x) / data.layout.pixels)
+    return min(1.0, deviation / _DIGITS_DEVIATION)
+
+
 def noise_at(level: float) -> Setting[float]:
     """Return the setting with this default. Gaussian noise is weaker on data of less contrast."""
 
     def for_data(data: Dataset, settings: Settings) -> float:
         if settings[CORRUPTION] != "gaussian" or data.layout.bundled:
             return level
-        deviation = math.sqrt(total_variance(data.train.x) / data.layout.pixels)
-        return round(level * min(1, deviation / _DIGITS_DEVIATION), 3)
+        return round(level * relative_contrast(data), 3)
 
     return replace(NOISE, default=level, for_data=for_data)
 

@@ -7,7 +7,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose
 from PIL import Image
-from small_runs import small_run
+from small_runs import few_digits, small_run
 
 import uflviz
 from uflviz.errors import InputError
@@ -48,6 +48,22 @@ def test_a_folder_of_classes_is_learned_where_raw_pixels_fail(tmp_path):
     assert results["test_accuracy"] == 1 > 0.8 > results["raw_pixel_test_accuracy"]
     assert f"{results['random_filter_test_accuracy']:.1%} with random" in run.verdict().text
     assert run.predict(stripes(4, seed=1)[0]).tolist() == ["across", "down"] * 2
+
+
+def test_it_takes_the_filters_of_a_saved_run(tmp_path):
+    lender = small_run("sparse-coding", patch=5).train()
+    lender.save(path := tmp_path / "edges.npz")
+    run = uflviz.train(NAME, start=path, data=few_digits(), iterations=20)
+    np.testing.assert_array_equal(run.scene().model.arrays()["W"], lender.filters.reshape(9, 25))
+    assert run.results()["test_accuracy"] > 0.6
+    run.save(tmp_path / "run.npz")
+    np.testing.assert_array_equal(
+        uflviz.train(NAME, replay=tmp_path / "run.npz").filters, run.filters
+    )
+    with pytest.raises(InputError, match="hidden is 9, and cannot become 20"):
+        uflviz.start(NAME, start=lender, hidden=20)
+    with pytest.raises(InputError, match="same number of channels"):
+        uflviz.start(NAME, start=lender, data=stripes(20))
 
 
 @pytest.mark.parametrize(

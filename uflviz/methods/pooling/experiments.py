@@ -5,11 +5,18 @@ from uflviz.methods.pooling import settings as own
 from uflviz.methods.pooling.matlab import PoolingFormat
 from uflviz.methods.pooling.stage import Filters, LearnedFilters, PooledSoftmax
 from uflviz.methods.pooling.verdict import pooling_verdict
-from uflviz.methods.pooling.views import ACCURACY, MAPS
+from uflviz.methods.pooling.views import ACCURACY, MAPS, SLIDE, network
 from uflviz.methods.softmax.labels import ALL_EXAMPLES, LABELS
 from uflviz.methods.softmax.views import MISTAKES
 from uflviz.methods.stack.settings import VALIDATION
-from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset
+from uflviz.training.experiment import (
+    Capability,
+    Experiment,
+    Explanation,
+    Lesson,
+    Preset,
+    Suggestion,
+)
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage
 
@@ -29,7 +36,7 @@ _BRIEF = {"examples": 2000, "hidden": 32}
 POOLING = Experiment(
     name="convolution-and-pooling",
     title="Convolution and pooling",
-    summary="Learn edges from small patches, slide them over whole pictures, and classify those.",
+    summary="Learn edges from patches, slide them over whole pictures, and classify those.",
     order=34,
     settings=(
         own.BETA,
@@ -49,13 +56,15 @@ POOLING = Experiment(
         own.ITERATIONS,
     ),
     presets=(
-        Preset("autoencoder", "128 filters from a sparse autoencoder, as in the exercise"),
+        Preset("autoencoder", "128 filters from a sparse autoencoder"),
         Preset("coding", "128 filters from sparse coding", (own.LEARNER.at("sparse-coding"),)),
     ),
     recipe=recipe,
     stages=stages,
     capabilities=frozenset({Capability.CLASSIFIES}),
     views=(ACCURACY, MAPS, MISTAKES),
+    network=network,
+    walkthroughs=(SLIDE,),
     verdict=pooling_verdict,
     matlab=PoolingFormat(),
     explanation=Explanation(
@@ -70,11 +79,28 @@ POOLING = Experiment(
     lessons=(
         Lesson(
             "What are the edges for?",
-            "With 2,000 digits and 32 filters, the classifier makes under a third of the errors "
-            "that it makes on raw pixels.",
+            "They make classifying easy. With 2,000 digits and 32 filters, the same classifier "
+            "makes under a third of the errors that it makes on raw pixels. Even random filters "
+            "help, but less.",
             _BRIEF,
-            lambda seen, _: 1 - seen["test_accuracy"] < (1 - seen["raw_pixel_test_accuracy"]) / 3,
+            lambda seen, _: (
+                1 - seen["test_accuracy"] < (1 - seen["raw_pixel_test_accuracy"]) / 3
+                and seen["raw_pixel_test_accuracy"]
+                < seen["random_filter_test_accuracy"]
+                < seen["test_accuracy"]
+            ),
             slow=True,
+            evidence={
+                "raw_pixel_test_accuracy": "Test accuracy on raw pixels",
+                "random_filter_test_accuracy": "With random filters",
+                "test_accuracy": "With the learned filters",
+            },
+            predictions=(
+                "Raw pixels classify best, since pooling loses detail.",
+                "All three classify about equally well.",
+                "The learned filters classify best, and raw pixels worst.",
+            ),
+            right=2,
         ),
         Lesson(
             "What if each map is pooled into one number?",
@@ -84,7 +110,23 @@ POOLING = Experiment(
             lambda seen, grid: seen["test_accuracy"] < grid["test_accuracy"] - 0.03,
             contrast=_BRIEF | {"baselines": False},
             slow=True,
+            evidence={"test_accuracy": "Test accuracy"},
+            predictions=(
+                "The accuracy rises, since position no longer matters.",
+                "The accuracy falls by several points.",
+            ),
+            right=1,
         ),
+    ),
+    group="Classifiers and deep networks",
+    exercise="UFLDL: Convolution and Pooling",
+    suggestions=(
+        Suggestion(
+            "Drag β to 0",
+            {"beta": 0},
+            "Without sparsity the filters stay noise. See how much accuracy that costs.",
+        ),
+        Suggestion("Put β back to 5", {"beta": 5}, "The filters become edges again."),
     ),
 )
 

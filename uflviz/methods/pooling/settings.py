@@ -41,7 +41,7 @@ GRID = Setting(
     Count(1, 64),
     4,
     "Each map is averaged over this many regions down and across. At 1, position is lost.",
-    label="Pooling regions a side",
+    label="Pooling grid",
 )
 BASELINES = Setting(
     "baselines",
@@ -61,7 +61,7 @@ CLASSIFIER_LAMBDA = replace(
     common_settings.LAMBDA,
     name="classifier-lambda",
     help="Weight decay on the classifier. With too little, it memorises its examples.",
-    label="Classifier's weight decay",
+    label="Classifier's decay",
     for_data=_usual_decay,
 )
 ITERATIONS = common_settings.ITERATIONS.at(100)

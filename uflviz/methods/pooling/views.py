@@ -1,14 +1,19 @@
-"""The views of convolution and pooling."""
+"""The views, the diagram and the walkthrough of convolution and pooling."""
 
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
 
+from uflviz.analysis.diagram.parts import Layer, Network
 from uflviz.analysis.pages import Page, Table, Tiles
 from uflviz.arrays import Array
 from uflviz.layers.convolution import examples_last
+from uflviz.methods.convolutional.sliding import captioned, map_tiles, sliding, up_the_layers
 from uflviz.methods.pooling.model import PooledFeatures
-from uflviz.training.experiment import View
+from uflviz.methods.softmax.model import SoftmaxRegression
+from uflviz.training.experiment import View, Walkthrough
+from uflviz.training.network import class_layer, input_columns
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.verdict import final_results
 
@@ -20,7 +25,7 @@ _FEATURES = {
 }
 
 
-def passage(scene: Scene, x: Array) -> tuple[PooledFeatures, Array, Array]:
+def _passage(scene: Scene, x: Array) -> tuple[PooledFeatures, Array, Array]:
     """Return the model, and one input's maps before and after pooling, each (filters, ...)."""
     model = cast(PooledFeatures, scene.after_stage(0).model)
     h = model.activations(examples_last(x, model.shape))
@@ -29,7 +34,7 @@ def passage(scene: Scene, x: Array) -> tuple[PooledFeatures, Array, Array]:
 
 def _maps(scene: Scene, probe: Probe) -> Page:
     x = scene.input(probe)
-    model, maps, pooled = passage(scene, x)
+    model, maps, pooled = _passage(scene, x)
     shown = np.sort(np.argsort(-pooled.sum((1, 2)), kind="stable")[:_SHOWN])
     return Page(
         f"These are the {len(shown)} filters that respond most. Each map shows where its filter "
@@ -37,10 +42,7 @@ def _maps(scene: Scene, probe: Probe) -> Page:
         f"reads {pooled.size:,} such averages.",
         [
             [scene.tiles("Input", x), Tiles("Filters", scene.filters[shown])],
-            [
-                Tiles("Feature maps", maps[shown], (0, float(maps.max()))),
-                Tiles("After pooling", pooled[shown], (0, float(pooled.max()))),
-            ],
+            [map_tiles(maps[shown], "Feature maps"), map_tiles(pooled[shown], "After pooling")],
         ],
     )
 
@@ -56,5 +58,45 @@ def _accuracy(scene: Scene, probe: Probe) -> Page:
     )
 
 
+def network(scene: Scene, probe: Probe) -> Network:
+    """Return the filters with their maps, the pooled maps, and any classifier on those."""
+    model, x = scene.model, scene.input(probe)
+    _, maps, pooled = _passage(scene, x)
+    strength, peaks, filters = pooled.sum((1, 2)), maps.max((1, 2)), scene.filter_tiles()
+    columns = [
+        *input_columns(scene, probe, x),
+        Layer(
+            "Maps", peaks, filters, peaks, strength, map_tiles(maps), in_mosaic=True, noun="Filter"
+        ),
+        Layer(
+            "Pooled",
+            pooled.max((1, 2)),
+            None,
+            np.diag(strength),
+            strength,
+            map_tiles(pooled),
+            noun="Map",
+        ),
+    ]
+    if isinstance(model, SoftmaxRegression):
+        shares = (model.T.reshape(-1, *pooled.shape) * pooled).sum((2, 3))
+        columns.append(class_layer(scene, model.probabilities(x)[0], shares))
+    return captioned(probe, columns)
+
+
+def _slide_and_pool(scene: Scene, probe: Probe) -> Iterator[Network]:
+    diagram, x = network(scene, probe), scene.input(probe)
+    model, maps, pooled = _passage(scene, x)
+    yield from sliding(scene, x, diagram.layers[0], maps)
+    captions = [
+        f"Each of the {len(maps):,} filters now has a map of {maps.shape[1]} × {maps.shape[2]}. "
+        "It is light where the filter fits, and zero where the response is below the threshold.",
+        f"Each map is averaged over {model.grid} × {model.grid} regions. These {pooled.size:,} "
+        "numbers change little when the input moves by a pixel.",
+    ]
+    yield from up_the_layers(diagram, captions)
+
+
+SLIDE = Walkthrough("layers", "Slide, pool and classify", _slide_and_pool, takes_drawing=True)
 ACCURACY = View("accuracy", "Accuracy", _accuracy)
 MAPS = View("maps", "Filters, maps and pooling", _maps)

@@ -59,6 +59,7 @@ class Supervised(Descent):
 
     terms: Sequence[Term] = (CROSS_ENTROPY, DECAY, ACCURACY)
     tolerance = 1e-5
+    watched = 200  # about how many examples the live accuracy is measured on
     input_weights = "T"  # the name of those that read the stage's inputs
 
     def __init__(self, rate: Setting[float] = RATE, decay: Setting[float] | None = LAMBDA) -> None:
@@ -106,7 +107,7 @@ class Supervised(Descent):
         return replace(rule, gains={self.input_weights: gains})
 
     def diagnostics(self, weights: Weights, task: Task) -> Metrics:
-        x, labels = (subsample(array, 200) for array in self.batch(task))
+        x, labels = (subsample(array, self.watched) for array in self.batch(task))
         return {"accuracy": self.of_inputs(weights, task).loss_and_accuracy(x, labels)[1]}
 
     def results(self, task: Task) -> Metrics:
