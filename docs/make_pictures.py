@@ -41,7 +41,7 @@ def grab(window):
 
 
 def animation(window):
-    """The first exercise: edges form, die under a large lambda, and return."""
+    """The first exercise: edges form, die under a large lambda, and return; then its diagram."""
     session, frames = window.session, []
 
     def film(*strides):
@@ -61,6 +61,12 @@ def animation(window):
     ):
         session.run.steer(lambda_=value)
         film(*strides)
+    window.workbench.tabs.show_tab("Network")
+    frames += [grab(window)] * 4
+    place = session.scene.patch_place(session.selection.probe)
+    for moved in range(16):  # the patch is dragged across its photo
+        session.selection.patch = place[0], place[1], abs(place[2] - moved)
+        frames.append(grab(window))
     durations = [220] * (len(frames) - 1) + [2500]
     path = DOCS / "pictures/window.gif"
     frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations, loop=0)
@@ -79,13 +85,18 @@ def make_screens():
 
     save("gallery")
     animation(window)
+    tabs.show_tab("Network")
+    grab(window)
+    view = tabs.panels["Network"].view
+    view.point_at([*view.canvas.units][1])
+    save("network")
     tabs.show_tab("Unit")
     save("unit")
     window.dark.trigger()
     session.open(uflviz.train("rbm"))
     tabs.show_tab("Step through")
     grab(window)
-    tabs.panels["Step through"].go(7)
+    tabs.panels["Step through"].go(17)
     save("stepper")
     window.close()
     application.quit()

@@ -24,7 +24,7 @@ from uflviz.optim.stop import Stop
 from uflviz.reports import paper
 from uflviz.reports.arrangement import Arrangement
 from uflviz.reports.verdict import judge
-from uflviz.reports.views import report
+from uflviz.reports.views import export_walkthrough, report
 from uflviz.runs import storage
 from uflviz.runs.history import History
 from uflviz.runs.options import SEED, origin_of, split_options
@@ -241,6 +241,10 @@ class Run(Record):
     ) -> None:
         """Write what the suffix names, such as `weights.jpg`. The options arrange a mosaic."""
         export(self, as_path(path), Arrangement(order, per_tile, tint))
+
+    def export_walkthrough(self, path: File, name: str | None = None, example: int = 0) -> None:
+        """Write a walkthrough, by default the experiment's first, as an animated .gif file."""
+        export_walkthrough(self, as_path(path), name, example)
 
     def figure(
         self,

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QPushButton
 
 from uflviz.gui.shell.tabs import TABS
+from uflviz.gui.widgets.diagram_view import DiagramView
 from uflviz.gui.widgets.slider import Slider
 
 KEYS = [Qt.Key[f"Key_{name}"] for name in ("Left", "Right", "Down", "Return", "Space", "End")]
@@ -31,6 +32,7 @@ class Walker:
             transport.play.trigger: 10,
             self.choose: 8,
             self.poke: 8,
+            self.use_diagram: 8,
             transport.step.trigger: 5,
             self.scrub: 4,
             self.stage: 4,
@@ -98,6 +100,26 @@ class Walker:
         centre = tabs.panels["Filters"].view
         self.ui.click(centre, QPoint(anywhere(centre.width()), anywhere(centre.height())))
         self.ui.qtbot.keyClick(tabs.panels[tabs.current.title], self.rng.choice(KEYS))
+
+    def use_diagram(self):
+        """Point at or click a unit, its switch or the photo, and press one of the keys."""
+        rng, qtbot = self.rng, self.ui.qtbot
+        if not (views := self.usable(self.bench, DiagramView)) or rng.random() < 0.3:
+            self.bench.tabs.show_tab(rng.choice(["Network", "Step through"]))
+            return
+        view = rng.choice(views)
+        for press in (False, rng.random() < 0.4):
+            canvas = view.canvas
+            boxes = [*canvas.units.values(), *[*canvas.switches.values(), canvas.photo] * 4]
+            box = rng.choice(boxes)
+            at = QPoint(*(int(view.zoom * x) for x in box.centre)) if box else QPoint(1, 1)
+            qtbot.mouseClick(view, LEFT, pos=at) if press else qtbot.mouseMove(view, at)
+        held = rng.choice(
+            [Qt.KeyboardModifier.NoModifier] * 3 + [Qt.KeyboardModifier.ShiftModifier]
+        )
+        qtbot.keyClick(view, rng.choice([*KEYS[:3], Qt.Key.Key_Up, Qt.Key.Key_Delete]), held)
+        if (panel := self.bench.tabs.panels.get("Network")) and rng.random() < 0.2:
+            rng.choice([panel.input.another, panel.all_on]).click()
 
     def stage(self):
         if self.bench.stages.isVisible():

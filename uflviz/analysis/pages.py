@@ -160,9 +160,3 @@ def _table_text(table: Table) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ("  ".join(map(str.rjust, row, widths)) for row in rows)
     return "\n".join([table.title, *lines])
-
-
-def activations_chart(title: str, h: Array, marker: int | None = None) -> Chart:
-    """Return a bar for each unit's activation, with a line at the unit `marker`."""
-    bars = Series("", np.arange(len(h)) + 1, h, "bars")
-    return Chart(title, "unit", "activation", [bars], marker=None if marker is None else marker + 1)

@@ -23,7 +23,7 @@ from uflviz.training.network import (
 from uflviz.training.reconstruction import as_seen, half_squared
 from uflviz.training.scene import Probe, Scene
 
-_CANDIDATES = 48  # the strongest units, whose shares of the output are measured
+_CANDIDATES = 32  # the strongest units, whose shares of the output are measured
 _ONE_BY_ONE = 12  # units in a walkthrough; the weaker ones are added in groups that double in size
 
 

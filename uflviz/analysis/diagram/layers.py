@@ -153,8 +153,9 @@ def draw_switch(canvas: Canvas, card: Box, on: bool) -> Box:
 def draw_others(canvas: Canvas, layer: Layer, shown: Sequence[int], box: Box) -> None:
     """Say how many units are not drawn. If there is room, add a dot for each, lit like a card."""
     signed = np.delete(layer.lit * np.sign(np.nan_to_num(layer.activity)), shown)
-    words = Box(box.centre[0] - 50, box.bottom - 14, 100, 14)
-    count = f"{len(signed):,} more" if box.width > 50 else f"+{len(signed):,}"
+    half = min(50, canvas.width - box.centre[0])
+    words = Box(box.centre[0] - half, box.bottom - 14, 2 * half, 14)
+    count = f"{len(signed):,} more" if box.width > 50 and half > 34 else f"+{len(signed):,}"
     canvas.add(Text(words, count, "muted", 11))
     height = box.height - 16
     if height < 8 or len(signed) > box.width * height / 2:

@@ -119,7 +119,8 @@ class Network(Page):
 
 def number(value: float) -> str:
     """Return a value in a few characters, with a true minus sign."""
-    size = abs(value)
+    if np.isnan(size := abs(value)):
+        return "?"
     digits = ".2f" if 0.005 <= size < 10 else ".1f" if 10 <= size < 100 else ".0f"
     digits = ".0f" if size == 1 else digits
     return "−" * bool(value <= -0.005) + format(size, ".0e" if size >= 1e5 else digits)

@@ -3,8 +3,9 @@
 import math
 import time
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 
 from uflviz.analysis.diagram.parts import Network, Unit
 from uflviz.errors import InputError
@@ -14,11 +15,12 @@ from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import STRETCH, action, button, column, label, row, tool
 from uflviz.gui.widgets.diagram_view import DiagramView
 from uflviz.reports.diagrams import network_of
+from uflviz.training.experiment import Experiment
 from uflviz.training.network import decodes
-from uflviz.training.scene import Probe
+from uflviz.training.scene import Probe, Scene
 
 NO_DATA = "The diagram needs the run's data, which is not loaded."
-_COSTLY = 0.02  # seconds of computing; a slower diagram is made less often while training runs
+_REST = 4  # times as long as a diagram took, before the next one while training runs
 
 
 class LiveDiagram(DiagramView):
@@ -28,47 +30,59 @@ class LiveDiagram(DiagramView):
 
     def __init__(self, session: Session, help: str, switches: bool) -> None:
         super().__init__(help)
-        self._switches = switches
-        self._session, self._probe, self._seconds = session, Probe(), 0.0
+        self._session, self._switches, self._probe = session, switches, Probe()
+        self._input: object = None  # that of the diagram on screen
+        self._waiting = False
+        self._rest = QTimer(self, singleShot=True)
+        self._rest.timeout.connect(lambda: self._ask() if self._waiting else None)
         self.job = session.job(self, "Drawing the network")
+        self.pointed_changed.connect(self._ask)
         connect_to_selection(self, session)
-        self.pointed_changed.connect(self._follow_pointer)
 
-    def _follow_pointer(self) -> None:
-        if self.isVisible():
-            self.follow(self._probe, urgent=True)
+    def follow(self, probe: Probe) -> None:
+        """Show the diagram of this probe. While training runs, it leaves most time to that."""
+        self._probe, self._waiting = probe, True
+        if not (self._session.playback.training and self._rest.isActive()):
+            self._ask()
 
-    def follow(self, probe: Probe, urgent: bool = False) -> None:
-        """Ask for the diagram of this probe, with the unit under the pointer."""
-        session, scene, featured = self._session, self._session.scene, self._session.featured
-        if scene.dataset is None:
+    def _ask(self) -> None:
+        session, self._waiting = self._session, False
+        if not (session.is_open and self.isVisible()):
+            return
+        if session.scene.dataset is None:
             self.show_message(NO_DATA)
             return
-        is_new = probe.example != self._probe.example
-        self._probe = probe = replace(probe, pointed=self.pointed)
-        experiment, training = session.run.experiment, session.playback.training
+        probe = replace(self._probe, pointed=self.pointed)
+        build = partial(_build, session.run.experiment, session.scene, session.featured, probe)
+        self.job.ask(build, lambda built: self._receive(probe, *built))
 
-        def work() -> Network | str:
-            began = time.thread_time()
-            # A stack's main stage has no output, so its diagram goes on to the classes.
-            whole = featured.state.stage == scene.state.stage or not decodes(featured)
-            try:
-                network = network_of(experiment)(scene if whole else featured, probe)
-            except InputError as error:  # such as an experiment whose own file is missing
-                return str(error)
-            self._seconds = time.thread_time() - began
-            return network if self._switches else network.without_switches()
+    def _receive(self, probe: Probe, network: Network | str, seconds: float) -> None:
+        self._rest.start(int(1000 * _REST * seconds))
+        if isinstance(network, str):
+            self.show_message(network)
+            return
+        before, self._input = self._input, (probe.example, probe.drawing is None)
+        if before != self._input:
+            self.forget_places()
+        shown = network if self._switches else network.without_switches()
+        self.show_network(shown, fade=before != self._input)
+        self.shown.emit(shown)
 
-        def receive(network: Network | str) -> None:
-            if isinstance(network, str):
-                self.show_message(network)
-                return
-            if is_new:
-                self.forget_places()
-            self.show_network(network, fade=is_new)
-            self.shown.emit(network)
 
-        self.job.ask(work, receive, training and self._seconds > _COSTLY and not (urgent or is_new))
+def _build(
+    experiment: Experiment, whole: Scene, featured: Scene, probe: Probe
+) -> tuple[Network | str, float]:
+    """Return the diagram, or why there is none, and the processor seconds that it took.
+
+    It is of the featured stage if that has an output, as an RBM has. A stack's goes on to the
+    classes.
+    """
+    began = time.thread_time()
+    own = featured.state.stage < whole.state.stage and decodes(featured)
+    try:
+        return network_of(experiment)(featured if own else whole, probe), time.thread_time() - began
+    except InputError as error:  # such as an experiment whose own file is missing
+        return str(error), 0
 
 
 class NetworkPanel(Panel):
@@ -116,7 +130,6 @@ class NetworkPanel(Panel):
 
     def _offer(self) -> None:
         self.input.offer(drawing=True)
-        self.view.forget_places()
         self.refresh()
 
     def refresh(self) -> None:
