@@ -50,6 +50,9 @@ class CurvesPanel(Panel):
     def refresh(self) -> None:
         session, state = self.session, self.session.featured.state
         groups = curve_groups(session.run.stages[state.stage].terms)
+        if not groups:
+            self.hide()  # filters that came from a file have no curves
+            return
         offer(self.group, [group[0].label for group in groups])
         self.group.setVisible(len(groups) > 1)
         terms = groups[self.group.currentIndex()]

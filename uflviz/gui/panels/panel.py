@@ -1,5 +1,7 @@
 """The base of every part of the window that follows the session."""
 
+import sys
+
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
@@ -24,7 +26,10 @@ class Panel(QFrame):
         """Show the session's scene."""
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._follow()
+        try:
+            self._follow()
+        except Exception as error:  # PySide crashes on one that leaves an event handler here
+            sys.excepthook(type(error), error, error.__traceback__)
 
     def _outdate(self) -> None:
         """Answers about the last run must not arrive, even while the panel is hidden."""
