@@ -119,6 +119,11 @@ DECAYED_BIASES = {
     "d2.sum(1) / m": "d2.sum(1) / m + lam * b1.T",
     "d3.sum(1) / m": "d3.sum(1) / m + lam * b2.T",
 }
+REVERSED = {
+    "rho * np.log(rho / p) + (1 - rho) * np.log((1 - rho) / (1 - p))": "p * np.log(p / rho) + "
+    "(1 - p) * np.log((1 - p) / (1 - rho))",
+    "-rho / p + (1 - rho) / (1 - p)": "np.log(p / rho) - np.log((1 - p) / (1 - rho))",
+}
 SWAPPED = {"    push =": "    rho, p = p, rho\n    push ="}
 
 
@@ -141,6 +146,7 @@ SWAPPED = {"    push =": "    rho, p = p, rho\n    push ="}
         (SPARSE, {" * a3 * (1 - a3)": ""}, ["derivative is missing at the output"]),
         (SPARSE, SWAPPED, ["swapped.*gradient alone"]),
         (SPARSE, {"    cost = 0.5": "    rho, p = p, rho\n    cost = 0.5"}, ["swapped"]),
+        (SPARSE, REVERSED, ["reversed.*the cost and the gradient"]),
         (SPARSE, {"mean(axis=1": "mean(axis=0"}, ["wrong axis"]),
         (SPARSE, {"push = beta *": "push ="}, ["not multiplied by beta"]),
         (SPARSE, {"d3 = (a3 - data)": "d3 = (data - a3)"}, ["error term has the wrong sign"]),
@@ -187,6 +193,10 @@ def test_an_unknown_bug_is_only_located(diagnose, edits, said, cells):
     assert table.header == ("term", "cost", "W1", "W2", "b1", "b2")
     assert all(set(row[1:3] + row[4:]) == {"right"} for row in table.rows)
     assert any(row[3].startswith(cells) for row in table.rows)
+
+
+def test_a_term_that_may_be_always_on_is_not_called_left_out(diagnose):
+    assert "left out" not in " ".join(diagnose(SOFTMAX, {"lam * T": "0.0001 * T"}).findings())
 
 
 def run(capsys, *words):

@@ -15,6 +15,7 @@ from uflviz.exchange.code_diagnosis import (
     GRADIENT,
     LEFT_OUT,
     NEGATED,
+    RIGHT,
     TOGETHER,
     Diagnosis,
     Packing,
@@ -112,7 +113,7 @@ class Checked:
         if term == TOGETHER:
             return f"With all terms on, the {kind} is not the sum of what each term gives alone."
         cells = self.diagnosis.cells(term)
-        names = [name for name, cell in cells.items() if name != COST and cell != "right"]
+        names = [name for name, cell in cells.items() if name != COST and cell != RIGHT]
         where = f" in {_listed(names)}" if names and kind == GRADIENT else ""
         return f"The {kind} of the {term} term differs{where}."
 

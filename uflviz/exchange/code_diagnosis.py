@@ -14,6 +14,7 @@ from uflviz.training.assignment import Assignment, Case, Given
 from uflviz.training.matlab import unpacked
 
 COST, GRADIENT, TOGETHER = "cost", "gradient", "all terms"
+RIGHT, NOT_NEEDED = "right", "not needed"  # the cells that show no fault
 LEFT_OUT, NEGATED = "It is left out.", "It has the wrong sign."
 _TOLERANCE = 1e-6  # of the whole cost or gradient, so that single precision passes
 
@@ -135,7 +136,10 @@ class Diagnosis:
                 matches = {bugs: self._reproduced(bugs, wrong, absent) for bugs in every}
                 for bugs in sorted(matches, key=lambda bugs: -len(matches[bugs])):
                     found = dict.fromkeys(matches[bugs], bugs) | found
-        return dict.fromkeys(absent, (LEFT_OUT,)) | found
+        # A term that is always on could hide in an unexplained difference of the first term.
+        first = next(iter(self.assignment.terms))
+        open_kinds = {kind for term, kind in {*wrong} - {*absent} - {*found} if term == first}
+        return {part: (LEFT_OUT,) for part in absent if part[1] not in open_kinds} | found
 
     def _reproduced(self, bugs: Sequence[str], wrong: list[Part], absent: list[Part]) -> list[Part]:
         """Return the wrong parts that these bugs reproduce.
@@ -166,13 +170,13 @@ class Diagnosis:
             name: _cell(theirs[name], right[name], self._slack[COST if name == COST else GRADIENT])
             for name in right
         }
-        return cells | ({COST: "not needed"} if term in self.omitted else {})
+        return cells | ({COST: NOT_NEEDED} if term in self.omitted else {})
 
 
 def _cell(theirs: Array, right: Array, slack: float) -> str:
     gap, size = _size([theirs - right]), _size([right])
     if gap <= slack:
-        return "right"
+        return RIGHT
     if size <= slack:
         return "should be 0"
     if _size([theirs]) <= slack:

@@ -9,7 +9,7 @@ from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings
 
 _OURS = "This checks uflviz's own gradient, and says nothing about your code or your weights."
-_YOURS = " For your code, use Check my code in the Run menu, or `uflviz check --code`."
+_YOURS = " For your code, use Check my code in the View menu, or `uflviz check --code`."
 
 
 def check_gradients(experiment: Experiment, settings: Settings, seed: int) -> tuple[Page, bool]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.memory import require_memory
 from uflviz.optim.lbfgs import Iterate
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Settings
@@ -91,7 +92,8 @@ def logistic(z: Array) -> Array:
 def slope(h: Array, bugs: Bugs) -> Array:
     """Return the sigmoid's derivative at the units whose activations are h."""
     h = logistic(h) if SLOPE_OF_OUTPUT in bugs else h
-    return h * (1 - h)
+    derivative: Array = h * (1 - h)
+    return derivative
 
 
 def random_weights(rng: np.random.Generator, **shapes: tuple[int, ...]) -> Weights:
@@ -101,5 +103,7 @@ def random_weights(rng: np.random.Generator, **shapes: tuple[int, ...]) -> Weigh
 
 def columns(x: Array) -> Array:
     """Return examples (m, n) as the exercises hold them, (n, m) in float64."""
+    job = f"Passing {len(x):,} examples to your code"
+    require_memory(4 * 8 * x.size, job, "Use fewer examples.")  # for the copies in both processes
     X: Array = np.array(x.T, np.float64)
     return X

@@ -13,6 +13,7 @@ from uflviz.gui.panels.compare import ComparePanel
 from uflviz.gui.panels.explain import ExplainPanel
 from uflviz.gui.panels.filters import FiltersPanel
 from uflviz.gui.panels.lesson import LessonPanel
+from uflviz.gui.panels.my_code import MyCodePanel
 from uflviz.gui.panels.network import NetworkPanel
 from uflviz.gui.panels.stepper import Stepper
 from uflviz.gui.panels.sweep import SweepPanel
@@ -51,6 +52,10 @@ def _has_lessons(run: Run) -> bool:
     return bool(run.experiment.lessons)
 
 
+def _has_assignments(run: Run) -> bool:
+    return bool(run.experiment.assignments)
+
+
 TABS = (
     Tab("Filters", FiltersPanel, "See what each unit has learned.", "Ctrl+1", verdict=True),
     Tab("Network", NetworkPanel, "See an input pass through the model.", "Ctrl+2", has_data),
@@ -74,6 +79,15 @@ TABS = (
         "Ctrl+0",
         _has_lessons,
         True,
+        wide=True,
+    ),
+    Tab(
+        "Check my code",
+        MyCodePanel,
+        "Check the cost function that you wrote, and train with it.",
+        "Ctrl+Shift+G",
+        _has_assignments,
+        on_request=True,
         wide=True,
     ),
     Tab("Unit", UnitPanel, "Inspect one unit.", "Ctrl+9", on_request=True),

@@ -25,6 +25,7 @@ LINEAR_OUTPUT = "The output layer has no sigmoid. If it is a linear decoder, use
 SIGMOID_OUTPUT = "The output layer still has its sigmoid. A linear decoder has none."
 UNDECAYED_W2 = "The weight decay leaves out W2. Both weight matrices are decayed."
 SWAPPED = "In the KL divergence, rho and its estimate, the mean activation, are swapped."
+REVERSED = "The KL divergence is reversed, since rho and its estimate are swapped throughout."
 WRONG_AXIS = (
     "The mean activation is taken over the wrong axis. "
     "Each hidden unit needs one mean, over the examples."
@@ -72,9 +73,12 @@ def _sparsity(H: Array, given: Given, bugs: Bugs) -> tuple[float, Array]:
     beta /= H.shape[1] if AVERAGED_SPARSITY in bugs else 1
     axis = None if ONE_MEAN in bugs else 0 if WRONG_AXIS in bugs else 1
     p = H.sum(0, keepdims=True) / H.shape[1] if WRONG_SUM in bugs else H.mean(axis, keepdims=True)
-    rho, p = (p, given["sparsityParam"]) if SWAPPED in bugs else (given["sparsityParam"], p)
+    rho = given["sparsityParam"]
+    rho, p = (p, rho) if SWAPPED in bugs or REVERSED in bugs else (rho, p)
     inactive = 0 if HALF_KL in bugs else 1 - rho
     kl = rho * np.log(rho / p) + inactive * np.log((1 - rho) / (1 - p))
+    if REVERSED in bugs:  # the gradient belongs to the wrong cost
+        return beta * kl.sum(), beta * np.log(rho * (1 - p) / (p * (1 - rho)))
     return beta * kl.sum(), beta * (inactive / (1 - p) - rho / p)
 
 
@@ -100,7 +104,7 @@ _BUGS = (
     *(shared.NO_MEAN, shared.SUMMED_BIASES, NO_HALF, MEAN_OF_ALL),
     *(shared.NO_SLOPE, shared.SLOPE_OF_OUTPUT),
     *(*shared.DECAY_BUGS, shared.DECAYED_BIASES, UNDECAYED_W2),
-    *(SWAPPED, WRONG_AXIS, WRONG_SUM, ONE_MEAN, HALF_KL),
+    *(SWAPPED, REVERSED, WRONG_AXIS, WRONG_SUM, ONE_MEAN, HALF_KL),
     *(AVERAGED_SPARSITY, UNWEIGHTED_SPARSITY, SPARSITY_AFTER_SLOPE),
 )
 SPARSE_COST = Assignment(

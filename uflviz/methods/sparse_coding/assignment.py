@@ -8,6 +8,7 @@ One gives the gradient in the bases A (pixels, bases), and the other in the code
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,15 @@ from uflviz.methods.sparse_coding.model import Dictionary, best_bases, exercise_
 from uflviz.optim.cost import Cost
 from uflviz.optim.lbfgs import Iterate, lbfgs
 from uflviz.training import assignment as shared
-from uflviz.training.assignment import Assignment, Bugs, Case, Given, Learning, Minimise
+from uflviz.training.assignment import (
+    AVERAGED_DECAY,
+    Assignment,
+    Bugs,
+    Case,
+    Given,
+    Learning,
+    Minimise,
+)
 from uflviz.training.batches import BATCH
 from uflviz.training.common_settings import ITERATIONS
 from uflviz.training.scene import Scene
@@ -32,7 +41,6 @@ NO_MEAN = (
 )
 HALVED_ERROR = "The error has a factor 1/2. This exercise has none, so its derivative keeps a 2."
 HALVED_DECAY = "The weight decay has a factor 1/2. This exercise has none, so the 2 stays."
-AVERAGED_DECAY = shared.AVERAGED_DECAY
 AVERAGED_SPARSITY = "The sparsity term is divided by m. Only the error is."
 UNGROUPED = "The sparsity term ignores groupMatrix. Squared codes are summed within each group."
 UNSMOOTHED = "The sparsity term ignores epsilon, which belongs under the square root."
@@ -40,8 +48,7 @@ UNSMOOTHED = "The sparsity term ignores epsilon, which belongs under the square 
 
 def _cost(w: Weights, given: Given, bugs: Bugs) -> tuple[float, Weights]:
     """Return J and its gradient in `w`, as code with these bugs would compute them."""
-    A, S, X = (w.get(name, given.get(name)) for name in (_A, _S, "patches"))
-    assert A is not None and S is not None and X is not None
+    A, S, X = ({**given, **w}[name] for name in (_A, _S, "patches"))
     m, V = X.shape[1], np.eye(len(S)) if UNGROUPED in bugs else given["groupMatrix"]
     scale = (0.5 if HALVED_ERROR in bugs else 1) / (1 if NO_MEAN in bugs else m)
     gamma = (
@@ -56,8 +63,14 @@ def _cost(w: Weights, given: Given, bugs: Bugs) -> tuple[float, Weights]:
 
 
 def _case(learned: str, A: Array, S: Array, X: Array, V: Array, penalties: Given) -> Case:
-    given = {_A: A, _S: S, "visibleSize": len(A), "numFeatures": len(S), "patches": X}
-    return Case({learned: given.pop(learned)}, {**given, **penalties, "groupMatrix": V})  # type: ignore[dict-item]
+    given: dict[str, Any] = {
+        _A: A,
+        _S: S,
+        "visibleSize": len(A),
+        "numFeatures": len(S),
+        "patches": X,
+    }
+    return Case({learned: given.pop(learned)}, {**given, **penalties, "groupMatrix": V})
 
 
 def _small_case(learned: str, rng: np.random.Generator, n: int, k: int, m: int) -> Case:

@@ -1,0 +1,40 @@
+"""Check my code: a student chooses a file, mends it, trains with it and exports its filters."""
+
+from pathlib import Path
+
+import psutil
+
+RIGHT = (Path(__file__).parents[1] / "exchange/solutions/exercises.py").read_text()
+
+
+def test_a_file_is_checked_at_each_save_and_trained_with(ui, tmp_path):
+    ui.open(playing=False)
+    panel = ui.tab("Check my code")
+    assert "sparseAutoencoderCost(theta" in panel.detail.text() and not panel.train.isEnabled()
+    (path := tmp_path / "mine.py").write_text(RIGHT.replace(" / m", ""))
+    panel.choose.click()
+    ui.answer_with_file(path)
+    assert "1/m is missing" in panel.detail.text()
+
+    path.write_text(RIGHT.replace("m = data.shape[1]", "m = data.shape[2]"))
+    ui.until(lambda: "IndexError" in panel.detail.text())
+    assert not panel.train.isEnabled()
+    (tmp_path / "draft").write_text(RIGHT)
+    (tmp_path / "draft").replace(path)  # as editors save
+    ui.until(lambda: "is right" in panel.headline.text())
+
+    panel.train.click()
+    ui.until(lambda: panel.race and panel.race.finished)
+    panel.export.click()
+    ui.answer_with_file(tmp_path / "weights.jpg")
+    assert (tmp_path / "weights.jpg").exists()
+
+
+def test_a_hang_ends_with_the_run_and_the_file_is_forgotten(ui, tmp_path):
+    ui.open(playing=False)
+    panel = ui.tab("Check my code")
+    (path := tmp_path / "mine.py").write_text(f"{RIGHT}\nwhile True: pass")
+    panel.take(path)
+    ui.until(psutil.Process().children)
+    ui.open("softmax", playing=False)
+    assert panel.path is None and not psutil.Process().children()
