@@ -136,6 +136,7 @@ def test_the_windows_process_ends_on_the_loops_last_update(monkeypatch, tmp_path
     assert started[0].wait(60) == 0
     seen = uflviz.load(tmp_path / "seen.npz")
     assert (seen.state.iteration, seen.state.metrics) == (299, {"cost": 299})
+    assert [row.metrics["cost"] for row in seen.history.rows[:300]] == list(range(300))
     np.testing.assert_array_equal(seen.filters, run.filters)
 
 

@@ -6,13 +6,15 @@ import subprocess
 import sys
 import threading
 import time
-from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from uflviz import api
+from uflviz.arrays import Array
 from uflviz.errors import InputError
 from uflviz.exchange.filters import empty_record, filters_record, state_of, upright_filters
 from uflviz.optim.stop import Stop
@@ -30,39 +32,64 @@ def has_display() -> bool:
     return sys.platform in ("win32", "darwin") or any(map(os.environ.get, names))
 
 
-class _Window:
-    """Starts the window's process, and writes messages to it from a thread of its own."""
+class Update(NamedTuple):
+    filters: Array
+    curves: list[str]
+    steps: list[dict[str, Any]]  # fields of `State`; the last step is the one with these filters
+
+    @property
+    def is_last(self) -> bool:
+        return bool(self.steps[-1]["finished"])
+
+
+class Waiting:
+    """Updates that a slow reader has yet to take: the newest filters, and every step's numbers."""
 
     def __init__(self) -> None:
-        self._waiting: deque[Any] = deque(maxlen=2)  # if the window is slow, it gets the newest
-        self._changed = threading.Condition()
-        self._ended = False
-        self._thread = threading.Thread(target=self._write, name="uflviz-window")
-        self._thread.start()
+        self.changed = threading.Condition()
+        self.update: Update | None = None
 
-    def send(self, message: Any, last: bool = False) -> None:
-        with self._changed:
-            self._waiting.append(message)
-            self._ended |= last
-            self._changed.notify()
+    def add(self, update: Update) -> None:
+        with self.changed:
+            steps = self.update.steps if self.update else []
+            steps += update.steps
+            self.update = update._replace(steps=steps)
+            self.changed.notify()
 
-    def _write(self) -> None:
-        """The window has a session of its own, so that it outlives the script and its Ctrl-C."""
+    def take(self, timeout: float = 0) -> Update | None:
+        with self.changed:
+            self.changed.wait_for(lambda: self.update, timeout)
+            update, self.update = self.update, None
+            return update
+
+
+def _open_window(first: Run | Update, later: Waiting | None = None) -> None:
+    """Start the window's process, and write to it from a thread, so that the caller never waits.
+
+    The process has a session of its own, so that it outlives the script and its Ctrl-C.
+    """
+
+    def write() -> None:
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
         with suppress(OSError):  # the window has been closed
             process = subprocess.Popen(VIEWER, start_new_session=True, **pipes)
             threading.Thread(target=process.wait, daemon=True).start()
             assert process.stdin is not None
             with process.stdin as pipe:
-                while self._waiting or not self._ended:
-                    with self._changed:
-                        # A script may end without leaving its `with` block, as in a generator.
-                        if not self._changed.wait_for(lambda: self._waiting, 1):
-                            self._ended = not threading.main_thread().is_alive()
-                            continue
-                        message = self._waiting.popleft()
+                for message in chain([first], _updates(later) if later else ()):
                     pickle.dump(message, pipe)
                     pipe.flush()
+
+    threading.Thread(target=write, name="uflviz-window").start()
+
+
+def _updates(waiting: Waiting) -> Iterator[Update]:
+    """Yield updates until the last one, or until the script ends inside its `with` block."""
+    while (update := waiting.take(timeout=1)) or threading.main_thread().is_alive():
+        if update:
+            yield update
+            if update.is_last:
+                return
 
 
 def show(weights_or_run: Any, shape: Any = None, **options: Any) -> Run:
@@ -78,7 +105,7 @@ def show(weights_or_run: Any, shape: Any = None, **options: Any) -> Run:
     elif not isinstance(run, Run):
         run = Run.of(filters_record(run, origin_of(None, **_options(shape, options))))
     if has_display():
-        _Window().send(run.copy(), last=True)
+        _open_window(run.copy())
     assert isinstance(run, Run)
     return run
 
@@ -96,7 +123,7 @@ class Watch:
     def __init__(self, shape: Any = None, **options: Any) -> None:
         self._origin = origin_of(None, **_options(shape, options))
         self._run: Run | None = None
-        self._window: _Window | None = None
+        self._waiting: Waiting | None = None
         self._began = time.perf_counter()
 
     @property
@@ -128,16 +155,16 @@ class Watch:
         run.history.record(
             state_of(run, filters, iteration=count, seconds=seconds, metrics=numbers)
         )
-        if before is None and has_display():
-            self._window = _Window()
-        self._send()
+        if self._waiting:
+            self._waiting.add(self._update())
+        elif before is None and has_display():
+            self._waiting = Waiting()
+            _open_window(self._update(), self._waiting)
 
-    def _send(self) -> None:
-        if self._window:
-            run, state = self.run, self.run.state
-            curves = [term.metric for term in run.stages[0].terms]
-            fields = {name: getattr(state, name) for name in _SENT}
-            self._window.send((run.scene().filters, curves, fields), last=state.finished)
+    def _update(self) -> Update:
+        curves = [term.metric for term in self.run.stages[0].terms]
+        fields = {name: getattr(self.run.state, name) for name in _SENT}
+        return Update(self.run.scene().filters, curves, [fields])
 
     def __enter__(self) -> Self:
         return self
@@ -149,7 +176,8 @@ class Watch:
         if self._run:
             stop = Stop.CANCELLED if error else Stop.BUDGET
             self._run.history.snapshots[-1] = replace(self._run.state, stop=stop, finished=True)
-            self._send()
+        if self._waiting:
+            self._waiting.add(self._update())
 
 
 _SENT = ("iteration", "seconds", "metrics", "stop", "finished")

@@ -4,10 +4,8 @@ import os
 import pickle
 import sys
 import threading
-from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from uflviz import process, progress
 from uflviz.errors import InputError
@@ -15,46 +13,51 @@ from uflviz.exchange.filters import empty_record, state_of
 from uflviz.gui.shell.launch import launch
 from uflviz.optim.stop import Stop
 from uflviz.run import Run
+from uflviz.runs.history import Row
 from uflviz.training.state import State
 from uflviz.training.steering import Steering
+from uflviz.viewing import Update, Waiting
 
 
-class _Updates:
-    """Reads the loop's updates as they come, so that a paused window never holds the loop up."""
+def watched_run(first: Update, pipe: BinaryIO) -> Run:
+    """Return a run whose steps are the loop's updates.
 
-    def __init__(self, first: Any, pipe: BinaryIO) -> None:
-        self.waiting = deque([first], maxlen=50)
-        self.reader: progress.Control | None = None
-        threading.Thread(target=self._read, args=[first, pipe], daemon=True).start()
+    A thread reads them as they come, so that a paused window never holds the loop up.
+    """
+    waiting = Waiting()
+    readers: list[progress.Control] = []
 
-    def _read(self, update: Any, pipe: BinaryIO) -> None:
-        with suppress(EOFError, pickle.UnpicklingError):
-            while not update[2]["finished"]:
-                self._add(update := pickle.load(pipe))
-            return
-        self._add((*update[:2], update[2] | {"stop": Stop.CANCELLED, "finished": True}))
+    def add(update: Update) -> None:
+        waiting.add(update)
+        for reader in readers:
+            reader.wake()
 
-    def _add(self, update: Any) -> None:
-        self.waiting.append(update)
-        if self.reader:
-            self.reader.wake()
-
-
-def watched_run(first: Any, pipe: BinaryIO) -> Run:
-    """Return a run whose steps are the loop's updates."""
-    updates = _Updates(first, pipe)
+    def read(update: Update) -> None:
+        try:
+            while not update.is_last:
+                add(update := pickle.load(pipe))
+        except (EOFError, pickle.UnpicklingError):
+            ended = update.steps[-1] | {"stop": Stop.CANCELLED, "finished": True}
+            add(update._replace(steps=[ended]))
 
     class Watched(Run):
         def _training(self, steering: Steering, state: State | None) -> Iterator[State]:
-            if state and state.finished:
+            if state is None:
+                yield state_of(self, first.filters, **first.steps[0])
+            elif state.finished:
                 raise InputError("The training loop has ended.")
             while True:
-                updates.reader = progress.current()
-                updates.reader.wait_until(lambda: updates.waiting)
-                filters, _, fields = updates.waiting.popleft()
-                yield state_of(self, filters, **fields)
+                readers[:] = [progress.current()]
+                readers[0].wait_until(lambda: waiting.update)
+                if update := waiting.take():
+                    rows = self.history.rows
+                    for step in update.steps[:-1]:
+                        fields = step["iteration"], step["seconds"], step["metrics"]
+                        rows.append(Row(0, len(rows), *fields))
+                    yield state_of(self, update.filters, **update.steps[-1])
 
-    return Watched.of(empty_record("Your training loop", first[0].shape[1:], first[1]))
+    threading.Thread(target=read, args=[first], daemon=True).start()
+    return Watched.of(empty_record("Your training loop", first.filters.shape[1:], first.curves))
 
 
 def main() -> int:

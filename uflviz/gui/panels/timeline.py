@@ -79,5 +79,6 @@ class Timeline(Panel):
 
 
 def _place(state: State) -> str:
-    place = f"Iteration {state.iteration:,} of {state.budget.stop:,}"
+    place = f"Iteration {state.iteration:,}"
+    place += f" of {state.budget.stop:,}" if state.budget.stop else ""
     return f"{place}: {state.stop}" if state.stop and state.stop is not Stop.BUDGET else place
