@@ -8,8 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from uflviz.optim.blocks import map_blocks, thread_count
-
 
 @dataclass(frozen=True)
 class Result:
@@ -53,30 +51,3 @@ def product_rate():
     """This machine's float32 operations a second, in a large product on all cores."""
     a = np.ones((2000, 2000), np.float32)
     return 2 * len(a) ** 3 / min(timed(lambda: a @ a)[0] for _ in range(5))
-
-
-def products_seconds(shapes, repeats=100):
-    """The time of one product of each shape (m, k, n), and of nothing else.
-
-    Each core gets a share of the longest side and never waits for another, so no trainer can
-    do these products faster.
-    """
-    cores = thread_count()
-
-    def share(_):
-        sides = [[*shape] for shape in shapes]
-        for own in sides:
-            own[own.index(max(own))] //= cores
-        pairs = [(np.ones((m, k), "f"), np.ones((k, n), "f")) for m, k, n in sides]
-        return median_seconds(lambda: [a @ b for a, b in pairs], repeats)
-
-    return max(map_blocks(share, range(cores)))
-
-
-def layer_products(batch, inputs, outputs, forward, backward, gradients):
-    """The shapes of so many passes through a dense layer each way, and of its gradients."""
-    return [
-        *[(batch, inputs, outputs)] * forward,
-        *[(batch, outputs, inputs)] * backward,
-        *[(outputs, batch, inputs)] * gradients,
-    ]

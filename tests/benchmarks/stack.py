@@ -32,18 +32,22 @@ def accuracies(run):
     return "{test_accuracy_before_fine_tuning:.2%}, then {test_accuracy:.2%}".format(**results)
 
 
-# The best that was found for Adam without centring: ten epochs a stage.
-PEER = {"batch": 750, "iterations": 800, "pretraining-share": 1.0, "rate": 6e-3}
-
-
 def job_stack_quick():
-    """Time to about 98.3%. The second row gives the peer our own, shorter schedule."""
-    run = uflviz.train("stacked-autoencoder", preset="quick")
-    for title, changes in (("ten epochs a stage", PEER), ("our schedule", {})):
+    """The peer has the preset's schedule and the better of two rates. Ours is cut to match it."""
+    run, peers = uflviz.train("stacked-autoencoder", preset="quick"), []
+    yield Result("stack, `quick`", run.state.seconds, None, stack_flops(run), accuracies(run))
+    for rate in (0.01, 0.02):
         torch.manual_seed(0)
-        seconds, accuracy = torch_batches.stack(*tensors(run), run.settings.values | changes)
-        note = f"{accuracies(run)}; PyTorch's Adam with {title} ends at {accuracy:.2%}"
-        yield Result("stack, `quick`", run.state.seconds, seconds, stack_flops(run), note)
+        settings = run.settings.values | {"classifier-rate": rate}
+        peers.append(torch_batches.stack(*tensors(run), settings))
+    seconds, accuracy = min(peers)[0], max(accuracy for _, accuracy in peers)
+    for iterations in range(400, 801, 100):
+        run = uflviz.train("stacked-autoencoder", preset="quick", iterations=iterations)
+        if run.results()["test_accuracy"] >= accuracy:
+            break
+    note = f"{accuracies(run)} with {iterations} iterations; PyTorch's Adam {accuracy:.2%} with 800"
+    job = "stack, `quick`, to the peer's accuracy"
+    yield Result(job, run.state.seconds, seconds, stack_flops(run), note)
 
 
 def job_stack():

@@ -74,7 +74,7 @@ def test_a_finished_run_still_has_its_pretrained_filters():
 
 def test_a_stop_at_a_low_loss_is_not_called_convergence():
     run = uflviz.train(STACK, examples=100, hidden=20, pretraining=False, classifier_lambda=1e-4)
-    assert run.state.metrics["loss"] < 0.01
+    assert run.state.metrics["loss"] < 0.015
     assert run.stop_reason is Stop.GOOD_ENOUGH
 
 

@@ -23,7 +23,7 @@ from uflviz.training.experiment import (
     Suggestion,
 )
 from uflviz.training.minibatch import CENTRING, MOMENTUM, SCHEDULE
-from uflviz.training.settings import Settings
+from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage
 
 
@@ -46,18 +46,23 @@ def stages(settings: Settings) -> list[Stage]:
     ]
 
 
+def _on_users_data(switch: Setting[bool]) -> Setting[bool]:
+    """Return the switch, off for the bundled digits, where a preset's figures were made without."""
+    return replace(switch, default=False, for_data=lambda data, _: not data.layout.bundled)
+
+
 _TOOLBOX = (
     stack.OUTPUT.at("sigmoid"),
     stack.OPTIMISER.at("sgd"),
     stack.RATE.at(1.0),
     stack.CLASSIFIER_LAMBDA.at(0.0),
     MOMENTUM.at(0.5),
-    # The toolbox's figures are for MNIST, without centring.
-    replace(CENTRING, default=False, for_data=lambda data, _: not data.layout.bundled),
+    _on_users_data(CENTRING),
     SCHEDULE.at("constant"),
     stack.BATCH.at(100),
     stack.ITERATIONS.at(600),
 )
+_BIASES = BIASES.only_when(stack.OUTPUT, "softmax")
 _FEW_LABELS = {"labels": 500, "examples": 10_000}
 _FROZEN = {"fine-tuning": False, "examples": 10_000}
 
@@ -81,7 +86,7 @@ STACK = Experiment(
         stack.FINE_TUNING,
         SELF_TAUGHT,
         stack.OUTPUT,
-        BIASES.only_when(stack.OUTPUT, "softmax"),
+        _BIASES,
         stack.OPTIMISER,
         stack.RATE,
         stack.CLASSIFIER_RATE,
@@ -162,6 +167,8 @@ STACK = Experiment(
                 stack.DROPOUT.at(0.1),
                 stack.ITERATIONS.at(7000),
                 stack.PRETRAINING_SHARE.at(0.3),
+                _on_users_data(CENTRING),
+                _on_users_data(_BIASES),
             ),
         ),
     ),

@@ -51,7 +51,7 @@ _SHORTCUT_DECAY = Term(
 )
 _SHORTCUT_LAMBDA = LAMBDA.default  # that of softmax regression, which the shortcut is
 _FAIR_ACCURACY = 0.8
-_LOW_LOSS = 0.01
+_LOW_LOSS = 0.015
 _LEAST_DEVIATION = 0.01  # a layer in which no unit varies this much ignores its input
 _RESTARTED = (
     "Pre-training left a layer that ignores its input, so fine-tuning began that layer, and those "
@@ -210,8 +210,8 @@ class DenseFineTuning(FineTuning):
         return self.cost(weights, batch, settings)
 
     def perturbed(self, batch: Batch, task: Task, rng: np.random.Generator) -> Batch:
-        x = corrupted(batch[0], task, rng, stack.FINE_NOISE)
-        return _with_dropout((x, batch[1]), self.hidden, task.settings, rng)
+        x, *others = _with_dropout(batch, self.hidden, task.settings, rng)
+        return corrupted(x, task, rng, stack.FINE_NOISE), *others
 
     def centres(self, task: Task, cost: Cost) -> Sequence[Centre]:
         layers = [(W, b) for W, b in layer_names(task.weights) if b in task.weights]
