@@ -198,8 +198,5 @@ def explain(experiment: methods.Wanted) -> str:
 def lesson(experiment: methods.Wanted, index: int) -> Page:
     """Train one of an experiment's lessons, counted from 0, and return a page of the outcome."""
     found = methods.find(experiment)
-    if index not in range(len(found.lessons)):
-        raise InputError(f"{found.name} has only {len(found.lessons)} lessons.")
-    return as_report(
-        lessons.outcome(found.lessons[index], lessons.lesson_runs(found, found.lessons[index]))
-    )
+    chosen = found.lesson(index)
+    return as_report(lessons.outcome(chosen, lessons.lesson_runs(found, chosen)))

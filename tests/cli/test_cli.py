@@ -303,6 +303,20 @@ def test_every_public_name_is_found():
     assert "train" in dir(uflviz) and not hasattr(uflviz, "odd")
 
 
+def test_a_lesson_asks_then_shows_its_evidence_and_answers_last(capsys):
+    assert cli.main(["explain", "pca", "--lesson", "1"]) == 0
+    out, lesson = capsys.readouterr().out, methods.find("pca").lessons[0]
+    parts = [
+        lesson.question,
+        lesson.predictions[0],
+        "The experiment",
+        "The evidence",
+        lesson.answer,
+    ]
+    assert sorted(parts, key=out.index) == parts
+    assert cli.main(["explain", "pca", "--lesson", "9"]) == 2
+
+
 def test_a_windows_pipe_loses_no_greek_letter(monkeypatch):
     monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert cli.main(["explain", "sparse-autoencoder"]) == 0

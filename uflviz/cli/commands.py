@@ -18,6 +18,7 @@ from uflviz.files import by_suffix
 from uflviz.reports.check import check_gradients
 from uflviz.reports.diagrams import walkthroughs_of
 from uflviz.reports.figures import PAGE_WRITERS, export_page
+from uflviz.reports.lessons import introduction
 from uflviz.reports.views import export_walkthrough, find_view, reports_of
 from uflviz.run import Run
 from uflviz.runs.options import SEED, origin_of, split_options
@@ -43,7 +44,11 @@ def _opened(arguments: Namespace) -> Run:
     for name in ("preset", "seed", "start", "replay"):
         if getattr(arguments, name) is not None:
             raise InputError(f"--{name} goes with an experiment's name, not with a file.")
-    if api.identify(target) != "weights":
+    kind = api.identify(target)
+    if kind == "data" and (declared := methods.preset_for(target)):
+        options = _options(arguments) | {"preset": declared[1], "data": target}
+        return api.start(declared[0], **options)
+    if kind != "weights":
         return _load(target, arguments)
     return api.import_weights(target, origin_of(arguments.data, **_data_options(arguments)))
 
@@ -141,6 +146,12 @@ def compare(arguments: Namespace) -> int:
 def explain(arguments: Namespace) -> int:
     _claim_page(arguments)
     if arguments.lesson is not None:
+        experiment = methods.find(arguments.target)
+        print(
+            introduction(experiment, experiment.lesson(arguments.lesson - 1)),
+            end="\n\n",
+            flush=True,
+        )
         _show_page(lambda: api.lesson(arguments.target, arguments.lesson - 1), arguments.out)
     elif arguments.out:
         raise InputError("--out draws a lesson's result, so name one with --lesson N.")

@@ -136,6 +136,11 @@ class Experiment:
         known = ", ".join(preset.name for preset in self.presets)
         raise InputError(f"{self.name} has no preset {name}. Its presets are: {known}.")
 
+    def lesson(self, index: int) -> Lesson:
+        if index not in range(len(self.lessons)):
+            raise InputError(f"{self.name} has only {len(self.lessons)} lessons.")
+        return self.lessons[index]
+
     def learns_edges(self, layout: Layout) -> bool:
         return layout.patches and Capability.LEARNS_EDGES in self.capabilities
 

@@ -21,9 +21,9 @@ class VerdictLine(Panel):
         self.headline, self.detail = label(role="headline", wrap=True), label("", "small", True)
         self._kind = label(role="heading")
         self.button = button("", "", lambda: apply(self._offered.changes), "suggestion")
-        self._offer = frame(column(row(self._kind, self.button), STRETCH))
-        words = column(self.headline, self.detail, STRETCH, gap=1)
-        self.setLayout(row((words, 1), self._offer, gap=12))
+        self._offer = frame(row(self._kind, self.button))
+        top = row((self.headline, 1), self._offer, gap=12)
+        self.setLayout(column(top, self.detail, STRETCH, gap=1))
         self.setContentsMargins(8, 0, 0, 0)
 
     def rebuild(self) -> None:
