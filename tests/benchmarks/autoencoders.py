@@ -48,10 +48,16 @@ def convolutional_start(settings):
     return [W.uniform_(-0.016, 0.016).requires_grad_(), zeros(len(W)), zeros(1)]
 
 
+def corrupted(settings, x):
+    if settings.get("corruption") == "gaussian":
+        return x + settings["noise"] * torch.randn_like(x)
+    return masked(x, settings.get("noise"))
+
+
 def race(name, cost, start, peer, budget):
     """`peer` has PyTorch's rate, batch and iterations. `budget` is the first that uflviz gets."""
     run = uflviz.start(name)
-    settings, noise = run.settings.values, run.settings.values.get("noise")
+    settings = run.settings.values
     x, test = (torch.from_numpy(np.array(s.x)) for s in (run.dataset.train, run.dataset.test))
     cost, peer = partial(cost, settings), {"optimiser": "adam", **peer}
 
@@ -59,13 +65,16 @@ def race(name, cost, start, peer, budget):
         torch.manual_seed(0)
         weights = start(settings)
         descend(
-            lambda rows: cost(masked(rows, noise), rows, *weights), weights, [x], peer | changes
+            lambda rows: cost(corrupted(settings, rows), rows, *weights),
+            weights,
+            [x],
+            peer | changes,
         )
         return [w.detach() for w in weights]
 
     train_peer(iterations=10)  # warms it up
     peer_seconds, theirs = timed(train_peer)
-    held_out = partial(cost, masked(test, noise), test)
+    held_out = partial(cost, corrupted(settings, test), test)
     target, ours, longest = float(held_out(*theirs)), math.inf, 4 * budget
     while ours > target and budget < longest:
         state = uflviz.train(name, iterations=budget).state
@@ -89,9 +98,10 @@ def job_denoising():
 def job_contractive():
     """Rates of 0.008 and 0.04 end higher."""
     peer = {"rate": 0.02, "batch": 100, "iterations": 3000}
-    yield race("contractive-autoencoder", tied_cost, tied_start, peer, 400)
+    yield race("contractive-autoencoder", tied_cost, tied_start, peer, 370)
 
 
 def job_convolutional():
-    peer = {"rate": 0.01, "batch": 50, "iterations": 300}
-    yield race("convolutional-autoencoder", convolutional_cost, convolutional_start, peer, 300)
+    """A rate of 0.005 ends higher, and 0.03 the same."""
+    peer = {"rate": 0.012, "batch": 25, "iterations": 500}
+    yield race("convolutional-autoencoder", convolutional_cost, convolutional_start, peer, 750)
