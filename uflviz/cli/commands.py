@@ -46,7 +46,8 @@ def _opened(arguments: Namespace) -> Run:
             raise InputError(f"--{name} goes with an experiment's name, not with a file.")
     kind = api.identify(target)
     if kind == "data" and (declared := methods.preset_for(target)):
-        options = _options(arguments) | {"preset": declared[1], "data": target}
+        options = _options(arguments)
+        options.update(preset=declared[1], data=target)
         return api.start(declared[0], **options)
     if kind != "weights":
         return _load(target, arguments)
