@@ -87,7 +87,7 @@ class Driver:
         dialog.accept()
         self.settle()
 
-    def drop(self, path):
+    def drop(self, path, target=None):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path)])
         plain = Qt.KeyboardModifier.NoModifier
@@ -95,6 +95,6 @@ class Driver:
             QPointF(), Qt.DropAction.MoveAction | Qt.DropAction.CopyAction, data, LEFT, plain
         )
         event.setDropAction(Qt.DropAction.MoveAction)
-        self.window.dropEvent(event)
+        (target or self.window).dropEvent(event)
         assert event.dropAction() is Qt.DropAction.CopyAction  # after a move, the source deletes
         self.settle()

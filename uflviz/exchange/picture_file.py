@@ -33,7 +33,10 @@ class PictureFile:
             raise InputError(f"There is no file {path}.")
         kind = signature(path, path.name)
         if kind == "npy":
-            return cls(real_array(read_npy(path), path.name))
+            pixels = real_array(read_npy(path), path.name)
+            if pixels.ndim not in (2, 3) or not pixels.size:
+                raise InputError(f"{path.name} holds no picture: its shape is {pixels.shape}.")
+            return cls(pixels)
         picture, *others = pages(path, path.name)
         if others:
             raise InputError(f"{path.name} holds {len(others) + 1} pictures. Give one at a time.")
@@ -55,13 +58,21 @@ class PictureFile:
         mask: Array = light > light.max(initial=0) / 2
         return mask
 
+    def _fits(self, kind: str) -> bool:
+        depths = ("uint8", "uint16") if kind == "PNG" else ("uint8",)
+        plain = self.pixels.dtype.name in depths and self.pixels.shape[2:] in ((), (1,), (3,))
+        return kind in ("TIFF", "NPY") or (plain and (self.alpha is None or kind == "PNG"))
+
+    def formats(self) -> dict[str, str]:
+        """Return the usual suffixes that can hold the picture, each with its format's name."""
+        usual = (".png", ".tif", ".jpg", ".npy")
+        return {suffix: _KINDS[suffix] for suffix in usual if self._fits(_KINDS[suffix])}
+
     def require_fits(self, path: Path) -> str:
         """Return the format that the path names. Raise InputError if it cannot hold the picture."""
         kind, dtype = by_suffix(_KINDS, path), self.pixels.dtype
-        depths = ("uint8", "uint16") if kind == "PNG" else ("uint8",)
         channels = int(np.prod(self.pixels.shape[2:]))
-        fits = dtype.name in depths and channels in (1, 3) and (self.alpha is None or kind == "PNG")
-        if not (fits or kind in ("TIFF", "NPY")):
+        if not self._fits(kind):
             raise InputError(
                 f"{path.name} cannot hold {channels} channel{'s' * (channels > 1)} of {dtype.name}"
                 f"{' with alpha' * (self.alpha is not None)}. Write a .tif or a .npy file."

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QLabel, QMessageBox, QWidget
 
 
@@ -68,3 +69,11 @@ def ask_to_choose(
         text.setWordWrap(True)
     dialog.textValueSelected.connect(chosen)
     present(dialog)
+
+
+def dropped_paths(event: QDropEvent) -> list[Path]:
+    """Return the dropped files. The drop counts as a copy, since after a move they are deleted."""
+    paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+    event.setDropAction(Qt.DropAction.CopyAction)
+    event.setAccepted(bool(paths))
+    return paths

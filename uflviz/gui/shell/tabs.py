@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QStackedLayout, QTabBar, QWidget
 from uflviz.gui.panels.analysis import AnalysisPanel, UnitPanel
 from uflviz.gui.panels.classify import ClassifyPanel
 from uflviz.gui.panels.compare import ComparePanel
+from uflviz.gui.panels.denoise import DenoisePanel
 from uflviz.gui.panels.explain import ExplainPanel
 from uflviz.gui.panels.filters import FiltersPanel
 from uflviz.gui.panels.lesson import LessonPanel
@@ -36,12 +37,17 @@ class Tab:
     suits: Callable[[Run], bool] = any_run
     on_request: bool = False  # absent until asked for, so that the first screen stays simple
     wide: bool = False  # takes the room of the right column too
+    steered: bool = True  # the run's settings affect what it shows
     verdict: bool = False  # has the verdict above it
     plays: bool = False  # has a Play button of its own, which then is the prominent one
 
 
 def _classifies(run: Run) -> bool:
     return Capability.CLASSIFIES in run.experiment.capabilities and run.layout.classes is not None
+
+
+def _restores(run: Run) -> bool:
+    return run.experiment.restorer is not None
 
 
 def _has_explanation(run: Run) -> bool:
@@ -61,6 +67,15 @@ TABS = (
     Tab("Network", NetworkPanel, "See an input pass through the model.", "Ctrl+2", has_data),
     Tab("Step through", Stepper, "Follow one input, step by step.", "Ctrl+3", has_data, plays=True),
     Tab("Classify", ClassifyPanel, "See which classes are confused.", "Ctrl+4", _classifies),
+    Tab(
+        "Denoise",
+        DenoisePanel,
+        "Remove a photo's noise, or fill in what you paint over.",
+        "Ctrl+Shift+D",
+        _restores,
+        wide=True,
+        steered=False,
+    ),
     Tab("Analysis", AnalysisPanel, "Measure what has been learned.", "Ctrl+5"),
     Tab("Explain", ExplainPanel, "Read the idea, and take a lesson.", "Ctrl+6", _has_explanation),
     Tab("Compare", ComparePanel, "Put up to four runs side by side.", "Ctrl+7", wide=True),

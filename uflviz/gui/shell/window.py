@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QMargins, QSize, Qt, QTimer
 from PySide6.QtGui import (
@@ -22,6 +21,7 @@ from uflviz.bundled import resource
 from uflviz.gui.panels.analysis import GRADIENT
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
+from uflviz.gui.shell.dialogs import dropped_paths
 from uflviz.gui.shell.exports import Exports
 from uflviz.gui.shell.gallery import Gallery
 from uflviz.gui.shell.help import show_about, show_help
@@ -290,10 +290,10 @@ class Window(QMainWindow):
         self.dragMoveEvent(event)
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
-        _dropped_paths(event)
+        dropped_paths(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        paths = _dropped_paths(event)
+        paths = dropped_paths(event)
         if len(paths) == 1:
             self.imports.take(paths[0])
         elif paths:
@@ -314,11 +314,3 @@ class Window(QMainWindow):
 
 def _has_view(view: View, run: Run) -> bool:
     return view in run.experiment.views
-
-
-def _dropped_paths(event: QDropEvent) -> list[Path]:
-    """Return the dropped files. The drop counts as a copy, since after a move they are deleted."""
-    paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-    event.setDropAction(Qt.DropAction.CopyAction)
-    event.setAccepted(bool(paths))
-    return paths

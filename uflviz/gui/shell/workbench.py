@@ -123,7 +123,8 @@ class Workbench(QFrame):
         tab, has_data = self.tabs.current, self._session.run.source.exists
         self.preset.setVisible(has_data and not self._presenting)
         self.settings.setVisible(has_data)
-        self._left.setVisible(has_data or self._presenting)
+        self.settings.setEnabled(tab.steered)
+        self._left.setVisible(tab.steered if self._presenting else has_data)
         self.transport.training.setVisible(has_data)
         self.preview.setVisible(has_data or tab.title != "Filters")
         self._right.setVisible(not self._presenting and not tab.wide)

@@ -80,7 +80,9 @@ def denoising(
 
     for step, A in enumerate(learn_bases(rows)):
         if previews and step in _PREVIEWS:
-            done = f"Each patch is rebuilt from a few bases (learning step {step} of {LEARNING_STEPS})."
+            done = (
+                f"Learning step {step} of {LEARNING_STEPS}: each patch is rebuilt from a few bases."
+            )
             yield restored(partial(sparse_filter, A=A), A, done)
     yield restored(partial(full_filter, A=A), A, "Finally, similar patches are filtered together.")
 
