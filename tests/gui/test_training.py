@@ -40,6 +40,8 @@ def test_every_experiment_runs_in_every_tab_as_it_does_headless(ui, name):
         if tab.suits(run):
             assert not ui.tab(tab.title).grab().isNull()
     assert not ui.message
+    whole = ui.window.centralWidget()
+    assert whole.size().expandedTo(whole.minimumSizeHint()) == whole.size()  # nothing is squeezed
     for kind in (QAbstractButton, QAbstractSlider, QComboBox, QLineEdit):
         for control in ui.window.findChildren(kind):
             qts_own = (

@@ -73,7 +73,7 @@ def event_marks(events: Sequence[Event], settings: Settings) -> list[tuple[float
     last = Event(0, {})
     for event in (event for event in events if event.changes):
         text = " ".join(
-            f"{settings.declared[name].symbol or name} {value:{'g' * isinstance(value, float)}}"
+            f"{settings.short_name(name)} {value:{'g' * isinstance(value, float)}}"
             for name, value in event.changes.items()
         )
         same_drag = (

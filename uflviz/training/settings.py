@@ -98,6 +98,12 @@ class Settings:
     def changes_from(self, other: "Settings") -> dict[str, Any]:
         return {name: value for name, value in self.values.items() if value != other.values[name]}
 
+    def short_name(self, name: str) -> str:
+        """Return a setting's symbol if no other in use has it, and otherwise its name."""
+        symbol = self.declared[name].symbol
+        shared = any(each.symbol == symbol and each.name != name for each in self.in_use())
+        return name if shared or not symbol else symbol
+
     def in_use(self) -> list[Setting[Any]]:
         """The settings that have an effect, given the values of the others."""
         return [

@@ -199,8 +199,10 @@ class SweepPanel(Panel):
         return Sweep(run.experiment, run.preset, run.settings, run.seed, run.source.origin, grid)
 
     def _title(self, name: str, short: bool = False) -> str:
-        setting = self.session.run.settings.declared.get(name, SEED)
-        return (short and setting.symbol) or setting.title
+        settings = self.session.run.settings
+        if name not in settings.declared:
+            return name if short else SEED.title
+        return settings.short_name(name) if short else settings.declared[name].title
 
     def _lay_out(self, varied: Grid) -> None:
         grid = QGridLayout()

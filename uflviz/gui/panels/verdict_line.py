@@ -57,7 +57,7 @@ class VerdictLine(Panel):
 def _advice(verdict: Verdict, settings: Settings) -> Suggestion | None:
     """Return the verdict's advice for a poor run, if it has any."""
     changes = [(settings.declared[name], show(value)) for name, value in verdict.advice.items()]
-    short = ", ".join(f"{each.symbol or each.name} to {value}" for each, value in changes)
+    short = ", ".join(f"{settings.short_name(each.name)} to {value}" for each, value in changes)
     full = " ".join(f"{each.title} becomes {value}." for each, value in changes)
     return Suggestion(f"Set {short}", verdict.advice, full) if changes else None
 

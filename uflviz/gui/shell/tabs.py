@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QStackedLayout, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QTabBar, QWidget
 
 from uflviz.gui.panels.analysis import AnalysisPanel, UnitPanel
 from uflviz.gui.panels.classify import ClassifyPanel
@@ -20,7 +20,7 @@ from uflviz.gui.panels.stepper import Stepper
 from uflviz.gui.panels.sweep import SweepPanel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.menus import any_run, has_data
-from uflviz.gui.widgets.controls import column, described, tooltip
+from uflviz.gui.widgets.controls import column, described, frame, tooltip
 from uflviz.run import Run
 from uflviz.sweeps.folder import SweepFolder
 from uflviz.training.experiment import Capability, Lesson
@@ -125,7 +125,9 @@ class Tabs(QFrame):
             self._set_offered(index, not tab.on_request)
             self.bar.setTabToolTip(index, tooltip(tab.help, tab.keys))
         self.bar.currentChanged.connect(self._switch)
-        self.setLayout(column(self.bar, verdict, (self._stack, 1)))
+        pages = frame(self._stack)  # a large panel, even a hidden one, must not squeeze the others
+        pages.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setLayout(column(self.bar, verdict, (pages, 1)))
         session.opened.connect(self._offer)
         session.wants_tab.connect(self.show_tab)
         session.wants_view.connect(self._show_view)
