@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 from PySide6.QtCore import QEventLoop, QTimer
 
@@ -29,7 +30,7 @@ def make_cards():
 
 
 def grab(window):
-    """The window, once it has nothing left to do."""
+    """Return a picture of the window, once it has nothing left to do."""
     calm = 0
     while calm < 3:
         loop = QEventLoop()
@@ -41,7 +42,7 @@ def grab(window):
 
 
 def animation(window):
-    """The first exercise: edges form, die under a large lambda, and return; then its diagram."""
+    """Film edges that form, vanish under a large lambda and return, and then the diagram."""
     session, frames = window.session, []
 
     def film(*strides):
@@ -67,6 +68,10 @@ def animation(window):
     for moved in range(16):  # the patch is dragged across its photo
         session.selection.patch = place[0], place[1], abs(place[2] - moved)
         frames.append(grab(window))
+    # With one palette and no dithering, each frame stores only the pixels that have changed.
+    sample = Image.fromarray(np.concatenate([frames[0], frames[len(frames) // 2], frames[-1]]))
+    palette = sample.quantize(96, Image.Quantize.MAXCOVERAGE)
+    frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
     durations = [220] * (len(frames) - 1) + [2500]
     path = DOCS / "pictures/window.gif"
     frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations, loop=0)

@@ -127,7 +127,9 @@ class Workbench(QFrame):
         self._left.setVisible(tab.steered if self._presenting else has_data)
         self.transport.training.setVisible(has_data)
         self.preview.setVisible(has_data or tab.title != "Filters")
-        self._right.setVisible(not self._presenting and not tab.wide)
+        has_curves = any(stage.terms for stage in self._session.run.stages)
+        in_use = has_curves or not self.preview.isHidden()
+        self._right.setVisible(in_use and not self._presenting and not tab.wide)
         self.transport.set_prominent(not tab.plays)
         self.preview.set_mode(mosaic=tab.title != "Filters", marks_unit=tab.title == "Unit")
 
