@@ -164,11 +164,7 @@ def _best_reading(process: CodeProcess, assignments: Sequence[Assignment], seed:
                 return right[0]
     if not readings:
         raise failures[0]
-    for most in range(1, _MOST_BUGS + 1):
-        best = min(readings, key=lambda each: each.diagnosis.misfit(most))
-        if not best.diagnosis.misfit(most)[0]:
-            break
-    return best
+    return min(readings, key=lambda each: each.diagnosis.misfit())
 
 
 def _readings(caller: Caller, cases: Sequence[Case]) -> list[Checked]:

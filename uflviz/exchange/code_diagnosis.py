@@ -150,12 +150,12 @@ class Diagnosis:
         first = next(iter(self.assignment.terms))
         return [part for part in equal if part not in absent or (first, part[1]) in equal]
 
-    def misfit(self, most: int) -> tuple[int, int, float]:
+    def misfit(self) -> tuple[int, int, float]:
         """Return how badly these packings account for the answers. The smallest is the best."""
         parts = [(term, GRADIENT) for term in self.assignment.terms]
         pairs = [(self.theirs[part][0], self.variant()[part][0]) for part in parts]
         likeness = sum(abs(float(a @ b)) / (_size([a]) * _size([b]) or math.inf) for a, b in pairs)
-        return len(self.wrong) - len(self.explained(most)), len(self.wrong), -round(likeness, 4)
+        return len(self.wrong) - len(self.explained(1)), len(self.wrong), -round(likeness, 4)
 
     def cells(self, term: str) -> dict[str, str]:
         """Return, for the cost and for each weight, whether the term is right in the first case."""

@@ -91,7 +91,8 @@ class CodeProcess:
             stderr=subprocess.STDOUT,
             bufsize=0,
             cwd=file.parent,
-            env=os.environ | {"MPLBACKEND": "agg"},  # so that `show` does not wait for anybody
+            # Idle BLAS threads would spin while we compute, and `show` would wait for a click.
+            env={"OMP_NUM_THREADS": "1", **os.environ, "MPLBACKEND": "agg"},
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._sent: Mapping[str, Any] = {}
