@@ -16,7 +16,7 @@ from uflviz.exchange import check_code as checking
 from uflviz.exchange.check_code import check_code
 from uflviz.exchange.code_file import CodeFile
 from uflviz.exchange.code_process import CodeFailed
-from uflviz.exchange.train_code import run_to_race, train_code
+from uflviz.exchange.train_code import run_for_assignment, train_code
 from uflviz.optim.cost import Cost
 from uflviz.optim.gradient_check import Problem, compare_gradients
 
@@ -217,7 +217,7 @@ def test_the_file_runs_in_its_own_process_with_its_helpers(tmp_path, capsys):
         },
     )
     status, said = run(capsys, "check", f"--code={path}", STACK)
-    assert status == 0 and "Your stackedAECost is right" in said and "loaded" not in said
+    assert status == 0 and "Your stackedAECost() is right" in said and "loaded" not in said
     assert {each.name for each in tmp_path.iterdir()} == {"mine.py", "helper.py"}
 
 
@@ -281,7 +281,8 @@ def test_right_octave_code_passes(capsys, name, code):
 @pytest.mark.parametrize(
     ("edits", "said"),
     [
-        ({" / m;": ";"}, "1/m is missing"),
+        ({" / m;": ";", "  end\nend\n": "  end\n"}, "1/m is missing"),
+        ({"m = columns(X);": "while true, X, end"}, "missing semicolon"),
         ({"W1 * x": "x * W1"}, r"my cost.m, line 14: .*nonconformant.*\n +a = logistic\(x \* W1"),
         ({"columns(X);": "columns(X;"}, r"parse error near line 4"),
     ],
@@ -310,10 +311,10 @@ def test_right_code_trains_as_the_reference_does(tmp_path, monkeypatch, name, fu
     x = np.random.default_rng(0).random((60, 5, 5))
     data = Origin(x if name == CODING else (x, np.arange(60) % 3))
     changes = changes | {"iterations": 4} | ({"patch": 0} if name == CODING else {})
-    record = run_to_race(experiment, checked.diagnosis.assignment, None, changes, 0, data)
-    *_, race = train_code(record, code, checked)
-    assert len(race.yours.costs) == 4 and race.yours.costs[-1] < race.yours.costs[0]
-    np.testing.assert_allclose(race.yours.filters, race.reference.filters, atol=1e-6)
+    record = run_for_assignment(experiment, checked.diagnosis.assignment, None, changes, 0, data)
+    *_, both = train_code(record, code, checked)
+    assert len(both.yours.costs) == 4 and both.yours.costs[-1] < both.yours.costs[0]
+    np.testing.assert_allclose(both.yours.filters, both.reference.filters, atol=1e-6)
 
 
 def test_wrong_code_trains_and_exports_its_own_filters(tmp_path, capsys):

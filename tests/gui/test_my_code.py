@@ -24,7 +24,7 @@ def test_a_file_is_checked_at_each_save_and_trained_with(ui, tmp_path):
     ui.until(lambda: "is right" in panel.headline.text())
 
     panel.train.click()
-    ui.until(lambda: panel.race and panel.race.finished)
+    ui.until(lambda: panel.both and panel.both.finished)
     panel.export.click()
     ui.answer_with_file(tmp_path / "weights.jpg")
     assert (tmp_path / "weights.jpg").exists()

@@ -9,7 +9,7 @@ from uflviz.data.origin import Origin
 from uflviz.exchange.check_code import check_code, checked_page
 from uflviz.exchange.code_file import CodeFile
 from uflviz.exchange.outputs import claim_folder
-from uflviz.exchange.train_code import run_to_race, train_code
+from uflviz.exchange.train_code import run_for_assignment, train_code
 from uflviz.files import make_folder
 from uflviz.reports.figures import export_page
 from uflviz.training.experiment import Experiment
@@ -36,21 +36,21 @@ def train(
     force: bool,
 ) -> int:
     """Train even with a wrong function, to show what it learns. An interrupt keeps the pictures."""
-    settings, race = experiment.defaults(preset).changed(changes), None
+    settings, both = experiment.defaults(preset).changed(changes), None
     with claim_folder(out, force, [_COMPARISON]), gentle_interrupts() as control:
         try:
             with progress.controlled_by(control), progress_bar():
                 checked = check_code(experiment, settings, code, seed)[0]
                 say(checked_page([checked]).text())
                 assignment = checked.diagnosis.assignment
-                run = run_to_race(experiment, assignment, preset, changes, seed, origin)
+                run = run_for_assignment(experiment, assignment, preset, changes, seed, origin)
                 say(f"\nData: {run.layout.description}.")
-                for race in train_code(run, code, checked):  # noqa: B007
+                for both in train_code(run, code, checked):  # noqa: B007
                     pass
         finally:
-            if race:
+            if both:
                 make_folder(out)
-                race.export(out / "weights.jpg")
-                export_page(page := race.page(), out / _COMPARISON)
+                both.export(out / "weights.jpg")
+                export_page(page := both.page(), out / _COMPARISON)
                 say(f"{page.caption}\nYour weights.jpg and {_COMPARISON} are in {out}.")
     return 0

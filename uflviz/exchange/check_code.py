@@ -81,7 +81,7 @@ class Checked:
     @property
     def headline(self) -> str:
         verdict = "is right" if self.passed else "is not right yet"
-        return f"Your {self.function} {verdict}, for the {self.diagnosis.assignment.title}."
+        return f"Your {self.function}() {verdict}, for the {self.diagnosis.assignment.title}."
 
     def table(self) -> Table:
         terms = (*self.diagnosis.assignment.terms, TOGETHER)

@@ -2,7 +2,6 @@
 
 import ast
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +9,13 @@ from typing import Self
 
 from uflviz import methods
 from uflviz.errors import InputError
-from uflviz.exchange.code_process import failure_at
+from uflviz.exchange.code_process import failure_at, octave_functions
 from uflviz.files import as_path
 from uflviz.training.assignment import Assignment
 from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings
 
 SUFFIXES = (".py", ".m")
-_OCTAVE_FUNCTION = re.compile(r"^[ \t]*function\b[^=(%#]*=[\s.]*(\w+)\s*\(([^)]*)\)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,9 @@ class CodeFile:
         except OSError as error:
             raise InputError(f"Cannot read {self.path}: {error.strerror}.") from error
         if self.path.suffix == ".m":
-            return _octave_arities(source.decode(errors="replace"), self.path.stem)
+            arities, main = octave_functions(source)
+            stem = self.path.stem  # Octave calls a file's main function by the file's name
+            return {stem if stem.isidentifier() else main: arities[main]} if main else arities
         try:
             body = ast.parse(source).body
         except (SyntaxError, ValueError) as error:
@@ -88,15 +88,6 @@ class CodeFile:
 
 def signature(assignment: Assignment) -> str:
     return f"{assignment.function}({', '.join(assignment.arguments)})"
-
-
-def _octave_arities(source: str, stem: str) -> dict[str, range]:
-    """Octave calls a file's first function by the file's name, if that is a valid name."""
-    code = re.sub(r"(?ms)^\s*%\{\s*$.*?^\s*%\}\s*$|[%#][^\n]*", "", source).lstrip("\ufeff \t\r\n")
-    found = {name: range(listed.count(",") + 2) for name, listed in _OCTAVE_FUNCTION.findall(code)}
-    if found and code.startswith("function") and stem.isidentifier():
-        return {stem: next(iter(found.values()))}
-    return found
 
 
 def _plain(name: str) -> str:

@@ -8,6 +8,7 @@ import linecache
 import os
 import pickle
 import queue
+import re
 import secrets
 import shutil
 import subprocess
@@ -30,12 +31,17 @@ from uflviz.errors import InputError, UflvizError
 LOADING_SECONDS = 30.0
 _MOST_PRINTED = 1 << 20  # bytes in one call
 _LONGEST_MESSAGE = 600
+_OCTAVE_COMMENT = re.compile(r"(?ms)^\s*%\{\s*$.*?^\s*%\}\s*$|[%#][^\n]*")
+_OCTAVE_FUNCTION = re.compile(r"(?m)^[ \t]*function\b[^=(]*=[\s.]*(\w+)\s*\(([^)]*)\)")
+_COPY = "your_function"  # the name under which Octave gets a file whose own name would not do
 
 # It is run in the file's folder, so the helper files beside it are found.
 _OCTAVE_RUNNER = """
 crash_dumps_octave_core(false);
 [file, name, exchange, marker] = argv(){end-3:end};
 [~, stem] = fileparts(file);
+addpath(exchange);
+copy = fullfile(exchange, [name ".m"]);
 held = struct(); loaded = false;
 do
   reply = struct();
@@ -50,12 +56,13 @@ do
       end
     else
       __parse_file__(file);  % since `source` does not say where a syntax error is
-      if !strcmp(name, stem) feval(@() source(file)); end
+      if !(strcmp(name, stem) || isfile(copy)) feval(@() source(file)); end
       reply.found = double(any(exist(name) == [2, 103]));
     end
   catch problem
     reply = struct("error", problem.message, "file", "", "line", 0);
     for frame = flipud(problem.stack(:))'
+      if strcmp(frame.file, copy) frame.file = file; end
       if strcmp(fileparts(frame.file), fileparts(file)) && frame.line > 0
         reply.file = frame.file; reply.line = frame.line;
       end
@@ -83,6 +90,9 @@ class CodeProcess:
         runner = Path(__file__).with_name("python_runner.py")
         if self.is_octave:
             (runner := self._exchange / "uflviz_runner.m").write_text(_OCTAVE_RUNNER)
+            source = file.read_bytes()
+            if file.stem != function == octave_functions(source)[1]:
+                (self._exchange / f"{(function := _COPY)}.m").write_bytes(source)
             program += ["--norc", "--quiet", "--no-history", "--no-window-system"]
         self._process = subprocess.Popen(
             [*program, runner, file, function, self._exchange, self._marker],
@@ -120,9 +130,11 @@ class CodeProcess:
         with suppress(OSError):  # if the process has ended, the reply says so
             assert self._process.stdin
             self._process.stdin.write(b"\n")
-        reply = self._reply(self.function, seconds, "Look for a loop that never ends.")
+        reply = self._reply(f"{self.function}()", seconds, "Look for a loop that never ends.")
         if "cost" not in reply:
-            raise CodeFailed(f"{self.function} must return two things: the cost and the gradient.")
+            raise CodeFailed(
+                f"{self.function}() must return two things: the cost and the gradient."
+            )
         cost, gradient = (self._real(reply[name], name) for name in ("cost", "gradient"))
         if cost.size != 1:
             raise CodeFailed(f"The cost must be one number, but it has shape {cost.shape}.")
@@ -192,6 +204,17 @@ def failure_at(file: Path, line: int, message: str) -> CodeFailed:
     linecache.checkcache(str(file))
     quoted = linecache.getline(str(file), line).strip()[:_LONGEST_MESSAGE]
     return CodeFailed(f"{file.name}, line {line}: {message}\n    {quoted}".strip())
+
+
+def octave_functions(source: bytes) -> tuple[dict[str, range], str]:
+    """Return how many arguments each function can take, and the main one's name, if it has one.
+
+    A file has a main function if it begins with it. Otherwise it is a script.
+    """
+    code = _OCTAVE_COMMENT.sub("", source.decode("utf-8-sig", "replace")).lstrip()
+    found = {name: range(listed.count(",") + 2) for name, listed in _OCTAVE_FUNCTION.findall(code)}
+    first = _OCTAVE_FUNCTION.match(code)
+    return found, first[1] if first else ""
 
 
 def _octave() -> str:

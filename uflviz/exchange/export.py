@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from uflviz import progress
 from uflviz.analysis.images import picture
-from uflviz.analysis.pages import Page
+from uflviz.analysis.pages import Page, Tiles
 from uflviz.exchange.matlab import write_mat
 from uflviz.files import by_suffix, csv_bytes, replacing
 from uflviz.reports.arrangement import PLAIN, Arrangement, arranged_tiles
@@ -32,8 +32,18 @@ def _write_mosaic(
     tiles = arranged_tiles(run.scene(), arrangement)[0]
     if tiles.kind == "picture":  # exactly `display_network`'s picture, which has no captions
         tiles = replace(tiles, names=())
-    image = picture(tiles, _SIDE)
-    image.save(file, format, quality=97, subsampling=0)  # PNG ignores these
+    _write_tiles(tiles, file, format)
+
+
+def _write_tiles(tiles: Tiles, file: BinaryIO, format: str) -> None:
+    picture(tiles, _SIDE).save(file, format, quality=97, subsampling=0)  # PNG ignores these
+
+
+def export_tiles(tiles: Tiles, path: Path) -> None:
+    """Write filters that belong to no run as `weights.jpg` has them."""
+    format = by_suffix(_MOSAICS, path)
+    with replacing(path) as file:
+        _write_tiles(tiles, file, format)
 
 
 def _write_gif(run: Record, file: BinaryIO) -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from uflviz import progress
-from uflviz.analysis.images import picture
 from uflviz.analysis.pages import Chart, Page, Series, Tiles
 from uflviz.analysis.units import Census
 from uflviz.arrays import Array, Weights
@@ -18,7 +17,7 @@ from uflviz.errors import InputError
 from uflviz.exchange.check_code import Caller, Checked
 from uflviz.exchange.code_file import CodeFile
 from uflviz.exchange.code_process import CodeFailed, CodeProcess
-from uflviz.files import by_suffix, replacing
+from uflviz.exchange.export import export_tiles
 from uflviz.optim.cost import Cost
 from uflviz.optim.lbfgs import Iterate, lbfgs
 from uflviz.optim.stop import Stop
@@ -28,10 +27,8 @@ from uflviz.training.assignment import Assignment, Case, Given, Minimise
 from uflviz.training.common_settings import ITERATIONS
 from uflviz.training.experiment import Experiment
 from uflviz.training.scene import Scene
-from uflviz.training.settings import Settings
 
 _CALL_SECONDS = 300.0  # a loop over all the examples may take a minute
-_SIDE = 720  # pixels that the mosaic is enlarged to, at least
 _STUCK = "L-BFGS found no way down, which happens when a gradient does not belong to its cost."
 
 
@@ -52,7 +49,7 @@ class Learner:
 
 
 @dataclass(frozen=True)
-class Race:
+class SideBySide:
     """One moment of both trainings."""
 
     scene: Scene = field(repr=False)  # of the run that gave their start and their data
@@ -86,12 +83,10 @@ class Race:
 
     def export(self, path: Path) -> None:
         """Write the mosaic of the filters that the user's function has learned."""
-        format = by_suffix({".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}, path)
-        with replacing(path) as file:
-            picture(self.tiles(self.yours), _SIDE).save(file, format, quality=97, subsampling=0)
+        export_tiles(self.tiles(self.yours), path)
 
 
-def run_to_race(
+def run_for_assignment(
     experiment: Experiment,
     assignment: Assignment,
     preset: str | None,
@@ -102,13 +97,13 @@ def run_to_race(
     """Return a new run whose settings suit the assignment. The user's `changes` win."""
     if not assignment.suits(experiment.defaults(preset).changed(changes)):
         preset = assignment.preset
-    settings: Settings = experiment.defaults(preset).changed({**assignment.lighter, **changes})
+    settings = experiment.defaults(preset).changed({**assignment.lighter, **changes})
     if not assignment.suits(settings):
         raise InputError(f"These settings are not those of the {assignment.title}.")
     return Record.new(experiment, preset, settings, seed, origin)
 
 
-def train_code(run: Record, code: CodeFile, checked: Checked) -> Iterator[Race]:
+def train_code(run: Record, code: CodeFile, checked: Checked) -> Iterator[SideBySide]:
     """Yield both trainings after each iteration. Any stages before the last are uflviz's own."""
     for state in run.steps():
         if state.stage + 1 == len(run.stages):
@@ -117,8 +112,8 @@ def train_code(run: Record, code: CodeFile, checked: Checked) -> Iterator[Race]:
     scene, diagnosis = run.scene(), checked.diagnosis
     assignment, start = diagnosis.assignment, scene.model.filters()
     edges = run.learns_edges and run.layout.kind == "picture"
-    race = Race(scene, edges, Learner("Your code", start), Learner("The reference", start))
-    yield race
+    both = SideBySide(scene, edges, Learner("Your code", start), Learner("The reference", start))
+    yield both
     with closing(CodeProcess(code.path, checked.function)) as process:
         caller = Caller(process, assignment, checked.first_label)
 
@@ -136,14 +131,14 @@ def train_code(run: Record, code: CodeFile, checked: Checked) -> Iterator[Race]:
         steps = zip_longest(*(assignment.learn(scene, minimise) for minimise in minimisers))
         for count, (own, ours) in enumerate(steps, 1):
             progress.report("Training with your code", count / run.settings[ITERATIONS])
-            race = replace(race, yours=race.yours.after(own), reference=race.reference.after(ours))
-            if race.yours.stop is Stop.NOT_FINITE:
+            both = replace(both, yours=both.yours.after(own), reference=both.reference.after(ours))
+            if both.yours.stop is Stop.NOT_FINITE:
                 raise CodeFailed(
                     f"At iteration {count}, {checked.function} gave NaN or infinity. Look for an "
                     "exponential that overflows, or the log of 0."
                 )
-            yield race
-    yield replace(race, finished=True)
+            yield both
+    yield replace(both, finished=True)
 
 
 def _minimiser(

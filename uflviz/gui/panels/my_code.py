@@ -13,7 +13,7 @@ from uflviz.errors import UflvizError
 from uflviz.exchange.check_code import Checked, check_code
 from uflviz.exchange.code_diagnosis import NOT_NEEDED, RIGHT
 from uflviz.exchange.code_file import CodeFile, signature
-from uflviz.exchange.train_code import Race, run_to_race, train_code
+from uflviz.exchange.train_code import SideBySide, run_for_assignment, train_code
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.dialogs import ask_to_open, ask_to_save
@@ -49,7 +49,7 @@ class MyCodePanel(Panel):
         super().__init__(session)
         self.path: Path | None = None
         self.found: list[Checked] = []
-        self.race: Race | None = None
+        self.both: SideBySide | None = None
         self._experiment, self._is_stale = "", False
         self._checking = session.job(self, "Checking your code")
         self._training = session.job(self, "Training with your code")
@@ -127,7 +127,7 @@ class MyCodePanel(Panel):
         self._training.cancel()
         self._watch()
         self._name.setText(self.path.name if self.path else "")
-        self._show_race(None)
+        self._show_training(None)
         run = self.session.run
         if self.path is None:
             wanted = "\n".join(map(signature, run.experiment.assignments))
@@ -172,7 +172,7 @@ class MyCodePanel(Panel):
         self.train.setEnabled(bool(self.found))
         self.train.setHidden(training)
         self.stop.setVisible(training)
-        self.export.setEnabled(self.race is not None)
+        self.export.setEnabled(self.both is not None)
 
     def _train(self) -> None:
         run, checked, code = self.session.run, self.found[0], self._code()
@@ -180,31 +180,33 @@ class MyCodePanel(Panel):
         changes = run.settings.changes_from(run.experiment.defaults(run.preset))
         plan = run.preset, changes if assignment.suits(run.settings) else {}, run.seed, origin
 
-        def frames() -> Iterator[tuple[Race, Page]]:
+        def frames() -> Iterator[tuple[SideBySide, Page]]:
             due = 0.0
-            for race in train_code(run_to_race(run.experiment, assignment, *plan), code, checked):
-                if race.finished or time.monotonic() > due:
+            for both in train_code(
+                run_for_assignment(run.experiment, assignment, *plan), code, checked
+            ):
+                if both.finished or time.monotonic() > due:
                     due = time.monotonic() + _FRAME_SECONDS
-                    yield race, race.page().rendered()
+                    yield both, both.page().rendered()
 
         self.session.playback.set_playing(False)  # or three trainings would share the cores
-        self._training.stream(frames, self._show_race)
+        self._training.stream(frames, self._show_training)
         self._enable()
 
-    def _show_race(self, frame: tuple[Race, Page] | None) -> None:
-        self.race, page = frame or (None, Page(""))
+    def _show_training(self, frame: tuple[SideBySide, Page] | None) -> None:
+        self.both, page = frame or (None, Page(""))
         self.page.setVisible(frame is not None)
         self.page.show_page(page)
         self._enable()
 
     def _export(self) -> None:
-        race = self.race
-        assert race is not None  # or the button is disabled
+        both = self.both
+        assert both is not None  # or the button is disabled
 
         def write(path: Path) -> None:
             said = self.session.said
             self._saving.ask(
-                lambda: race.export(path), lambda _: said.emit(f"Saved {path}", "done")
+                lambda: both.export(path), lambda _: said.emit(f"Saved {path}", "done")
             )
 
         ask_to_save(self, "weights.jpg", _MOSAICS, write)
