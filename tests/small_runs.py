@@ -17,7 +17,7 @@ EXAMPLES = [str(path) for path in sorted(Path(__file__).parents[1].glob("docs/*_
 SMALL = {"hidden": 9, "examples": 300, "iterations": 6, "batch": 50}
 # These fit pictures of 8 x 10, and are spared convolving all 10,000 test digits.
 CONVOLVING = {
-    "convolution-and-pooling": {"patch": 4, "grid": 2},
+    "convolution-and-pooling": {"patch": 4, "regions": 2},
     "convolutional-stack": {"kernel": (3, 2), "pool": (2, 1), "dense": 9, "pretraining_share": 0.5},
 }
 

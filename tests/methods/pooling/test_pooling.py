@@ -27,7 +27,7 @@ def stripes(count, seed=0):
 
 def test_the_features_follow_the_formulas():
     x, labels = stripes(20)
-    run = small_run(NAME, data=(x, labels), grid=1, threshold=0.3).train()
+    run = small_run(NAME, data=(x, labels), regions=1, threshold=0.3).train()
     W, Z, *_ = run.scene().model.arrays().values()
     picture = np.asarray(run.dataset.train.x[0], float).reshape(14, 20, 3)
     patches = sliding_window_view(picture, (4, 4, 3)).reshape(11, 17, 48)
@@ -70,7 +70,7 @@ def test_it_takes_the_filters_of_a_saved_run(tmp_path):
     ("options", "message"),
     [
         ({"patch": 15}, "Use --patch 14 or less"),
-        ({"grid": 12}, "Use --grid 11 or less"),
+        ({"regions": 12}, "Use --regions 11 or less"),
         ({"data": (np.eye(12), np.arange(12) % 2), "shape": (12,)}, "needs pictures"),
         ({"data": stripes(9)[0]}, "needs labels"),
     ],

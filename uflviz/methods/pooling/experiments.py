@@ -48,7 +48,7 @@ POOLING = Experiment(
         own.HIDDEN,
         own.PATCH,
         own.THRESHOLD,
-        own.GRID,
+        own.REGIONS,
         own.BASELINES,
         LABELS,
         ALL_EXAMPLES,
@@ -106,7 +106,7 @@ POOLING = Experiment(
             "What if each map is pooled into one number?",
             "The features then say which edges there are, but not where, and the accuracy falls "
             "by several points.",
-            _BRIEF | {"grid": 1, "baselines": False},
+            _BRIEF | {"regions": 1, "baselines": False},
             lambda seen, grid: seen["test_accuracy"] < grid["test_accuracy"] - 0.03,
             contrast=_BRIEF | {"baselines": False},
             slow=True,

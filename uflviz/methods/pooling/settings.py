@@ -36,12 +36,12 @@ THRESHOLD = Setting(
     "A filter's response counts only by as much as it exceeds this. More gives sparser maps.",
     label="Response threshold",
 )
-GRID = Setting(
-    "grid",
+REGIONS = Setting(
+    "regions",
     Count(1, 64),
     4,
     "Each map is averaged over this many regions down and across. At 1, position is lost.",
-    label="Pooling grid",
+    label="Regions a side",
 )
 BASELINES = Setting(
     "baselines",

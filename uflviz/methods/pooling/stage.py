@@ -47,7 +47,11 @@ class Filters(BorrowsFilters):
 
     def validate(self, data: Dataset, settings: Settings) -> None:
         require_pictures(data.layout)
-        (height, width), side, grid = data.layout.shape[:2], settings[own.PATCH], settings[own.GRID]
+        (height, width), side, grid = (
+            data.layout.shape[:2],
+            settings[own.PATCH],
+            settings[own.REGIONS],
+        )
         room = min(height, width)
         if side > room:
             raise InputError(
@@ -57,7 +61,7 @@ class Filters(BorrowsFilters):
         if grid > room - side + 1:
             raise InputError(
                 f"Maps of {height - side + 1} × {width - side + 1} cannot be divided into {grid} × "
-                f"{grid} regions. Use --grid {room - side + 1} or less, or a smaller patch."
+                f"{grid} regions. Use --regions {room - side + 1} or less, or a smaller patch."
             )
         units, values = settings[own.HIDDEN], side**2 * math.prod(data.layout.shape[2:])
         learning = _MOST_PATCHES * (3 * values + units) + values * (8 * values + 120 * units)
@@ -95,7 +99,7 @@ class Filters(BorrowsFilters):
         W, threshold, grid = (
             weights[self.filter_weights],
             settings[own.THRESHOLD],
-            settings[own.GRID],
+            settings[own.REGIONS],
         )
         return PooledFeatures(W, weights["Z"], layout.shape, threshold, grid)
 
