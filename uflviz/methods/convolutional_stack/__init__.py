@@ -1,0 +1,1 @@
+"""Convolutional autoencoders, stacked to start a convolutional network."""

@@ -1,0 +1,72 @@
+"""The diagram of the convolutional stack, and its walkthrough."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from uflviz.analysis.diagram.parts import Layer, Network
+from uflviz.arrays import Array
+from uflviz.layers.convolution import Direct, examples_first, examples_last
+from uflviz.methods.convolutional.sliding import captioned, map_tiles, sliding, up_the_layers
+from uflviz.methods.convolutional_stack.network import ConvolutionalNetwork
+from uflviz.methods.convolutional_stack.views import stack_of, unit_tiles
+from uflviz.training.experiment import Walkthrough
+from uflviz.training.network import class_layer, input_columns
+from uflviz.training.scene import Probe, Scene
+
+
+def network(scene: Scene, probe: Probe) -> Network:
+    """Return the layers that have been trained, with their maps, and any classifier on them."""
+    model, stack, x = scene.model, stack_of(scene), scene.input(probe)
+    in_mosaic = 1 if isinstance(model, ConvolutionalNetwork) else len(stack.encoders)
+    columns, below = input_columns(scene, probe, x), examples_last(x, stack.shape)
+    for depth, (encoder, (*_, H)) in enumerate(
+        zip(stack.encoders, stack.forward(x), strict=True), 1
+    ):
+        maps, shares = H[..., 0].transpose(1, 0, 2), _shares_of_peaks(encoder.K, below)
+        layer = Layer(
+            f"Layer {depth}",
+            maps.max((1, 2)),
+            unit_tiles(stack, depth),
+            shares if depth > 1 else shares.sum(1),
+            maps.max((1, 2)) - np.median(maps, (1, 2)),
+            map_tiles(maps),
+            in_mosaic=depth == in_mosaic,
+            noun="Kernel",
+        )
+        columns, below = [*columns, layer], H
+    if isinstance(model, ConvolutionalNetwork):
+        h, (W1, T) = model.layers(x)[-1][0], (model.dense[name] for name in ("W1", "T"))
+        shares = (W1 * examples_first(below)).reshape(len(h), -1, below.shape[1]).sum(1)
+        columns.append(Layer("Dense", h, links=shares))
+        columns.append(class_layer(scene, model.probabilities(x)[0], T * h))
+    return captioned(probe, columns)
+
+
+def _shares_of_peaks(K: Array, below: Array) -> Array:
+    """Return (kernels, maps below): what each map adds to each kernel's strongest response."""
+    conv = Direct(K, (len(below), below.shape[2]))
+    windows = conv.pictures(below)
+    z = conv.correlate(windows).transpose(1, 0, 2, 3).reshape(len(K), -1)
+    row, column = np.divmod(z.argmax(1), conv.columns)
+    shares: Array = (K * windows[row, :, column].reshape(K.shape)).sum((1, 2))
+    return shares
+
+
+def _slide_and_climb(scene: Scene, probe: Probe) -> Iterator[Network]:
+    diagram, stack, x = network(scene, probe), stack_of(scene), scene.input(probe)
+    yield from sliding(scene, x, diagram.layers[0], stack.unpooled(1).layers(x)[0][0])
+    captions = []
+    for depth, (K, _, pool) in enumerate(stack.encoders, 1):
+        (rows, columns, maps), side = stack.shapes[depth], stack.up_to(depth).filter_shape[0]
+        source = f"all {K.shape[3]} maps of layer {depth - 1}" if depth > 1 else "the input"
+        pooling = f", and each {pool} × {pool} block keeps its maximum" * (pool > 1)
+        captions.append(
+            f"The kernels of layer {depth} slide over {source}{pooling}. That gives {maps} maps "
+            f"of {rows} × {columns}. Each kernel sees {side} × {side} pixels of the input."
+        )
+    captions.append("Each dense unit reads all the values of all the top maps.")
+    yield from up_the_layers(diagram, captions)
+
+
+SLIDE = Walkthrough("layers", "Slide, pool and classify", _slide_and_climb, takes_drawing=True)
