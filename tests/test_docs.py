@@ -6,8 +6,10 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import uflviz
+from uflviz import methods
 from uflviz.cli.arguments import parse
 
 ROOT = Path(__file__).parents[1]
@@ -19,10 +21,22 @@ def test_the_table_of_settings_is_up_to_date():
     assert (ROOT / "docs/settings.md").read_text("utf-8") == page, "run docs/make_settings.py"
 
 
+def test_the_reference_is_up_to_date():
+    page = runpy.run_path(ROOT / "docs/make_reference.py")["reference_page"]()
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == page, "run docs/make_reference.py"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for file, anchor in re.findall(r"\]\(([^)#:]*)#?([\w-]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name} links to {file}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {file}#{anchor}"
 
 
 def test_the_readmes_python_runs(tmp_path, monkeypatch):
@@ -33,19 +47,29 @@ def test_the_readmes_python_runs(tmp_path, monkeypatch):
     assert (tmp_path / "weights.jpg").exists()
 
 
-def test_the_manuals_python_runs(tmp_path, monkeypatch):
+def snippets(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [*filter(snippets, PAGES[1:])], ids=lambda page: page.stem)
+def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)
     np.savez("my_set.npz", x_train=rng.random((40, 8, 8)), y_train=np.arange(40) % 2)
     uflviz.train("pca").save("run.npz")
-    given = {"uflviz": uflviz, "images": rng.random((2, 30, 30)), "x": rng.random((3, 8, 8))}
-    text = "".join(page.read_text("utf-8") for page in PAGES[1:])
-    for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(snippet, names := dict(given))
+    given = {"uflviz": uflviz, "np": np, "images": rng.random((2, 30, 30))}
+    given["x"] = rng.random((3, 8, 8))
+    names = dict(given)
+    for snippet in snippets(page):
+        exec(snippet, names)
         if isinstance(run := names.get("run"), uflviz.Run):
             assert run.finished and np.isfinite(run.filters).all(), snippet
-        else:
-            assert names.keys() > {*given, "__builtins__"}, snippet
+    assert names.keys() > {*given, "__builtins__"}
+
+
+@pytest.mark.parametrize("name", methods.names())
+def test_no_setting_is_named_like_a_flag(name):
+    assert parse(["train", name, "--out", "out"]).target == name
 
 
 def test_the_manuals_commands_are_understood():

@@ -2,7 +2,7 @@
 
 
 class UflvizError(Exception):
-    """Base of the errors below."""
+    """The base of all errors that uflviz raises on purpose."""
 
 
 class InputError(UflvizError, ValueError):
@@ -22,7 +22,7 @@ class Cancelled(UflvizError):
 
 
 def plain_message(error: BaseException) -> str:
-    """One message for the user, whatever went wrong."""
+    """Return one message for the user, whatever went wrong."""
     if isinstance(error, UflvizError):
         return str(error)
     if isinstance(error, MemoryError):

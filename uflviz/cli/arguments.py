@@ -14,12 +14,13 @@ from uflviz.files import as_path
 from uflviz.reports.arrangement import ORDERS
 from uflviz.runs.options import DATA_OPTIONS, SEED
 from uflviz.training.experiment import Experiment
-from uflviz.training.kinds import Choice, Count, Switch, show
+from uflviz.training.kinds import Choice, Count, PerLayer, Switch, show
 from uflviz.training.settings import Setting
 
 _UNTIL = Setting("until", Count(0, 10**12), 0, "stop after this step, as if paused there")
 _AT = Setting("at", _UNTIL.kind, 0, "rewind the saved run to its last kept state up to this step")
 _SIGMA_HELP = "the noise's deviation in the file's units, such as 25 of 255; by default estimated"
+_UNITS = Setting("units", PerLayer(Count(1, 10**7)), (), "which to draw, counting from 1")
 _PATH_FLAGS = ("--data", "--out", "--start", "--replay", "--code")
 
 
@@ -92,11 +93,12 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
         added.set_defaults(command=action)
         return added
 
-    window = command("open", "open_window", "Open an experiment, a run or weights.")
+    window = command("open", "open_window", "Open an experiment, a run, weights or filters.")
     command("list", "list_experiments", "List the experiments and their presets.")
     train = command("train", "train", "Train without the window, and write the results.")
     check = command("check", "check", "Check your own cost function, or uflviz's gradient.")
     export = command("export", "export", "Write a saved run in another format.")
+    figure = command("figure", "figure", "Draw a saved run's mosaic for a paper.")
     report = command("report", "report", "List a saved run's findings, or show one.")
     sweep = command("sweep", "sweep", "Train a run for each cell of a grid of settings.")
     compare = command("compare", "compare", "Set saved runs, or the methods, side by side.")
@@ -116,6 +118,14 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     export.add_argument("--order", choices=ORDERS, default="unit", help="of the mosaic's tiles")
     export.add_argument("--one-scale", action="store_true", help="for all the mosaic's tiles")
     export.add_argument("--tint", action="store_true", help="colour each edge by its orientation")
+    figure.add_argument("run", type=_path, metavar="RUN.npz", help="or a file of filters")
+    figure.add_argument("file", type=_path, metavar="FILE", help=".pdf, .svg or .png")
+    figure.add_argument("--width", type=float, default=8.5, metavar="CM", help="8.5 by default")
+    figure.add_argument("--units", type=_UNITS.parse, metavar="N,N", help=_UNITS.help)
+    figure.add_argument("--no-numbers", action="store_true", help="leave out the units' numbers")
+    figure.add_argument(
+        "--no-colour-bar", action="store_true", help="stretch each filter by itself"
+    )
     compare.add_argument(
         "runs",
         nargs="*",
@@ -137,7 +147,7 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
         sub.add_argument("--out", type=_path, required=True, metavar="DIR", help="for the results")
     for sub in (window, train, sweep):
         sub.add_argument("--data", type=_path, metavar="PATH", help="your own pictures or examples")
-    for sub in (window, train, sweep, export, report):
+    for sub in (window, train, sweep, export, figure, report):
         _add_data_options(sub)
     for sub in (window, train):
         sub.add_argument(
@@ -157,10 +167,13 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     for sub in (denoise, inpaint):
         sub.add_argument("out", type=_path, metavar="OUT", help=".png, .tif, .jpg or .npy")
     denoise.add_argument("--sigma", type=float, metavar="S", help=_SIGMA_HELP)
-    for sub in (train, sweep, export, report, compare, explain, denoise, inpaint):
+    for sub in (train, sweep, export, figure, report, compare, explain, denoise, inpaint):
         sub.add_argument("--force", action="store_true", help="replace files that exist")
-    for sub in (window, train, check, sweep):
-        _add_settings(sub, named)
+    try:
+        for sub in (window, train, check, sweep):
+            _add_settings(sub, named)
+    except argparse.ArgumentError as error:  # only a user's own experiment gets here
+        raise InputError(f"{error.argument_name} is a flag already. Rename that setting.") from None
     return parser
 
 

@@ -49,9 +49,9 @@ def _opened(arguments: Namespace) -> Run:
         options = _options(arguments)
         options.update(preset=declared[1], data=target)
         return api.start(declared[0], **options)
-    if kind != "weights":
+    if kind == "run":
         return _load(target, arguments)
-    return api.import_weights(target, origin_of(arguments.data, **_data_options(arguments)))
+    return api.open_file(target, origin_of(arguments.data, **_data_options(arguments)))
 
 
 def train(arguments: Namespace) -> int:
@@ -97,6 +97,15 @@ def export(arguments: Namespace) -> int:
     with progress_bar():
         run = _load(arguments.run, arguments)
         run.export(arguments.file, arguments.order, not arguments.one_scale, arguments.tint)
+    return 0
+
+
+def figure(arguments: Namespace) -> int:
+    _claim_file(arguments.file, arguments.force)
+    run = api.open_file(arguments.run, origin_of(None, **_data_options(arguments)))
+    units = arguments.units and [number - 1 for number in arguments.units]
+    numbers, colour_bar = not arguments.no_numbers, not arguments.no_colour_bar
+    run.figure(arguments.file, arguments.width, units, numbers, colour_bar)
     return 0
 
 

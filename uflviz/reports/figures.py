@@ -27,7 +27,7 @@ _DPI = 150
 
 
 def export_page(page: Page, path: str | Path) -> None:
-    """Draw a page to .svg or .png, or write its tables to .csv."""
+    """Draw a page to .svg, .pdf or .png, or write its tables to .csv."""
     path = as_path(path)
     write = by_suffix(PAGE_WRITERS, path)
     with replacing(path) as file:

@@ -98,18 +98,22 @@ class Record:
 
     @property
     def settings(self) -> Settings:
+        """The present settings, by name: `run.settings["lambda"]`."""
         return self.timeline.settings
 
     @property
     def history(self) -> History:
+        """The path so far. Its `rows` have each step's `metrics`, `iteration` and `seconds`."""
         return self.timeline.history
 
     @property
     def state(self) -> State:
+        """The latest moment: its `step`, `stage`, `metrics`, and `weights` for each stage."""
         return self.timeline.state
 
     @property
     def finished(self) -> bool:
+        """Whether the last stage has ended."""
         return self.timeline.finished
 
     @property

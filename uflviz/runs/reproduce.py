@@ -21,7 +21,10 @@ def needs_replay(run: Record) -> bool:
 
 
 def as_command(run: Record, replay: Path | None = None) -> str:
-    """`replay` is where the run has been saved; it is used only if `needs_replay(run)`."""
+    """Return a command that repeats the run up to its present step.
+
+    A steered run is repeated from its saved file, whose path is `replay`.
+    """
     run = run.copy()
     if not isinstance(run.source.origin.source, Path | None):
         raise InputError("This run's data is an array, which no command can name. Use Python.")
@@ -53,6 +56,7 @@ def _windows_word(word: str) -> str:
 
 
 def as_python(run: Record) -> str:
+    """Return a Python program that repeats the run up to its present step."""
     run = run.copy()
     lines, arguments = (
         ["import uflviz", ""],

@@ -54,7 +54,7 @@ def flag_name(keyword: str) -> str:
 class Settings:
     """A valid value for each setting. Read one as `settings[BETA]` or `settings["beta"]`."""
 
-    declared: Mapping[str, Setting[Any]]
+    declared: Mapping[str, Setting[Any]] = field(repr=False)
     values: Mapping[str, Any]
     named: frozenset[str] = field(default=frozenset(), compare=False)  # those given a value
 
