@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        """NumPy loads only now, so a command or a worker can first set itself up."""
+        """Import a name on first use.
+
+        NumPy loads only now, so a command or a worker can first set itself up.
+        """
         if name not in __all__:
             raise AttributeError(f"module 'uflviz' has no attribute {name!r}")
         homes = {

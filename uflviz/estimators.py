@@ -150,7 +150,10 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return len(self.components_)
 
     def __sklearn_is_fitted__(self) -> bool:
-        """scikit-learn's own test would take the parameter `lambda_` for a fitted attribute."""
+        """Return whether `fit` has been called.
+
+        scikit-learn's own test would take the parameter `lambda_` for a fitted attribute.
+        """
         return hasattr(self, "run_")
 
     def __sklearn_tags__(self) -> Tags:

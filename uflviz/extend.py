@@ -123,7 +123,10 @@ class Learner(Descent):
         return reconstruction_results(_Learned(self, task.weights, task.settings), task)
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
-        """The limit allows for kinks, such as a ReLU's, near which the differences are coarse."""
+        """Return a small problem on which to check the gradient.
+
+        The limit allows for kinks, such as a ReLU's, near which the differences are coarse.
+        """
         x = rng.uniform(0, 1, (5, 4))
         weights = {name: rng.normal(0, 0.5, w.shape) for name, w in self.start(4, 8, rng).items()}
         return [Problem(self.name, lambda at: self.cost(at, (x,), settings), weights, 1e-7)]

@@ -70,7 +70,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def _replace(partial: Path, path: Path) -> None:
-    """Windows replaces no file that is open, as each new one briefly is in a virus scanner."""
+    """Move the finished file into place, trying again for a moment if that is refused.
+
+    Windows replaces no file that is open, as each new one briefly is in a virus scanner.
+    """
     for pause in _PAUSES:
         with suppress(PermissionError):
             partial.replace(path)
@@ -92,7 +95,7 @@ def make_folder(folder: Path) -> None:
 
 
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
-    """In which a spreadsheet shows text as text, and never runs it as a formula."""
+    """Return CSV in which a spreadsheet shows text as text, and never runs it as a formula."""
     text = io.StringIO()
     csv.writer(text).writerows(map(_inert, row) for row in rows)
     content = text.getvalue()

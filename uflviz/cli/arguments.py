@@ -30,7 +30,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _join_negative_numbers(words: Sequence[str]) -> list[str]:
-    """argparse takes -1e-4 for a flag, and would then complain of a missing value."""
+    """Join each negative number to its flag, because argparse takes -1e-4 for a flag."""
     joined: list[str] = []
     for word in words:
         if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-([\d.]|inf)", word):
@@ -63,7 +63,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
 
 
 def _command(name: str) -> Callable[[argparse.Namespace], int]:
-    """The help and the list are shown without the wait for all that the others import."""
+    """Import and return a command's function. It is imported late so that --help is quick."""
     if name == "list_experiments":
         return _list_experiments
     home = "restore" if name in ("denoise", "inpaint") else "commands"

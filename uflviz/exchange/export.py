@@ -73,7 +73,7 @@ def _write_metrics(run: Record, file: BinaryIO) -> None:
 
 
 def curves(run: Record) -> Page:
-    """The window's charts, for every stage begun."""
+    """Return the window's charts, for every stage begun."""
     charts = [
         curve_chart(run, index, terms)
         for index, stage in enumerate(run.stages[: run.state.stage + 1])

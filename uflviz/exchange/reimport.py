@@ -127,5 +127,5 @@ def _struct(file: WeightsFile, name: str) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """MATLAB has a switch as 1.0."""
+    """Return a setting's value as Python has it. MATLAB stores a switch as 1.0."""
     return int(value) if isinstance(value, float) and value.is_integer() else value

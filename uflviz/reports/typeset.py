@@ -10,7 +10,7 @@ _POINTS = 13
 
 @cache  # matplotlib opens its fonts anew for each thread, and keeps them
 def typeset(latex: str, colour: str, zoom: float) -> bytes:
-    """A PNG with a clear ground, `zoom` pixels to a logical one."""
+    """Return a formula as a transparent PNG, with `zoom` pixels to a logical one."""
     from matplotlib.figure import Figure
 
     latex = latex.replace(r"\frac", r"\dfrac")  # full-size fractions

@@ -16,7 +16,7 @@ from uflviz.training.settings import flag_name
 
 
 def needs_replay(run: Record) -> bool:
-    """Whether flags alone cannot describe the run, so that its command needs a saved copy."""
+    """Return whether flags cannot describe the run, so that its command needs a saved copy."""
     return bool(run.history.events)
 
 
@@ -81,7 +81,7 @@ def as_python(run: Record) -> str:
 
 
 def _options(run: Record) -> dict[str, Any]:
-    """How the run began, less what goes without saying."""
+    """Return the options that the run began with, less the defaults."""
     first = run.history.snapshots[0].settings if run.history.snapshots else run.settings
     origin, options = run.source.origin, dict[str, Any](preset=run.preset, seed=run.seed)
     if isinstance(origin.source, Path):

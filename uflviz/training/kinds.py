@@ -15,7 +15,7 @@ class Kind(Protocol[T_co]):
         """What is valid, to follow the words "must be"."""
 
     def parse(self, value: Any) -> T_co:
-        """The value in its proper type; ValueError or TypeError if it is not valid."""
+        """Return the value in its proper type. Raise ValueError or TypeError if it is invalid."""
 
 
 def _require(valid: bool) -> None:
@@ -111,7 +111,7 @@ class PerLayer:
 
 
 def show(value: object) -> str:
-    """A value as the user would type it; `parse` reads it back exactly."""
+    """Return a value as the user would type it. `parse` reads that back exactly."""
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, tuple):

@@ -35,7 +35,7 @@ class Setting(Generic[T]):
         return replace(self, default=default, for_data=None)
 
     def only_when(self, other: "Setting[Any]", *values: object) -> "Setting[T]":
-        """The same setting, of use only while `other` has one of these values."""
+        """Return the same setting, in use only while `other` has one of these values."""
         return replace(self, when=(*self.when, (other.name, values)))
 
     def parse(self, value: object) -> T:
@@ -46,7 +46,7 @@ class Setting(Generic[T]):
 
 
 def flag_name(keyword: str) -> str:
-    """A setting's name, from that or from its Python keyword."""
+    """Return a setting's name, given that or its Python keyword."""
     return keyword.removesuffix("_").replace("_", "-")
 
 
@@ -60,7 +60,7 @@ class Settings:
 
     @classmethod
     def defaults(cls, settings: Iterable[Setting[Any]]) -> "Settings":
-        """A later declaration of a name replaces the earlier one, in its place."""
+        """Return the defaults. A later declaration of a name replaces the earlier one."""
         declared = {setting.name: setting for setting in settings}
         return cls(declared, {name: setting.default for name, setting in declared.items()})
 
@@ -70,7 +70,7 @@ class Settings:
         )
 
     def changed(self, changes: Mapping[str, object]) -> "Settings":
-        """With new values, named as flags or as Python keywords (`lambda_`)."""
+        """Return a copy with new values, named as flags or as Python keywords (`lambda_`)."""
         values, named = dict(self.values), set()
         for keyword, value in changes.items():
             name = flag_name(keyword)
@@ -105,7 +105,7 @@ class Settings:
         return name if shared or not symbol else symbol
 
     def in_use(self) -> list[Setting[Any]]:
-        """The settings that have an effect, given the values of the others."""
+        """Return the settings that have an effect, given the values of the others."""
         return [
             setting
             for setting in self.declared.values()

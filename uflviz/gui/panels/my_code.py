@@ -83,7 +83,7 @@ class MyCodePanel(Panel):
         self.setLayout(column(top, (report, 2), (self.page, 3), gap=10))
 
     def rebuild(self) -> None:
-        """The file is kept for another run of its experiment, and is never run for any other."""
+        """Keep the file for another run of its experiment, and drop it for any other."""
         if self._experiment != self.session.run.experiment.name:
             self._experiment, self.path = self.session.run.experiment.name, None
             self.function.clear()
@@ -107,7 +107,7 @@ class MyCodePanel(Panel):
         self._follow()
 
     def _notice_return(self) -> None:
-        """Some editors save by deleting the file and writing another, which is not yet watched."""
+        """Watch the file again when it reappears. Some editors save by deleting it first."""
         if self.path and str(self.path) not in self._watcher.files() and self.path.exists():
             self._settling.start()
 

@@ -25,7 +25,7 @@ def ask_to_open(
 def ask_to_save(
     parent: QWidget, name: str, kinds: Mapping[str, str], chosen: Callable[[Path], object]
 ) -> None:
-    """`kinds` describes each suffix. Nothing is replaced without a question."""
+    """Ask for a path, and before replacing a file. `kinds` describes each suffix."""
     dialog = QFileDialog(parent, "Save")
     dialog.setAcceptMode(dialog.AcceptMode.AcceptSave)
     suffixes = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}

@@ -110,6 +110,6 @@ class Exports(QObject):
         return next(job for job in self._jobs if not job.busy)
 
     def finish(self) -> None:
-        """Before the window closes: let files that are being written be completed."""
+        """Wait for the files that are being written, before the window closes."""
         for job in self._jobs:
             job.wait()

@@ -47,7 +47,7 @@ class AutoencoderFormat(MatlabFormat):
         return "W1" in names or any(packs)
 
     def takes(self, settings: Settings) -> bool:
-        """A tied autoencoder has no W2 of its own."""
+        """Return whether the weights are untied. A tied autoencoder has no W2 of its own."""
         return "beta" in settings.values or settings.values.get("decoder") == "separate"
 
     def readings(self, file: WeightsFile, wanted: Wanted) -> list[Reading]:

@@ -135,7 +135,10 @@ class DenseAutoencoder(Descent):
         }
 
     def centres(self, task: Task, cost: Cost) -> Sequence[Centre]:
-        """The decoder is centred too, if the cost gives the mean activations as `means["h"]`."""
+        """Return what to centre.
+
+        The decoder is centred too, if the cost gives the mean activations as `means["h"]`.
+        """
         mean = task.once("mean", lambda: subsample(task.x, 5 * SUBSAMPLE).mean(0))
         centres = [Centre("W1", "b1", cost.means.get("x", mean))]
         if "h" in cost.means:
@@ -143,7 +146,10 @@ class DenseAutoencoder(Descent):
         return centres
 
     def rule(self, task: Task) -> Rule:
-        """Centred SGD has Nesterov's momentum, and a rate that suits each input's variance."""
+        """Return the update rule.
+
+        Centred SGD has Nesterov's momentum, and a rate that suits each input's variance.
+        """
         rule, curvature = super().rule(task), self.penalty_curvature(task.settings)
         if not isinstance(rule.optimiser, Sgd):
             return rule
@@ -209,7 +215,10 @@ class SparseAutoencoder(DenseAutoencoder):
     def running_cost(
         self, weights: Weights, batch: Batch, settings: Settings, carried: dict[str, Array]
     ) -> Cost:
-        """The running mean starts at the first batch's: from zero, it would push the wrong way."""
+        """Return a batch's cost, with the sparsity term on a running mean of the activations.
+
+        The running mean starts at the first batch's: from zero, it would push the wrong way.
+        """
         cost = sparse_cost(self.net(weights), batch[0], *self.penalties(settings), carried.get("p"))
         p = carried.get("p", cost.means["h"])
         carried["p"] = p + _MEAN_STEP * (cost.means["h"] - p)

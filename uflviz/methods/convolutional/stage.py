@@ -90,7 +90,10 @@ class Convolutional(Descent):
         return [Centre("W", "b", np.tile(level, self.size.kernel**2))]
 
     def rule(self, task: Task) -> Rule:
-        """The gradient sums over all places, so centred SGD's rate is lower on larger pictures."""
+        """Return the update rule.
+
+        The gradient sums over all places, so centred SGD's rate is lower on larger pictures.
+        """
         rule = super().rule(task)
         if not (isinstance(rule.optimiser, Sgd) and is_centred(task.settings)):
             return rule

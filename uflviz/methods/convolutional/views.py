@@ -41,7 +41,10 @@ def _feature_maps(scene: Scene, probe: Probe) -> Page:
 
 
 def _reconstruction(scene: Scene, probe: Probe) -> Reconstruction:
-    """The maps are drawn before pooling, which would leave only scattered dots at that size."""
+    """Return an example, its maps and its reconstruction.
+
+    The maps are drawn before pooling, which would leave only scattered dots at that size.
+    """
     whole = Reconstruction.of(scene, probe)
     maps = cast(ConvolutionalAutoencoder, scene.model).maps(whole.seen)[0]
     return replace(whole, title="Kernels and maps", noun="Kernel", maps=maps)

@@ -174,7 +174,10 @@ class ConvolutionalFineTuning(_WithDenseLayer, FineTuning):
         return [Centre("K1", "a1", window), *super().centres(task, cost)]
 
     def rule(self, task: Task) -> Rule:
-        """With centring, the first kernels take longer steps on pictures of low contrast."""
+        """Return the update rule.
+
+        With centring, the first kernels take longer steps on pictures of low contrast.
+        """
         rule = Descent.rule(self, task)
         if not is_centred(task.settings):
             return rule
@@ -182,7 +185,10 @@ class ConvolutionalFineTuning(_WithDenseLayer, FineTuning):
         return replace(rule, gains={"K1": np.array(gain, np.float32)})
 
     def work(self, task: Task) -> float:
-        """The Fourier form leaves about a third of the convolutions' operations."""
+        """Estimate the work of an update.
+
+        The Fourier form leaves about a third of the convolutions' operations.
+        """
         net = _network(task.weights, task.data.layout.shape, self.sizes)
         convolving = sum(conv.multiplications for conv in net.stack.convolutions)
         return 2 * convolving + 6 * net.dense["W1"].size

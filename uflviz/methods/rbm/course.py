@@ -51,7 +51,7 @@ class CourseRbm(RbmStage):
         return {"W": _start(self.hidden, task.x.shape[1])}
 
     def blocks(self, rows: int, rbm: Rbm) -> list[slice]:
-        """A draw depends on all of its batch, which therefore cannot be split."""
+        """Return the batch as one block, because each random draw depends on all of it."""
         return [slice(0, rows)]
 
     def sampler(self, task: Task, iteration: int, first_row: int) -> Sampler:

@@ -242,7 +242,7 @@ class RbmStage(Stage):
         return Rbm.of(weights)
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
-        """CD is the gradient of no function, so this checks the gradient that it estimates."""
+        """Return a check of the gradient that CD estimates. CD itself is no function's gradient."""
         shapes = {"W": (4, 6), "b": (6,), "c": (4,)}
         weights = {name: rng.normal(0, 0.3, shape) for name, shape in shapes.items()}
         x, decay = rng.random((10, 6)), self.learning(settings).decay

@@ -80,7 +80,10 @@ def class_remark(file: WeightsFile, classes: int) -> str:
 
 
 def _counts_from_1(file: WeightsFile) -> bool:
-    """The labels in our own export are places in its `classes`, so there 0 comes first."""
+    """Return whether the file's classes follow the exercises, where class 10 is the digit 0.
+
+    The labels in our own export are places in its `classes`, so there 0 comes first.
+    """
     return file.is_matlab and not file.exported_by
 
 

@@ -97,7 +97,10 @@ class Supervised(Descent):
         return task.x, labels
 
     def rule(self, task: Task) -> Rule:
-        """With centring, the rate of the weights on the inputs suits the inputs' variance."""
+        """Return the update rule.
+
+        With centring, the rate of the weights on the inputs suits the inputs' variance.
+        """
         rule = super().rule(task)
         if not is_centred(task.settings):
             return rule

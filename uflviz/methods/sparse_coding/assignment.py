@@ -74,7 +74,10 @@ def _case(learned: str, A: Array, S: Array, X: Array, V: Array, penalties: Given
 
 
 def _small_case(learned: str, rng: np.random.Generator, n: int, k: int, m: int) -> Case:
-    """Each basis is grouped with the next, so groupMatrix is square but not symmetric."""
+    """Return small random arguments for the student's function.
+
+    Each basis is grouped with the next, so groupMatrix is square but not symmetric.
+    """
     A, S, X = (rng.normal(0, 0.5, shape) for shape in ((n, k), (k, m), (n, m)))
     penalties = {name: rng.uniform(0.1, 0.3) for name in ("gamma", "lambda", "epsilon")}
     return _case(learned, A, S, X, np.eye(k) + np.roll(np.eye(k), 1, 1), penalties)

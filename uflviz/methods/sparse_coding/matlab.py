@@ -29,7 +29,10 @@ class DictionaryFormat(MatlabFormat):
         return {"A": file.like("weightMatrix", start["A"].T)[back].T}
 
     def recognises(self, names: Collection[str]) -> bool:
-        """A matrix named A may as well be data, so it is a dictionary only for --start."""
+        """Return whether the names are those of a dictionary.
+
+        A matrix named A may as well be data, so it is a dictionary only for --start.
+        """
         return "weightMatrix" in names
 
     def takes(self, settings: Settings) -> bool:

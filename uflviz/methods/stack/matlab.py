@@ -32,7 +32,10 @@ class StackFormat(AutoencoderFormat):
     precedence = 1
 
     def to_matlab(self, scene: Scene, order: Array) -> Weights:
-        """`theta` packs T, if there is a classifier yet, and then W1, b1, W2, b2 and so on."""
+        """Return the weights under the exercise's names.
+
+        `theta` packs T, if there is a classifier yet, and then W1, b1, W2, b2 and so on.
+        """
         weights = reordered(scene.model.arrays(), order, W1=1, S=1)
         layers = [array for name, array in weights.items() if re.fullmatch(r"[Wb]\d+", name)]
         return weights | {"theta": packed(weights.get("T", np.empty(0)), *layers)}
@@ -122,7 +125,7 @@ def _network(
     file: WeightsFile, theta: Array, inputs: int, hidden: tuple[int, ...], classes: int
 ) -> Reading:
     def stages(layout: Layout, settings: Settings) -> list[Weights]:
-        """The file's earlier stages are not needed, so each gets its part of the tuned network."""
+        """Return each stage's part of the tuned network. The file's earlier stages are not needed."""
         if settings[stack.OUTPUT] != "softmax":
             raise InputError(f"{_TUNED} ends in a softmax, so the output must be softmax.")
         net = unpacked(theta, _shapes(inputs, hidden, classes), file.order)

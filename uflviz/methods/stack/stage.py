@@ -199,7 +199,10 @@ class DenseFineTuning(FineTuning):
         return cost
 
     def good_enough(self, cost: Cost) -> bool:
-        """With decay of the layers, the cost's own minimum is the place to stop."""
+        """Return whether the loss is low enough to stop.
+
+        With decay of the layers, the cost's own minimum is the place to stop.
+        """
         return not self.layer_decay and super().good_enough(cost)
 
     def running_cost(
