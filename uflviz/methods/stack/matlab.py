@@ -125,7 +125,7 @@ def _network(
     file: WeightsFile, theta: Array, inputs: int, hidden: tuple[int, ...], classes: int
 ) -> Reading:
     def stages(layout: Layout, settings: Settings) -> list[Weights]:
-        """Return each stage's part of the tuned network. The file's earlier stages are not needed."""
+        """Return each stage's part of the tuned network. Its earlier stages are not needed."""
         if settings[stack.OUTPUT] != "softmax":
             raise InputError(f"{_TUNED} ends in a softmax, so the output must be softmax.")
         net = unpacked(theta, _shapes(inputs, hidden, classes), file.order)
