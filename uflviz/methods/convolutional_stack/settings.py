@@ -61,7 +61,7 @@ SHIFT = Setting(
     for_data=_usual_shift,
 )
 OPTIMISER, _RATE, *BATCHES = minibatch.optimiser_settings(
-    "adam", adam_rate=3e-3, sgd_rate=3e-4, batches=5000, iterations=None
+    "adam", adam_rate=3e-3, sgd_rate=3e-4, batches=6000, iterations=None
 )
 RATE = replace(_RATE, label="Pre-training rate").only_when(stack.PRETRAINING, True)
 CLASSIFIER_RATE = replace(

@@ -32,14 +32,14 @@ PATCH = Setting(
 THRESHOLD = Setting(
     "threshold",
     Linear(0.0, 3.0),
-    1.25,
+    1.0,
     "A filter's response counts only by as much as it exceeds this. More gives sparser maps.",
     label="Response threshold",
 )
 REGIONS = Setting(
     "regions",
     Count(1, 64),
-    4,
+    5,
     "Each map is averaged over this many regions down and across. At 1, position is lost.",
     label="Regions a side",
 )
@@ -54,7 +54,7 @@ BASELINES = Setting(
 
 def _usual_decay(data: Dataset, settings: Settings) -> float:
     """Return a weight decay that falls with the number of labels."""
-    return float(f"{min(1e-2, 1 / len(labelled(data, settings).train.x)):.1g}")
+    return float(f"{min(1e-2, 3 / len(labelled(data, settings).train.x)):.1g}")
 
 
 CLASSIFIER_LAMBDA = replace(
