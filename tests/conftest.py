@@ -8,7 +8,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 TESTS = Path(__file__).parent
 # The courses' own files cannot be shipped. Name a folder that holds them to run their tests.
-COURSE_FILES = Path(os.environ.get("UFLVIZ_COURSE_FILES", TESTS.parents[1] / "shared/data/check"))
+COURSE_FILES = Path(os.environ.get("UFLVIZ_COURSE_FILES", TESTS / "course-files"))
 
 
 @pytest.fixture(autouse=True)
