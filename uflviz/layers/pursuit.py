@@ -7,8 +7,9 @@ import numpy as np
 from uflviz.arrays import Array
 from uflviz.optim.blocks import equal_slices, map_blocks
 
-_NOTHING = 1e-10  # of a squared norm: a smaller share of it is rounding error
-_BLOCK, _BLOCK_NUMBERS = 2000, 4_000_000  # the most rows, and numbers in Q, of one block
+_ROUNDING = 8  # a squared residual is known to this many epsilons of the example's squared norm
+_DEPENDENT = 1e-5  # a basis whose squared distance from the span of others is less adds nothing
+_BLOCK, _BLOCK_NUMBERS = 2000, 1_000_000  # the most rows, and numbers in U, of one block
 
 
 def matching_pursuit(A: Array, x: Array, most: int, tolerance: float = 0.0) -> Array:
@@ -20,46 +21,54 @@ def matching_pursuit(A: Array, x: Array, most: int, tolerance: float = 0.0) -> A
     """
     norms = np.sqrt(np.vecdot(A, A)) + A.dtype.type(1e-30)
     unit, most = A / norms[:, None], min(most, *A.shape)
-    S = np.zeros((len(x), len(A)), x.dtype)
+    G, S = unit @ unit.T, np.zeros((len(x), len(A)), x.dtype)
 
     def work(block: slice) -> None:
-        for rows, chosen, codes in _pursue(unit, x[block], most, tolerance):
+        energy = np.vecdot(x[block], x[block])
+        enough = np.maximum(tolerance, _ROUNDING * np.finfo(x.dtype).eps * energy)
+        for rows, chosen, codes in _pursue(G, x[block] @ unit.T, energy, most, enough):
             np.add.at(S[block], (rows[:, None], chosen), codes / norms[chosen])
 
-    size = max(1, min(_BLOCK, _BLOCK_NUMBERS // (most * A.shape[1])))
+    numbers = _BLOCK_NUMBERS * (6 if tolerance else 1)  # with a tolerance, most rows stop early
+    size = max(1, min(_BLOCK, numbers // (most * len(A))))
     list(map_blocks(work, equal_slices(len(x), -(-len(x) // size) or 1)))
     return S
 
 
-def _pursue(A: Array, x: Array, most: int, tolerance: float) -> Iterator[tuple[Array, ...]]:
-    """Yield the rows that each step finishes, with their bases and codes. A's rows have norm 1."""
-    energy = np.vecdot(x, x)
-    enough = np.maximum(tolerance, _NOTHING * energy)
+def _pursue(
+    G: Array, c: Array, energy: Array, most: int, enough: Array
+) -> Iterator[tuple[Array, ...]]:
+    """Yield the rows that each step finishes, with their bases and codes.
+
+    G is A A^T for bases of norm 1. The residuals r are never formed: only their correlations
+    c = r A^T and their squared norms are updated, which needs no product with A.
+    """
     rows = np.flatnonzero(energy > enough)
-    r = x[rows]
-    # For each example: its bases, an orthonormal Q = T A[chosen], and the codes of those bases.
-    chosen, s = np.empty((len(r), 0), np.intp), np.empty((len(r), 0), x.dtype)
-    Q, T = np.empty((len(r), 0, A.shape[1]), x.dtype), np.empty((len(r), 0, 0), x.dtype)
-    for count in range(1, most + 1):
+    c, energy = c[rows], energy[rows]
+    # An example's bases span an orthonormal Q = T A[chosen]. U = Q A^T, and z = Q x.
+    chosen, z = np.empty((most, len(c)), np.intp), np.empty((most, len(c)), c.dtype)
+    U, T = np.empty((most, *c.shape), c.dtype), np.zeros((most, len(c), most), c.dtype)
+    for k in range(most):
         if not len(rows):
             break
-        best = np.abs(r @ A.T).argmax(1)
-        overlaps = np.matvec(Q, A[best])
-        q = A[best] - np.vecmat(overlaps, Q)
-        t = np.column_stack([-np.vecmat(overlaps, T), np.ones(len(r), x.dtype)])
-        length = np.sqrt(np.vecdot(q, q))
-        independent = length > 1e-3  # otherwise the bases can explain no more of this example
-        scale = (independent / np.maximum(length, 1e-3))[:, None]
-        q, t = q * scale, t * scale
-        step = np.vecdot(r, q)[:, None]
-        r = r - step * q
-        chosen, s = np.column_stack([chosen, best]), np.column_stack([s, np.zeros_like(step)])
-        s += step * t
+        each, best = np.arange(len(c)), np.abs(c).argmax(1)
+        overlaps = U[:k, each, best]
+        squared_length = 1 - np.square(overlaps).sum(0)
+        independent = squared_length > _DEPENDENT  # otherwise no basis can explain more
+        scale = independent / np.sqrt(np.maximum(squared_length, _DEPENDENT))
+        u = G.take(best, 0, U[k], "clip")
+        u -= np.einsum("kn,knb->nb", overlaps, U[:k])
+        u *= scale[:, None]
+        T[k], T[k, :, k] = np.einsum("kn,knj->nj", -scale * overlaps, T[:k]), scale
+        chosen[k], z[k] = best, scale * c[each, best]
+        c -= z[k, :, None] * u
+        energy -= z[k] ** 2
 
-        going = independent & (np.vecdot(r, r) > enough[rows]) & (count < most)
+        going = independent & (energy > enough[rows]) & (k + 1 < most)
         if not going.all():
-            yield rows[~going], chosen[~going], s[~going]
-            rows, r, chosen, s, Q, T, q, t = (a[going] for a in (rows, r, chosen, s, Q, T, q, t))
-        Q = np.concatenate([Q, q[:, None]], 1)
-        earlier = np.concatenate([T, np.zeros((len(r), count - 1, 1), x.dtype)], 2)
-        T = np.concatenate([earlier, t[:, None]], 1)
+            codes = np.einsum("kn,knj->nj", z[: k + 1, ~going], T[: k + 1, ~going, : k + 1])
+            yield rows[~going], chosen[: k + 1, ~going].T, codes
+            rows, c, energy = rows[going], c[going], energy[going]
+            for a in (chosen, z, U, T):
+                a[: k + 1, : len(c)] = a[: k + 1, going]
+            chosen, z, U, T = (a[:, : len(c)] for a in (chosen, z, U, T))

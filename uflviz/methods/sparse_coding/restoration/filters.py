@@ -19,13 +19,13 @@ from uflviz.process import single_threaded_blas
 BASES, LEARNING_STEPS = 128, 12
 _LAMBDA = 3.5
 _FEWEST_PATCHES = 1000
-_NOISE_ENERGY = PATCH**2 * 1.1**2  # few patches of pure noise have a larger squared norm
-_STRIDE, _MOST_BASES, _BLOCK = 3, 24, 2000
+_NOISE_ENERGY = PATCH**2 * 1.13**2  # few patches of pure noise have a larger squared norm
+_STRIDE, _MOST_BASES, _BLOCK = 3, 20, 2000
 
-_GROUP, _GROUP_PATCH, _GROUP_STRIDE = 48, 6, 6
+_GROUP, _GROUP_PATCH, _GROUP_STRIDE = 36, 5, 5
 _FLAT = 0.12  # where the guide's local variance is lower, it stands as it is
 _GUIDE_WEIGHT = 2  # the guide counts as this many patches in the average
-_SHARING, _WINDOW = 3, 26  # 3 x 3 groups search one window of 26 x 26 places
+_SHARING, _WINDOW = 4, 26  # 4 x 4 groups search one window of 26 x 26 places
 _COARSE = 4  # the factor by which the planes are shrunk to denoise their lowest frequencies
 
 
@@ -110,11 +110,25 @@ def group_filter(planes: Array, guide: Array) -> Array:
             y -= mean @ y
             C = y.mT @ y / k
             noise = 1 + 1e-6 * np.linalg.trace(C)[:, None, None]  # stays above C's rounding error
-            inverse = np.linalg.inv(C + noise * np.eye(side**2, dtype=C.dtype))
-            yield pixels, x - (x - mean @ x) @ inverse
+            W = _inverse_root(C + noise * np.eye(side**2, dtype=C.dtype))
+            yield pixels, x - (x - mean @ x) @ (W.mT @ W)
 
     pairs = zip(planes, guide, strict=True)
     return np.stack([_averaged(estimates(*pair), side, pair[1], _GUIDE_WEIGHT) for pair in pairs])
+
+
+def _inverse_root(C: Array) -> Array:
+    """Return the inverse W of each matrix's Cholesky factor, so that W^T W = C^-1.
+
+    Forward substitution over the whole stack takes half as long as `np.linalg.inv`.
+    """
+    L = np.linalg.cholesky(C)
+    diagonal = np.linalg.diagonal(L)[..., None]
+    W: Array = np.eye(L.shape[1], dtype=L.dtype) / diagonal
+    L = L / -diagonal
+    for i in range(1, L.shape[1]):
+        W[:, i, :i] = np.vecmat(L[:, i, :i], W[:, :i, :i])
+    return W
 
 
 def _similar_patches(plane: Array, wanted: Array) -> Iterator[Array]:
@@ -122,7 +136,7 @@ def _similar_patches(plane: Array, wanted: Array) -> Iterator[Array]:
 
     Only the places that are `wanted` get a group. A corner is an index into the flattened plane.
     """
-    windows = sliding_window_view(plane, (_GROUP_PATCH, _GROUP_PATCH))
+    windows = sliding_window_view(plane, (_GROUP_PATCH, _GROUP_PATCH)).transpose(2, 3, 0, 1)
 
     def shared_windows(places: int) -> Iterator[tuple[Array, Array]]:
         """Yield, along one axis, the places in a search window and which of them have a group."""
@@ -131,17 +145,18 @@ def _similar_patches(plane: Array, wanted: Array) -> Iterator[Array]:
             first = min(max(0, (own[0] + own[-1] + 1 - size) // 2), places - size)
             yield np.arange(first, first + size), own - first
 
-    columns = [*shared_windows(windows.shape[1])]
-    for ys, own_ys in shared_windows(windows.shape[0]):
+    columns = [*shared_windows(windows.shape[3])]
+    for ys, own_ys in shared_windows(windows.shape[2]):
         found = []
         for xs, own_xs in columns:
             if not (chosen := wanted[ys[own_ys, None], xs[own_xs]]).any():
                 continue
-            near = windows[ys[0] : ys[-1] + 1, xs[0] : xs[-1] + 1].reshape(-1, _GROUP_PATCH**2)
+            near = windows[..., ys[0] : ys[-1] + 1, xs[0] : xs[-1] + 1].reshape(_GROUP_PATCH**2, -1)
             near = near - near[0, 0]  # keeps the digits that tell the patches apart
-            own = near[(own_ys[:, None] * len(xs) + own_xs)[chosen]]
-            distances = np.vecdot(near, near) / 2 - own @ near.T  # less a constant in each row
-            nearest = np.argpartition(distances, min(_GROUP, len(near)) - 1)[:, :_GROUP]
+            own = near[:, (own_ys[:, None] * len(xs) + own_xs)[chosen]]
+            # The squared distances, halved and less a constant in each row.
+            distances = np.einsum("ij,ij->j", near, near) / 2 - own.T @ near
+            nearest = np.argpartition(distances, min(_GROUP, near.shape[1]) - 1)[:, :_GROUP]
             found.append((ys[:, None] * plane.shape[1] + xs).ravel()[nearest])
         if found:
             yield np.vstack(found)

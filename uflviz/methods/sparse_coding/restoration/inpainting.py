@@ -31,7 +31,7 @@ from uflviz.process import single_threaded_blas
 from uflviz.training.restorer import Restored
 
 # The noise that each pass assumes, as a multiple of the picture's roughness.
-_SPARSE_PASS, _GROUP_PASSES = 0.6, (1.8, 1.4, 1.1, 0.9, 0.7, 0.5)
+_SPARSE_PASS, _GROUP_PASSES = 0.6, (2.2, 1.5, 1.0, 0.5)
 _SMOOTHING_STEPS = 30
 
 
@@ -52,15 +52,16 @@ def inpainting(picture: ArrayLike, mask: ArrayLike, previews: bool = True) -> It
     """
     given, shape = checked_picture(picture), np.shape(picture)
     missing = _checked_mask(mask, given)
-    tiles = [tile for tile in tiles_of(given) if missing[tile.inner].any()]
-    filled, offsets, units = np.empty(given.shape, np.float32), [], []
+    tiles = tiles_of(given, missing)
+    filled, offsets, units = np.zeros(given.shape, np.float32), [], []
     for c in range(given.shape[2]):
         plane, holes = given[..., c], missing[..., c]
         low, high = checked_range(plane[~holes], "The picture")
         offsets.append(low)
         units.append(high - low)
-        filled[..., c] = np.where(holes, 0, (plane - np.float64(low)) / (high - low or 1))
-        filled[..., c] = smooth_filling(filled[..., c], holes)
+        np.subtract(plane, np.float64(low), out=filled[..., c], where=~holes)
+        filled[..., c] /= high - low or 1
+        fill_smoothly_in_place(filled[..., c], holes)
 
     def restored(bases: Array, step: str) -> Restored:
         result = given.copy()
@@ -69,9 +70,12 @@ def inpainting(picture: ArrayLike, mask: ArrayLike, previews: bool = True) -> It
             np.copyto(result[tile.inner], values, where=missing[tile.inner])
         return Restored(result.reshape(shape), bases.reshape(-1, PATCH, PATCH), step)
 
-    yield restored(NO_BASES, "The holes are filled as smoothly as possible.")
     patches = sample_patches(filled)
-    if not (tiles and (roughness := _roughness(patches)).any()):
+    roughness = _roughness(patches)
+    is_final = not (tiles and roughness.any())
+    if previews or is_final:
+        yield restored(NO_BASES, "The holes are filled as smoothly as possible." * bool(tiles))
+    if is_final:
         return
 
     def channels(level: float) -> Channels:
@@ -100,7 +104,7 @@ def _checked_mask(mask: ArrayLike, picture: Array) -> Array:
     array = real_array(mask, "The mask")
     if array.shape not in (picture.shape, picture.shape[:2], (*picture.shape[:2], 1)):
         raise InputError(
-            f"The mask has shape {array.shape}, and the picture is "
+            f"The mask is {size_text(array.shape) or 'one number'}, and the picture is "
             f"{size_text(picture.shape[:2])} pixels. They must be the same size."
         )
     missing = np.atleast_3d(array != 0)
@@ -119,22 +123,25 @@ def _roughness(patches: Array) -> Array:
     return channel_covariance((p[:, 1:-1, 1:-1] - around / 4).reshape(len(p), -1, p.shape[3]))
 
 
-def smooth_filling(plane: Array, missing: Array) -> Array:
-    """Return the plane with the missing values that make its squared Laplacian smallest.
+def fill_smoothly_in_place(plane: Array, missing: Array) -> None:
+    """Replace the missing values, which are 0, by those that make the squared Laplacian smallest.
 
     Conjugate gradients start from the same filling at half the size, which closes large holes.
     """
     from scipy.ndimage import laplace
 
     if not missing.any():
-        return plane
-    known = _halved((~missing).astype(np.float32))
-    coarse = smooth_filling(_halved(plane * ~missing) / np.maximum(known, 1), known == 0)
-    height, width = plane.shape
-    start = np.where(missing, coarse.repeat(2, 0).repeat(2, 1)[:height, :width], plane)
+        return
+    known, coarse = _halved((~missing).view(np.uint8)), _halved(plane)
+    coarse /= np.maximum(known, 1)
+    fill_smoothly_in_place(coarse, known == 0)
 
     def work(tile: Tile) -> Array:
-        y, free = start[tile.outer].copy(), missing[tile.outer]
+        rows, columns = (
+            np.arange(n)[own] // 2 for n, own in zip(plane.shape, tile.outer, strict=True)
+        )
+        free = missing[tile.outer]
+        y = np.where(free, coarse[rows[:, None], columns], plane[tile.outer])
         d = r = -laplace(laplace(y)) * free
         for _ in range(_SMOOTHING_STEPS):
             if (size := np.vdot(r, r)) < 1e-20:
@@ -146,16 +153,14 @@ def smooth_filling(plane: Array, missing: Array) -> Array:
             d = r + np.vdot(r, r) / size * d
         return tile.trimmed(y)
 
-    filled = start.copy()
-    tiles = [tile for tile in tiles_of(plane) if missing[tile.inner].any()]
     with single_threaded_blas():
-        for tile, values in map_tiles(work, tiles, "Filling in"):
-            filled[tile.inner] = values
-    return filled
+        for tile, values in map_tiles(work, tiles_of(plane, missing), "Filling in"):
+            plane[tile.inner] = values
 
 
 def _halved(plane: Array) -> Array:
     """Return the sum of each 2 x 2 block."""
-    for axis in (0, 1):
-        plane = np.add.reduceat(plane, np.arange(0, plane.shape[axis], 2), axis)
-    return plane
+    sums = plane[::2, ::2].copy()
+    for part in (plane[::2, 1::2], plane[1::2, ::2], plane[1::2, 1::2]):
+        sums[: len(part), : part.shape[1]] += part
+    return sums

@@ -19,8 +19,8 @@ T = TypeVar("T")
 Region = tuple[slice, slice]
 
 PATCH = 8
-_TILE, _MARGIN = 256, 16
-_SAMPLE = 1_500_000  # values in a sample of patches
+_TILE, _MARGIN = 256, 10
+_SAMPLE = 700_000  # values in a sample of patches
 NO_BASES = np.empty((0, PATCH, PATCH), np.float32)
 
 
@@ -60,14 +60,21 @@ class Tile:
         return values[tuple(slice(i.start - o.start, i.stop - o.start) for i, o in pairs)]
 
 
-def tiles_of(picture: Array) -> list[Tile]:
-    """Return tiles of equal size that cover the picture."""
+def tiles_of(picture: Array, wanted: Array | None = None) -> list[Tile]:
+    """Return tiles that cover the picture, or only the pixels that are `wanted`."""
 
     def widened(part: slice) -> slice:
         return slice(max(0, part.start - _MARGIN), part.stop + _MARGIN)
 
-    parts = (equal_slices(side, -(-side // _TILE)) for side in picture.shape[:2])
-    return [Tile((y, x), (widened(y), widened(x))) for y, x in product(*parts)]
+    tiles = []
+    for y, x in product(*(equal_slices(side, -(-side // _TILE)) for side in picture.shape[:2])):
+        if wanted is not None:
+            if not wanted[y, x].any():
+                continue
+            used = zip((y.start, x.start), wanted[y, x].nonzero(), strict=False)
+            y, x = (slice(start + at.min(), start + at.max() + 1) for start, at in used)
+        tiles.append(Tile((y, x), (widened(y), widened(x))))
+    return tiles
 
 
 def map_tiles(
