@@ -5,6 +5,7 @@ import tifffile
 from PIL import Image
 
 from uflviz.cli import main
+from uflviz.exchange.picture_file import PictureFile
 
 RAMP = np.add.outer(np.arange(24), 2 * np.arange(30)) + 80
 
@@ -51,6 +52,34 @@ def test_a_tiffs_alpha_is_kept(tmp_path):
     with Image.open(tmp_path / "out.tif") as out:
         assert out.mode == "RGBA"
         assert np.array_equal(np.array(out)[..., 3], x[..., 3])
+
+
+def test_a_hyperstack_stays_one_and_an_unchanged_channel_is_named(tmp_path, capsys):
+    x = np.moveaxis(noisy("u2", 5)[1], 2, 0)
+    x[3] = 9
+    tifffile.imwrite(tmp_path / "in.tif", x, imagej=True, metadata={"axes": "CYX"})
+    assert main(["denoise", f"{tmp_path}/in.tif", f"{tmp_path}/out.tif"]) == 0
+    assert "channel 4," in capsys.readouterr().out
+    with tifffile.TiffFile(tmp_path / "out.tif") as out:
+        assert (out.is_imagej, out.series[0].axes, out.series[0].shape) == (True, "CYX", x.shape)
+
+
+def test_cmyk_keeps_its_depth_and_alpha_is_turned_upright(tmp_path):
+    image, exif = Image.fromarray(noisy("u1", 4)[1]), Image.Exif()
+    exif[0x0112] = 6
+    image.save(tmp_path / "turned.png", exif=exif)
+    image.convert("CMYK").save(tmp_path / "cmyk.tif")
+    assert PictureFile.read(tmp_path / "cmyk.tif").pixels.dtype == np.uint8
+    upright = np.rot90(np.array(image)[..., 3], -1)
+    assert np.array_equal(PictureFile.read(tmp_path / "turned.png").alpha, upright)
+
+
+@pytest.mark.parametrize(("name", "values"), [("labels.png", (1, 3)), ("lossy.jpg", (255, 255))])
+def test_a_mask_marks_all_that_is_not_black(name, values, tmp_path):
+    mask = np.zeros(RAMP.shape, "u1")
+    mask[3:6, 4:20], mask[11:14, 4:20] = values
+    Image.fromarray(mask).save(tmp_path / name)
+    assert np.array_equal(PictureFile.read(tmp_path / name).as_mask(), mask > 0)
 
 
 def test_inpaint_fills_where_the_mask_is_white(tmp_path):

@@ -3,6 +3,8 @@
 from argparse import Namespace
 from dataclasses import replace
 
+import numpy as np
+
 from uflviz.arrays import Array
 from uflviz.cli.terminal import progress_bar
 from uflviz.errors import InputError
@@ -18,6 +20,9 @@ def denoise(arguments: Namespace) -> int:
     if result.sigma:
         estimated = ", as estimated from the picture" * (arguments.sigma is None)
         print(f"Removed noise of deviation {result.sigma:.3g}{estimated}.")
+        same = np.atleast_3d(result.picture == picture.pixels).all((0, 1))
+        for channel in np.flatnonzero(same):
+            print(f"No noise was found in channel {channel + 1}, so it is unchanged.")
     else:
         remedy = " If it has noise, give its deviation with --sigma." * (arguments.sigma is None)
         print(f"There was no noise to remove, so the picture is unchanged.{remedy}")
@@ -28,7 +33,8 @@ def inpaint(arguments: Namespace) -> int:
     picture, mask = _read(arguments), PictureFile.read(arguments.mask).as_mask()
     with progress_bar():
         result = inpainting.inpaint(picture.pixels, mask)
-    print(f"Filled in {mask.sum():,} of {mask.size:,} pixels.")
+    remedy = " The mask must be white where pixels are missing." * (not mask.any())
+    print(f"Filled in {mask.sum():,} of {mask.size:,} pixels.{remedy}")
     return _write(arguments, picture, result)
 
 

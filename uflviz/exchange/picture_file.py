@@ -3,15 +3,16 @@
 import io
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.data.origin import Origin
+from uflviz.data.pixels import as_type, oriented
 from uflviz.data.readers.contents import reading, real_array
 from uflviz.data.readers.numpy_files import read_npy
-from uflviz.data.readers.pictures import FORMATS, pages
+from uflviz.data.readers.pictures import FORMATS, ORIENTATION, pages
 from uflviz.data.readers.signatures import signature
 from uflviz.errors import InputError
 from uflviz.files import by_suffix
@@ -25,6 +26,8 @@ class PictureFile:
     pixels: Array  # (height, width) or (height, width, channels)
     alpha: Array | None = None  # (height, width)
     rgb: bool = True  # if it has three channels: they are red, green and blue
+    hyperstack: bool = False  # its channels are separate planes, as ImageJ and OME store them
+    lossy: bool = False  # it is a JPEG, whose black is not exactly 0
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -47,15 +50,20 @@ class PictureFile:
         else:
             with_alpha = _with_alpha(path)
         if with_alpha is None:
-            return cls(picture.read(1), rgb=picture.rgb)
+            pixels = picture.read(1)
+            if kind == "tiff" and pixels.dtype.kind == "f":  # CMYK has been converted to RGB
+                pixels = as_type(pixels, picture.depth)
+            stacked = kind == "tiff" and _is_hyperstack(path)
+            lossy = _KINDS.get(path.suffix.lower()) == "JPEG"
+            return cls(pixels, None, picture.rgb, stacked, lossy)
         colours = with_alpha[..., 0] if with_alpha.shape[2] == 2 else with_alpha[..., :-1]
         return cls(colours, with_alpha[..., -1])
 
     def as_mask(self) -> Array:
-        """Return (height, width): true where the picture is over half of its greatest value."""
+        """Return (height, width): true where it is not black, or in a JPEG over half white."""
         light = self.pixels.max(2) if self.pixels.ndim == 3 else self.pixels
         light = light if self.alpha is None else np.where(self.alpha, light, 0)
-        mask: Array = light > light.max(initial=0) / 2
+        mask: Array = light > light.max() / 2 if self.lossy else light != 0
         return mask
 
     def _fits(self, kind: str) -> bool:
@@ -93,6 +101,10 @@ class PictureFile:
             np.save(file, x)
         elif kind == "PNG":
             return bytes(imagecodecs.png_encode(x))
+        elif kind == "TIFF" and self.hyperstack:
+            imagej = x.dtype.name in ("uint8", "uint16", "int16", "float32")
+            options: Any = {"photometric": "minisblack", "metadata": {"axes": "CYX"}}
+            tifffile.imwrite(file, np.moveaxis(x, 2, 0), imagej=imagej, **options)
         elif kind == "TIFF":
             tifffile.imwrite(
                 file,
@@ -107,6 +119,13 @@ class PictureFile:
         return file.getvalue()
 
 
+def _is_hyperstack(path: Path) -> bool:
+    import tifffile
+
+    with reading(path.name, "a TIFF picture"), tifffile.TiffFile(path) as tiff:
+        return tiff.series[0].axes == "CYX"
+
+
 def _with_alpha(path: Path) -> Array | None:
     """Return the pixels with alpha as their last channel, or None if the file has no alpha."""
     from imagecodecs import png_decode
@@ -116,5 +135,7 @@ def _with_alpha(path: Path) -> Array | None:
         if not image.has_transparency_data:
             return None
         if image.format == "PNG" and image.mode in ("LA", "RGBA"):  # Pillow would keep only 8 bits
-            return np.asarray(png_decode(path.read_bytes()))
-        return np.asarray(image.convert("LA" if image.mode in ("1", "L") else "RGBA"))
+            pixels = np.asarray(png_decode(path.read_bytes()))
+        else:
+            pixels = np.asarray(image.convert("LA" if image.mode in ("1", "L") else "RGBA"))
+        return oriented(pixels, image.getexif().get(ORIENTATION, 1))

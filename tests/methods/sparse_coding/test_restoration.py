@@ -7,7 +7,8 @@ from uflviz.bundled import resource
 from uflviz.errors import InputError
 from uflviz.methods.sparse_coding.restoration import picture as pictures
 from uflviz.methods.sparse_coding.restoration.denoising import denoising
-from uflviz.methods.sparse_coding.restoration.inpainting import inpainting, smooth_filling
+from uflviz.methods.sparse_coding.restoration.filters import _inverse_root
+from uflviz.methods.sparse_coding.restoration.inpainting import fill_smoothly_in_place, inpainting
 
 
 def photo(name):
@@ -56,6 +57,18 @@ def test_each_channel_has_its_own_noise():
     assert psnr(result[..., :3] / [1, 1, 100], COLOUR) > 31
 
 
+def test_channels_that_are_flat_in_different_places_are_all_denoised():
+    waves = 200 * np.sin(np.add.outer(np.arange(60), np.arange(60)) / 1.5) * (np.arange(60) < 30)
+    clean = np.dstack([waves, waves[:, ::-1]])
+    assert (np.std(uflviz.denoise(noisy(clean)) - clean, (0, 1)) < 15).all()
+
+
+def test_the_inverse_root_inverts():
+    y = np.random.default_rng(0).standard_normal((3, 9, 5))
+    W = _inverse_root(y.mT @ y)
+    np.testing.assert_allclose(W.mT @ W, np.linalg.inv(y.mT @ y), atol=1e-10)
+
+
 @pytest.mark.parametrize("sigma", [None, 25])
 def test_grey_stored_as_colour_is_denoised_as_grey(sigma):
     result = uflviz.denoise(np.dstack([noisy(GREY)] * 3), sigma)
@@ -84,6 +97,7 @@ def test_clean_and_flat_pictures_come_back_unchanged():
         assert np.array_equal(uflviz.denoise(clean), clean)
     assert np.array_equal(uflviz.denoise(flat, 25), flat)
     assert np.array_equal(uflviz.denoise(GREY, 0), GREY)
+    assert np.array_equal(uflviz.denoise(GREY, 1e-30), GREY)
     assert np.array_equal(uflviz.inpaint(flat, half_of(flat)), flat)
     assert np.array_equal(uflviz.inpaint(GREY, np.zeros(GREY.shape)), GREY)
 
@@ -99,7 +113,8 @@ def test_the_smooth_filling_is_exact_for_a_quadratic_surface():
     ys, xs = np.indices((40, 45), np.float32) / 40
     surface, missing = ys**2 + xs * ys, np.zeros((40, 45), bool)
     missing[10:17, 20:31] = True
-    np.testing.assert_allclose(smooth_filling(surface * ~missing, missing), surface, atol=2e-3)
+    fill_smoothly_in_place(filled := surface * ~missing, missing)
+    np.testing.assert_allclose(filled, surface, atol=2e-3)
 
 
 @pytest.mark.parametrize("clean", [GREY, COLOUR], ids=["grey", "colour"])

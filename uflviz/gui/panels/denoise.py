@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent, QImage, QShowEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent, QImage
 from PySide6.QtWidgets import QFrame
 
 from uflviz import progress
@@ -17,7 +17,6 @@ from uflviz.files import write_file
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.dialogs import ask_to_open, ask_to_save, dropped_paths
-from uflviz.gui.widgets import theme
 from uflviz.gui.widgets.controls import (
     STRETCH,
     action,
@@ -98,7 +97,7 @@ class DenoisePanel(Panel):
         self._bases_title = label(role="heading")
         self._large = frame(column(label("The whole photo", "heading"), (self.overview, 1), gap=2))
         self._make_controls()
-        self._side = frame(
+        side = frame(
             column(
                 row((self.photos, 1), self.open),
                 self.task,
@@ -110,8 +109,9 @@ class DenoisePanel(Panel):
                 self.save,
             )
         )
+        side.setFixedWidth(_SIDE)
         centre = column(self.headline, self.step, (self.view, 1), gap=3)
-        self.setLayout(row((centre, 1), self._side, gap=14))
+        self.setLayout(row((centre, 1), side, gap=14))
         self.setFocusProxy(self.view)
         self._large.hide()
         self._arrange()
@@ -156,10 +156,6 @@ class DenoisePanel(Panel):
             self._restart()
         elif not self._reading.busy:
             self.read(self.path)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self._side.setFixedWidth(round(_SIDE * theme.enlargement(self)))
-        super().showEvent(event)
 
     def hideEvent(self, event: QHideEvent) -> None:
         """Stop unfinished work. It begins again when the panel is next shown."""

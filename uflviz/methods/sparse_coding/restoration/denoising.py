@@ -35,6 +35,7 @@ from uflviz.training.restorer import Restored
 
 _PREVIEWS = (0, 1, 3, 6, 12)  # the learning steps after which the picture is shown
 _VISIBLE = 0.04  # estimated noise under this share of a channel's deviation is left alone
+_ROUNDING = 1e-7  # noise under this share of the range would be lost in float32
 
 
 def denoise(picture: ArrayLike, sigma: float | None = None) -> Array:
@@ -90,7 +91,7 @@ def denoising(
 def _noise(patches: Array, sigma: float | None) -> Array:
     """Return the covariance (channels, channels) of the noise that is to be removed."""
     if sigma is not None:
-        return given_noise(patches, sigma)
+        return given_noise(patches, sigma if sigma > _ROUNDING * np.ptp(patches) else 0)
     noise = estimated_noise(patches)
     visible = noise.diagonal() > _VISIBLE**2 * patches.var((0, 1))
     return np.where(np.outer(visible, visible), noise, 0)

@@ -34,12 +34,15 @@ def _white_noise(patches: Array) -> Array:
     frequency = np.add.outer(np.arange(PATCH), np.arange(PATCH)).ravel()
     fine, coarse = coefficients[frequency >= _FINE], coefficients[1:][frequency[1:] < _FINE]
     energy = np.square(coarse).mean(0)  # (patches, channels)
-    order = np.argsort((energy / (np.median(energy, 0) + 1e-300)).sum(1))
-    flattest = order[: max(_FEWEST, int(_FLATTEST * len(order)))]
-    samples = fine[:, flattest].reshape(-1, patches.shape[2])
-    noise: Array = samples.T @ samples / len(samples)
-    white = energy[flattest].mean(0) < _TEXTURE * noise.diagonal()
-    return np.where(np.outer(white, white), noise, 0)
+    count = max(_FEWEST, int(_FLATTEST * len(energy)))
+    own = np.argsort(energy, 0)[:count], np.arange(patches.shape[2])  # each channel's flattest
+    variances = np.square(fine[:, own[0], own[1]]).mean((0, 1))
+    variances *= energy[own].mean(0) < _TEXTURE * variances
+    shared = np.argsort((energy / (np.median(energy, 0) + 1e-300)).sum(1))[:count]
+    samples = fine[:, shared].reshape(-1, patches.shape[2])  # these give the correlations
+    samples *= np.sqrt(variances / (np.square(samples).sum(0) + 1e-300))
+    noise: Array = samples.T @ samples
+    return noise
 
 
 def given_noise(patches: Array, sigma: float) -> Array:
