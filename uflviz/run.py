@@ -139,16 +139,13 @@ class Run(Record):
         then stops at that many bases, or at that squared residual in the model's units.
         """
         model, rows = self._model(), self._inputs(x, prepared).rows()
+        depth = 1 if layer is None else len(model.layers(rows[:1]))
+        if layer is not None and layer not in range(1, depth + 1):
+            raise InputError(f"There is no layer {layer}. Choose from 1 to {depth}.")
         if bases is None and tolerance is None:
-            layers = model.layers(rows)
-        else:
-            most = rows.shape[1] if bases is None else _BASES.parse(bases)
-            layers = [model.pursued(rows, most, _TOLERANCE.parse(tolerance or 0))]
-        if layer is None:
-            return layers[-1]
-        if layer not in range(1, len(layers) + 1):
-            raise InputError(f"There is no layer {layer}. Choose from 1 to {len(layers)}.")
-        return layers[int(layer) - 1]
+            return model.layer(rows, -1 if layer is None else int(layer) - 1)
+        most = rows.shape[1] if bases is None else _BASES.parse(bases)
+        return model.pursued(rows, most, _TOLERANCE.parse(tolerance or 0))
 
     def feature_maps(
         self,

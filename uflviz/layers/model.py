@@ -47,6 +47,10 @@ class Model(ABC):
         """Return the activations of each hidden layer, from the pixels up."""
         return [self.encode(x)]
 
+    def layer(self, x: Array, index: int) -> Array:
+        """Return one of `layers`. A model whose layers are large need not keep the others."""
+        return self.layers(x)[index]
+
     def windows(self) -> list[Window]:
         """Return a window for each convolutional layer, from the pixels up."""
         return []

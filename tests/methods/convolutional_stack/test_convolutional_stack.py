@@ -7,6 +7,7 @@ from scipy import signal, special
 from small_runs import small_run
 
 import uflviz
+from uflviz.analysis.units import unresponsive_units
 from uflviz.errors import InputError
 from uflviz.layers.convolution import Direct, Fourier
 from uflviz.methods.convolutional_stack.model import ConvolutionalStack, Layer
@@ -102,7 +103,13 @@ def test_a_deep_unit_is_drawn_as_its_response_to_a_faint_picture():
     first, second = (rng.normal(size=size) for size in ((4, 3, 3, 2), (5, 2, 2, 4)))
     layers = Layer(first, np.zeros(4), 1), Layer(second, np.zeros(5), 1)
     stack, x = ConvolutionalStack((4, 4, 2), layers), 1e-6 * rng.normal(size=(3, 32))
-    assert_allclose(stack.encode(x), (1.7159 * 2 / 3) ** 2 * x @ stack.filters().T, rtol=1e-6)
+    assert_allclose(stack.features(x), (1.7159 * 2 / 3) ** 2 * x @ stack.filters().T, rtol=1e-6)
+
+
+def test_a_kernel_that_only_ink_lowers_is_not_dead():
+    x = np.pad(np.random.default_rng(0).random((20, 3, 3)), [(0, 0), (6, 0), (0, 0)])
+    layer = Layer(np.stack([-np.ones((2, 2, 1)), np.zeros((2, 2, 1))]), np.zeros(2), 2)
+    assert unresponsive_units(ConvolutionalStack((9, 3), (layer,)), x.reshape(20, -1)) == [1]
 
 
 def test_a_deep_layers_feature_maps_pool_to_its_activations():

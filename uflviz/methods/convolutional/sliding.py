@@ -8,7 +8,7 @@ import numpy as np
 from uflviz.analysis.diagram.parts import Column, Example, Layer, Network, Photo, number
 from uflviz.analysis.pages import Tiles
 from uflviz.arrays import Array
-from uflviz.training.network import LINKS, answer, layer_by_layer, pointed_unit
+from uflviz.training.network import LINKS, answer, layer_by_layer, off_words, pointed_unit
 from uflviz.training.scene import Probe, Scene
 
 _PLACES = 12  # at which a sliding kernel is shown
@@ -16,8 +16,12 @@ _MAPS = 7  # of a layer, under the diagram
 
 
 def map_tiles(maps: Array, title: str = "") -> Tiles:
-    """Return maps (units, rows, columns) on one scale, with zero as black or, if signed, grey."""
-    reach = float(np.abs(maps).max())
+    """Return maps (units, rows, columns) on one scale, with zero as black or, if signed, grey.
+
+    The strongest few saturate, so that the others are not faint.
+    """
+    peaks = np.abs(maps).max((1, 2))
+    reach = float(np.quantile(peaks, 0.8) or peaks.max())
     return Tiles(title, maps, (-reach if maps.min() < 0 else 0, reach))
 
 
@@ -26,6 +30,8 @@ def captioned(probe: Probe, columns: Sequence[Column]) -> Network:
     network = Network("", columns=columns)
     top = network.layers[-1]
     start = answer(top) if top.classes else "No classifier has been trained on these maps yet."
+    if off := sum(len(layer.off or ()) for layer in network.layers):
+        start = f"{off_words(off)}, {start[0].lower()}{start[1:]}"
     caption = f"{start} {LINKS}"
     for depth, layer in enumerate(network.layers):
         if (unit := pointed_unit(probe, depth, len(layer.activity))) is not None:
@@ -45,14 +51,20 @@ def sliding(scene: Scene, x: Array, layer: Layer, maps: Array) -> Iterator[Netwo
     (height, width), side, whole = picture.shape[:2], kernels.pictures.shape[1], map_tiles(maps)
     unit = int(np.argmax(layer.activity if layer.strength is None else layer.strength))
     name, kernel = layer.name(unit), Tiles(layer.noun, kernels.pictures[unit][None])
-    bands = np.array_split(np.arange(rows * columns), min(rows, _PLACES))
+    change = np.abs(maps[unit] - maps[unit, 0, 0]).max(1)
+    first = int(np.argmax(change > change.max() / 4))  # the row at which the map stops being blank
+    bands = np.array_split(np.arange(first * columns, rows * columns), min(rows - first, _PLACES))
     for place in (band[maps[unit].ravel()[band].argmax()] for band in bands):
         i, j = divmod(int(place), columns)
         so_far = maps * (np.arange(rows * columns) <= place).reshape(rows, columns)
         window = Tiles("Window", picture[None, i : i + side, j : j + side], scene.limits)
         outline = j / width, i / height, side / width, side / height
         here = replace(
-            layer, activity=maps[:, i, j], links=maps[:, i, j], maps=replace(whole, pictures=so_far)
+            layer,
+            activity=maps[:, i, j],
+            links=maps[:, i, j],
+            maps=replace(whole, pictures=so_far),
+            off=None,
         )
         own = replace(whole, title="Map so far", pictures=so_far[unit][None])
         yield Network(

@@ -6,12 +6,15 @@ import numpy as np
 
 from uflviz.analysis.diagram.parts import Layer, Network
 from uflviz.arrays import Array
-from uflviz.layers.convolution import Direct, examples_first, examples_last
+from uflviz.layers.convolution import Direct, examples_last
+from uflviz.layers.dense import affine, sigmoid
+from uflviz.layers.softmax import log_softmax
 from uflviz.methods.convolutional.sliding import captioned, map_tiles, sliding, up_the_layers
+from uflviz.methods.convolutional_stack.model import ConvolutionalStack
 from uflviz.methods.convolutional_stack.network import ConvolutionalNetwork
 from uflviz.methods.convolutional_stack.views import stack_of, unit_tiles
 from uflviz.training.experiment import Walkthrough
-from uflviz.training.network import class_layer, input_columns
+from uflviz.training.network import class_layer, input_columns, switched_off, switched_on
 from uflviz.training.scene import Probe, Scene
 
 
@@ -19,27 +22,34 @@ def network(scene: Scene, probe: Probe) -> Network:
     """Return the layers that have been trained, with their maps, and any classifier on them."""
     model, stack, x = scene.model, stack_of(scene), scene.input(probe)
     in_mosaic = 1 if isinstance(model, ConvolutionalNetwork) else len(stack.encoders)
-    columns, below = input_columns(scene, probe, x), examples_last(x, stack.shape)
-    for depth, (encoder, (*_, H)) in enumerate(
-        zip(stack.encoders, stack.forward(x), strict=True), 1
-    ):
-        maps, shares = H[..., 0].transpose(1, 0, 2), _shares_of_peaks(encoder.K, below)
+    columns, below = input_columns(scene, probe, x), x
+    for depth, (encoder, shape) in enumerate(zip(stack.encoders, stack.shapes, strict=False)):
+        (H,) = ConvolutionalStack(shape, (encoder,)).layers(below)[0]
+        shares, peaks = _shares_of_peaks(encoder.K, examples_last(below, shape)), H.max((1, 2))
+        off = switched_off(probe, depth, len(H))
         layer = Layer(
-            f"Layer {depth}",
-            maps.max((1, 2)),
-            unit_tiles(stack, depth),
-            shares if depth > 1 else shares.sum(1),
-            maps.max((1, 2)) - np.median(maps, (1, 2)),
-            map_tiles(maps),
-            in_mosaic=depth == in_mosaic,
+            f"Layer {depth + 1}",
+            peaks,
+            unit_tiles(stack, depth + 1),
+            shares if depth else shares.sum(1),
+            peaks - np.median(H, (1, 2)),
+            map_tiles(H),
+            off=off,
+            in_mosaic=depth + 1 == in_mosaic,
             noun="Kernel",
         )
-        columns, below = [*columns, layer], H
+        columns.append(layer)
+        below = (H.transpose(1, 2, 0) * switched_on(off, len(H))).reshape(1, -1)
     if isinstance(model, ConvolutionalNetwork):
-        h, (W1, T) = model.layers(x)[-1][0], (model.dense[name] for name in ("W1", "T"))
-        shares = (W1 * examples_first(below)).reshape(len(h), -1, below.shape[1]).sum(1)
-        columns.append(Layer("Dense", h, links=shares))
-        columns.append(class_layer(scene, model.probabilities(x)[0], T * h))
+        W1, b1, T, d = (model.dense[name] for name in ("W1", "b1", "T", "d"))
+        h, off = (
+            sigmoid(affine(below, W1, b1))[0],
+            switched_off(probe, len(stack.encoders), len(b1)),
+        )
+        shares = (W1 * below).reshape(len(h), -1, stack.shapes[-1][2]).sum(1)
+        columns.append(Layer("Dense", h, links=shares, off=off))
+        h = h * switched_on(off, len(h))
+        columns.append(class_layer(scene, np.exp(log_softmax(affine(h[None], T, d)))[0], T * h))
     return captioned(probe, columns)
 
 
@@ -53,7 +63,7 @@ def _shares_of_peaks(K: Array, below: Array) -> Array:
     return shares
 
 
-def _slide_and_climb(scene: Scene, probe: Probe) -> Iterator[Network]:
+def _slide_and_pool(scene: Scene, probe: Probe) -> Iterator[Network]:
     diagram, stack, x = network(scene, probe), stack_of(scene), scene.input(probe)
     yield from sliding(scene, x, diagram.layers[0], stack.unpooled(1).layers(x)[0][0])
     captions = []
@@ -69,4 +79,4 @@ def _slide_and_climb(scene: Scene, probe: Probe) -> Iterator[Network]:
     yield from up_the_layers(diagram, captions)
 
 
-SLIDE = Walkthrough("layers", "Slide, pool and classify", _slide_and_climb, takes_drawing=True)
+SLIDE = Walkthrough("layers", "Slide, pool and classify", _slide_and_pool, takes_drawing=True)

@@ -110,18 +110,26 @@ class ConvolutionalStack(Model):
 
     def features(self, x: Array) -> Array:
         """Return the top layer's maps as a row for each example: (rows, columns, maps), flat."""
-        return self._in_blocks(x, lambda passes: examples_first(passes[-1].H))
+        return self.in_blocks(x, lambda passes: examples_first(passes[-1].H))
 
     def encode(self, x: Array) -> Array:
-        """Return the strongest response in each map of the top layer."""
-        return self._in_blocks(x, lambda passes: passes[-1].H.max((0, 2)).T)
+        """Return (examples, maps, 2): the least and the greatest value of each top map.
+
+        The greatest alone would never vary for a kernel whose weights are all negative.
+        """
+
+        def extremes(passes: list[Pass]) -> Array:
+            return np.stack([passes[-1].H.min((0, 2)).T, passes[-1].H.max((0, 2)).T], 2)
+
+        return self.in_blocks(x, extremes)
 
     def layers(self, x: Array) -> list[Array]:
         """Return each layer's pooled maps, as (examples, maps, rows, columns)."""
         parts = map_blocks(lambda rows: [H for *_, H in self.forward(x[rows])], self.blocks(len(x)))
         return [np.concatenate(own, 3).transpose(3, 1, 0, 2) for own in zip(*parts, strict=True)]
 
-    def _in_blocks(self, x: Array, result: Callable[[list[Pass]], Array]) -> Array:
+    def in_blocks(self, x: Array, result: Callable[[list[Pass]], Array]) -> Array:
+        """Return the rows that `result` makes of the passes, with few examples' maps at a time."""
         parts = map_blocks(lambda rows: result(self.forward(x[rows])), self.blocks(len(x)))
         return np.concatenate(list(parts))
 

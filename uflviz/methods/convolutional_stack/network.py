@@ -14,6 +14,7 @@ from uflviz.layers.penalties import mean_cost
 from uflviz.layers.softmax import Classifier
 from uflviz.methods.convolutional_stack.model import ConvolutionalStack
 from uflviz.methods.stack.model import Network, layer_names, summed_gradient
+from uflviz.optim.blocks import map_rows
 from uflviz.optim.cost import Cost
 
 
@@ -25,7 +26,8 @@ class ConvolutionalNetwork(Classifier):
     dense: Weights  # W1 and b1 of a sigmoid layer, and the softmax's T and d
 
     def scores(self, x: Array) -> Array:
-        return Network(self.dense).scores(self.stack.features(x))
+        head = Network(self.dense)
+        return self.stack.in_blocks(x, lambda passes: head.scores(examples_first(passes[-1].H)))
 
     @cached_property
     def _first(self) -> ConvolutionalStack:
@@ -44,6 +46,9 @@ class ConvolutionalNetwork(Classifier):
     def layers(self, x: Array) -> list[Array]:
         maps = self.stack.layers(x)
         return [*maps, *Network(self.dense).layers(examples_first(maps[-1].transpose(2, 1, 3, 0)))]
+
+    def layer(self, x: Array, index: int) -> Array:
+        return map_rows(lambda rows: self.layers(rows)[index], x)
 
     def windows(self) -> list[Window]:
         return self.stack.windows()

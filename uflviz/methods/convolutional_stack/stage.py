@@ -209,7 +209,7 @@ class ConvolutionalFineTuning(_WithDenseLayer, FineTuning):
             net = _network(at, shape, sizes)
             return convolutional_network_cost(net, x, labels, self.weight_decay(settings))
 
-        return [Problem(self.name, cost, weights, 1e-8)]
+        return [Problem(self.name, cost, weights, 1e-7)]
 
 
 def _network(

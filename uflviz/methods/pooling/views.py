@@ -1,6 +1,7 @@
 """The views, the diagram and the walkthrough of convolution and pooling."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -13,7 +14,7 @@ from uflviz.methods.convolutional.sliding import captioned, map_tiles, sliding, 
 from uflviz.methods.pooling.model import PooledFeatures
 from uflviz.methods.softmax.model import SoftmaxRegression
 from uflviz.training.experiment import View, Walkthrough
-from uflviz.training.network import class_layer, input_columns
+from uflviz.training.network import class_layer, input_columns, switched_off, switched_on
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.verdict import final_results
 
@@ -62,25 +63,22 @@ def network(scene: Scene, probe: Probe) -> Network:
     """Return the filters with their maps, the pooled maps, and any classifier on those."""
     model, x = scene.model, scene.input(probe)
     _, maps, pooled = _passage(scene, x)
-    strength, peaks, filters = pooled.sum((1, 2)), maps.max((1, 2)), scene.filter_tiles()
+    strength, peaks, off = pooled.sum((1, 2)), maps.max((1, 2)), switched_off(probe, 0, len(maps))
+    pooled = pooled * switched_on(off, len(maps))[:, None, None]
+    first = Layer("Maps", peaks, scene.filter_tiles(), peaks, strength, map_tiles(maps), off=off)
+    links = np.diag(pooled.sum((1, 2)))
+    second = Layer(
+        "Pooled", pooled.max((1, 2)), None, links, strength, map_tiles(pooled), noun="Map"
+    )
     columns = [
         *input_columns(scene, probe, x),
-        Layer(
-            "Maps", peaks, filters, peaks, strength, map_tiles(maps), in_mosaic=True, noun="Filter"
-        ),
-        Layer(
-            "Pooled",
-            pooled.max((1, 2)),
-            None,
-            np.diag(strength),
-            strength,
-            map_tiles(pooled),
-            noun="Map",
-        ),
+        replace(first, in_mosaic=True, noun="Filter"),
+        second,
     ]
     if isinstance(model, SoftmaxRegression):
         shares = (model.T.reshape(-1, *pooled.shape) * pooled).sum((2, 3))
-        columns.append(class_layer(scene, model.probabilities(x)[0], shares))
+        p = replace(model, below=None).probabilities(pooled.reshape(1, -1))[0]
+        columns.append(class_layer(scene, p, shares))
     return captioned(probe, columns)
 
 

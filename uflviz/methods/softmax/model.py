@@ -10,6 +10,7 @@ For m examples X (m, inputs) with one-hot labels G, weights T (classes, inputs) 
 The exercises have no biases, and d is then left out.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,7 +90,8 @@ class SoftmaxRegression(Classifier):
 
 def features(below: Model | None, x: Array) -> Array:
     """Return what the classifier reads, as (examples, inputs): x, or its codes in `below`."""
-    return x if below is None else below.encode(x).reshape(len(x), -1)
+    codes = x if below is None else below.encode(x)
+    return codes.reshape(len(x), math.prod(codes.shape[1:]))
 
 
 def softmax_inverse_hessian(p: Array, inputs: Covariance, decay: float, biases: bool) -> Solve:
