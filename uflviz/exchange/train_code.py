@@ -66,7 +66,10 @@ class SideBySide:
 
     def page(self) -> Page:
         both = self.yours, self.reference
-        curves = [Series(x.title, np.arange(len(x.costs)) + 1, np.array(x.costs)) for x in both]
+        yours, ours = (
+            Series(x.title, np.arange(len(x.costs)) + 1, np.array(x.costs)) for x in both
+        )
+        curves = [yours, replace(ours, style="dashed")]  # so that it does not hide a right one
         positive = all(cost > 0 for learner in both for cost in learner.costs)
         chart = Chart("The cost, as each computes it", "iteration", "cost", curves, log_y=positive)
         lines = [self._sentence(learner) for learner in both if learner.costs]
@@ -114,7 +117,7 @@ def train_code(run: Record, code: CodeFile, checked: Checked) -> Iterator[SideBy
     edges = run.learns_edges and run.layout.kind == "picture"
     both = SideBySide(scene, edges, Learner("Your code", start), Learner("The reference", start))
     yield both
-    with closing(CodeProcess(code.path, checked.function)) as process:
+    with closing(CodeProcess(code.path, checked.function)) as process, single_threaded_blas():
         caller = Caller(process, assignment, checked.first_label)
 
         def yours(weights: Weights, given: Given) -> tuple[float, Weights]:
@@ -124,8 +127,7 @@ def train_code(run: Record, code: CodeFile, checked: Checked) -> Iterator[SideBy
             return cost, packing.unpack(gradient, weights)
 
         def reference(weights: Weights, given: Given) -> tuple[float, Weights]:
-            with single_threaded_blas():
-                return assignment.reference(weights, given, ())
+            return assignment.reference(weights, given, ())
 
         minimisers = _minimiser(yours, caller.prepared), _minimiser(reference, dict)
         steps = zip_longest(*(assignment.learn(scene, minimise) for minimise in minimisers))
@@ -134,7 +136,7 @@ def train_code(run: Record, code: CodeFile, checked: Checked) -> Iterator[SideBy
             both = replace(both, yours=both.yours.after(own), reference=both.reference.after(ours))
             if both.yours.stop is Stop.NOT_FINITE:
                 raise CodeFailed(
-                    f"At iteration {count}, {checked.function} gave NaN or infinity. Look for an "
+                    f"At iteration {count}, {checked.function}() gave NaN or infinity. Look for an "
                     "exponential that overflows, or the log of 0."
                 )
             yield both
