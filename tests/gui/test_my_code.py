@@ -1,8 +1,10 @@
-"""Check my code: a student chooses a file, mends it, trains with it and exports its filters."""
+"""A student's own code and weights in the window."""
 
 from pathlib import Path
 
+import numpy as np
 import psutil
+from scipy.io import savemat
 
 RIGHT = (Path(__file__).parents[1] / "exchange/solutions/exercises.py").read_text()
 
@@ -38,3 +40,10 @@ def test_a_hang_ends_with_the_run_and_the_file_is_forgotten(ui, tmp_path):
     ui.until(psutil.Process().children)
     ui.open("softmax", playing=False)
     assert panel.path is None and not psutil.Process().children()
+
+
+def test_a_dropped_rbm_opens_in_its_own_experiment(ui, tmp_path):
+    savemat(path := tmp_path / "mine.mat", {"rbm_w": np.eye(4, 256)})
+    ui.drop(path)
+    assert (ui.run.experiment.name, ui.run.preset) == ("rbm", "course")
+    np.testing.assert_array_equal(ui.run.filters.reshape(4, 256), np.eye(4, 256))
