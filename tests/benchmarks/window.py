@@ -59,6 +59,14 @@ def job_window_open():
         yield Result(f"longest stall, {action}", stall)
 
 
+def job_window_diagram():
+    from harness import Result
+
+    for preset, (stall, frames, diagrams) in watch(every_diagram)["tour"].items():
+        note = f"{frames:.0f} frames and {diagrams:.0f} new diagrams a second"
+        yield Result(f"longest stall in the Network tab, `{preset}`", stall, note=note)
+
+
 def job_window_big():
     from harness import Result
 
@@ -187,6 +195,33 @@ def acted(seen, name, action, ready=lambda: True):
     until = now() + 0.5
     _, after = yield from waiting(lambda: now() < until)
     seen.setdefault("tour", {})[name] = (now() - began, max(blocked, before, after))
+
+
+def every_diagram(window, seen):
+    """Train each preset for a second at the usual pace, with its large diagram on screen."""
+    import uflviz
+    from uflviz.gui.widgets.diagram_view import DiagramView
+
+    session, tabs, paint, painted = (
+        window.session,
+        window.workbench.tabs,
+        DiagramView.paintEvent,
+        [],
+    )
+    DiagramView.paintEvent = lambda view, event: (painted.append(view.network), paint(view, event))[
+        1
+    ]
+    for experiment in uflviz.methods.every():
+        for preset in experiment.presets:
+            session.load(partial(uflviz.start, experiment, preset=preset.name))
+            yield from waiting(lambda: session.loading.busy)
+            tabs.show_tab("Network")
+            yield from waiting(lambda: tabs.panels["Network"].view.network is None)
+            painted.clear()
+            end = now() + 1
+            seconds, stall = yield from waiting(lambda end=end: now() < end)
+            rates = len(painted) / seconds, len(set(map(id, painted))) / seconds
+            seen.setdefault("tour", {})[f"{experiment.name} {preset.name}"] = stall, *rates
 
 
 def every_panel(window, seen):

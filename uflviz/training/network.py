@@ -38,14 +38,15 @@ def first_example(dataset: Dataset) -> int:
     if dataset.places is None or not dataset.originals:
         return 0
 
-    def coarse(pictures: Array, step: int) -> Array:
+    def smooth_variance(pictures: Array) -> Array:
         centred = pictures - pictures.mean((1, 2), keepdims=True)
-        products: Array = centred[:, step:] * centred[:, :-step]
-        return np.asarray(products.reshape(len(pictures), -1).sum(1) / centred[0].size)
+        products: Array = (centred[:, 1:] * centred[:, :-1]).reshape(len(pictures), -1)
+        return np.asarray(products.sum(1) / centred[0].size)
 
     patches = np.asarray(dataset.train.x[:_EARLY]).reshape(-1, *dataset.layout.shape)
-    photos = [max(0, coarse(photo[None], 4)[0]) / (photo.var() or 1) for photo in dataset.originals]
-    return int(np.argmax(coarse(patches, 1) * np.array([*photos, 0])[dataset.places[:_EARLY, 0]]))
+    photos = [photo[None, ::4, ::4] for photo in dataset.originals]
+    smoothness = np.array([*(smooth_variance(p)[0] / (p.var() or 1) for p in photos), 0]).clip(0)
+    return int(np.argmax(smooth_variance(patches) * smoothness[dataset.places[:_EARLY, 0]]))
 
 
 def input_note(scene: Scene, probe: Probe) -> str:

@@ -35,7 +35,7 @@ def choose_units(layer: Layer, count: int, before: Sequence[int], kept: Sequence
     strength = np.nan_to_num(np.abs(layer.activity) if layer.strength is None else layer.strength)
     if count >= len(strength):
         return list(range(len(strength)))
-    before = [unit for unit in before if unit < len(strength)]
+    before = list(before)
     scores = strength.astype(float)
     scores[before] = _LEAD * scores[before] + 0.02 * scores.max() + 1e-30
     scores[[*kept, *([int(strength.argmax())] if layer.classes else [])]] = np.inf

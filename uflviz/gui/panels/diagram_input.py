@@ -16,10 +16,13 @@ EXAMPLE, NOISE, DRAWING = "From an example", "From noise", "From a drawing"
 
 def titled_pad(pad: DrawingPad, title: str, changed: Callable[[], object]) -> QWidget:
     """Return the pad under its title, with a button that wipes it."""
-    pad.setFixedSize(112, 112)
+    pad.setFixedWidth(112)
+    pad.setMaximumHeight(112)
     pad.changed.connect(changed)
     wipe = button("Wipe", "Start this picture again.", pad.wipe)
-    return frame(column(label(title, "heading"), pad, wipe, gap=4))
+    holder = frame(column(label(title, "heading"), (pad, 1), wipe, gap=4))
+    holder.setMaximumHeight(holder.minimumSizeHint().height() + 112 - pad.minimumHeight())
+    return holder
 
 
 def connect_to_selection(view: DiagramView, session: Session) -> None:

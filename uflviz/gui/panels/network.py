@@ -118,7 +118,7 @@ class NetworkPanel(Panel):
             tool(self.save, "tray-arrow-down", "quiet"),
             gap=6,
         )
-        body = row(column(STRETCH, self.input.pad_holder, STRETCH), (self.view, 1))
+        body = row(column(STRETCH, (self.input.pad_holder, 99), STRETCH), (self.view, 1))
         self.setLayout(column(top, (body, 1), self.caption, gap=6))
         self.setFocusProxy(self.view)
 

@@ -94,7 +94,7 @@ class Stepper(Panel):
         for box in (self.walk, self.input.start, self.clamp):
             box.setMinimumWidth(70)
         top = row(self.walk, self.input.start, self.clamp, self.input.another, STRETCH, save, gap=6)
-        pads = column(STRETCH, self.input.pad_holder, self._clamp_pad, STRETCH, gap=4)
+        pads = column(STRETCH, (self.input.pad_holder, 99), (self._clamp_pad, 99), STRETCH, gap=4)
         bottom = row(*buttons, (self.scrubber, 1), self._count, gap=6)
         self.setLayout(column(top, (row(pads, (self._pages, 1)), 1), self.caption, bottom, gap=6))
 

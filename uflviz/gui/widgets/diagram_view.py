@@ -23,6 +23,7 @@ from uflviz.gui.widgets.controls import arrow_move, described, tooltip
 from uflviz.gui.widgets.diagram_painter import paint_shapes
 
 _ROOMY = 660, 470  # width and height beyond which the whole diagram is enlarged
+_NAME = "Network diagram"
 _FRAME_MS = 30
 _FADE, _CROSSING = 0.22, 0.6  # seconds for one frame to replace another, and between two dots
 
@@ -37,7 +38,7 @@ class DiagramView(QWidget):
 
     def __init__(self, help: str) -> None:
         super().__init__()
-        described(self, "Network diagram", help)
+        described(self, _NAME, help)
         self.network: Network | None = None
         self.pointed: Unit | None = None
         self._canvas, self._key = Canvas(0, 0), tuple[object, ...]()
@@ -134,6 +135,7 @@ class DiagramView(QWidget):
     def point_at(self, unit: Unit | None) -> None:
         if unit != self.pointed:
             self.pointed = unit
+            self.setAccessibleName(self._help("unit", unit) if unit else _NAME)
             self.update()
             self.pointed_changed.emit()
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from uflviz import progress
-from uflviz.analysis.diagram.parts import Network
+from uflviz.analysis.diagram.parts import Example, Network
 from uflviz.analysis.pages import Chart, Item, Page, Series, Table, Tiles
 from uflviz.arrays import Array
 from uflviz.errors import InputError
@@ -57,9 +57,12 @@ def network(scene: Scene, probe: Probe) -> Network:
     if not isinstance(model, SoftmaxRegression):
         return Reconstruction.of(scene, probe).network()
     hidden = DenseLayer(scene.filter_tiles(), rbm.W, rbm.encode, True)
-    return layered_network(
-        scene, probe, [hidden], (model.T, replace(model, below=None).probabilities)
-    )
+    output = model.T, replace(model, below=None).probabilities
+    classifier = layered_network(scene, probe, [hidden], output)
+    if probe.pointed:
+        return classifier
+    restored = Example(scene.tiles("Reconstruction", rbm.reconstruct(scene.input(probe))))
+    return classifier.with_column(-3, detail=restored)
 
 
 def preview(scene: Scene, columns: int) -> Tiles:
