@@ -51,7 +51,7 @@ def export_film(walkthrough: Walkthrough, scene: Scene, probe: Probe, path: Path
             size = (pictures or phases)[0].size
             phases = [ImageOps.pad(picture, size, color="white") for picture in phases]
             # One palette for a frame's pictures lets the file hold only the dots that have moved.
-            palette = phases[0].quantize(255, Image.Quantize.MAXCOVERAGE)
+            palette = phases[0].quantize(255)
             pictures += [
                 each.quantize(palette=palette, dither=Image.Dither.NONE) for each in phases
             ]

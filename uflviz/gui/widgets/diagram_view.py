@@ -23,6 +23,8 @@ from uflviz.gui.widgets.controls import arrow_move, described, tooltip
 from uflviz.gui.widgets.diagram_painter import paint_shapes
 
 _ROOMY = 660, 470  # width and height beyond which the whole diagram is enlarged
+_TIGHT = 600, 300  # the least that it is laid out in when large type enlarges it
+_BODY = 13  # pixels of the usual type
 _NAME = "Network diagram"
 _FRAME_MS = 30
 _FADE, _CROSSING = 0.22, 0.6  # seconds for one frame to replace another, and between two dots
@@ -91,7 +93,9 @@ class DiagramView(QWidget):
 
     @property
     def zoom(self) -> float:
-        return max(1.0, min(self.width() / _ROOMY[0], self.height() / _ROOMY[1]))
+        """How much the diagram is enlarged: to fill a large widget, or to match large type."""
+        roomy, tight = (min(self.width() / x, self.height() / y) for x, y in (_ROOMY, _TIGHT))
+        return max(1.0, roomy, min(tight, self.fontInfo().pixelSize() / _BODY))
 
     @property
     def canvas(self) -> Canvas:
