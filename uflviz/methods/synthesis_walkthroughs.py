@@ -105,7 +105,7 @@ def patch_frames(scene: Scene, probe: Probe) -> Iterator[Network]:
         if used == count > 0:
             caption += f" This {noun} uses {count} of {_bases(len(model.A))}."
         residual = Example(part("residual", start - sums[used]), sign="+" if terms else "=")
-        built = Example(whole("Sum so far", sums[used] + offset), f"{left:.1f}% error", "≈")
+        built = Example(whole("Sum so far", sums[used] + offset), f"error {left:.1f}%", "≈")
         lit = np.zeros(len(model.A))
         lit[units[:used]], lit[units[before:used]] = 0.4, 1
         yield Network(
@@ -186,7 +186,8 @@ def photo_frames(scene: Scene, probe: Probe) -> Iterator[Page]:
         order[rows], S[rows] = model.ranked(x[rows])
         add(rows, 0, 1)
         if rows.stop < len(x):
-            yield page(f"Solved {rows.stop:,} of {len(x):,}. Each shows its best basis.", 1)
+            solved = f"So far, {rows.stop:,} of {len(x):,} have their codes."
+            yield page(f"{solved} Each {noun} is drawn with only its largest term.", 1)
 
     most, used = max(1, int(np.count_nonzero(S, axis=1).max())), 1
     while True:

@@ -48,6 +48,6 @@ def draw_strip(network: Network, canvas: Canvas, top: float) -> None:
             canvas.add(Rectangle(box.grown(1.5), "accent", 1, min(6, side / 10) + 1.5, 2))
         words = Box.around(box.centre[0], y + side + 9, box.width + min(lead, 22), 14)
         canvas.add(
-            Text(Box(x - lead, y, lead - 6, side), term.sign, "text", 13, "right", newest),
+            Text(Box(x - lead, y, lead, side), term.sign, "text", 13, "center", newest),
             Text(words, term.tiles.title, "text" if newest else "muted", 10),
         )

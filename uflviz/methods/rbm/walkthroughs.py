@@ -149,34 +149,28 @@ def contrastive_divergence(scene: Scene, probe: Probe) -> Iterator[Page]:
     reach = float(max(np.abs(positive - negative).max(), 1e-6))
     origin = "the data" if chains is None else "where the persistent chains were"
     steps = f"{contrast.k} Gibbs step{'s' * (contrast.k > 1)}"
-    parts = {
-        f"These {len(units)} units respond most to the example.": scene.tiles(
-            "Filters", rbm.W[units], limits=None
-        ),
-        f"This is a batch of {len(x)} examples, from the chosen one on.": scene.tiles(
-            "Data", rbm.from_visible(v0[:_SHOWN])
-        ),
-        "This is the mean product of each input with each unit, on the data.": scene.tiles(
-            "Positive statistics", positive, limits=limits
-        ),
-        f"These are the model's own samples, after {steps} from {origin}.": scene.tiles(
-            "Samples", rbm.from_visible(v1[:_SHOWN])
-        ),
-        "This is the same mean product, on the samples.": scene.tiles(
-            "Negative statistics", negative, limits=limits
-        ),
-        "The weights grow where the difference is positive, and shrink elsewhere.": scene.tiles(
-            "Difference", positive - negative, limits=(-reach, reach)
-        ),
-    }
+    data, samples = (rbm.from_visible(v[:_SHOWN]) for v in (v0, v1))
+    parts = [
+        scene.tiles("Filters", rbm.W[units], limits=None),
+        scene.tiles("Data", data),
+        scene.tiles("Positive statistics", positive, limits=limits),
+        scene.tiles("Samples", samples),
+        scene.tiles("Negative statistics", negative, limits=limits),
+        scene.tiles("Difference", positive - negative, limits=(-reach, reach)),
+    ]
+    captions = (
+        f"Here are {len(units)} units and a batch of {len(x)} examples. A unit's positive "
+        "statistics are the mean of the examples, each times the unit's activity.",
+        f"These are the model's own samples, after {steps} from {origin}.",
+        "The negative statistics are the same mean, taken over the samples.",
+        "Each filter grows where the difference is positive, and shrinks where it is negative.",
+    )
     lit = np.isin(np.arange(len(rbm.W)), units).astype(np.float32)
-    for shown, caption in enumerate(parts):
-        filters, data, plus, samples, minus, difference = (
-            tiles if index <= shown else _blank(tiles) for index, tiles in enumerate(parts.values())
-        )
-        yield Page(caption, [[data, samples, filters], [plus, minus, difference]], lit)
+    for count, caption in enumerate(captions, len(parts) - len(captions) + 1):
+        shown = [*parts[:count], *map(_blank, parts[count:])]
+        yield Page(caption, [[shown[i] for i in row] for row in ((1, 3, 0), (2, 4, 5))], lit)
 
 
 def _blank(tiles: Tiles) -> Tiles:
     blank = np.zeros_like(tiles.pictures)
-    return replace(tiles, title=f"{tiles.title}, to come", pictures=blank, limits=(-1.0, 1.0))
+    return replace(tiles, title=f"{tiles.title} (later)", pictures=blank, limits=(-1.0, 1.0))
