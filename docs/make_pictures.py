@@ -32,7 +32,7 @@ def make_cards():
 def grab(window):
     """Return a picture of the window, once it has nothing left to do."""
     calm = 0
-    while calm < 3:
+    while calm < 7:  # long enough for the diagram to fade from one frame to the next
         loop = QEventLoop()
         QTimer.singleShot(40, loop.quit)
         loop.exec()
@@ -65,12 +65,15 @@ def animation(window):
     window.workbench.tabs.show_tab("Network")
     frames += [grab(window)] * 4
     place = session.scene.patch_place(session.selection.probe)
-    for moved in range(16):  # the patch is dragged across its photo
+    for moved in (*range(-1, 7), *range(5, -7, -1), *range(-5, 1)):  # the patch is dragged
         session.selection.patch = place[0], place[1], abs(place[2] - moved)
         frames.append(grab(window))
+    session.selection.patch = None
     # With one palette and no dithering, each frame stores only the pixels that have changed.
     sample = Image.fromarray(np.concatenate([frames[0], frames[len(frames) // 2], frames[-1]]))
-    palette = sample.quantize(96, Image.Quantize.MAXCOVERAGE)
+    palette = sample.quantize(128, Image.Quantize.MAXCOVERAGE)
+    greys = np.linspace(0, 255, 52).astype(int).repeat(3).tolist()  # or the filters are tinted
+    palette.putpalette([*greys, *sample.quantize(64).getpalette(), *palette.getpalette()])
     frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
     durations = [220] * (len(frames) - 1) + [2500]
     path = DOCS / "pictures/window.gif"

@@ -49,6 +49,12 @@ def test_a_links_width_and_colour_show_its_share(rng):
     np.testing.assert_allclose([(curve.pen - 1) / 8 for curve in curves], [0.2, 1, 0.6, 0])
 
 
+def test_a_nearly_silent_layer_is_dim_and_has_thin_links(rng):
+    network = network_of(np.array([0.02, 0.01]), rng=rng).with_column(1, full=0.5)
+    np.testing.assert_allclose(network.layers[0].lit, [0.04, 0.02])
+    assert max(s.pen for s in assert_fits(network, LARGE).shapes if isinstance(s, Curve)) < 3
+
+
 @pytest.mark.parametrize("size", [SMALL, LARGE, (226, 160), (380, 260), (1100, 470)])
 @pytest.mark.parametrize("widths", [(1,), (20_000,), (300, 40, 2), (50,) * 5])
 def test_any_network_fits_and_counts_the_units_that_it_leaves_out(size, widths, rng):

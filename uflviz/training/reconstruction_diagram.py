@@ -24,6 +24,7 @@ from uflviz.training.reconstruction import as_seen, half_squared
 from uflviz.training.scene import Probe, Scene
 
 _CANDIDATES = 32  # the strongest units, whose shares of the output are measured
+_USUAL = 16  # examples, whose largest activity shows what a strong one is
 _ONE_BY_ONE = 12  # units in a walkthrough; the weaker ones are added in groups that double in size
 
 
@@ -64,14 +65,14 @@ class Reconstruction:
             size, maps = flat.std(1), Tiles("", own - np.median(own, (1, 2), keepdims=True))
         elif self.drive is None and scene.model.filters().shape == (len(codes), self.x.size):
             drive = scene.model.filters() @ self.seen[0]
+        # A sparse layer is nearly silent for most inputs, and must then look so.
+        full = float(np.abs(scene.model.layers(scene.examples(Probe(), _USUAL))[-1]).max()) / 2
+        layer = Layer(self.title, activity, None, drive, size, maps, full=full, noun=self.noun)
         if len(scene.filters) != len(codes):  # the mosaic shows another layer
-            return Layer(self.title, activity, None, drive, size, maps, noun=self.noun)
+            return layer
         strength = size * filter_norms(scene.filters)
         strength[np.argsort(-strength, kind="stable")[_CANDIDATES:]] = 0
-        filters = scene.filter_tiles()
-        return Layer(
-            self.title, activity, filters, drive, strength, maps, in_mosaic=True, noun=self.noun
-        )
+        return replace(layer, filters=scene.filter_tiles(), strength=strength, in_mosaic=True)
 
     def parts(self, units: Array, on: Array) -> Array:
         """Return (units, pixels): what each of these units adds to the output of those `on`."""

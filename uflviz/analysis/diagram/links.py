@@ -19,7 +19,8 @@ def draw_links(
     dense = bool(source.cards and target.cards)  # every unit is linked to every other
     pairs = [(i, j) for i in range(len(starts)) for j in range(len(ends)) if dense or i == j]
     shares = np.nan_to_num(_shares(source, target, len(pairs)), posinf=0, neginf=0)
-    sizes = (np.abs(shares) / (np.abs(shares).max() or 1)).tolist()
+    level = min(each.cards.layer.level for each in (source, target) if each.cards)
+    sizes = (np.abs(shares) * (level**0.5 / (np.abs(shares).max() or 1))).tolist()
     first, second = (_place_of(focus, each) for each in (source, target))
     in_focus = [i == first or j == second for i, j in pairs]
     order = sorted(range(len(pairs)), key=lambda link: (in_focus[link], sizes[link]))

@@ -51,6 +51,7 @@ class Layer:
     off: frozenset[int] | None = None  # the units that are switched off; None if none can be
     in_mosaic: bool = False  # whether these are the units of the run's mosaic
     stage: int | None = None  # if not, the stage that has them as its mosaic, if any
+    full: float = 0  # the activity that lights a unit fully, unless the layer has a larger one
     noun: str = "Unit"  # what one of them is called
 
     def name(self, unit: int) -> str:
@@ -73,10 +74,19 @@ class Layer:
         return f"{a:.0%}" if self.classes else number(a)
 
     @property
+    def level(self) -> float:
+        """How strongly the layer responds, from 0 to 1: its largest activity against `full`."""
+        return min(1.0, float(self._sizes.max()) / self.full) if self.full > 0 else 1.0
+
+    @property
+    def _sizes(self) -> Array:
+        return np.asarray(np.nan_to_num(np.abs(self.activity), posinf=0))
+
+    @property
     def lit(self) -> Array:
-        """(units,): the size of the activity from 0 to 1, against the largest in the layer."""
-        size = np.nan_to_num(np.abs(self.activity), posinf=0)
-        lit: Array = size / (1 if self.classes else size.max() or 1) * self.known
+        """(units,): the size of the activity, from 0 to 1."""
+        largest = 1 if self.classes else self._sizes.max() or 1
+        lit: Array = self._sizes * (self.level / largest) * self.known
         lit[list(self.off or ())] = 0
         return lit
 
