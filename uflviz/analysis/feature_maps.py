@@ -27,7 +27,7 @@ def window_of(model: Model, layout: Layout, layer: int) -> Window:
             "Feature maps need a run that learned from square patches of pictures, or a "
             "convolutional one. This run learned from whole examples, so use encode."
         )
-    elif np.ndim(layout.preparation.unit):
+    elif np.ndim(layout.preparation.unit) and not layout.preparation.pictures:
         raise InputError(
             "This run scales each pixel of its pictures by itself, so it cannot take a picture of "
             "another size. Use encode."

@@ -78,7 +78,9 @@ def _dataset(
         if may_cut and long and contents.feature_names is None and origin.shape is None:
             contents = _frames(contents, recipe.patch or SPARE_FRAME, count, seed)
     elif may_cut and not contents.ready:
-        other = recipe.patch > 0 and set(sizes) != {(recipe.patch,) * 2}
+        # Several pictures of one size, and no larger than a patch, are patches already.
+        small = len(train.images) > 1 and len(set(sizes)) == 1 and max(sizes[0]) <= recipe.patch
+        other = recipe.patch > 0 and set(sizes) != {(recipe.patch,) * 2} and not small
         if large or (other and train.labels is None):
             side = recipe.patch or min(SPARE_PATCH, max(map(min, sizes)))
             wanted = replace(recipe, patch=side, count=count)

@@ -28,6 +28,10 @@ def sample_page(scene: Scene) -> Page:
         ]
         numbers = map(str, range(1, len(columns[0]) + 1))
         items.insert(0, Table("As read", ("example", *numbers), rows))
+    elif raw is not None and layout.shape[2:] not in ((), (3,)):
+        x = raw[:count].reshape(-1, layout.shape[2])
+        x = ((x - x.min(0)) / np.maximum(np.ptp(x, 0), 1e-30)).reshape(-1, layout.pixels)
+        items.insert(0, scene.tiles("As read, each channel stretched", x, limits=(0, 1)))
     elif raw is not None:
         limits = float(raw[:count].min()), float(raw[:count].max())
         items.insert(0, scene.tiles("As read", raw[:count], limits=limits))

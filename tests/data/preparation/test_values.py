@@ -91,6 +91,32 @@ def test_no_channel_is_dropped(channels):
     assert np.corrcoef(dataset.raw_sample[0], dataset.train.x[0])[0, 1] > 0.9999
 
 
+@pytest.mark.parametrize("scaling", ["centred", "squash", "unit", "zca"])
+@pytest.mark.parametrize("whiten", [False, True])
+def test_a_channels_gain_and_offset_do_not_matter(scaling, whiten):
+    stack = np.stack([pictures(seed) for seed in range(5)], -1).astype(float)
+    gain, offset = np.array([1, 300, 0.1, 20, 1]), np.array([0, 100, 5, 0, 2000])
+    recipe = Recipe("photos", scaling, 8, 200, whiten=whiten)
+    plain, bright = (load(x, recipe, channels="last") for x in (stack, gain * stack + offset))
+    np.testing.assert_allclose(bright.train.x, plain.train.x, atol=2e-3)
+
+    def there_and_back(data):
+        preparation = data.layout.preparation
+        rows = preparation.apply(data.raw_sample)
+        return rows, preparation.restore(rows, data.raw_sample).reshape(-1, 5)
+
+    (rows, back), (bright_rows, bright_back) = map(there_and_back, (plain, bright))
+    np.testing.assert_allclose(bright_rows, rows, atol=2e-3)
+    np.testing.assert_allclose((bright_back - offset) / gain, back, atol=0.01 * stack.std())
+
+
+def test_a_stack_of_pictures_smaller_than_a_patch_is_used_whole():
+    stack = np.random.default_rng(0).normal(size=(300, 8, 8))
+    layout = load(stack, Recipe("photos", "centred", 12, 0)).layout
+    assert layout.shape == (8, 8)
+    assert "300 ready-made patches" in layout.description
+
+
 def test_three_channels_that_are_not_rgb_are_not_made_grey(tmp_path):
     planes = (pictures() * 255).astype(np.uint8)
     tifffile.imwrite(tmp_path / "a.tif", planes, imagej=True, metadata={"axes": "CYX"})

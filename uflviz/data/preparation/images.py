@@ -21,7 +21,7 @@ class PreparedPictures:
 
     raw: Array
     prepared: Array
-    facts: Array  # (5, pictures): least, greatest, mean and deviation before; the gain in contrast
+    facts: Array  # (5, pictures): least, greatest, offset, deviation, and one prepared unit
     white: bool  # whether they were white as they came
     far: bool  # whether they had far values
     checksum: int  # of `raw`
@@ -37,6 +37,7 @@ class PictureStep:
     robust: bool = False  # compress far values
     mirror: bool | None = None  # how to whiten; None mirrors a picture that would have a seam
     clip: Array | None = None  # a range to clip it to first
+    balance: Array | None = None  # (2, channels): each channel's usual mean and deviation
 
     def apply(self, stack: Array, name: str = "The picture") -> PreparedPictures:
         """Prepare (count, height, width[, channels]), each picture to its own contrast."""
@@ -50,12 +51,16 @@ class PictureStep:
         axes = tuple(range(1, raw.ndim))
         if self.clip is not None:
             x = raw = raw.clip(*self.clip.astype(raw.dtype))
-        if self.robust:
-            x = compressed(raw, compression(raw.reshape(len(raw), -1), checked_range(raw, name)))
-        far, low, high = x is not raw, x.min(axes, keepdims=True), x.max(axes, keepdims=True)
+        if self.balance is not None:
+            means = raw.mean((1, 2), np.float64, keepdims=True)
+            x = ((raw - means) / self.balance[1]).astype(raw.dtype)
+        far = compression(x.reshape(len(x), -1), checked_range(x, name)) if self.robust else None
+        x = compressed(x, far)
+        low, high = x.min(axes, keepdims=True), x.max(axes, keepdims=True)
+        ends = (low, high) if self.balance is None else (raw.min(axes), raw.max(axes))
         x = ((x - low) / np.where(high > low, high - low, 1)).astype(np.float32, copy=False)
-        mean = low + (high - low) * x.mean(axes, keepdims=True)
-        spread, gain = x.std(axes, keepdims=True), np.ones_like(low)
+        offset = low if self.unit else low + (high - low) * x.mean(axes, keepdims=True)
+        deviation, unit = (high - low) * x.std(axes, keepdims=True), high - low
         planes = np.moveaxis(x, (1, 2), (-2, -1))
         white = is_white(grey(x) if self.channels == 3 else planes)
         if self.whiten:
@@ -67,11 +72,11 @@ class PictureStep:
             x = x - x.mean(axes, keepdims=True)
             contrast = np.maximum(x.std(axes, keepdims=True), 1e-20)
             x *= VARIANCE**0.5 / contrast
-            gain = spread / contrast
+            unit = unit * contrast / VARIANCE**0.5
         x.flags.writeable = False
-        facts = np.stack([fact.ravel() for fact in (low, high, mean, (high - low) * spread, gain)])
+        facts = np.stack([fact.ravel() for fact in (*ends, offset, deviation, unit)])
         checksum = zlib.crc32(np.ascontiguousarray(raw, np.float32).data)
-        return PreparedPictures(raw, x, facts, white, far, checksum)
+        return PreparedPictures(raw, x, facts, white, far is not None, checksum)
 
 
 def shrinkage(shape: tuple[int, ...]) -> int:

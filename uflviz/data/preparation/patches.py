@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
+from math import prod
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,7 +16,7 @@ from uflviz.data.preparation.images import MOST_PIXELS, PictureStep, PreparedPic
 from uflviz.data.preparation.outliers import FAR_NOTE
 from uflviz.data.preparation.scaling import Preparation, squash_limit, with_zca
 from uflviz.data.preparation.stacking import channels, shapes, summary
-from uflviz.data.preparation.whitening import VARIANCE, has_seam, whiten
+from uflviz.data.preparation.whitening import has_seam, whiten
 from uflviz.data.readers.contents import (
     BLOCK,
     Contents,
@@ -32,6 +33,7 @@ from uflviz.memory import require_memory
 MOST_CHECKED = 50_000_000  # values; of a larger stack only the pictures that are cut are read
 KEPT_PICTURES, KEPT_SIDE = 10, 768  # for showing where a patch lies
 _SHOWN_SIDE = 256
+_BALANCED = 8  # pictures, or a block of small ones, on which the channels' scales are measured
 SMALL = 100 * 100  # values; smaller pictures are measured together, as one alone says too little
 
 
@@ -77,7 +79,7 @@ class _Cutter:
         self.x = np.empty((self.count, *self.shape), np.float32)
         self.raw = np.empty((min(SAMPLE, self.count), *self.shape))
         self.places = np.empty((self.count, 3), np.int32)
-        # Of each picture, NaN until it has been read: low, high, mean, deviation, gain, whiteness.
+        # Of each picture, NaN until it has been read: PreparedPictures.facts, and whiteness.
         self.facts = np.full((6, len(self.images)), np.nan)
         sides = [min(shape[:2]) for shape in shapes(self.contents.train)]
         self.usable = np.broadcast_to(sides, len(self.images)) >= self.side
@@ -169,6 +171,8 @@ def cut(
     if like and (own := like.preparation.pictures):
         depth = 1 if own.channels == 1 and step.channels in (3, 4) else step.channels
         step = replace(own, channels=depth, mirror=step.mirror)
+    elif not like and step.channels > 1 and not (step.channels == 3 and contents.rgb):
+        step = replace(step, balance=_balance(contents))
     require_memory(
         recipe.count * (4 * side**2 * step.channels + 50),
         f"{recipe.count:,} patches of {side} × {side}",
@@ -198,13 +202,41 @@ def _first_step(contents: Contents, recipe: Recipe, bundled: bool) -> PictureSte
     return replace(step, whiten=not first.white, mirror=mirror)
 
 
+def _balance(contents: Contents) -> Array | None:
+    """Return each channel's usual mean and deviation, from pictures spread over the data.
+
+    Channels that are not colours have their own gains, and the brightest would hide the others.
+    """
+    images = contents.train.images
+    count = max(_BALANCED, SMALL * _BALANCED // prod(shapes(contents.train)[0]))
+    some = images[:: -(-len(images) // count)]
+
+    def measured(picture: Picture | Array) -> Array:
+        factor = shrinkage(picture.shape)
+        x = picture.read(factor) if isinstance(picture, Picture) else shrunk(picture, factor)
+        x = np.broadcast_to(np.atleast_3d(x), (*x.shape[:2], channels(contents.train)))
+        planes = np.moveaxis(x, 2, 0)[:, None]
+        return np.hstack([PictureStep(robust=True).apply(p, contents.name).facts for p in planes])
+
+    every = read_each(measured, some, contents.forgiving) if isinstance(some, list) else None
+    facts = [own[2:4] for own in every or map(measured, some) if not isinstance(own, str)]
+    if not facts:
+        return None
+    mean, deviation = np.mean(facts, 0, np.float64)
+    return np.array([mean, np.where(deviation > 0, deviation, deviation.max() or 1)])
+
+
 def _dataset(cutter: _Cutter, recipe: Recipe) -> Dataset:
     x, step, contents = cutter.x.reshape(recipe.count, -1), cutter.step, cutter.contents
-    low, high, mean, deviation, gain, _ = cutter.facts
-    offset, unit = (low, high - low) if step.unit else (mean, deviation / VARIANCE**0.5 / gain)
+    low, high, offset, _, unit, _ = cutter.facts
     limits = float(low.min()), float(high.max())
     preparation = Preparation(np.array(limits), step, offset=middle(offset), unit=middle(unit))
     steps = ["whitened" if step.whiten else "already white"] * (recipe.whiten and not step.unit)
+    if step.balance is not None:
+        mean, deviation = np.tile(step.balance, recipe.patch**2)
+        offset, unit = mean + deviation * preparation.offset, deviation * preparation.unit
+        preparation = replace(preparation, offset=offset, unit=unit)
+        steps.insert(0, "each channel on its own scale")
     if recipe.scaling in ("squash", "zca"):
         if recipe.scaling == "zca":
             preparation = with_zca(preparation, x)

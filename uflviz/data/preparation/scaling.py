@@ -70,14 +70,15 @@ class Preparation:
         channels = self.pictures.channels if self.pictures and self.pictures.whiten else 0
         if originals is not None and (channels or self.squash):
             shape = (len(x), x.shape[1] // (channels or 1), channels or 1)
-            lost = (compressed(originals, self.far) - x).reshape(shape).mean(1, keepdims=True)
-            x = (x.reshape(shape) + lost).reshape(x.shape)
+            lost = ((compressed(originals, self.far) - x) / self.unit).reshape(shape)
+            lost[:] = lost.mean(1, keepdims=True)
+            x = x + lost.reshape(x.shape) * self.unit
         return x
 
     def from_drawing(self, rows: Array) -> Array:
         """Return the model's inputs for rows in which 0 is the data's black and 1 its white."""
         low, high = (0, 1) if self.seen is None else self.seen
-        if np.ndim(self.unit):
+        if np.ndim(self.unit) and not self.pictures:
             low, high = self.offset, self.offset + self.unit
         return self.apply(low + (high - low) * rows.astype(np.float64))
 
