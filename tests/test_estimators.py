@@ -86,3 +86,12 @@ def test_its_parameters_are_the_experiments_settings():
         estimators.RBM(beta=3)
     with pytest.raises(ValueError, match="hidden must be"):
         estimators.RBM(hidden=-1).fit(DIGITS)
+
+
+@pytest.mark.parametrize("title", [float, "{} nm".format])
+def test_spectra_under_their_wavelengths_are_signals(title):
+    table = pd.DataFrame(DIGITS[:100], columns=[title(400 + 5 * i) for i in range(64)])
+    model = estimators.SparseCoding(hidden=5, random_state=0).fit(table)
+    assert model.run_.layout.positions[[0, -1]].tolist() == [400, 715]
+    assert model.transform(table).shape == (100, 5)
+    assert model.set_params(shape=64).fit(DIGITS[:100]).run_.layout.kind == "signal"

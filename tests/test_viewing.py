@@ -1,5 +1,6 @@
 """Other programs' filters: `show`, `open` and `watch`."""
 
+import io
 import json
 import pickle
 import sys
@@ -138,6 +139,28 @@ def test_the_windows_process_ends_on_the_loops_last_update(monkeypatch, tmp_path
     assert (seen.state.iteration, seen.state.metrics) == (299, {"cost": 299})
     assert [row.metrics["cost"] for row in seen.history.rows[:300]] == list(range(300))
     np.testing.assert_array_equal(seen.filters, run.filters)
+
+
+def test_a_curve_that_is_named_late_is_drawn():
+    from uflviz.cli.viewer import watched_run
+
+    fields = {"iteration": 0, "seconds": 0, "metrics": {}, "stop": None, "finished": False}
+    last = fields | {"iteration": 1, "metrics": {"test": 2.0}, "finished": True}
+    filters = ROWS.reshape(len(ROWS), -1)
+    pipe = io.BytesIO(pickle.dumps(viewing.Update(filters, ["test"], [last])))
+    run = watched_run(viewing.Update(filters, [], [fields]), pipe).train()
+    assert [term.metric for term in run.copy().stages[0].terms] == ["test"]
+
+
+def test_random_kernels_of_3_by_3_are_not_called_edge_detectors():
+    run = uflviz.show(np.random.default_rng(0).normal(size=(40, 3, 3)), shape=(3, 3))
+    assert "edge" not in run.verdict().text
+    assert "edge_detectors" not in run.results()
+
+
+def test_a_whole_model_is_refused_with_the_names_of_its_weights():
+    with pytest.raises(uflviz.InputError, match=r"It has 0\.weight\.$"):
+        uflviz.show({"0.weight": ROWS, "0.bias": ROWS[0].ravel()})
 
 
 def recording(processes, start=viewing.subprocess.Popen):

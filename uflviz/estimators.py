@@ -82,7 +82,8 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the features of X, which has a row for each example. y is ignored.
 
-        A DataFrame's named columns are each put on their own scale.
+        A DataFrame's titles decide as a table's do: named columns are each put on their own scale,
+        and wavelengths make each row a signal.
         """
         rows = validate_data(self, X, dtype=(np.float64, np.float32), ensure_min_samples=2)
         given = self._keywords()
@@ -90,8 +91,9 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         data, shape = {"x": rows}, given.pop("shape", None)
-        if hasattr(self, "feature_names_in_"):
-            data["feature_names"] = self.feature_names_in_.astype(str)
+        titles = [str(title) for title in getattr(X, "columns", ())]
+        if titles and titles != [str(i) for i in range(len(titles))]:
+            data["feature_names"] = np.array(titles)
         elif shape is None:  # a row of three squares would be ambiguous, and is taken as a signal
             square = square_shape(rows.shape[1], SMALLEST_SIDE)
             shape = square if square and len(square) == 2 else rows.shape[1:]

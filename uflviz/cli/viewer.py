@@ -14,6 +14,7 @@ from uflviz.gui.shell.launch import launch
 from uflviz.optim.stop import Stop
 from uflviz.run import Run
 from uflviz.runs.history import Row
+from uflviz.runs.record import Record
 from uflviz.training.state import State
 from uflviz.training.steering import Steering
 from uflviz.viewing import Update, Waiting
@@ -50,6 +51,9 @@ def watched_run(first: Update, pipe: BinaryIO) -> Run:
                 readers[:] = [progress.current()]
                 readers[0].wait_until(lambda: waiting.update)
                 if update := waiting.take():
+                    if len(update.curves) > len(self.stages[0].terms):
+                        self.experiment = (wider := _record(update)).experiment
+                        self.stages = wider.stages
                     rows = self.history.rows
                     for step in update.steps[:-1]:
                         fields = step["iteration"], step["seconds"], step["metrics"]
@@ -57,7 +61,11 @@ def watched_run(first: Update, pipe: BinaryIO) -> Run:
                     yield state_of(self, update.filters, **update.steps[-1])
 
     threading.Thread(target=read, args=[first], daemon=True).start()
-    return Watched.of(empty_record("Your training loop", first.filters.shape[1:], first.curves))
+    return Watched.of(_record(first))
+
+
+def _record(update: Update) -> Record:
+    return empty_record("Your training loop", update.filters.shape[1:], update.curves)
 
 
 def main() -> int:

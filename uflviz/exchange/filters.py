@@ -26,6 +26,7 @@ from uflviz.runs.timeline import Timeline
 from uflviz.training.state import State
 
 SUFFIXES = (".npy", ".npz", ".mat", ".safetensors")
+_SMALLEST_EDGE = 5  # pixels; a third of all random 3 × 3 filters would count as edge detectors
 
 
 def upright_filters(weights: Any, origin: Origin) -> Array:
@@ -61,8 +62,13 @@ def _array_in(weights: Any) -> Any:
     """Return an estimator's components, a layer's weight, or a tensor's values."""
     if hasattr(weights, "fit") and not hasattr(weights, "components_"):
         raise InputError(f"This {type(weights).__name__} has no components_. Fit it first.")
-    if hasattr(weights, "state_dict") and not hasattr(weights, "weight"):
-        raise InputError("This module has no weight of its own. Give one of its layers.")
+    if isinstance(weights, Mapping) or (
+        hasattr(weights, "state_dict") and not hasattr(weights, "weight")
+    ):
+        every = weights if isinstance(weights, Mapping) else weights.state_dict()
+        names = [str(name) for name, x in every.items() if getattr(x, "ndim", 0) >= 2]
+        has = f" It has {', '.join(names[:8])}{', ...' * (len(names) > 8)}." * bool(names)
+        raise InputError(f"Give one of its layers or weights, and not the whole model.{has}")
     weights = getattr(weights, "components_", getattr(weights, "weight", weights))
     return weights.detach().cpu().float().numpy() if hasattr(weights, "detach") else weights
 
@@ -114,7 +120,7 @@ def empty_record(title: str, shape: tuple[int, ...], curves: Sequence[str] = ())
         "recipe": {"bundled": "photos", "scaling": "unit"},
         "settings": [],
         "stages": [["training", [{"metric": name, "label": name} for name in curves]]],
-        "edges": len(shape) > 1,
+        "edges": len(shape) > 1 and min(shape[:2]) >= _SMALLEST_EDGE,
     }
     experiment = for_viewing("filters", "imported", declaration)
     settings = experiment.defaults()

@@ -95,6 +95,12 @@ class Settings:
         }
         return replace(self, values={**self.values, **suited})
 
+    def usual_for(self, data: Dataset | None) -> "Settings":
+        """Return these with each live setting at its default, which may follow the data."""
+        fixed = {name: x for name, x in self.values.items() if not self.declared[name].live}
+        usual = Settings.defaults(self.declared.values()).changed(fixed)
+        return usual.suited_to(data) if data else usual
+
     def changes_from(self, other: "Settings") -> dict[str, Any]:
         return {name: value for name, value in self.values.items() if value != other.values[name]}
 

@@ -88,7 +88,8 @@ def test_no_channel_is_dropped(channels):
     stack = np.stack([pictures(seed) for seed in range(channels)], -1)
     dataset = load(stack, Recipe("photos", "centred", 8, 50), channels="last")
     assert dataset.layout.shape == (8, 8, channels)
-    assert np.corrcoef(dataset.raw_sample[0], dataset.train.x[0])[0, 1] > 0.9999
+    raw, prepared = (x[0].reshape(-1, channels).T for x in (dataset.raw_sample, dataset.train.x))
+    assert all(np.corrcoef(*pair)[0, 1] > 0.9999 for pair in zip(raw, prepared, strict=True))
 
 
 @pytest.mark.parametrize("scaling", ["centred", "squash", "unit", "zca"])

@@ -222,7 +222,7 @@ def _balance(contents: Contents) -> Array | None:
     facts = [own[2:4] for own in every or map(measured, some) if not isinstance(own, str)]
     if not facts:
         return None
-    mean, deviation = np.mean(facts, 0, np.float64)
+    mean, deviation = np.array(facts, np.float64).mean(0)
     return np.array([mean, np.where(deviation > 0, deviation, deviation.max() or 1)])
 
 

@@ -32,6 +32,7 @@ from uflviz.training.settings import Settings
 class SettingsPanel(Panel):
     _followed: Settings  # the run's, when the controls last caught up with it
     _draft: Settings  # what the controls showed before the change in hand
+    _had_data: bool  # when the defaults were shown; a reopened run finds its data later
 
     def __init__(self, session: Session, data_button: QWidget, source: QWidget) -> None:
         super().__init__(session)
@@ -103,11 +104,21 @@ class SettingsPanel(Panel):
         ]
         refill(self._shortcuts, column(*shortcuts))
         self._followed = run.settings
+        self._show_defaults()
         self._show_relevant()
+
+    def _show_defaults(self) -> None:
+        run = self.session.run
+        self._had_data = run.source.loaded is not None
+        for name, value in run.settings.usual_for(run.source.loaded).values.items():
+            if self.controls[name].setting.live:
+                self.controls[name].set_default(value)
 
     def refresh(self) -> None:
         """Show the settings of the step on screen, unless the run has yet to take up a change."""
         session = self.session
+        if not self._had_data and session.run.source.loaded:
+            self._show_defaults()
         now = session.run.settings if session.selection.past is None else session.scene.settings
         if not session.playback.has_orders and (changes := now.changes_from(self._followed)):
             self._followed = now

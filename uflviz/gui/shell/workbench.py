@@ -39,7 +39,7 @@ class Workbench(QFrame):
         present: QToolButton,
     ) -> None:
         super().__init__()
-        self._session, self._presenting = session, False
+        self._session, self._presenting, self._has_curves = session, False, False
         self._title, self._labelled = short_label(role="title"), (export, present)
         self._title.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Preferred)
         self.preset = choice("Preset", "Start again with other settings.", self._use_preset)
@@ -65,6 +65,7 @@ class Workbench(QFrame):
         self.setLayout(column(header, (body, 1), self.timeline, gap=6))
         self._header_extras = (back, export)
         session.opened.connect(self._follow)
+        session.moved.connect(self._follow_curves)
 
     def expect(self, settings: Settings) -> None:
         """Build and draw the screen while a run loads, so that opening it has less to do."""
@@ -107,10 +108,21 @@ class Workbench(QFrame):
             self.preset.setItemData(index, help, Qt.ItemDataRole.ToolTipRole)
         self._show_preset()
         self.stages.setVisible(len(run.stages) > 1)
+        self._has_curves = any(stage.terms for stage in run.stages)
+        # Filters from another program have one state, so there is nothing to play or rewind.
+        moves = run.source.exists or not run.finished or len(run.history.rows) > 1
+        self.transport.play.setEnabled(moves)
+        self.transport.setVisible(moves)
+        self.timeline.setVisible(moves)
         at_once = is_solved_at_once(run)
         self.curves.setVisible(not at_once)
         self.solution.setVisible(at_once)
         self._arrange()
+
+    def _follow_curves(self) -> None:
+        """A training loop that is being watched may name its first curve late."""
+        if self._has_curves != any(stage.terms for stage in self._session.run.stages):
+            self._follow()
 
     def _show_preset(self) -> None:
         run = self._session.run
@@ -127,8 +139,7 @@ class Workbench(QFrame):
         self._left.setVisible(tab.steered if self._presenting else has_data)
         self.transport.training.setVisible(has_data)
         self.preview.setVisible(has_data or tab.title != "Filters")
-        has_curves = any(stage.terms for stage in self._session.run.stages)
-        in_use = has_curves or not self.preview.isHidden()
+        in_use = self._has_curves or not self.preview.isHidden()
         self._right.setVisible(in_use and not self._presenting and not tab.wide)
         self.transport.set_prominent(not tab.plays)
         self.preview.set_mode(mosaic=tab.title != "Filters", marks_unit=tab.title == "Unit")

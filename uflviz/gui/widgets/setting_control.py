@@ -31,7 +31,8 @@ class SettingControl(QWidget):
 
     def __init__(self, setting: Setting[Any]) -> None:
         super().__init__()
-        self.setting, self.value = setting, setting.default
+        self.setting = setting
+        self.value = self._default = setting.default
         self.slider: Slider | None = None
         self._help = f"{setting.help}\nOn the command line: --{setting.name}"
         self.editor = self._editor()
@@ -40,15 +41,25 @@ class SettingControl(QWidget):
         layout = column(row((label(words, wrap=True), 1), self.editor, gap=4), gap=0)
         self.setMinimumHeight(26)  # a switch takes as much room as a box
         if setting.live and isinstance(setting.kind, Linear | Log | Count):
-            self._notches = notches(setting.kind, setting.default)
             self.slider = slider = described(Slider(), f"{words} slider", setting.help)
-            slider.setMaximum(len(self._notches) - 1)
-            slider.marks = [(self._notches.index(setting.default), None)]
             slider.actionTriggered.connect(lambda: self._slid(slider))
-            reset = action(slider, "Default", "", lambda: self._take(setting.default), *_DELETE)
+            reset = action(slider, "Default", "", lambda: self._take(self._default), *_DELETE)
             reset.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
             layout.addWidget(slider)
         self.setLayout(layout)
+        self.set_default(setting.default)
+
+    def set_default(self, default: Any) -> None:
+        """Set the value that the slider marks, snaps to and is reset to."""
+        self._default, kind = default, self.setting.kind
+        if self.slider is not None and isinstance(kind, Linear | Log | Count):
+            self._notches = notches(kind, default)
+            self.slider.setMaximum(len(self._notches) - 1)
+            self.slider.marks = [(self._notches.index(default), None)]
+            self.slider.update()
+        if isinstance(self.editor, QLineEdit):
+            help = f"{self._help}\nIt takes {kind.allowed}. The default is {show(default)}."
+            described(self.editor, self.setting.title, help)
         self.show_value(self.value)
 
     def _editor(self) -> QComboBox | QCheckBox | QLineEdit:
@@ -61,8 +72,7 @@ class SettingControl(QWidget):
         if isinstance(kind, Switch):
             tick: QCheckBox = switch("", help, lambda: self._take(tick.isChecked()))
             return described(tick, name, help)
-        default = show(self.setting.default)
-        text = text_box(name, f"{help}\nIt takes {kind.allowed}. The default is {default}.")
+        text = text_box(name, help)
         text.setAlignment(Qt.AlignmentFlag.AlignRight)
         text.editingFinished.connect(self.commit)
         text.returnPressed.connect(lambda: self.entered.emit() if self.commit() else None)

@@ -10,7 +10,6 @@ from uflviz.methods.softmax.stage import Supervised
 from uflviz.methods.softmax.views import class_name
 from uflviz.training.kinds import show
 from uflviz.training.scene import Scene
-from uflviz.training.settings import Settings
 from uflviz.training.verdict import Verdict, final_results
 
 _UNEVEN = 2  # the largest class has this many times the training examples of the smallest
@@ -108,8 +107,7 @@ def _cause(scene: Scene, poor: bool, missed: int | None) -> tuple[str, dict[str,
 def _unusual_settings(scene: Scene) -> dict[str, Any]:
     """Return the usual value of each live setting that is far above it, or of a far lower rate."""
     settings = scene.settings
-    fixed = {name: x for name, x in settings.values.items() if not settings.declared[name].live}
-    usual = Settings.defaults(settings.declared.values()).changed(fixed).suited_to(scene.data)
+    usual = settings.usual_for(scene.data)
     rates = {stage.rate.name for stage in scene.stages if isinstance(stage, Supervised)}
     return {
         each.name: usual[each]
