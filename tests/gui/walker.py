@@ -38,6 +38,7 @@ class Walker:
             self.stage: 4,
             self.switch: 4,
             self.pin: 3,
+            self.paint: 2,
             self.branch: 2,
             self.resize: 2,
             transport.full_speed.trigger: 2,
@@ -120,6 +121,23 @@ class Walker:
         qtbot.keyClick(view, rng.choice([*KEYS[:3], Qt.Key.Key_Up, Qt.Key.Key_Delete]), held)
         if (panel := self.bench.tabs.panels.get("Network")) and rng.random() < 0.2:
             rng.choice([panel.input.another, panel.all_on]).click()
+
+    def paint(self):
+        """In the Denoise tab: choose any task, and drag across the photo."""
+        if not self.ui.run.experiment.restorer:
+            self.ui.open("sparse-coding", playing=False)
+        self.bench.tabs.show_tab("Denoise")
+        panel, qtbot, anywhere = (
+            self.bench.tabs.panels["Denoise"],
+            self.ui.qtbot,
+            self.rng.randrange,
+        )
+        self.ui.choose(panel.task, panel.task.itemText(anywhere(panel.task.count())))
+        start, end = (QPoint(anywhere(-20, 700), anywhere(-20, 500)) for _ in range(2))
+        qtbot.mousePress(panel.view, LEFT, pos=start)
+        qtbot.mouseMove(panel.view, end)
+        qtbot.mouseRelease(panel.view, LEFT, pos=end)
+        self.drag(panel)
 
     def stage(self):
         if self.bench.stages.isVisible():

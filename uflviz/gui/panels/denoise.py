@@ -36,7 +36,7 @@ from uflviz.gui.widgets.slider import Slider
 from uflviz.reports.restoration import AddedNoise, Damage, MissingPixels, OwnNoise, Photo, Stroke
 from uflviz.training.restorer import Restorer
 
-ADD, OWN, PAINT = "Add noise, and remove it", "Remove the photo's own noise", "Paint, and fill in"
+ADD, OWN, PAINT = "Add noise, and remove it", "Remove its own noise", "Paint, and fill in"
 _STATE_SECONDS = 0.3  # each state stays this long, or the learning would be too quick to follow
 _SIDE, _OVERVIEW = 290, 400  # pixels
 

@@ -33,7 +33,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from uflviz.gui.widgets.theme import INK
+from uflviz.gui.widgets.theme import DARK, INK
 
 W = TypeVar("W", bound=QWidget)
 B = TypeVar("B", bound=QBoxLayout)
@@ -83,7 +83,9 @@ def with_role(widget: W, role: str) -> W:
 
 
 def icon(name: str, on_fill: bool = False) -> QIcon:
-    found: QIcon = qtawesome.icon(f"mdi6.{name}", color="white" if on_fill else INK)
+    found: QIcon = qtawesome.icon(
+        f"mdi6.{name}", color="white" if on_fill else INK, color_disabled=DARK.faint
+    )
     return found
 
 

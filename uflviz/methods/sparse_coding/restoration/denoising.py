@@ -14,6 +14,7 @@ from uflviz.data.pixels import as_type
 from uflviz.data.readers.contents import checked_range
 from uflviz.errors import InputError
 from uflviz.methods.sparse_coding.restoration.filters import (
+    BASES,
     LEARNING_STEPS,
     full_filter,
     learn_bases,
@@ -34,6 +35,7 @@ from uflviz.process import single_threaded_blas
 from uflviz.training.restorer import Restored
 
 _PREVIEWS = (0, 1, 3, 6, 12)  # the learning steps after which the picture is shown
+_UNLEARNED = "Too little stands out from the noise to learn from, so the bases are cosines."
 _VISIBLE = 0.04  # estimated noise under this share of a channel's deviation is left alone
 _ROUNDING = 1e-7  # noise under this share of the range would be lost in float32
 
@@ -84,7 +86,7 @@ def denoising(
             done = (
                 f"Learning step {step} of {LEARNING_STEPS}: each patch is rebuilt from a few bases."
             )
-            yield restored(partial(sparse_filter, A=A), A, done)
+            yield restored(partial(sparse_filter, A=A), A, done if len(A) == BASES else _UNLEARNED)
     yield restored(partial(full_filter, A=A), A, "Finally, similar patches are filtered together.")
 
 
