@@ -55,13 +55,14 @@ def test_the_evidence_is_on_screen_before_the_answer(ui, asked, prediction, outc
     assert f"Your prediction was {outcome}. {lesson.answer}" in words_on_screen(ui)
 
 
-@pytest.mark.parametrize("ending", ["its button", "another run"])
+@pytest.mark.parametrize("ending", ["its button", "another run", "the gallery"])
 def test_its_runs_end_with_it(ui, asked, ending):
     panel, _ = asked
     panel.predictions[0].click()
     panel.start.click()
     ui.until(lambda: panel.runs)
-    panel.close_button.click() if ending == "its button" else ui.session.open(small_run("pca"))
+    endings = {"its button": panel.close_button.click, "the gallery": ui.window.back.trigger}
+    endings.get(ending, lambda: ui.session.open(small_run("pca")))()
     ui.settle()
     assert (panel.runs, ui.bench.tabs.current.title) == ([], "Filters")
     assert not ui.tab("Compare").pinned

@@ -50,6 +50,7 @@ class LessonPanel(Panel):
         self.setLayout(column(heading, (self._asking, 1), (self._watching, 1), margin=6))
         self.setFocusProxy(self.close_button)
         session.opened.connect(self._end_with_run)
+        session.left.connect(self.end)
 
     def rebuild(self) -> None:
         if self.lesson is None:  # the tab was opened from the menu

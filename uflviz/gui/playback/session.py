@@ -23,6 +23,7 @@ class Session(QObject):
     """Opens runs, tells the panels when to draw, and passes messages between them."""
 
     opened = Signal()  # another run is on screen
+    left = Signal()  # the gallery is on screen
     moved = Signal()  # another moment of it, or another unit or example
     ticked = Signal()  # every frame
     said = Signal(str, str)  # a message, and its kind: "error", "note", or "done", which fades

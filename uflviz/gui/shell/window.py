@@ -105,31 +105,13 @@ class Window(QMainWindow):
         add("Save the run…", "Save the whole run, to open it again.", exports.save_run, "Ctrl+S")
         help = "Write the filters as a picture, or the curves or weights in another format."
         self.export = add("Export weights.jpg…", help, exports.export, "Ctrl+E")
-        help, gif = (
-            "Write a GIF of how the filters developed.",
-            partial(exports.export, "weights.gif"),
-        )
-        add("Export an animation…", help, gif, "Ctrl+Shift+E")
+        help = "Write a GIF of how the filters developed."
+        add("Export an animation…", help, partial(exports.export, "weights.gif"), "Ctrl+Shift+E")
         menus.separate("File")
         help = "Copy a picture of the centre panel. A right click copies any panel."
-        add(
-            "Copy the panel",
-            help,
-            lambda: exports.copy_picture(self.workbench.tabs),
-            "Ctrl+Shift+C",
-        )
-        add(
-            "Copy as command",
-            "Copy a command that repeats this run.",
-            exports.copy_command,
-            suits=has_data,
-        )
-        add(
-            "Copy as Python",
-            "Copy Python code that repeats this run.",
-            exports.copy_python,
-            suits=has_data,
-        )
+        add("Copy the panel", help, self._copy_panel, "Ctrl+Shift+C")
+        for kind, copy in (("command", exports.copy_command), ("Python", exports.copy_python)):
+            add(f"Copy as {kind}", "Copy text that repeats this run.", copy, suits=has_data)
         menus.separate("File")
         add("Quit", "Close the window.", self.close, "Ctrl+Q", "Ctrl+W", suits=None)
 
@@ -140,14 +122,8 @@ class Window(QMainWindow):
         for each in (transport.step, transport.restart, transport.reseed, transport.full_speed):
             menus.include("Run", each, has_data)
         menus.separate("Run")
-        help = "Move the keyboard's focus there."
-        add(
-            "Go to the live sliders",
-            help,
-            self.workbench.settings.focus_live,
-            "Ctrl+L",
-            suits=has_data,
-        )
+        help, focus = "Move the keyboard's focus there.", self.workbench.settings.focus_live
+        add("Go to the live sliders", help, focus, "Ctrl+L", suits=has_data)
         add("Go to the timeline", help, self.workbench.timeline.slider.setFocus, "Ctrl+T")
         menus.separate("Run")
         help = "Compare the gradient with finite differences."
@@ -164,11 +140,10 @@ class Window(QMainWindow):
             show = partial(session.wants_tab.emit, tab.title)
             add(tab.title, tab.help, show, *filter(None, [tab.keys]), suits=tab.suits)
         menus.separate("View")
-        for text, times in (
-            ("Zoom in\t+", 1.5),
-            ("Zoom out\t-", 1 / 1.5),
-            ("Show all filters\t0", 0),
-        ):
+        help = "Give the network the next training example."
+        add("Another example\tCtrl+J", help, self._next_example, suits=has_data)
+        zooms = {"Zoom in\t+": 1.5, "Zoom out\t-": 1 / 1.5, "Show all filters\t0": 0}
+        for text, times in zooms.items():
             add(text, "The mouse wheel zooms the filters too.", partial(self._zoom, times))
         menus.separate("View")
         help = "Fill the screen, with large text for a projector. Esc ends it."
@@ -182,9 +157,8 @@ class Window(QMainWindow):
         add = partial(self.menus.add, "Help", suits=None)
         help = "Show a short guide to the window, and its keys."
         self.help = add("Help", help, lambda: show_help(self, self.menus.keys()), "F1")
-        self.about = add(
-            "About uflviz", "Show the version and the sources.", partial(show_about, self)
-        )
+        help = "Show the version and the sources."
+        self.about = add("About uflviz", help, partial(show_about, self))
 
     def begin_with(self, make: Callable[[], Run], refused: Callable[[Exception], object]) -> None:
         """Stay blank until the run has begun, so that the gallery does not flash by."""
@@ -219,10 +193,17 @@ class Window(QMainWindow):
         if self.present.isChecked():
             self.present.trigger()
         self.session.close()
+        self.session.left.emit()
         self.session.said.emit("", "note")
         self._screens.setCurrentWidget(self.gallery)
         self.setWindowTitle("uflviz")
         self.menus.follow(None)
+
+    def _copy_panel(self) -> None:
+        self.exports.copy_picture(self.workbench.tabs)
+
+    def _next_example(self) -> None:
+        self.session.selection.show_example(self.session.selection.example + 1)
 
     def _zoom(self, times: float) -> None:
         self.workbench.tabs.show_tab("Filters")
