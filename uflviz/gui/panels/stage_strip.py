@@ -8,6 +8,8 @@ from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import button, column, empty, row
 
+_ACCURACY = "  100.0%"  # a button's share of the row allows for this after its name
+
 
 class StageStrip(Panel):
     def __init__(self, session: Session) -> None:
@@ -27,7 +29,7 @@ class StageStrip(Panel):
             chosen.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             bar = QProgressBar(textVisible=False)
             bar.setAccessibleName(f"Progress of {stage.name}")
-            self._row.addLayout(column(chosen, bar, gap=3), 1)
+            self._row.addLayout(column(chosen, bar, gap=3), len(stage.name + _ACCURACY))
             self.buttons.append(chosen)
             self._bars.append(bar)
 
