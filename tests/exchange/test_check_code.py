@@ -152,6 +152,14 @@ SWAPPED = {"    push =": "    rho, p = p, rho\n    push ="}
         (SPARSE, {"d3 = (a3 - data)": "d3 = (data - a3)"}, ["error term has the wrong sign"]),
         (SPARSE, {'ravel(order="F")': "ravel()"}, ["packed in another way"]),
         (SPARSE, LINEAR, ["has no sigmoid"]),
+        (SPARSE, {"m = data.shape[1]": "m = len(data)"}, ["m is the number of inputs"]),
+        (SPARSE, {"mean(axis=1, keepdims=True)": "sum(1)[:, None] / n"}, ["number of inputs"]),
+        (SPARSE, {"a3 * (1 - a3)": "(z := W2 @ a2 + b2) * (1 - z)"}, ["output layer.*input z"]),
+        (SPARSE, {"a2 * (1 - a2)": "(z := W1 @ data + b1) * (1 - z)"}, ["hidden layer.*input z"]),
+        (SPARSE, {"np.log(": "np.log10("}, ["base 10.*cost alone"]),
+        (SPARSE, {"np.log(": "np.log2("}, ["base 2.*cost alone"]),
+        (SPARSE, {"-rho / p +": "rho / p +"}, ["being active has the wrong sign"]),
+        (SPARSE, {"-rho / p +": "-rho / p -"}, ["being inactive has the wrong sign"]),
         (SPARSE, BY_ROW | {" / m": "", "0.5 * np": "np"}, ["1/m is missing", "factor 1/2"]),
         (SOFTMAX, {" / count": ""}, ["1/m is missing"]),
         (SOFTMAX, {"sum(axis=0": "sum(axis=1"}, ["wrong axis"]),
@@ -203,6 +211,12 @@ def run(capsys, *words):
     status = main([str(word) for word in words])
     assert not psutil.Process().children()
     return status, "".join(capsys.readouterr())
+
+
+def test_an_error_about_shapes_comes_with_the_sizes_of_the_call(tmp_path, capsys):
+    path = written(tmp_path, {"W1 @ data + b1": "W1 @ data.T + b1"})
+    status, said = run(capsys, "check", f"--code={path}", SPARSE)
+    assert status == 1 and "visibleSize = 9, hiddenSize = 4 and data of shape (9, 7)." in said
 
 
 def test_the_file_runs_in_its_own_process_with_its_helpers(tmp_path, capsys):

@@ -53,7 +53,12 @@ class Caller:
         if not self.assignment.packed:
             (theta,) = case.weights.values()
         arguments = {name: case.given.get(name, theta) for name in self.assignment.arguments}
-        cost, gradient = self.process.call(arguments, seconds)
+        try:
+            cost, gradient = self.process.call(arguments, seconds)
+        except CodeFailed as failure:
+            if not self.process.is_ready:  # it did not load, or did not answer
+                raise
+            raise CodeFailed(f"{failure}\nIt was called with {_sizes(arguments)}.") from None
         if np.squeeze(gradient).shape not in ((theta.size,), theta.shape):
             raise CodeFailed(
                 f"The gradient must be a vector of {theta.size:,} numbers, one for each weight, "
@@ -193,6 +198,15 @@ def _readings(caller: Caller, cases: Sequence[Case]) -> list[Checked]:
             if reads == writes or not (assignment.packed and diagnosis.wrong):
                 found.append(Checked(caller.process.function, caller.first_label, diagnosis))
     return found
+
+
+def _sizes(arguments: Given) -> str:
+    """Return the counts and the arrays' shapes, which explain the shapes in an error message."""
+    return _listed(
+        f"{name} = {value}" if isinstance(value, int) else f"{name} of shape {value.shape}"
+        for name, value in arguments.items()
+        if isinstance(value, int | np.ndarray)
+    )
 
 
 def _about(bug: str, term: str) -> str:

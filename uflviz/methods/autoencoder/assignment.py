@@ -17,6 +17,9 @@ NO_HALF = "The squared error lacks its factor 1/2, which cancels the 2 of its de
 MEAN_OF_ALL = (
     "The error is averaged over the inputs too. Sum over those, and average over examples."
 )
+WRONG_COUNT = "m is the number of inputs, and should be that of the examples, which are columns."
+_SLOPE_OF_SUM = "At the {} layer, the sigmoid's derivative uses the input z, not the activation."
+HIDDEN_SLOPE_OF_SUM, OUTPUT_SLOPE_OF_SUM = map(_SLOPE_OF_SUM.format, ("hidden", "output"))
 NO_OUTPUT_SLOPE = (
     "The sigmoid's derivative is missing at the output layer, which has a sigmoid too."
 )
@@ -35,6 +38,11 @@ WRONG_SUM = (
     "Each hidden unit needs one mean, over the examples."
 )
 ONE_MEAN = "The mean activation is taken over both axes. Each hidden unit needs its own."
+WRONG_MEAN = "The mean activation is divided by the number of inputs, not that of the examples."
+_BASE = "The KL divergence uses the logarithm to base {}, and should use the natural one."
+LOG_BASES = {_BASE.format(base): base for base in (2, 10)}
+_SIGN = "The part of the KL divergence that is about a unit being {} has the wrong sign."
+ACTIVE_SIGN, INACTIVE_SIGN = map(_SIGN.format, ("active", "inactive"))
 HALF_KL = "The KL divergence lacks its second part, which is about a unit being inactive."
 AVERAGED_SPARSITY = "The sparsity term has a factor 1/m too many."
 UNWEIGHTED_SPARSITY = "The sparsity term is not multiplied by beta."
@@ -47,16 +55,19 @@ SPARSITY_AFTER_SLOPE = (
 def _cost(w: Weights, given: Given, bugs: Bugs, linear: bool = False) -> tuple[float, Weights]:
     """Return the exercise's cost and gradient, as code with these bugs would compute them."""
     X = given["data"]
-    m = 1 if shared.NO_MEAN in bugs else X.shape[1]
+    m = 1 if shared.NO_MEAN in bugs else len(X) if WRONG_COUNT in bugs else X.shape[1]
     scale = (2 if NO_HALF in bugs else 1) / (len(X) if MEAN_OF_ALL in bugs else 1)
     linear = (linear or LINEAR_OUTPUT in bugs) and SIGMOID_OUTPUT not in bugs
-    H = shared.logistic(w["W1"] @ X + w["b1"][:, None])
+    Z1 = w["W1"] @ X + w["b1"][:, None]
+    H = shared.logistic(Z1)
     Z = w["W2"] @ H + w["b2"][:, None]
     Y = Z if linear else shared.logistic(Z)
     sparsity, push = _sparsity(H, given, bugs)
     sloped = OUTPUT_SLOPE in bugs or not (linear or NO_OUTPUT_SLOPE in bugs)
-    D3 = scale * (Y - X) * (shared.slope(Y, bugs) if sloped else 1)
-    slope = 1 if shared.NO_SLOPE in bugs else shared.slope(H, bugs)
+    output_slope = shared.slope(Z if OUTPUT_SLOPE_OF_SUM in bugs else Y, bugs)
+    D3 = scale * (Y - X) * (output_slope if sloped else 1)
+    hidden_slope = shared.slope(Z1 if HIDDEN_SLOPE_OF_SUM in bugs else H, bugs)
+    slope = 1 if shared.NO_SLOPE in bugs else hidden_slope
     D2 = w["W2"].T @ D3 * slope + push * (1 if SPARSITY_AFTER_SLOPE in bugs else slope)
     m_biases = 1 if shared.SUMMED_BIASES in bugs else m
     gradient = {"W1": D2 @ X.T / m, "W2": D3 @ H.T / m}
@@ -73,13 +84,16 @@ def _sparsity(H: Array, given: Given, bugs: Bugs) -> tuple[float, Array]:
     beta /= H.shape[1] if AVERAGED_SPARSITY in bugs else 1
     axis = None if ONE_MEAN in bugs else 0 if WRONG_AXIS in bugs else 1
     p = H.sum(0, keepdims=True) / H.shape[1] if WRONG_SUM in bugs else H.mean(axis, keepdims=True)
+    p = p * H.shape[1] / given["visibleSize"] if WRONG_MEAN in bugs else p
+    beta /= np.prod([np.log(base) for bug, base in LOG_BASES.items() if bug in bugs])
     rho = given["sparsityParam"]
     rho, p = (p, rho) if SWAPPED in bugs or REVERSED in bugs else (rho, p)
-    inactive = 0 if HALF_KL in bugs else 1 - rho
-    kl = rho * np.log(rho / p) + inactive * np.log((1 - rho) / (1 - p))
+    active = -rho if ACTIVE_SIGN in bugs else rho
+    inactive = 0 if HALF_KL in bugs else rho - 1 if INACTIVE_SIGN in bugs else 1 - rho
+    kl = active * np.log(rho / p) + inactive * np.log((1 - rho) / (1 - p))
     if REVERSED in bugs:  # the gradient belongs to the wrong cost
         return beta * kl.sum(), beta * np.log(rho * (1 - p) / (p * (1 - rho)))
-    return beta * kl.sum(), beta * (inactive / (1 - p) - rho / p)
+    return beta * kl.sum(), beta * (inactive / (1 - p) - active / p)
 
 
 def _case(weights: Weights, X: Array, decay: float, rho: float, beta: float) -> Case:
@@ -101,10 +115,11 @@ def _learn(scene: Scene, minimise: Minimise) -> Learning:
 
 
 _BUGS = (
-    *(shared.NO_MEAN, shared.SUMMED_BIASES, NO_HALF, MEAN_OF_ALL),
-    *(shared.NO_SLOPE, shared.SLOPE_OF_OUTPUT),
+    *(shared.NO_MEAN, WRONG_COUNT, shared.SUMMED_BIASES, NO_HALF, MEAN_OF_ALL),
+    *(shared.NO_SLOPE, shared.SLOPE_OF_OUTPUT, HIDDEN_SLOPE_OF_SUM),
     *(*shared.DECAY_BUGS, shared.DECAYED_BIASES, UNDECAYED_W2),
-    *(SWAPPED, REVERSED, WRONG_AXIS, WRONG_SUM, ONE_MEAN, HALF_KL),
+    *(SWAPPED, REVERSED, WRONG_AXIS, WRONG_SUM, ONE_MEAN, WRONG_MEAN),
+    *(HALF_KL, ACTIVE_SIGN, INACTIVE_SIGN, *LOG_BASES),
     *(AVERAGED_SPARSITY, UNWEIGHTED_SPARSITY, SPARSITY_AFTER_SLOPE),
 )
 SPARSE_COST = Assignment(
@@ -113,7 +128,7 @@ SPARSE_COST = Assignment(
     arguments=("theta", "visibleSize", "hiddenSize", "lambda", "sparsityParam", "beta", "data"),
     terms={"error": "", "weight decay": "lambda", "sparsity": "beta"},
     reference=_cost,
-    bugs=(*_BUGS, NO_OUTPUT_SLOPE, LINEAR_OUTPUT),
+    bugs=(*_BUGS, NO_OUTPUT_SLOPE, OUTPUT_SLOPE_OF_SUM, LINEAR_OUTPUT),
     small_case=_small_case,
     learn=_learn,
     other_order=LAYER_BY_LAYER,
