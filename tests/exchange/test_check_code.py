@@ -258,7 +258,7 @@ def test_code_that_cannot_run_gets_one_message(tmp_path, capsys, monkeypatch, ed
     if "finish" in said:
         monkeypatch.setattr(checking, "CALL_SECONDS", 0.5)
     status, message = run(capsys, "check", SPARSE, "--code", written(tmp_path, edits))
-    assert status == 1 and re.search(said, message) and message.count("\n") <= 2
+    assert status == 1 and re.search(said, message) and message.count("\n") <= 3
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What is shown, what stays still, and what a wheel, a theme or a slow job does."""
 
 import time
+from itertools import combinations
 
 import numpy as np
 import pyqtgraph as pg
@@ -104,10 +105,15 @@ def test_arrow_keys_move_among_units_and_a_sweep_shows_its_plan(ui):
 
 def test_marks_never_share_a_place_or_outlive_their_chart(ui):
     view, line = ChartView(ui.window), Series("A", np.arange(100), np.arange(100))
-    view.show_item(Chart("", "x", "y", [line], events=[(x, f"β {x}") for x in range(80, 90)]))
-    labels = drawn(view, pg.InfLineLabel)
-    assert sorted(each.format for each in labels) == ["β 86", "β 87", "β 88", "β 89"]
-    assert len({each.orthoPos for each in labels}) == 4
+    view.show_item(Chart("", "x", "y", [line], events=[(x, f"β {x}") for x in range(84, 90)]))
+    view.show()
+    for height in (400, 160):
+        view.resize(250, height)
+        view.grab()
+        labels = drawn(view, pg.InfLineLabel)
+        assert sorted(each.format for each in labels) == ["β 86", "β 87", "β 88", "β 89"]
+        boxes = [each.textItem.sceneBoundingRect().adjusted(1, 1, -1, -1) for each in labels]
+        assert not any(a.intersects(b) for a, b in combinations(boxes, 2))
     view.show_item(Chart("", "x", "y", [line, line]))
     assert not drawn(view, pg.InfiniteLine)
     under, over = (curve.opts["pen"].widthF() for curve in drawn(view, pg.PlotCurveItem))

@@ -39,11 +39,12 @@ class VerdictLine(Panel):
             self.setMinimumHeight(0)
 
     def _show(self, verdict: Verdict) -> None:
-        run, self.verdict = self.session.run, verdict
+        session, run, self.verdict = self.session, self.session.run, verdict
         self.headline.setText(verdict.headline)
         self.detail.setText(verdict.detail)
         self.detail.setVisible(bool(verdict.detail))
-        offered = _advice(verdict, run.settings) or _suggestion(run.experiment, run.settings)
+        settings = run.settings if session.selection.past is None else session.scene.settings
+        offered = _advice(verdict, settings) or _suggestion(run.experiment, settings)
         self._offer.setVisible(offered is not None and run.source.loaded is not None)
         if offered and offered != self._offered:
             self._offered = offered

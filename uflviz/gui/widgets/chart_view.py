@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QShowEvent
 from PySide6.QtWidgets import QGraphicsGridLayout, QSizePolicy, QWidget
 
@@ -14,7 +14,7 @@ from uflviz.analysis.pages import COLOURS, Chart, Series
 from uflviz.gui.widgets import theme
 from uflviz.gui.widgets.controls import column, label, tooltip
 
-_LANES, _LABEL = 4, 0.35  # lines for the labels of marks, and the share of the width that one takes
+_LINES = 4  # of text, for the labels of marks
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -84,6 +84,7 @@ class ChartView(QWidget):
         self._axes = axes
         self._curves: list[Any] = []
         self._lines: list[Any] = []
+        self._plot.sigResized.connect(self._place_labels)
         self._form: tuple[object, ...] = ()
         self._chart: Chart | None = None
         self.setLayout(column(self._title, self._legend, (self._view, 1), gap=2))
@@ -190,35 +191,38 @@ class ChartView(QWidget):
             line = pg.InfiniteLine(
                 label=" ", labelOpts={"color": colours.muted, "fill": colours.surface + "c0"}
             )
+            line.label.textItem.document().setDocumentMargin(1)
+            line.label.setFont(self._axes["left"].style["tickFont"])
             self._plot.addItem(line, ignoreBounds=True)
             self._lines.append(line)
         for index, line in enumerate(self._lines):
             line.setVisible(index < len(marks))
-        low, high = self._plot.viewRange()[0]
-        lanes = _lanes([(x - low) / (high - low) for x, _, cursor in marks if not cursor])
-        for index, (line, (x, text, cursor)) in enumerate(zip(self._lines, marks, strict=False)):
+        for line, (x, text, cursor) in zip(self._lines, marks, strict=False):
             style = Qt.PenStyle.SolidLine if cursor else Qt.PenStyle.DashLine
             line.setPen(colours.text if cursor else colours.faint, style=style)
             line.setPos(math.log10(x) if chart.log_x else x)
-            line.label.setVisible(index in lanes)
-            if index in lanes:
-                line.label.setFormat(text)
-                line.label.setPosition(0.95 - 0.09 * lanes[index])
+            line.label.setVisible(bool(text))  # a hidden label ignores a new text
+            line.label.setFormat(text)
+        self._place_labels()
 
-
-def _lanes(places: list[float]) -> dict[int, int]:
-    """Return the line of text for each mark's label. Where they crowd, the latest get one."""
-    lanes: dict[int, int] = {}
-    for index, place in reversed(list(enumerate(places))):
-        # A label lies on the side of its mark that faces the middle.
-        taken = {
-            lane
-            for later, lane in lanes.items()
-            if places[later] - place < _LABEL * (1 + (place < 0.5 < places[later]))
-        }
-        if free := sorted(set(range(_LANES)) - taken):
-            lanes[index] = free[0]
-    return lanes
+    def _place_labels(self) -> None:
+        """Put each mark's label on the highest free line. Where they crowd, the latest get one."""
+        (low, high), plot = self._plot.viewRange()[0], self._plot.size()
+        taken: list[QRectF] = []
+        for line in reversed([x for x in self._lines if x.isVisible() and x.label.format]):
+            size = line.label.textItem.boundingRect().size()
+            x = plot.width() * (line.value() - low) / (high - low)
+            x -= size.width() * (x > plot.width() / 2)  # a label faces the middle
+            boxes = (QRectF(QPointF(x, i * size.height()), size) for i in range(_LINES))
+            free = [
+                box
+                for box in boxes
+                if box.bottom() < plot.height() and not any(map(box.intersects, taken))
+            ]
+            line.label.setVisible(bool(free))
+            if free:
+                taken.append(free[0])
+                line.label.setPosition(1 - free[0].center().y() / plot.height())
 
 
 def _span(values: Any) -> tuple[float, float]:

@@ -125,7 +125,7 @@ CONVOLUTIONAL_STACK = Experiment(
         ),
     ),
     group="Classifiers and deep networks",
-    exercise="Masci et al. 2011",
+    exercise="Masci and others, 2011",
     suggestions=(
         Suggestion(
             "Turn the shifts off",
