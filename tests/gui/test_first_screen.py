@@ -44,8 +44,10 @@ def test_the_suggestion_does_what_it_says_and_gives_way_to_advice(ui):
     assert (ui.run.settings["beta"], ui.bench.settings.controls["beta"].value) == (0, 0)
     assert line.button.text().startswith("Set β to")
     ui.slide(ui.bench.timeline.slider, 1)
+    ui.settle()
     assert line.button.text() == "Drag β to 0"  # as it was 3 at that moment
     ui.slide(ui.bench.timeline.slider, ui.bench.timeline.slider.maximum())
+    ui.settle()
     line.button.click()
     ui.settle()
     assert ui.run.settings["beta"] > 0
