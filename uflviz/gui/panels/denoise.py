@@ -16,7 +16,7 @@ from uflviz.exchange.picture_file import PictureFile
 from uflviz.files import write_file
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.shell.dialogs import ask_to_open, ask_to_save, dropped_paths
+from uflviz.gui.shell.dialogs import ask_to_open, dropped_paths
 from uflviz.gui.widgets.controls import (
     STRETCH,
     action,
@@ -79,7 +79,6 @@ class DenoisePanel(Panel):
         super().__init__(session)
         self.setAcceptDrops(True)
         self._reading = session.job(self, "Reading the photo", awaited=True)
-        self._saving = session.job(self, "Saving", awaited=True)
         # Two jobs: each drag cancels the restoring, and the noise must still follow the slider.
         self._damaging, self.job = (session.job(self, "Restoring") for _ in range(2))
         self.path = resource("photos/camera.png")
@@ -149,7 +148,6 @@ class DenoisePanel(Panel):
         help = "Restore the whole photo, and save it in its own size, depth and channels."
         self.save = button("Save the result…", help, self._ask_to_save)
         self.save.setEnabled(False)
-        self._saving.ended.connect(lambda: self.save.setEnabled(True))
 
     def rebuild(self) -> None:
         if self._file:
@@ -189,7 +187,7 @@ class DenoisePanel(Panel):
             self.photos.setCurrentIndex(self.photos.findData(str(path)))
             height, width = self._whole.pixels.shape[:2]
             self.overview.area = QRectF(0, 0, width, height)
-            self.save.setEnabled(not self._saving.busy)
+            self.save.setEnabled(True)
             self._show_part(height / 2, width / 2)
 
         self.photos.setCurrentIndex(self.photos.findData(str(self.path)))
@@ -263,13 +261,9 @@ class DenoisePanel(Panel):
             *_, result = damage.states(restorer, previews=False)
             write_file(path, replace(file, pixels=result.picture).encoded(path))
 
-        def chosen(path: Path) -> None:
-            self.save.setEnabled(False)
-            said = self.session.said
-            self._saving.ask(lambda: write(path), lambda _: said.emit(f"Saved {path}", "done"))
-
         formats = file.formats()
-        ask_to_save(self, f"{self.path.stem}-restored{next(iter(formats))}", formats, chosen)
+        name = f"{self.path.stem}-restored{next(iter(formats))}"
+        self.session.wants_file.emit(name, formats, write)
 
 
 def _frames(damage: Damage, restorer: Restorer) -> Iterator[_Frame]:

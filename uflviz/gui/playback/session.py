@@ -33,6 +33,7 @@ class Session(QObject):
     lesson_ended = Signal()
     wants_sweep = Signal(Path, object)  # the folder of a kept sweep, and its SweepFolder
     wants_export = Signal(Page, str)  # with a name for the file
+    wants_file = Signal(str, object, object)  # a name, the formats, and a function that writes it
     wants_film = Signal(object, object)  # a Walkthrough and its Probe, to be saved as a GIF
     lit = Signal(object)  # how much to highlight each unit, or None
     failed = Signal(Exception)

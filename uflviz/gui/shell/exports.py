@@ -50,20 +50,22 @@ class Exports(QObject):
         def write(path: Path) -> None:
             export(shown if path.suffix.lower() in _PICTURES else whole, path, arrangement)
 
-        self._ask(name, _RUN_KINDS, write)
+        self.ask_and_write(name, _RUN_KINDS, write)
 
     def save_run(self) -> None:
-        self._ask("run.npz", {".npz": "A run, to open again"}, self._session.run.copy().save)
+        self.ask_and_write(
+            "run.npz", {".npz": "A run, to open again"}, self._session.run.copy().save
+        )
 
     def export_page(self, page: Page, name: str) -> None:
         kinds = {".svg": "Vector picture", ".png": "Picture"}
         if any(isinstance(item, Table) for item in page.items):
             kinds = {".csv": "Table", **kinds}
-        self._ask(name + next(iter(kinds)), kinds, lambda path: export_page(page, path))
+        self.ask_and_write(name + next(iter(kinds)), kinds, lambda path: export_page(page, path))
 
     def export_film(self, walkthrough: Walkthrough, probe: Probe) -> None:
         write = partial(export_film, walkthrough, self._session.scene, probe)
-        self._ask(f"{walkthrough.name}.gif", {".gif": "Animation"}, write)
+        self.ask_and_write(f"{walkthrough.name}.gif", {".gif": "Animation"}, write)
 
     def copy_picture(self, widget: QWidget) -> None:
         QGuiApplication.clipboard().setPixmap(widget.grab())
@@ -78,7 +80,7 @@ class Exports(QObject):
             self._copy_text(lambda: as_command(run))
             return
         kinds = {".npz": "The steered run, for the command to replay"}
-        self._ask(
+        self.ask_and_write(
             "run.npz", kinds, run.save, lambda path: self._copy_text(lambda: as_command(run, path))
         )
 
@@ -90,7 +92,7 @@ class Exports(QObject):
         else:
             self._session.said.emit("Copied to the clipboard.", "done")
 
-    def _ask(
+    def ask_and_write(
         self,
         name: str,
         kinds: dict[str, str],

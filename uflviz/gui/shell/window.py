@@ -73,6 +73,7 @@ class Window(QMainWindow):
         self._fill_run_menu()
         self.gallery.starting.connect(self.workbench.expect)
         session.wants_export.connect(self.exports.export_page)
+        session.wants_file.connect(self.exports.ask_and_write)
         session.wants_film.connect(self.exports.export_film)
         self._screens = QStackedLayout()
         self._screens.addWidget(self.gallery)
