@@ -46,7 +46,7 @@ def test_a_photo_fills_in_and_ends_at_its_reconstruction(run, monkeypatch):
         synthesis_walkthroughs, "_FRAME_MULTIPLICATIONS", 40 * scene.model.multiplications
     )
     frames = list(photo_frames(scene, Probe(1)))
-    assert [frame.caption.startswith("Solved") for frame in frames[:3]] == [True, True, False]
+    assert [frame.caption.startswith("So far") for frame in frames[:3]] == [True, True, False]
 
     def patches(tiles):
         return tiles.pictures.reshape(10, side, 10, side).swapaxes(1, 2).reshape(100, -1)

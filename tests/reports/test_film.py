@@ -34,6 +34,11 @@ def test_the_command_line_draws_the_diagram_and_its_walkthrough_without_qt(tmp_p
     assert len(pictures) > 3
 
 
+def test_a_dead_network_is_dim():
+    run = small_run("sparse-autoencoder", lambda_=0.1, iterations=60).train()
+    assert run.report("network").lit.max() < 0.05
+
+
 def test_the_users_names_stay_text(tmp_path):
     run = small_run("softmax", data=write_examples(tmp_path, "record")).train()
     export_page(run.report("network"), tmp_path / "network.svg")

@@ -31,6 +31,11 @@ class Model(ABC):
         return False
 
     @property
+    def full_activity(self) -> float | None:
+        """The largest activity that a unit can have, if there is one."""
+        return None
+
+    @property
     def map_columns(self) -> int | None:
         """The columns of the mosaic, if the units' places in it have a meaning."""
         return None

@@ -115,7 +115,7 @@ def off_words(count: int) -> str:
 
 
 class DenseLayer(NamedTuple):
-    """A hidden layer of a classifier."""
+    """A hidden layer of sigmoid units."""
 
     filters: Tiles  # its units, in the shape of an example
     W: Array  # (units, inputs)
@@ -155,7 +155,17 @@ def layered_network(
             title = f"Layer {depth + 1}" if len(layers) > 1 else "Hidden units"
             links, strength = W * below if depth else W @ below, h * filter_norms(W)
             found.append(
-                Layer(title, h, filters, links, strength, off=own, in_mosaic=in_mosaic, stage=stage)
+                Layer(
+                    title,
+                    h,
+                    filters,
+                    links,
+                    strength,
+                    off=own,
+                    in_mosaic=in_mosaic,
+                    stage=stage,
+                    full=1,
+                )
             )
             below = h * switched_on(own, len(h))
         if output:

@@ -65,8 +65,8 @@ class Reconstruction:
             size, maps = flat.std(1), Tiles("", own - np.median(own, (1, 2), keepdims=True))
         elif self.drive is None and scene.model.filters().shape == (len(codes), self.x.size):
             drive = scene.model.filters() @ self.seen[0]
-        # A sparse layer is nearly silent for most inputs, and must then look so.
-        full = float(np.abs(scene.model.layers(scene.examples(Probe(), _USUAL))[-1]).max()) / 2
+        if (full := scene.model.full_activity) is None:  # or a nearly silent layer would look lit
+            full = float(np.abs(scene.model.layers(scene.examples(Probe(), _USUAL))[-1]).max()) / 2
         layer = Layer(self.title, activity, None, drive, size, maps, full=full, noun=self.noun)
         if len(scene.filters) != len(codes):  # the mosaic shows another layer
             return layer

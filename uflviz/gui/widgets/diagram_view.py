@@ -165,8 +165,11 @@ class DiagramView(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() is QEvent.Type.ToolTip:
-            text = self._help(*self._part_at(QPointF(event.pos())))
-            QToolTip.showText(event.globalPos(), tooltip(text), self)
+            part, unit = self._part_at(QPointF(event.pos()))
+            # The large diagram has its own words, and a tooltip would cover them.
+            needed = self.canvas.is_small or part in ("switch", "photo")
+            text = tooltip(self._help(part, unit)) if needed else ""
+            QToolTip.showText(event.globalPos(), text, self)
             return True
         return super().event(event)
 

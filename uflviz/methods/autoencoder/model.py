@@ -123,6 +123,10 @@ class Autoencoder(Model):
     linear: bool = False  # no sigmoid on the output
     tied: bool = False  # W2 is W1's transpose, and the error is the cross-entropy
 
+    @property
+    def full_activity(self) -> float:
+        return 1.0
+
     def filters(self) -> Array:
         return self.W1
 

@@ -134,6 +134,10 @@ class Rbm(Model):
 
     # What every model offers.
 
+    @property
+    def full_activity(self) -> float:
+        return 1.0
+
     def filters(self) -> Array:
         return self.W
 

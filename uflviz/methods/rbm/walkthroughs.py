@@ -46,7 +46,9 @@ class _Chain:
         p = self.rbm.hidden_means(self.v)[0]
         ranks = [np.argsort(np.argsort(-key)) for key in (p * self._norms, p * (1 - p))]
         strength = 1 / (1 + np.minimum(ranks[0], 2 * ranks[1] + 1.5))
-        self._layer = Layer("Hidden units", p, scene.filter_tiles(), None, strength, in_mosaic=True)
+        self._layer = Layer(
+            "Hidden units", p, scene.filter_tiles(), None, strength, in_mosaic=True, full=1
+        )
 
     def infer(self) -> None:
         self.h = self.rbm.hidden_means(self.v)
