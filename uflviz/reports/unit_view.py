@@ -125,7 +125,7 @@ def _in_a_photo(scene: Scene, unit: int, best: Array) -> list[Tiles]:
         marked[top : top + height, left : left + width] = inside
     reach = float(np.quantile(np.abs(response[::4, ::4]), 0.98))
     return [
-        Tiles("Where those patches are", marked[None], (-1, 1)),
+        Tiles("Their positions", marked[None], (-1, 1)),
         Tiles("Its response", np.abs(response)[None], (0, reach)),
     ]
 
