@@ -82,8 +82,8 @@ def test_its_parameters_are_the_experiments_settings():
     model = clone(estimators.SparseCoding(lambda_=0.5, non_negative=True, shape=(4, 16), hidden=9))
     assert model.fit_transform(DIGITS[:100]).min() >= 0
     assert model.run_.settings["lambda"] == 0.5 and model.run_.filters.shape == (9, 4, 16)
-    with pytest.raises(TypeError, match="beta"):
-        estimators.RBM(beta=3)
+    with pytest.raises(TypeError, match="contraction"):
+        estimators.RBM(contraction=3)
     with pytest.raises(ValueError, match="hidden must be"):
         estimators.RBM(hidden=-1).fit(DIGITS)
 
@@ -95,3 +95,12 @@ def test_spectra_under_their_wavelengths_are_signals(title):
     assert model.run_.layout.positions[[0, -1]].tolist() == [400, 715]
     assert model.transform(table).shape == (100, 5)
     assert model.set_params(shape=64).fit(DIGITS[:100]).run_.layout.kind == "signal"
+
+
+def test_an_rbm_learns_from_a_table_of_real_values():
+    rng = np.random.default_rng(0)
+    causes = rng.normal(size=(1000, 2))
+    values = (causes @ rng.normal(size=(2, 6)) + 0.1 * rng.normal(size=(1000, 6))) * 10 ** np.r_[:6]
+    table = pd.DataFrame(values, columns=list("abcdef"))
+    pipeline = make_pipeline(estimators.RBM(hidden=10, random_state=0), LogisticRegression())
+    assert pipeline.fit(table, causes[:, 0] > 0).score(table, causes[:, 0] > 0) > 0.9

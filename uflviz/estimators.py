@@ -86,7 +86,7 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         and wavelengths make each row a signal.
         """
         rows = validate_data(self, X, dtype=(np.float64, np.float32), ensure_min_samples=2)
-        given = self._keywords()
+        given = {name: value for name, value in self.get_params().items() if value is not None}
         seed = given.pop("random_state", None)
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
@@ -98,9 +98,7 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
             square = square_shape(rows.shape[1], SMALLEST_SIDE)
             shape = square if square and len(square) == 2 else rows.shape[1:]
         given.setdefault("iterations", self._iterations(self._defaults().changed(given), len(rows)))
-        self.run_: Run = api.start(
-            self._experiment,
-            preset=self._preset,
+        self.run_: Run = self._start(
             seed=int(seed),
             data=data,
             shape=shape,
@@ -111,8 +109,8 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         self.components_ = self.run_.filters.reshape(len(self.run_.filters), -1)
         return self
 
-    def _keywords(self) -> dict[str, Any]:
-        return {name: value for name, value in self.get_params().items() if value is not None}
+    def _start(self, **options: Any) -> Run:
+        return api.start(self._experiment, preset=self._preset, **options)
 
     def _iterations(self, settings: Settings, examples: int) -> int:
         """Return the experiment's own budget, or less for a set so small that it would repeat."""
@@ -193,9 +191,12 @@ class RBM(_Estimator):
     """A restricted Boltzmann machine. Its codes are the hidden units' probabilities."""
 
     _experiment, _budget = "rbm", (10, 100)
-    _changes: ClassVar = {"persistent": False, "visible": "binary", "rate": None}
+    _changes: ClassVar = {"persistent": False, "rate": None}
 
-    def _keywords(self) -> dict[str, Any]:
-        """Binary units bear a higher rate than Gaussian ones, and a short run needs it."""
-        given = super()._keywords()
-        return {"rate": 1.0} | given if given["visible"] == "binary" else given
+    def _start(self, **options: Any) -> Run:
+        """A short run needs a high rate. Gaussian units bear none, so they get more iterations."""
+        run = super()._start(**options)
+        if run.settings["visible"] == "binary":
+            return super()._start(**{"rate": 1.0} | options)
+        iterations = self.get_params()["iterations"] or max(400, options["iterations"])
+        return super()._start(**options | {"iterations": iterations})

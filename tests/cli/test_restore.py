@@ -64,6 +64,23 @@ def test_a_hyperstack_stays_one_and_an_unchanged_channel_is_named(tmp_path, caps
         assert (out.is_imagej, out.series[0].axes, out.series[0].shape) == (True, "CYX", x.shape)
 
 
+@pytest.mark.parametrize(
+    ("axes", "counts", "kind"),
+    [("TCYX", (2, 3), "imagej"), ("ZYX", (2,), "imagej"), ("CZYX", (3, 2), "ome")],
+)
+def test_a_stack_is_denoised_whole_and_keeps_its_axes_and_scale(axes, counts, kind, tmp_path):
+    clean = RAMP + 100 * np.arange(np.prod(counts)).reshape(*counts, 1, 1)
+    x = np.random.default_rng(0).normal(clean, 10).astype("u2")
+    options = {"metadata": {"axes": axes, "unit": "um"}, "resolution": (9.25, 9.25), kind: True}
+    tifffile.imwrite(tmp_path / "in.tif", x, photometric="minisblack", **options)
+    assert main(["denoise", f"{tmp_path}/in.tif", f"{tmp_path}/out.png"]) == 2
+    assert main(["denoise", f"{tmp_path}/in.tif", f"{tmp_path}/out.tif"]) == 0
+    with tifffile.TiffFile(tmp_path / "out.tif") as out:
+        assert (out.series[0].axes, out.pages[0].resolution) == (axes, (9.25, 9.25))
+        assert kind == "ome" or out.imagej_metadata["unit"] == "um"
+        assert np.std(out.asarray() - clean) < 4
+
+
 def test_cmyk_keeps_its_depth_and_alpha_is_turned_upright(tmp_path):
     image, exif = Image.fromarray(noisy("u1", 4)[1]), Image.Exif()
     exif[0x0112] = 6
@@ -99,7 +116,7 @@ def test_inpaint_fills_where_the_mask_is_white(tmp_path):
         ("denoise in.png out.txt", "suffix"),
         ("denoise none.png out.png", "no file"),
         ("denoise small.png out.png", "smaller than a patch"),
-        ("denoise stack.tif out.tif", "2 pictures"),
+        ("denoise stack.tif out.png", "cannot hold a stack"),
         ("denoise in.png out.png --sigma -3", "0 or more"),
         ("inpaint in.png small.png out.png", "same size"),
         ("inpaint in.png white.png out.png", "no pixel known"),

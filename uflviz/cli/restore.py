@@ -11,22 +11,29 @@ from uflviz.errors import InputError
 from uflviz.exchange.picture_file import PictureFile
 from uflviz.files import make_folder, require_writable, write_file
 from uflviz.methods.sparse_coding.restoration import denoising, inpainting
+from uflviz.training.restorer import Restored
 
 
 def denoise(arguments: Namespace) -> int:
-    picture = _read(arguments)
-    with progress_bar():
-        (result,) = denoising.denoising(picture.pixels, arguments.sigma, previews=False)
-    if result.sigma:
-        estimated = ", as estimated from the picture" * (arguments.sigma is None)
-        print(f"Removed noise of deviation {result.sigma:.3g}{estimated}.")
-        same = np.atleast_3d(result.picture == picture.pixels).all((0, 1))
-        for channel in np.flatnonzero(same):
-            print(f"No noise was found in channel {channel + 1}, so it is unchanged.")
-    else:
-        remedy = " If it has noise, give its deviation with --sigma." * (arguments.sigma is None)
-        print(f"There was no noise to remove, so the picture is unchanged.{remedy}")
-    return _write(arguments, picture, result.picture)
+    file = _read(arguments, stack=True)
+    pictures, results = (file.pixels, *file.later), []
+    for number, pixels in enumerate(pictures, 1):
+        with progress_bar():
+            (result,) = denoising.denoising(pixels, arguments.sigma, previews=False)
+        which = f"Picture {number} of {len(pictures)}: " * (len(pictures) > 1)
+        print(which + _outcome(pixels, result, arguments.sigma is None))
+        results.append(result.picture)
+    return _write(arguments, file, *results)
+
+
+def _outcome(pixels: Array, result: Restored, estimated: bool) -> str:
+    if not result.sigma:
+        remedy = " If it has noise, give its deviation with --sigma." * estimated
+        return f"There was no noise to remove, so the picture is unchanged.{remedy}"
+    how = ", as estimated from the picture" * estimated
+    same = np.flatnonzero(np.atleast_3d(result.picture == pixels).all((0, 1)))
+    lines = (f"\nNo noise was found in channel {c + 1}, so it is unchanged." for c in same)
+    return f"Removed noise of deviation {result.sigma:.3g}{how}.{''.join(lines)}"
 
 
 def inpaint(arguments: Namespace) -> int:
@@ -38,18 +45,18 @@ def inpaint(arguments: Namespace) -> int:
     return _write(arguments, picture, result)
 
 
-def _read(arguments: Namespace) -> PictureFile:
+def _read(arguments: Namespace, stack: bool = False) -> PictureFile:
     """Return the picture, once it is sure that the result can be written."""
     if arguments.out.exists() and not arguments.force:
         raise InputError(f"{arguments.out} exists. Add --force to replace it.")
     require_writable(arguments.out.parent)
-    picture = PictureFile.read(arguments.picture)
+    picture = PictureFile.read(arguments.picture, stack)
     picture.require_fits(arguments.out)
     return picture
 
 
-def _write(arguments: Namespace, picture: PictureFile, pixels: Array) -> int:
+def _write(arguments: Namespace, picture: PictureFile, pixels: Array, *later: Array) -> int:
     make_folder(arguments.out.parent)
-    write_file(arguments.out, replace(picture, pixels=pixels).encoded(arguments.out))
+    write_file(arguments.out, replace(picture, pixels=pixels, later=later).encoded(arguments.out))
     print(f"The result is in {arguments.out}.")
     return 0

@@ -1,6 +1,7 @@
-"""One picture, read from a file and written to another with its own depth and channels."""
+"""A picture or a TIFF stack, read from a file and written to another with its depth and axes."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,7 +11,7 @@ import numpy as np
 from uflviz.arrays import Array
 from uflviz.data.origin import Origin
 from uflviz.data.pixels import as_type, oriented
-from uflviz.data.readers.contents import reading, real_array
+from uflviz.data.readers.contents import reading, real_array, require_room
 from uflviz.data.readers.numpy_files import read_npy
 from uflviz.data.readers.pictures import FORMATS, ORIENTATION, pages
 from uflviz.data.readers.signatures import signature
@@ -19,6 +20,49 @@ from uflviz.files import by_suffix
 
 _KINDS = {".png": "PNG", ".tif": "TIFF", ".tiff": "TIFF", ".npy": "NPY", ".jpg": "JPEG"}
 _KINDS |= {".jpeg": "JPEG", ".bmp": "BMP", ".pgm": "PPM", ".ppm": "PPM"}
+_COUNTS = ("ImageJ", "images", "channels", "slices", "frames")  # tifffile writes these itself
+_IMAGEJ_TYPES = ("uint8", "uint16", "int16", "float32")
+_IMAGEJ_AXES = ("YX", "CYX", "ZYX", "TYX", "ZCYX", "TCYX", "TZYX", "TZCYX")
+
+
+@dataclass(frozen=True)
+class Planes:
+    """How a TIFF stores its grey planes, and what it says of them, such as the size of a pixel."""
+
+    axes: str
+    shape: tuple[int, ...]
+    options: dict[str, Any]  # for `tifffile.imwrite`
+
+    @classmethod
+    def of(cls, path: Path) -> Self | None:
+        """Return None unless the file is one upright array of grey planes."""
+        import tifffile
+
+        with reading(path.name, "a TIFF picture"), tifffile.TiffFile(path) as tiff:
+            series, *others = tiff.series
+            page: Any = series.keyframe
+            is_grey = page.photometric == tifffile.PHOTOMETRIC.MINISBLACK
+            is_upright = page.tags.valueof("Orientation", 1) == 1
+            if others or not (is_grey and is_upright and page.samplesperpixel == 1):
+                return None
+            kept = {k: x for k, x in (tiff.imagej_metadata or {}).items() if k not in _COUNTS}
+            imagej = series.dtype.name in _IMAGEJ_TYPES and series.axes in _IMAGEJ_AXES
+            options = {
+                "imagej": imagej and (tiff.is_imagej or series.axes != "YX"),
+                "metadata": kept | {"axes": series.axes},
+                "resolution": page.resolution,
+                "resolutionunit": page.resolutionunit,
+            }
+            return cls(series.axes, series.shape, options)
+
+    def write(self, file: io.BytesIO, pictures: Sequence[Array]) -> None:
+        """Write pictures (height, width[, channels]) in the order in which they were read."""
+        import tifffile
+
+        x = np.stack(pictures)
+        if (at := self.axes.find("C")) >= 0:
+            x = np.moveaxis(x.reshape(*self.shape[:at], *self.shape[at + 1 :], -1), -1, at)
+        tifffile.imwrite(file, x.reshape(self.shape), photometric="minisblack", **self.options)
 
 
 @dataclass(frozen=True)
@@ -26,12 +70,13 @@ class PictureFile:
     pixels: Array  # (height, width) or (height, width, channels)
     alpha: Array | None = None  # (height, width)
     rgb: bool = True  # if it has three channels: they are red, green and blue
-    hyperstack: bool = False  # its channels are separate planes, as ImageJ and OME store them
+    planes: Planes | None = None
     lossy: bool = False  # it is a JPEG, whose black is not exactly 0
+    later: tuple[Array, ...] = ()  # the other pictures of a stack
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        """Return the file's picture. Raise InputError if it holds none, or several."""
+    def read(cls, path: Path, stack: bool = False) -> Self:
+        """Return the file's picture or, with `stack`, all those of a TIFF stack."""
         if not path.is_file():
             raise InputError(f"There is no file {path}.")
         kind = signature(path, path.name)
@@ -41,8 +86,15 @@ class PictureFile:
                 raise InputError(f"{path.name} holds no picture: its shape is {pixels.shape}.")
             return cls(pixels)
         picture, *others = pages(path, path.name)
-        if others:
-            raise InputError(f"{path.name} holds {len(others) + 1} pictures. Give one at a time.")
+        planes = Planes.of(path) if kind == "tiff" else None
+        if others and not (planes and stack):
+            remedy = " `uflviz denoise` on the command line takes the whole stack." * bool(planes)
+            count = len(others) + 1
+            raise InputError(f"{path.name} holds {count} pictures. Give one at a time.{remedy}")
+        if planes:
+            pixels = picture.read(1)
+            require_room(path.name, 4 * (len(others) + 1) * pixels.nbytes)
+            return cls(pixels, None, False, planes, later=tuple(own.read(1) for own in others))
         if kind == "tiff":  # asking for one more channel gives its alpha, if it has that
             wanted = (*picture.shape[:2], int(np.prod(picture.shape[2:])) + 1)
             whole = pages(path, path.name, Origin(shape=wanted))[0]
@@ -53,9 +105,8 @@ class PictureFile:
             pixels = picture.read(1)
             if kind == "tiff" and pixels.dtype.kind == "f":  # CMYK has been converted to RGB
                 pixels = as_type(pixels, picture.depth)
-            stacked = kind == "tiff" and _is_hyperstack(path)
             lossy = _KINDS.get(path.suffix.lower()) == "JPEG"
-            return cls(pixels, None, picture.rgb, stacked, lossy)
+            return cls(pixels, None, picture.rgb, lossy=lossy)
         colours = with_alpha[..., 0] if with_alpha.shape[2] == 2 else with_alpha[..., :-1]
         return cls(colours, with_alpha[..., -1])
 
@@ -80,6 +131,8 @@ class PictureFile:
         """Return the format that the path names. Raise InputError if it cannot hold the picture."""
         kind, dtype = by_suffix(_KINDS, path), self.pixels.dtype
         channels = int(np.prod(self.pixels.shape[2:]))
+        if self.later and kind != "TIFF":
+            raise InputError(f"{path.name} cannot hold a stack of pictures. Write a .tif file.")
         if not self._fits(kind):
             raise InputError(
                 f"{path.name} cannot hold {channels} channel{'s' * (channels > 1)} of {dtype.name}"
@@ -101,10 +154,8 @@ class PictureFile:
             np.save(file, x)
         elif kind == "PNG":
             return bytes(imagecodecs.png_encode(x))
-        elif kind == "TIFF" and self.hyperstack:
-            imagej = x.dtype.name in ("uint8", "uint16", "int16", "float32")
-            options: Any = {"photometric": "minisblack", "metadata": {"axes": "CYX"}}
-            tifffile.imwrite(file, np.moveaxis(x, 2, 0), imagej=imagej, **options)
+        elif kind == "TIFF" and self.planes:
+            self.planes.write(file, [x, *self.later])
         elif kind == "TIFF":
             tifffile.imwrite(
                 file,
@@ -117,13 +168,6 @@ class PictureFile:
         else:
             Image.fromarray(x.squeeze()).save(file, kind, quality=95)
         return file.getvalue()
-
-
-def _is_hyperstack(path: Path) -> bool:
-    import tifffile
-
-    with reading(path.name, "a TIFF picture"), tifffile.TiffFile(path) as tiff:
-        return tiff.series[0].axes == "CYX"
 
 
 def _with_alpha(path: Path) -> Array | None:

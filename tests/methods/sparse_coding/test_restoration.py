@@ -151,3 +151,15 @@ def test_bad_input_is_refused(call, words):
 def test_the_camera_reaches_its_mark():
     clean = photo("camera")
     assert psnr(uflviz.denoise(noisy(clean)), clean) >= 29.4
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1, 0), (2.5, 100)])
+def test_photon_noise_is_removed_where_it_is_bright_too(gain, offset):
+    y, x = np.mgrid[:128, :128]
+    counts = 3 + 400 * np.maximum(np.sin(y / 9) * np.sin(x / 11), 0) ** 2
+    clean = offset + gain * counts
+    noisy = offset + gain * np.random.default_rng(0).poisson(counts).astype(float)
+    error = uflviz.denoise(noisy) - clean
+    for part in (counts > 100, counts < 5):
+        assert error[part].std() < 0.4 * (noisy - clean)[part].std()
+    assert abs(error[counts < 5].mean()) < 0.1 * gain

@@ -21,6 +21,7 @@ from uflviz.methods.sparse_coding.restoration.filters import (
     sparse_filter,
 )
 from uflviz.methods.sparse_coding.restoration.noise import estimated_noise, given_noise, unclipped
+from uflviz.methods.sparse_coding.restoration.photons import Photons
 from uflviz.methods.sparse_coding.restoration.picture import (
     NO_BASES,
     PATCH,
@@ -59,6 +60,9 @@ def denoising(
     checked_range(noisy, "The picture")
     patches = sample_patches(noisy)
     with single_threaded_blas():
+        photons = _photons(patches) if sigma is None else {}
+        sizes = {c: own.deviation(patches[..., c]) for c, own in photons.items()}
+        patches = _stabilised(patches, photons)
         noise = _noise(patches, sigma)
         channels, deviations = Channels.of(patches, noise), np.sqrt(noise.diagonal())
         rows = channels.planes(patches).reshape(-1, PATCH**2)
@@ -66,19 +70,22 @@ def denoising(
         yield Restored(noisy.reshape(shape).copy(), NO_BASES, "There is no noise to remove.")
         return
     limits = [_clipping(patches[..., c], deviation) for c, deviation in enumerate(deviations)]
+    found = math.sqrt(np.mean([sizes.get(c, own) ** 2 for c, own in enumerate(deviations) if own]))
 
     def restored(filter: Callable[[Array], Array], A: Array, step: str) -> Restored:
         def work(tile: Tile) -> Array:
-            values = tile.trimmed(channels.filtered(noisy[tile.outer], filter))
+            values = _stabilised(noisy[tile.outer], photons)
+            values = tile.trimmed(channels.filtered(values, filter))
             for c, own in enumerate(limits):
-                if own:
+                if c in photons:
+                    values[..., c] = photons[c].restored(values[..., c])
+                elif own:
                     values[..., c] = unclipped(values[..., c], deviations[c], *own)
             return as_type(values, noisy.dtype)
 
         result = np.empty_like(noisy)
         for tile, values in map_tiles(work, tiles_of(noisy), "Denoising"):
             result[tile.inner] = values
-        found = math.sqrt(np.square(deviations[deviations > 0]).mean())
         return Restored(result.reshape(shape), A.reshape(-1, PATCH, PATCH), step, found)
 
     for step, A in enumerate(learn_bases(rows)):
@@ -88,6 +95,23 @@ def denoising(
             )
             yield restored(partial(sparse_filter, A=A), A, done if len(A) == BASES else _UNLEARNED)
     yield restored(partial(full_filter, A=A), A, "Finally, similar patches are filtered together.")
+
+
+def _photons(patches: Array) -> dict[int, Photons]:
+    """Return the channels in which photon noise is found, each with its model."""
+    fits = {c: own for c in range(patches.shape[2]) if (own := Photons.of(patches[..., c]))}
+    if not fits:
+        return {}
+    noise = _noise(_stabilised(patches, fits), None).diagonal()
+    return {c: own for c, own in fits.items() if noise[c]}  # fine texture is not white
+
+
+def _stabilised(values: Array, photons: dict[int, Photons]) -> Array:
+    """Return (..., channels) in float64, with the photon noise made even."""
+    values = values.astype(np.float64)
+    for c, own in photons.items():
+        values[..., c] = own.stabilised(values[..., c])
+    return values
 
 
 def _noise(patches: Array, sigma: float | None) -> Array:
