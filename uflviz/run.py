@@ -54,7 +54,8 @@ class Run(Record):
     """An experiment in training, or trained. `uflviz.start`, `train` and `load` make one."""
 
     def __repr__(self) -> str:
-        return f"<Run of {self.experiment.name}, {self.preset}: {len(self.history.rows)} steps>"
+        steps = len(self.history.rows)
+        return f"<Run of {self.experiment.name}, {self.preset}: {steps} step{'s' * (steps != 1)}>"
 
     def _repr_html_(self) -> str:
         return run_html(self)

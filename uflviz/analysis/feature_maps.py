@@ -27,7 +27,7 @@ def window_of(model: Model, layout: Layout, layer: int) -> Window:
             "Feature maps need a run that learned from square patches of pictures, or a "
             "convolutional one. This run learned from whole examples, so use encode."
         )
-    elif np.ndim(layout.preparation.unit) and not layout.preparation.pictures:
+    elif not layout.preparation.slides((*layout.shape, 1)[2]):
         raise InputError(
             "This run scales each pixel of its pictures by itself, so it cannot take a picture of "
             "another size. Use encode."
@@ -106,4 +106,4 @@ def _prepared(
     if prepared:
         return pixels, partial(np.asarray, dtype=np.float32)
     require_same_units(pixels.reshape(len(pixels), -1), layout, *limits)
-    return pixels, partial(preparation.apply, least=np.float64)
+    return pixels, lambda x: preparation.for_length(x.shape[1]).apply(x, least=np.float64)

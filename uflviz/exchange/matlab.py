@@ -55,6 +55,8 @@ def reordered(preparation: Preparation, order: Array) -> Preparation:
     """Return the preparation for examples whose pixels are taken in this order."""
     changes = {name: getattr(preparation, name) for name in ("offset", "unit", "mean")}
     changes = {name: np.ravel(x)[order] for name, x in changes.items() if np.ndim(x)}
+    if preparation.far is not None and preparation.far.ndim > 1:
+        changes["far"] = preparation.far[:, order]
     if preparation.whitening is not None:
         changes["whitening"] = preparation.whitening[np.ix_(order, order)]
     return replace(preparation, **changes)

@@ -93,11 +93,13 @@ def test_no_channel_is_dropped(channels):
 
 
 @pytest.mark.parametrize("scaling", ["centred", "squash", "unit", "zca"])
-@pytest.mark.parametrize("whiten", [False, True])
-def test_a_channels_gain_and_offset_do_not_matter(scaling, whiten):
-    stack = np.stack([pictures(seed) for seed in range(5)], -1).astype(float)
+@pytest.mark.parametrize(("patch", "whiten"), [(8, False), (8, True), (0, False)])
+def test_a_channels_gain_and_offset_do_not_matter(scaling, patch, whiten):
+    stack = 50 * np.stack([pictures(seed) for seed in range(5)], -1).astype(float)
+    if not patch:
+        stack = stack[:, :8, :8].copy()
     gain, offset = np.array([1, 300, 0.1, 20, 1]), np.array([0, 100, 5, 0, 2000])
-    recipe = Recipe("photos", scaling, 8, 200, whiten=whiten)
+    recipe = Recipe("photos", scaling, patch, 200, whiten=whiten)
     plain, bright = (load(x, recipe, channels="last") for x in (stack, gain * stack + offset))
     np.testing.assert_allclose(bright.train.x, plain.train.x, atol=2e-3)
 
@@ -109,6 +111,16 @@ def test_a_channels_gain_and_offset_do_not_matter(scaling, whiten):
     (rows, back), (bright_rows, bright_back) = map(there_and_back, (plain, bright))
     np.testing.assert_allclose(bright_rows, rows, atol=2e-3)
     np.testing.assert_allclose((bright_back - offset) / gain, back, atol=0.01 * stack.std())
+
+
+def test_a_convolution_over_scaled_channels_takes_a_picture_of_another_size():
+    x = np.random.default_rng(0).random((60, 12, 12, 2)) * [1000, 5]
+    x[3, 4, 5, 1] = 1e4
+    run = uflviz.train("convolutional-autoencoder", data=x, hidden=3, iterations=2)
+    assert "each channel on its own scale" in run.layout.description
+    assert run.dataset.train.x.reshape(-1, 2).std(0).min() > 0.2
+    alone, wide = run.feature_maps(x[3]), run.feature_maps(np.hstack(x[3:5]))
+    np.testing.assert_allclose(wide[:, : alone.shape[1]], alone, atol=1e-5)
 
 
 def test_a_stack_of_pictures_smaller_than_a_patch_is_used_whole():

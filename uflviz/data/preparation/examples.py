@@ -70,7 +70,8 @@ def whole(
         preparation = like.preparation
     else:
         _require_one_unit(ends, name)
-        preparation = _fit(raw["train"], layout, recipe)
+        balanced = len(shape) == 3 and shape[2] > 1 and not (shape[2] == 3 and contents.rgb)
+        preparation = (_fit_channels if balanced else _fit)(raw["train"], layout, recipe)
     splits = {
         split: Split(
             preparation.apply(raw[split], precision),
@@ -85,7 +86,7 @@ def whole(
     words += "" if classes is None else f" in {counted(len(classes), 'class')}"
     layout = replace(
         layout,
-        description=", ".join((words, preparation.words, *held_out)),
+        description=", ".join((words, _scaling_words(preparation, shape), *held_out)),
         preparation=preparation,
         fingerprint=_fingerprint(raw, splits),
     )
@@ -96,6 +97,24 @@ def whole(
         notes.insert(0, summary(contents, "example", limits))
     sample = raw["train"][:SAMPLE].astype(np.result_type(raw["train"].dtype, np.float32))
     return Dataset(layout, **splits, notes=(*notes,), raw_sample=sample)  # type: ignore[arg-type]
+
+
+def _fit_channels(rows: Array, layout: Layout, recipe: Recipe) -> Preparation:
+    """Return the same as `_fit`, once each channel has been brought to the same range."""
+    depth = layout.shape[2]
+    own = [scaling.to_unit(rows[:, c::depth]) for c in range(depth)]
+    if all((each.offset, each.unit) == (0, 1) for each in own):
+        return _fit(rows, layout, recipe)
+    # That range is 0..255, since examples in 0..1 would count as prepared already.
+    ranges = np.array([(each.offset, each.unit / 255) for each in own]).T
+    low, step = np.tile(ranges, layout.pixels // depth)
+    fitted = _fit(Preparation(offset=low, unit=step).apply(rows), layout, recipe)
+    far = fitted.far
+    if far is not None:
+        far = np.array([low + step * far[0], low + step * far[1], step * far[2]])
+    seen = np.array(checked_range(rows, "The data"))
+    offset, unit = low + step * fitted.offset, step * fitted.unit
+    return replace(fitted, seen=seen, far=far, offset=offset, unit=unit)
 
 
 def _fit(rows: Array, layout: Layout, recipe: Recipe) -> Preparation:
@@ -127,6 +146,11 @@ def _fit(rows: Array, layout: Layout, recipe: Recipe) -> Preparation:
     span = np.where(np.ptp(x, axis), 6 * x.std(axis) / 0.8, 1)[()]
     offset = unit.offset + unit.unit * (x.mean(axis) - span / 2)
     return replace(unit, offset=offset, unit=unit.unit * span)
+
+
+def _scaling_words(preparation: Preparation, shape: tuple[int, ...]) -> str:
+    by_channel = np.ndim(preparation.unit) and shape[2:] and preparation.slides(shape[2])
+    return preparation.words.replace("feature", "channel") if by_channel else preparation.words
 
 
 def _classes(

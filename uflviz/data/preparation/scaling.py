@@ -82,6 +82,19 @@ class Preparation:
             low, high = self.offset, self.offset + self.unit
         return self.apply(low + (high - low) * rows.astype(np.float64))
 
+    def slides(self, channels: int) -> bool:
+        """Return whether each place of a picture with so many channels is scaled alike."""
+        maps = (np.reshape(x, (-1, channels)) for x in (self.offset, self.unit) if np.ndim(x))
+        return all((x == x[0]).all() for x in maps)
+
+    def for_length(self, length: int) -> "Preparation":
+        """Return one that `slides`, for windows of so many values."""
+        if not np.ndim(self.unit):
+            return self
+        far = None if self.far is None else np.array([np.resize(x, length) for x in self.far])
+        offset, unit = np.resize(self.offset, length), np.resize(self.unit, length)
+        return replace(self, far=far, offset=offset, unit=unit)
+
     def fields(self) -> dict[str, Any]:
         """Return it as plain numbers and arrays, for a file. `of` takes them."""
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
