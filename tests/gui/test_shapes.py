@@ -106,7 +106,7 @@ def test_an_experiments_refusal_leaves_the_choice_of_another(ui, tmp_path):
     ui.drop(path)
     dialog = ui.dialog(DataDialog)
     assert "needs labels" in dialog.refusal.text()
-    ui.choose(dialog.plan, "PCA and whitening, zca")
+    ui.choose(dialog.plan, "PCA and whitening: The filters of ZCA whitening")
     ui.settle()
     assert dialog.train.isEnabled()
     assert not dialog.refusal.isVisible()

@@ -88,7 +88,7 @@ class Split:
         object.__setattr__(self, "x", self.x.view(Prepared))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Dataset:
     layout: Layout
     train: Split
@@ -99,3 +99,6 @@ class Dataset:
     pictures: tuple[Array, ...] = ()  # a few of the pictures that were cut, prepared; grey or RGB
     places: Array | None = None  # for each patch: its index in `pictures` or -1, top, left
     originals: tuple[Array, ...] = ()  # `pictures` before preparation, reduced and within [0, 1]
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {self.layout.description}>"
