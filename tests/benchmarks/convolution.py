@@ -9,7 +9,8 @@ from torch import nn
 
 import uflviz
 
-FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
+# From Debian's dataset-fashion-mnist.
+FASHION = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
 
 
 def torch_update_seconds(run, updates, layout):

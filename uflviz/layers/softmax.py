@@ -15,12 +15,19 @@ def log_softmax(z: Array) -> Array:
     return shifted
 
 
-def cross_entropy(z: Array, labels: Array) -> tuple[Array, Array]:
-    """Return -sum G log P and its gradient in the scores z, P - G, for the one-hot labels G."""
+def cross_entropy(z: Array, labels: Array, smoothing: float = 0.0) -> tuple[Array, Array]:
+    """Return -sum G log P and its gradient in the scores z, P - G, for the one-hot labels G.
+
+    `smoothing` is a share of each label that is spread evenly over all the classes.
+    """
     log_p, right = log_softmax(z), (np.arange(len(z)), labels)
     delta = np.exp(np.maximum(log_p, -60))  # the floor keeps denormals out of later products
-    delta[right] -= 1
-    return -log_p[right].sum(dtype=np.float64), delta
+    delta[right] -= 1 - smoothing
+    loss = -(1 - smoothing) * log_p[right].sum(dtype=np.float64)
+    if smoothing:
+        delta -= smoothing / z.shape[1]
+        loss -= smoothing / z.shape[1] * log_p.sum(dtype=np.float64)
+    return loss, delta
 
 
 class Classifier(Model):

@@ -13,7 +13,7 @@ import uflviz
 from uflviz.errors import InputError
 
 NAME = "convolution-and-pooling"
-FASHION = Path("/usr/share/datasets/fashion-mnist")
+FASHION = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
 
 
 def stripes(count, seed=0):

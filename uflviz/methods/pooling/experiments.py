@@ -49,6 +49,7 @@ POOLING = Experiment(
         own.PATCH,
         own.THRESHOLD,
         own.REGIONS,
+        own.SMOOTHING,
         own.BASELINES,
         LABELS,
         ALL_EXAMPLES,

@@ -23,7 +23,7 @@ from uflviz.optim.blocks import map_blocks
 from uflviz.zca import zca_matrix
 
 CONTRAST_EPSILON = 0.002  # keeps the noise in a flat patch from being amplified
-ZCA_EPSILON = 0.1
+ZCA_EPSILON = 0.3
 
 
 def normalised(patches: Array) -> Array:

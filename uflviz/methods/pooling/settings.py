@@ -43,6 +43,14 @@ REGIONS = Setting(
     "Each map is averaged over this many regions down and across. At 1, position is lost.",
     label="Regions a side",
 )
+SMOOTHING = Setting(
+    "smoothing",
+    Linear(0.0, 0.5),
+    0.02,
+    "The share of each label that is spread over all the classes. A little keeps the classifier "
+    "from memorising its hardest examples.",
+    label="Label smoothing",
+)
 BASELINES = Setting(
     "baselines",
     Switch(),

@@ -17,10 +17,13 @@ from uflviz.methods.autoencoder.stage import SparseAutoencoder
 from uflviz.methods.convolutional.stage import require_pictures
 from uflviz.methods.pooling import settings as own
 from uflviz.methods.pooling.model import PooledFeatures, normalised, whitening_of
+from uflviz.methods.softmax.model import softmax_cost
 from uflviz.methods.softmax.stage import Softmax
 from uflviz.methods.sparse_coding import stage as coding
+from uflviz.optim.cost import Cost
 from uflviz.optim.gradient_check import Problem
 from uflviz.training.batches import BATCH
+from uflviz.training.descent import Batch
 from uflviz.training.settings import Settings
 from uflviz.training.stage import BorrowsFilters, Stage, Task, Term, Update
 from uflviz.training.state import Metrics
@@ -161,6 +164,12 @@ class PooledSoftmax(Softmax):
 
     def has_biases(self, settings: Settings) -> bool:
         return True
+
+    def cost(self, weights: Weights, batch: Batch, settings: Settings) -> Cost:
+        x, labels = batch
+        return softmax_cost(
+            weights, x, labels, self.weight_decay(settings), settings[own.SMOOTHING]
+        )
 
     def results(self, task: Task) -> Metrics:
         results = dict(super().results(task))

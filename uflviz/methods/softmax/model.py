@@ -28,12 +28,14 @@ from uflviz.optim.lbfgs import Solve
 _DAMPING = 0.1
 
 
-def softmax_cost(weights: Weights, x: Array, labels: Array, decay: float) -> Cost:
+def softmax_cost(
+    weights: Weights, x: Array, labels: Array, decay: float, smoothing: float = 0.0
+) -> Cost:
     """Return J and its gradient in `weights`, which are T and perhaps d."""
     T, d = weights["T"], weights.get("d", 0)
 
     def sums(rows: slice) -> Weights:
-        loss, delta = cross_entropy(x[rows] @ T.T + d, labels[rows])
+        loss, delta = cross_entropy(x[rows] @ T.T + d, labels[rows], smoothing)
         biases = {"d": column_sums(delta)} if "d" in weights else {}
         return {"loss": loss, "T": delta.T @ x[rows], **biases}
 
