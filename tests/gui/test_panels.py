@@ -140,6 +140,29 @@ def test_presenting_fills_the_screen_with_any_tab_the_curves_and_the_live_slider
     assert ui.bench.curves.isVisible()
 
 
+def test_a_presentation_goes_on_through_the_gallery_and_shows_an_rbms_samples(ui):
+    ui.window.present.trigger()
+    ui.open()
+    assert not ui.bench.preview.isVisible()
+    ui.window.back.trigger()
+    assert ui.window.gallery.isVisible() and ui.window.isFullScreen()
+    ui.open("rbm")
+    preview = ui.bench.preview
+    assert ui.window.isFullScreen() and preview.strip.isVisible() and preview.strip.picture.tiles
+    ui.window.present.trigger()
+    ui.settle()
+    assert preview.diagram.isVisible() and preview.strip.isVisible()
+
+
+def test_the_tiles_keep_their_places_when_the_headline_grows(ui):
+    ui.open()
+    view = ui.bench.tabs.filters.view
+    columns, height = view.mosaic.grid.columns, view.height()
+    ui.bench.verdict.setMinimumHeight(ui.bench.verdict.height() + height // 2)
+    ui.until(lambda: view.height() < height)
+    assert view.mosaic.grid.columns == columns
+
+
 def test_a_hidden_panel_hears_nothing_of_the_run_before(ui):
     ui.open("softmax")
     panel, heard = ui.tab("Classify"), []

@@ -16,7 +16,8 @@ from uflviz.gui.widgets.page_view import TilesView
 from uflviz.reports.arrangement import PLAIN
 
 _COLUMNS = 10  # of an experiment's own strip, if its examples are square
-_STRIP = 82  # pixels of its height
+_STRIP, _TALL_STRIP = 82, 110  # pixels of its height, beside the diagram and alone
+_MARGIN = 12
 
 
 class PreviewPanel(Panel):
@@ -30,16 +31,15 @@ class PreviewPanel(Panel):
         )
         self.diagram.opened.connect(lambda: session.wants_tab.emit("Network"))
         self.strip = TilesView()
-        self.strip.setFixedHeight(_STRIP)
         self.mosaic = MosaicView("Filters", "Choose a unit to inspect.")
         self.mosaic.chosen.connect(lambda unit: setattr(session.selection, "unit", unit))
         self._marks_unit = False
         self._pages = QStackedLayout()
         self._pages.addWidget(frame(column((self.diagram, 1), self.strip, gap=4)))
         self._pages.addWidget(frame(column(label("Filters", "heading"), (self.mosaic, 1), gap=4)))
-        self.setLayout(column(self._pages, margin=12))
+        self.setLayout(column(self._pages, margin=_MARGIN))
         self.setProperty("role", "card")
-        self.setMaximumHeight(330)
+        self.show_only_strip(False)
 
     def set_mode(self, mosaic: bool, marks_unit: bool) -> None:
         self._job.cancel()
@@ -47,6 +47,12 @@ class PreviewPanel(Panel):
         self._marks_unit = marks_unit
         self.light(None)
         self._follow()
+
+    def show_only_strip(self, alone: bool) -> None:
+        """Leave out the diagram, and draw the strip wider and taller."""
+        self.diagram.setHidden(alone)
+        self.strip.setFixedHeight(_TALL_STRIP if alone else _STRIP)
+        self.setMaximumHeight(_TALL_STRIP + 2 * _MARGIN if alone else 330)
 
     def light(self, units: Array | None) -> None:
         self.mosaic.lit = units
@@ -64,11 +70,12 @@ class PreviewPanel(Panel):
             featured = session.featured
             self._job.ask(lambda: draw_filters(featured, PLAIN), self._show_mosaic)
             return
-        self.diagram.follow(session.selection.probe)
+        if not (alone := self.diagram.isHidden()):
+            self.diagram.follow(session.selection.probe)
         if (preview := session.run.experiment.preview) and scene.dataset is not None:
             self.strip.show()
             one = scene.tiles("", scene.data.train.x[:1], limits=None)
-            columns = int(np.clip(round(_COLUMNS / aspect(one)), 2, 2 * _COLUMNS))
+            columns = int(np.clip(round(_COLUMNS / aspect(one)), 2, 2 * _COLUMNS)) * (1 + alone)
 
             def work() -> Tiles:
                 return preview(scene, columns)

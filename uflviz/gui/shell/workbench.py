@@ -33,7 +33,7 @@ class Workbench(QFrame):
     def __init__(
         self,
         session: Session,
-        back: QWidget,
+        back: QToolButton,
         data: QWidget,
         export: QToolButton,
         present: QToolButton,
@@ -63,7 +63,7 @@ class Workbench(QFrame):
         self._right = frame(column((self._charts, 3), (self.preview, 2), gap=10))
         body = row(self._left, (centre, 1), self._right, gap=10)
         self.setLayout(column(header, (body, 1), self.timeline, gap=6))
-        self._header_extras = (back, export)
+        self._back, self._export, self._centre = back, export, centre
         session.opened.connect(self._follow)
         session.moved.connect(self._follow_curves)
 
@@ -73,17 +73,23 @@ class Workbench(QFrame):
         QTimer.singleShot(10, self, lambda: self.isVisible() or self.grab())
 
     def present(self, presenting: bool) -> None:
-        """Lay out for a projector: the live sliders above the curves, and the rest for the tab."""
+        """Lay out for a projector: the live sliders above the curves, and the rest for the tab.
+
+        Of the preview there remains only the experiment's own strip, under the filters.
+        """
         self._presenting = presenting
-        for extra in (*self._header_extras, self.tabs.filters.footer):
+        for extra in (self._export, self.tabs.filters.footer):
             extra.setVisible(not presenting)
         self.settings.show_only_live(presenting)
-        side = (self._left if presenting else self._right).layout()
-        assert isinstance(side, QVBoxLayout)
-        side.insertWidget(int(presenting), self._charts, 3)
+        self.preview.show_only_strip(presenting)
+        left, right = self._left.layout(), self._right.layout()
+        assert isinstance(left, QVBoxLayout) and isinstance(right, QVBoxLayout)
+        (left if presenting else right).insertWidget(int(presenting), self._charts, 3)
+        (self._centre if presenting else right).addWidget(self.preview, 0 if presenting else 2)
         self._charts.show()
         self._fit()
-        self._arrange()
+        if self._session.is_open:
+            self._arrange()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
@@ -93,9 +99,10 @@ class Workbench(QFrame):
         narrow, style = self.width() < _NARROW, Qt.ToolButtonStyle
         self._left.setFixedWidth(max(400, self.width() // 4) if self._presenting else 252)
         self._right.setFixedWidth(250 if narrow else max(330, self.width() // 4))
-        for each in self._labelled:
+        for each in (self._back, *self._labelled):
+            bare = self._presenting if each is self._back else narrow
             each.setToolButtonStyle(
-                style.ToolButtonIconOnly if narrow else style.ToolButtonTextBesideIcon
+                style.ToolButtonIconOnly if bare else style.ToolButtonTextBesideIcon
             )
 
     def _follow(self) -> None:
@@ -138,7 +145,11 @@ class Workbench(QFrame):
         self.settings.setEnabled(tab.steered)
         self._left.setVisible(tab.steered if self._presenting else has_data)
         self.transport.training.setVisible(has_data)
-        self.preview.setVisible(has_data or tab.title != "Filters")
+        if self._presenting:
+            has_strip = has_data and self._session.run.experiment.preview is not None
+            self.preview.setVisible(has_strip and tab.title == "Filters")
+        else:
+            self.preview.setVisible(has_data or tab.title != "Filters")
         in_use = self._has_curves or not self.preview.isHidden()
         self._right.setVisible(in_use and not self._presenting and not tab.wide)
         self.transport.set_prominent(not tab.plays)
