@@ -27,8 +27,8 @@ def test_actions_are_enabled_only_for_a_run_that_they_suit(ui):
     def enabled():
         return {each.text() for each in listed(ui) if each.isEnabled()}
 
-    assert {"Help", "Open a file…"} <= enabled()
-    assert not enabled() & {"Restart", "Filters", "Present"}
+    assert {"Help", "Open a file…", "Present"} <= enabled()
+    assert not enabled() & {"Restart", "Filters"}
     ui.open(playing=False)
     assert {"Restart", "Compare", "Sweep", "Present"} <= enabled()
     assert "Classify" not in enabled()

@@ -148,7 +148,7 @@ class Window(QMainWindow):
             add(text, "The mouse wheel zooms the filters too.", partial(self._zoom, times))
         menus.separate("View")
         help = "Fill the screen, with large text for a projector. Esc ends it."
-        self.present = add("Present", help, self._present, "F5")
+        self.present = add("Present", help, self._present, "F5", suits=None)
         help = "Switch between the light and the dark theme."
         self.dark = add("Dark theme", help, self._switch_theme, "Ctrl+D", suits=None)
         for switch in (self.dark, self.present):
@@ -187,18 +187,18 @@ class Window(QMainWindow):
             self.workbench.tabs.show_tab("Filters")
             self._screens.setCurrentWidget(self.workbench)
             self.workbench.tabs.panels["Filters"].setFocus()
+            self._follow_screen()
         self.setWindowTitle(f"{self.session.run.experiment.title} – uflviz")
         self.menus.follow(self.session.run)
 
     def _show_gallery(self) -> None:
-        if self.present.isChecked():
-            self.present.trigger()
         self.session.close()
         self.session.left.emit()
         self.session.said.emit("", "note")
         self._screens.setCurrentWidget(self.gallery)
         self.setWindowTitle("uflviz")
         self.menus.follow(None)
+        self._follow_screen()
 
     def _copy_panel(self) -> None:
         self.exports.copy_picture(self.workbench.tabs)
@@ -235,7 +235,13 @@ class Window(QMainWindow):
         self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
 
     def _restyle(self) -> None:
-        theme.apply(self, self.dark.isChecked(), self.present.isChecked())
+        large = self.present.isChecked() and self.session.is_open
+        theme.apply(self, self.dark.isChecked(), large)
+
+    def _follow_screen(self) -> None:
+        """A presentation goes on in the gallery, but its cards have no room for large type."""
+        if self.present.isChecked():
+            self._restyle()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         widget = self.childAt(event.pos())

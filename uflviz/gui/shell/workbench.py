@@ -1,6 +1,6 @@
 """The screen of one run: settings, the centre's tabs, curves, and the timeline."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
@@ -14,6 +14,7 @@ from uflviz.gui.panels.transport import Transport
 from uflviz.gui.panels.verdict_line import VerdictLine
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.tabs import Tabs
+from uflviz.gui.widgets import theme
 from uflviz.gui.widgets.controls import (
     STRETCH,
     choice,
@@ -94,13 +95,19 @@ class Workbench(QFrame):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() is QEvent.Type.StyleChange:
+            self._fit()
+
     def _fit(self) -> None:
         """Size the side columns, and drop the buttons' texts in a narrow window."""
         narrow, style = self.width() < _NARROW, Qt.ToolButtonStyle
+        is_large = theme.enlargement(self) > 1
+        self._title.setMinimumWidth(60 * is_large)  # so that it gives way to the buttons
         self._left.setFixedWidth(max(400, self.width() // 4) if self._presenting else 252)
         self._right.setFixedWidth(250 if narrow else max(330, self.width() // 4))
         for each in (self._back, *self._labelled):
-            bare = self._presenting if each is self._back else narrow
+            bare = self._presenting or is_large if each is self._back else narrow
             each.setToolButtonStyle(
                 style.ToolButtonIconOnly if bare else style.ToolButtonTextBesideIcon
             )

@@ -48,7 +48,7 @@ class Picture(QWidget):
         self.pan = QPointF()  # how far the mosaic is moved left and up
         self._titled = titled
         self._layout: tuple[float, Mosaic, float] | None = None  # magnification, mosaic, zoom
-        self._columns: dict[object, int] = {}  # for the latest width, window and shape of tiles
+        self._columns: dict[object, int] = {}  # for the latest width, window, type and tiles
         self._drawn: object = None  # what `image` was made from
         self.setAccessibleName(name)
         self.setMinimumSize(24, 24)
@@ -92,7 +92,7 @@ class Picture(QWidget):
         mosaic = Mosaic.of(tiles, (height, width) if self.fills else None)
         if self.fills and not tiles.columns:
             # The tiles keep their places when a line of text above them comes or goes.
-            key = (width, self.window().height(), tiles.pictures.shape)
+            key = (width, self.window().height(), self.font().pixelSize(), tiles.pictures.shape)
             self._columns = {key: self._columns.get(key, mosaic.grid.columns)}
             mosaic = replace(mosaic, grid=replace(mosaic.grid, columns=self._columns[key]))
         fit = times * min(np.divide((height, width), mosaic.grid.size))
