@@ -32,7 +32,8 @@ def test_no_panel_keeps_the_data_of_a_run_that_has_been_left(uncollected):
     ui.open("rbm", playing=False)
     ui.bench.transport.step.trigger()
     for tab in TABS:
-        ui.tab(tab.title)
+        if tab.suits(ui.run):
+            ui.tab(tab.title)
     examples = weakref.ref(ui.run.dataset.train.x)
     ui.tab("Filters")
     ui.open(playing=False)

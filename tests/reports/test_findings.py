@@ -118,7 +118,7 @@ def test_the_command_line_rewinds_branches_and_compares(tmp_path, capsys):
 
 def test_the_command_line_explains_and_teaches(capsys):
     assert main(["explain", "pca"]) == 0
-    assert "Lesson 1: How much of a patch" in capsys.readouterr().out
+    assert "Lesson 1: How much of the variance" in capsys.readouterr().out
     assert main(["explain", "pca", "--lesson", "1"]) == 0
     assert "variance kept" in capsys.readouterr().out
     assert main(["explain", "pca", "--lesson", "9"]) == 2

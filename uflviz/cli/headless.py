@@ -87,7 +87,9 @@ def _describe_results(run: Run, results: Metrics, said: set[str]) -> None:
     say(f"Stopped after {state.step} steps and {state.seconds:.2f} s: {run.stop_reason}.")
     if run.start and run.start.remark and state.step:  # before any step, the verdict has it
         say(run.start.remark)
-    _say_once(run.verdict().text, said)
+    say(" ".join(run.verdict().text.replace(state.notice, "").split()))
+    if state.notice:
+        _say_once(state.notice, said)
     for name, value in results.items():
         print(f"{name.replace('_', ' ')}: {_number(value)}")
         for term in run.stages[state.stage].terms if name == "cost" else ():
