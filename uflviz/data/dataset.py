@@ -101,7 +101,4 @@ class Dataset:
     originals: tuple[Array, ...] = ()  # `pictures` before preparation, reduced and within [0, 1]
 
     def __repr__(self) -> str:
-        return f"<Dataset of {self.layout.description}>"
-
-    def __repr__(self) -> str:
         return f"<Dataset: {self.layout.description}>"
