@@ -113,7 +113,9 @@ class Trainer:
         with self._working(state) as clock:
             weights = frozen(given or stage.initial(self._task(state)))
             state = replace(state, weights=(*before.weights, weights))
-            state = replace(state, metrics=stage.measure(self._task(state)), seconds=clock())
+            # Without a budget a stage measures every example, so an imported cost is exact.
+            task = self._task(replace(state, budget=range(0)) if given else state)
+            state = replace(state, metrics=stage.measure(task), seconds=clock())
         return state if state.budget else self._end(state, Stop.BUDGET)
 
     def _after_event(self, state: State, settings: Settings, changes: dict[str, object]) -> State:
