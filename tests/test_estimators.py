@@ -104,3 +104,4 @@ def test_an_rbm_learns_from_a_table_of_real_values():
     table = pd.DataFrame(values, columns=list("abcdef"))
     pipeline = make_pipeline(estimators.RBM(hidden=10, random_state=0), LogisticRegression())
     assert pipeline.fit(table, causes[:, 0] > 0).score(table, causes[:, 0] > 0) > 0.9
+    assert pipeline.fit(values, causes[:, 0] > 0)[0].run_.settings["visible"] == "binary"

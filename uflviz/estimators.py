@@ -196,7 +196,9 @@ class RBM(_Estimator):
     def _start(self, **options: Any) -> Run:
         """A short run needs a high rate. Gaussian units bear none, so they get more iterations."""
         run = super()._start(**options)
-        if run.settings["visible"] == "binary":
-            return super()._start(**{"rate": 1.0} | options)
+        # On pictures and signals, Gaussian units take far longer to find features.
+        usual = run.settings["visible"] if run.layout.kind == "record" else "binary"
+        if options.get("visible", usual) == "binary":
+            return super()._start(**{"rate": 1.0, "visible": "binary"} | options)
         iterations = self.get_params()["iterations"] or max(400, options["iterations"])
         return super()._start(**options | {"iterations": iterations})
