@@ -91,8 +91,8 @@ CONVOLUTIONAL_STACK = Experiment(
     lessons=(
         Lesson(
             "What is pre-training worth with 1,000 labels?",
-            "Almost nothing here: the two networks are within about a point of each other. "
-            "Masci et al. gained 0.4 points. A kernel is used at every place, so even a few "
+            "Nothing here: the random start is even about half a point better. Masci et al. "
+            "gained only 0.4 points. A kernel is used at every place, so even a few "
             "labelled digits give it many examples to learn from.",
             _FEW_LABELS,
             lambda seen, random: abs(seen["test_accuracy"] - random["test_accuracy"]) < 0.012,
@@ -109,7 +109,7 @@ CONVOLUTIONAL_STACK = Experiment(
         ),
         Lesson(
             "What do random shifts do, with 1,000 labels?",
-            "They remove about a third of the test errors. Without them, the network memorises "
+            "They remove over a third of the test errors. Without them, the network memorises "
             "its digits. With them, it rarely sees the same picture twice.",
             _FROM_RANDOM | {"shift": 2},
             lambda seen, still: seen["test_accuracy"] > still["test_accuracy"] + 0.01,

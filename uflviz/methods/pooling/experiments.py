@@ -105,16 +105,16 @@ POOLING = Experiment(
         ),
         Lesson(
             "What if each map is pooled into one number?",
-            "The features then say which edges there are, but not where, and the accuracy falls "
-            "by several points.",
+            "The features then say which edges there are, but not where, and nearly half of the "
+            "digits are classified wrongly.",
             _BRIEF | {"regions": 1, "baselines": False},
-            lambda seen, grid: seen["test_accuracy"] < grid["test_accuracy"] - 0.03,
+            lambda seen, grid: 0.5 < seen["test_accuracy"] < 0.6 < 0.95 < grid["test_accuracy"],
             contrast=_BRIEF | {"baselines": False},
             slow=True,
             evidence={"test_accuracy": "Test accuracy"},
             predictions=(
                 "The accuracy rises, since position no longer matters.",
-                "The accuracy falls by several points.",
+                "The accuracy falls a long way.",
             ),
             right=1,
         ),
@@ -125,9 +125,9 @@ POOLING = Experiment(
         Suggestion(
             "Drag β to 0",
             {"beta": 0},
-            "Without sparsity the filters stay noise. See how much accuracy that costs.",
+            "Watch the filters, and see how much the accuracy depends on them.",
         ),
-        Suggestion("Put β back to 5", {"beta": 5}, "The filters become edges again."),
+        Suggestion("Put β back to 5", {"beta": 5}, "Restore the sparsity weight."),
     ),
 )
 
