@@ -19,6 +19,7 @@ from uflviz.files import as_path, by_suffix, csv_bytes, replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from PIL.Image import Image
 
 _WIDTH, _HEIGHT, _LINE, _LETTER = 4.6, 3.4, 0.21, 0.085  # inches: an item, and a table's text
@@ -103,9 +104,19 @@ def _height(item: Item) -> float:
     return _HEIGHT
 
 
-def _draw_chart(axes: "Axes", chart: Chart) -> None:
+def _label_log_axis(axis: "Axis") -> None:
+    """Write plain numbers. The usual formulas end up in an SVG as scattered letters."""
     from matplotlib.ticker import LogFormatter
 
+    class Plain(LogFormatter):  # which knows how many minor ticks have room for a label
+        def __call__(self, x: float, pos: int | None = None) -> str:
+            return super().__call__(x, pos) and f"{x:g}"
+
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(Plain())
+
+
+def _draw_chart(axes: "Axes", chart: Chart) -> None:
     legend, widths = [], chart.line_widths()
     for index, series in enumerate(chart.series):
         colour = COLOURS[(index if series.colour is None else series.colour) % len(COLOURS)]
@@ -127,9 +138,7 @@ def _draw_chart(axes: "Axes", chart: Chart) -> None:
     for name, log in (("x", chart.log_x), ("y", chart.log_y)):
         if log and any((np.asarray(getattr(series, name)) > 0).any() for series in chart.series):
             axes.set(**{f"{name}scale": "log"})
-            # The usual labels are formulas, which an SVG holds as scattered letters.
-            getattr(axes, f"{name}axis").set_major_formatter("{x:g}")
-            getattr(axes, f"{name}axis").set_minor_formatter(LogFormatter())
+            _label_log_axis(getattr(axes, f"{name}axis"))
     axes.set(xlabel=_plain(chart.x_label), ylabel=_plain(chart.y_label))
     axes.spines[["top", "right"]].set_visible(False)
     if legend and [label for _, label in legend] != [chart.y_label]:

@@ -137,8 +137,8 @@ SPARSE = Experiment(
         "describe any one patch. For photos, the features that do this best are edges. Each "
         "tile shows the input that activates its unit most.",
         look_for="The filters start as noise and become edges, each with its own position and "
-        "angle, like the simple cells of the visual cortex. If you drag β to 0, the edges "
-        "disappear. If you raise λ, the weights of some units shrink to zero.",
+        "angle, like the simple cells of the visual cortex. Drag β to 0 to see what they "
+        "owe to sparsity. If you raise λ, the weights of some units shrink to zero.",
         source="Ng, Sparse Autoencoder, CS294A lecture notes, and the UFLDL tutorial's exercises "
         "Sparse Autoencoder, Vectorization and Learning Color Features.",
     ),
