@@ -138,3 +138,10 @@ def test_a_folders_name_that_the_system_forbids_is_found_before_any_work(tmp_pat
         require_writable(tmp_path / "new" / ("?" * 300))  # too long, and on Windows illegal
     require_writable(tmp_path / "new" / ".." / "other" / "deeper")
     assert not any(tmp_path.iterdir())
+
+
+def test_a_log_axis_is_labelled_with_plain_numbers(tmp_path):
+    curve = Series("cost", np.arange(2), np.array([4.5, 0.45]))
+    export_page(Page("", [[Chart("", "x", "y", [curve], log_y=True)]]), tmp_path / "cost.svg")
+    texts = {text.strip() for text in ElementTree.parse(tmp_path / "cost.svg").getroot().itertext()}
+    assert {"4", "2"} <= texts and not any("e−" in text for text in texts)

@@ -119,7 +119,7 @@ class SettingsPanel(Panel):
         session = self.session
         if not self._had_data and session.run.source.loaded:
             self._show_defaults()
-        now = session.run.settings if session.selection.past is None else session.scene.settings
+        now = session.settings
         if not session.playback.has_orders and (changes := now.changes_from(self._followed)):
             self._followed = now
             for name, value in changes.items():

@@ -39,11 +39,10 @@ class VerdictLine(Panel):
             self.setMinimumHeight(0)
 
     def _show(self, verdict: Verdict) -> None:
-        session, run, self.verdict = self.session, self.session.run, verdict
+        run, settings, self.verdict = self.session.run, self.session.settings, verdict
         self.headline.setText(verdict.headline)
         self.detail.setText(verdict.detail)
         self.detail.setVisible(bool(verdict.detail))
-        settings = run.settings if session.selection.past is None else session.scene.settings
         offered = _advice(verdict, settings) or _suggestion(run.experiment, settings)
         self._offer.setVisible(offered is not None and run.source.loaded is not None)
         if offered and offered != self._offered:

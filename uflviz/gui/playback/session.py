@@ -61,6 +61,11 @@ class Session(QObject):
         job.failed.connect(self.failed)
         return job
 
+    @property
+    def settings(self) -> Settings:
+        """The settings of the moment on screen."""
+        return self.run.settings if self.selection.past is None else self.scene.settings
+
     def slow_task(self) -> Task | None:
         """Return the work that the user is waiting for, if there is any."""
         tasks = [job.task for job in self._jobs if job.is_slow]
