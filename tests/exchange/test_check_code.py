@@ -208,8 +208,9 @@ def test_a_term_that_may_be_always_on_is_not_called_left_out(diagnose):
 
 
 def run(capsys, *words):
+    before = set(psutil.Process().children())  # a sweep leaves multiprocessing's resource tracker
     status = main([str(word) for word in words])
-    assert not psutil.Process().children()
+    assert set(psutil.Process().children()) <= before
     return status, "".join(capsys.readouterr())
 
 

@@ -33,13 +33,14 @@ def test_a_file_is_checked_at_each_save_and_trained_with(ui, tmp_path):
 
 
 def test_a_hang_ends_with_the_run_and_the_file_is_forgotten(ui, tmp_path):
+    before = set(psutil.Process().children())
     ui.open(playing=False)
     panel = ui.tab("Check my code")
     (path := tmp_path / "mine.py").write_text(f"{RIGHT}\nwhile True: pass")
     panel.take(path)
     ui.until(psutil.Process().children)
     ui.open("softmax", playing=False)
-    assert panel.path is None and not psutil.Process().children()
+    assert panel.path is None and set(psutil.Process().children()) <= before
 
 
 def test_a_dropped_rbm_opens_in_its_own_experiment(ui, tmp_path):
