@@ -38,7 +38,7 @@ def test_a_hang_ends_with_the_run_and_the_file_is_forgotten(ui, tmp_path):
     panel = ui.tab("Check my code")
     (path := tmp_path / "mine.py").write_text(f"{RIGHT}\nwhile True: pass")
     panel.take(path)
-    ui.until(psutil.Process().children)
+    ui.until(lambda: set(psutil.Process().children()) - before)
     ui.open("softmax", playing=False)
     assert panel.path is None and set(psutil.Process().children()) <= before
 
