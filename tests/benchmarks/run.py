@@ -8,6 +8,7 @@ import importlib
 import os
 import platform
 import re
+import warnings
 from pathlib import Path
 
 # These hold NumPy to an older kernel. They must go before it loads.
@@ -29,6 +30,7 @@ def main():
     if unknown := set(chosen) - set(JOBS):
         parser.error(f"there is no job {unknown.pop()}")
 
+    warnings.filterwarnings("ignore", "Objective did not converge")  # scikit-learn, for each patch
     import harness
     import threadpoolctl
 

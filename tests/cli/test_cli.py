@@ -31,6 +31,7 @@ SMALL = "sparse-autoencoder --data p.npy --hidden 4 --examples 200 --iterations 
 def workplace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("p.npy", pictures())
+    np.save("low.npy", pictures()[:, :20])
 
 
 @pytest.fixture
@@ -88,7 +89,7 @@ def test_train_writes_four_files_that_agree_with_python(command):
         (f"train {SMALL} --hidden 0 --out out", "hidden"),
         (f"train {SMALL} --seed -1 --out out", "seed"),
         (f"train {SMALL} --until -1 --out out", "until"),
-        (f"train {SMALL} --patch 41 --out out", "41"),
+        (f"train {SMALL} --data low.npy --patch 21 --out out", "21"),
         (f"train {SMALL} --data gone.npy --out out", "gone.npy"),
         (f"train {SMALL} --report odd --out out", "no report odd"),
         (f"train {SMALL} --out p.npy/out", "Cannot write"),
@@ -112,7 +113,7 @@ def test_train_writes_four_files_that_agree_with_python(command):
         (f"sweep {SMALL} --grid beta=1,1.0 --out out", "repeats"),
         (f"sweep {SMALL} --grid beta=1 --grid beta=2 --out out", "once"),
         (f"sweep {SMALL} --grid beta --out out", "NAME=A,B"),
-        (f"sweep {SMALL} --grid patch=8,41 --out out", "41"),
+        (f"sweep {SMALL} --data low.npy --grid patch=8,21 --out out", "21"),
         (f"sweep {SMALL} --grid beta=1,2 --out p.npy", "Cannot write"),
     ],
 )

@@ -27,6 +27,7 @@ class Driver:
         self.session, self.bench = self.window.session, self.window.workbench
         self.window.resize(1280, 720)
         self.window.show()
+        self.bench.transport.full_speed.setEnabled(True)  # the gallery has it disabled
         self.bench.transport.full_speed.trigger()
 
     @property

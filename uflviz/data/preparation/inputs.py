@@ -65,7 +65,7 @@ class Inputs:
             limits = checked_range(self.given, "The input")
             if check_units and not self.prepared:
                 require_same_units(self.given, self.layout, *limits)
-        if self.prepared:
+        if self.prepared or self.layout.preparation.changes_nothing:
             return np.ascontiguousarray(self.given, np.float32)
         # In float64, so that the result does not depend on the type that holds the values.
         return self.layout.preparation.apply(self.given, least=np.float64)

@@ -66,7 +66,8 @@ class Preparation:
             x = x @ self._unwhitening + self.mean
         if self.squash:
             x = (x - 0.5) * (self.squash / 0.4)
-        x = self._whitened(x, undo=True) * self.unit + self.offset
+        x = self._whitened(x, undo=True) * self.unit
+        x += self.offset
         channels = self.pictures.channels if self.pictures and self.pictures.whiten else 0
         if originals is not None and (channels or self.squash):
             shape = (len(x), x.shape[1] // (channels or 1), channels or 1)
@@ -81,6 +82,12 @@ class Preparation:
         if np.ndim(self.unit) and not self.pictures:
             low, high = self.offset, self.offset + self.unit
         return self.apply(low + (high - low) * rows.astype(np.float64))
+
+    @property
+    def changes_nothing(self) -> bool:
+        steps = (self.pictures, self.far, self.whitening, self.squash or None)
+        is_unscaled = not (np.any(self.offset) or np.any(self.unit != 1))
+        return is_unscaled and all(step is None for step in steps)
 
     def slides(self, channels: int) -> bool:
         """Return whether each place of a picture with so many channels is scaled alike."""
