@@ -1,5 +1,6 @@
 """The main window: the gallery or a run, the menus' actions, drops, and a clean end."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -37,6 +38,7 @@ from uflviz.run import Run
 from uflviz.training.experiment import View
 
 _BACK = ("Alt+Left", "Ctrl+[")  # Qt's standard keys include Backspace on Windows, which wipes a pad
+_BUILDING_SECONDS = 0.06  # building the screen and opening a run at once would be one long stall
 _FRAME = QMargins(2, 36, 2, 8)  # room for the title bar and borders on a small screen
 
 
@@ -167,9 +169,12 @@ class Window(QMainWindow):
         making = session.job(self, "Preparing the run", awaited=True)
 
         def begin(run: Run) -> None:
-            session.open(run)
-            if not session.is_open:
-                self.workbench.expect(run.settings)
+            def once_the_screen_is_built() -> Run:
+                time.sleep(_BUILDING_SECONDS)
+                return run
+
+            self.workbench.expect(run.settings)
+            session.load(once_the_screen_is_built)
 
         self._screens.setCurrentIndex(self._screens.addWidget(frame()))
         making.failed.connect(refused)
