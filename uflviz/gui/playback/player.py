@@ -15,6 +15,7 @@ from uflviz.run import Run
 from uflviz.runs.recent import Keeper
 from uflviz.training.state import State
 
+_FIRST_DRAWING_SECONDS = 0.1
 _SLOW_START = 20  # the first twentieth of a budget gets about half of the time
 
 
@@ -38,7 +39,8 @@ class Player(QThread):
         self._orders: deque[Callable[[], object]] = deque()  # each stays until it is done
         self._may_wake = False  # whether a change of settings that has to wait may start playing
         self._in_step = False
-        self._next_step_at = time.perf_counter() + pace / 20  # so that the random start is seen
+        # The random start is to be seen, and its first drawing is not to compete with training.
+        self._next_step_at = time.perf_counter() + max(pace / 20, _FIRST_DRAWING_SECONDS)
         if run.source.loaded is None:
             self._order(self._find_data)
         self._pause_or_resume()

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from uflviz import progress
+from uflviz import process, progress
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ def begun_while_qt_loads(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
         return outcome.result()
 
     control = progress.Control(pass_on)
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(1, initializer=process.lower_thread_priority) as pool:
         try:
             outcome = pool.submit(controlled)
             outcome.add_done_callback(lambda _: under_way.set())
