@@ -82,6 +82,14 @@ def test_a_theta_that_is_packed_otherwise_is_read_and_named(tmp_path, names, ord
     assert remark in run.verdict().text if remark else "packed" not in run.verdict().text
 
 
+@pytest.mark.parametrize("name", ["a.mat", "a.npz"])
+@pytest.mark.parametrize("shape", [(64, 100), (100, 64), (64, 500)])
+def test_the_weights_say_which_axis_of_the_patches_holds_the_pixels(tmp_path, name, shape):
+    patches = np.random.default_rng(0).random(shape)
+    path = save(tmp_path / name, trained_looking(25, 8) | {"patches": patches})
+    assert uflviz.start(AUTOENCODER, start=path).dataset.train.x.shape == (patches.size // 64, 64)
+
+
 def test_swapped_sizes_are_told_apart(tmp_path):
     """64 units on 5 × 5 pack to the same length as the exercise's 25 on 8 × 8."""
     path = save(tmp_path / "a.mat", {"opttheta": packed(in_matlab(trained_looking(64, 5)))})

@@ -95,9 +95,12 @@ def run_for(
     # A test set held out of those would have been trained on already.
     untestable = "classes" in held and "test_patches" not in held
     untestable &= Capability.CLASSIFIES in experiment.capabilities
-    own = origin.source is None and np.ndim(file.variables.get("patches", ())) == 2
-    if own := own and not untestable:
-        origin = Origin(file.path, as_is=True, variable="patches")
+    sides = np.shape(file.variables.get("patches", ()))
+    if own := origin.source is None and len(sides) == 2 and not untestable:
+        # The weights declare an example's size, which tells the two axes apart.
+        in_rows = sides[1] == pixels and (sides[0] != pixels or not file.is_matlab)
+        origin = replace(origin, source=file.path, as_is=True, variable="patches")
+        origin = replace(origin, examples_in="rows" if in_rows else "columns")
     run = Record.new(experiment, preset, settings, seed, origin)
     if run.layout.pixels != pixels:
         raise Misfit(
