@@ -16,6 +16,12 @@ from uflviz.data.dataset import Layout, Recipe
 from uflviz.errors import InputError
 from uflviz.layers.dense import sigmoid, uniform_weights
 from uflviz.layers.model import Model
+from uflviz.methods.shared.reconstruction import (
+    RECONSTRUCTIONS,
+    SQUARED_ERROR,
+    reconstruction_results,
+    reconstruction_verdict,
+)
 from uflviz.optim.cost import Cost
 from uflviz.optim.gradient_check import Problem
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, ITERATIONS, LAMBDA, PATCH
@@ -23,12 +29,6 @@ from uflviz.training.descent import Batch, Descent
 from uflviz.training.experiment import Capability, Experiment, Explanation, Lesson, Preset, View
 from uflviz.training.kinds import Choice, Count, Linear, Log, PerLayer, Switch
 from uflviz.training.minibatch import optimiser_settings
-from uflviz.training.reconstruction import (
-    RECONSTRUCTIONS,
-    SQUARED_ERROR,
-    reconstruction_results,
-    reconstruction_verdict,
-)
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage, Task, Term, Update

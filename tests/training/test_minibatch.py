@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from uflviz.layers.centring import Centre
+from uflviz.methods.shared.revival import revived
 from uflviz.optim.updates import Adam, Sgd, flush_tiny_in_place
 from uflviz.training.batches import batch_rows
 from uflviz.training.minibatch import Estimate, Rule, minibatch_steps
-from uflviz.training.revival import revived
 from uflviz.training.stage import Task
 
 X = np.random.default_rng(0).random((30, 4))

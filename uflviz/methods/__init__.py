@@ -27,7 +27,7 @@ def every() -> list[Experiment]:
 
 @functools.cache
 def _modules() -> list[ModuleType]:
-    folders = (folder.name for folder in pkgutil.iter_modules(__path__) if folder.ispkg)
+    folders = (each.name for each in pkgutil.iter_modules(__path__) if each.name != "shared")
     return [importlib.import_module(f"{__name__}.{folder}.experiments") for folder in folders]
 
 

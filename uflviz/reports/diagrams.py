@@ -6,8 +6,7 @@ from functools import partial
 
 from uflviz.analysis.diagram.parts import Column, Layer, Network
 from uflviz.layers.softmax import Classifier
-from uflviz.training.experiment import Experiment, Walkthrough
-from uflviz.training.network import (
+from uflviz.methods.shared.diagram import (
     LINKS,
     class_layer,
     decodes,
@@ -15,7 +14,8 @@ from uflviz.training.network import (
     layer_by_layer,
     pointed_unit,
 )
-from uflviz.training.reconstruction_diagram import Reconstruction, unit_by_unit
+from uflviz.methods.shared.reconstruction_diagram import Reconstruction, unit_by_unit
+from uflviz.training.experiment import Experiment, Walkthrough
 from uflviz.training.scene import Probe, Scene
 
 

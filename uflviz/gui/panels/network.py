@@ -14,9 +14,9 @@ from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import STRETCH, action, button, column, label, row, tool
 from uflviz.gui.widgets.diagram_view import DiagramView
+from uflviz.methods.shared.diagram import decodes
 from uflviz.reports.diagrams import network_of
 from uflviz.training.experiment import Experiment
-from uflviz.training.network import decodes
 from uflviz.training.scene import Probe, Scene
 
 NO_DATA = "The diagram needs the run's data, which is not loaded."

@@ -8,7 +8,7 @@ from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.controls import described
 from uflviz.gui.widgets.picture import image_of
-from uflviz.training.network import photo_of
+from uflviz.methods.shared.diagram import photo_of
 
 _HEIGHT = 110  # pixels
 _MARGIN = 2  # around the patch, so that the outline does not hide it

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from uflviz.methods.shared.diagram import first_example
 from uflviz.reports.arrangement import PLAIN, Arrangement
 from uflviz.run import Run
-from uflviz.training.network import first_example
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.state import State
 

@@ -17,9 +17,10 @@ from uflviz.methods.autoencoder.stage import (
 )
 from uflviz.methods.autoencoder.verdict import contractive_verdict, sparse_verdict
 from uflviz.methods.autoencoder.views import JACOBIAN
+from uflviz.methods.shared.corruption import CORRUPTION, NOISE, noise_at
+from uflviz.methods.shared.reconstruction import RECONSTRUCTIONS, reconstruction_verdict
 from uflviz.optim.curvature import total_variance
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, LAMBDA, PATCH
-from uflviz.training.corruption import CORRUPTION, NOISE, noise_at
 from uflviz.training.experiment import (
     Capability,
     Experiment,
@@ -30,7 +31,6 @@ from uflviz.training.experiment import (
 )
 from uflviz.training.kinds import Choice
 from uflviz.training.minibatch import optimiser_settings
-from uflviz.training.reconstruction import RECONSTRUCTIONS, reconstruction_verdict
 from uflviz.training.settings import Setting, Settings
 
 INPUTS = Setting(

@@ -22,18 +22,22 @@ from uflviz.methods.autoencoder.model import (
     saturated_share,
     sparse_cost,
 )
+from uflviz.methods.shared.corruption import corrupted
+from uflviz.methods.shared.reconstruction import (
+    CROSS_ENTROPY,
+    SQUARED_ERROR,
+    reconstruction_results,
+)
+from uflviz.methods.shared.revival import revived
 from uflviz.optim.cost import Cost
 from uflviz.optim.curvature import Covariance, input_gains, subsample
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.lbfgs import Preconditioner
 from uflviz.optim.updates import Sgd
 from uflviz.training.common_settings import LAMBDA
-from uflviz.training.corruption import corrupted
 from uflviz.training.descent import SUBSAMPLE, Batch, Descent, is_centred
 from uflviz.training.kinds import Choice, Log
 from uflviz.training.minibatch import Rule
-from uflviz.training.reconstruction import CROSS_ENTROPY, SQUARED_ERROR, reconstruction_results
-from uflviz.training.revival import revived
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Task, Term
 from uflviz.training.state import Metrics

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from uflviz.analysis.units import EDGE_EXTENT
 from uflviz.methods.autoencoder.stage import BETA, CONTRACTION, RHO
+from uflviz.methods.shared.reconstruction import error_sentence, is_poor, reconstruction_verdict
 from uflviz.training.common_settings import LAMBDA
 from uflviz.training.minibatch import RATE
-from uflviz.training.reconstruction import error_sentence, is_poor, reconstruction_verdict
 from uflviz.training.scene import Scene
 from uflviz.training.verdict import (
     FEW_EDGES,

@@ -7,8 +7,9 @@ from uflviz.layers.convolution import LayerSize
 from uflviz.methods.convolutional.matlab import ConvolutionalFormat
 from uflviz.methods.convolutional.stage import KERNEL, POOL, Convolutional
 from uflviz.methods.convolutional.views import FEATURE_MAPS, KERNEL_BY_KERNEL, network
+from uflviz.methods.shared.corruption import CORRUPTION, NOISE, noise_at
+from uflviz.methods.shared.reconstruction import RECONSTRUCTIONS, reconstruction_verdict
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, PATCH
-from uflviz.training.corruption import CORRUPTION, NOISE, noise_at
 from uflviz.training.experiment import (
     Capability,
     Experiment,
@@ -18,7 +19,6 @@ from uflviz.training.experiment import (
     Suggestion,
 )
 from uflviz.training.minibatch import optimiser_settings
-from uflviz.training.reconstruction import RECONSTRUCTIONS, reconstruction_verdict
 from uflviz.training.settings import Settings
 
 _CORRUPTION = replace(CORRUPTION.at("gaussian"), live=False)

@@ -8,7 +8,7 @@ import numpy as np
 from uflviz.analysis.diagram.parts import Column, Example, Layer, Network, Photo, number
 from uflviz.analysis.pages import Tiles
 from uflviz.arrays import Array
-from uflviz.training.network import LINKS, answer, layer_by_layer, off_words, pointed_unit
+from uflviz.methods.shared.diagram import LINKS, answer, layer_by_layer, off_words, pointed_unit
 from uflviz.training.scene import Probe, Scene
 
 _PLACES = 12  # at which a sliding kernel is shown

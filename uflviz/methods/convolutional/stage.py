@@ -17,16 +17,16 @@ from uflviz.layers.pooling import max_pool, unpool
 from uflviz.layers.tanh import inverse_tanh
 from uflviz.memory import require_memory
 from uflviz.methods.convolutional.model import ConvolutionalAutoencoder, convolutional_cost
+from uflviz.methods.shared.corruption import corrupted
+from uflviz.methods.shared.reconstruction import SQUARED_ERROR, reconstruction_results
+from uflviz.methods.shared.revival import revived
 from uflviz.optim.cost import Cost
 from uflviz.optim.curvature import subsample
 from uflviz.optim.gradient_check import EPSILON, Problem
 from uflviz.optim.updates import Sgd
-from uflviz.training.corruption import corrupted
 from uflviz.training.descent import SUBSAMPLE, Batch, Descent, is_centred
 from uflviz.training.kinds import Count
 from uflviz.training.minibatch import Rule
-from uflviz.training.reconstruction import SQUARED_ERROR, reconstruction_results
-from uflviz.training.revival import revived
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Task
 from uflviz.training.state import Metrics

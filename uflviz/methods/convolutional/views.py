@@ -10,9 +10,9 @@ from uflviz.analysis.diagram.parts import Network
 from uflviz.analysis.pages import Page, Tiles
 from uflviz.arrays import Array
 from uflviz.methods.convolutional.model import ConvolutionalAutoencoder
+from uflviz.methods.shared.reconstruction import as_seen
+from uflviz.methods.shared.reconstruction_diagram import Reconstruction, unit_by_unit
 from uflviz.training.experiment import View, Walkthrough
-from uflviz.training.reconstruction import as_seen
-from uflviz.training.reconstruction_diagram import Reconstruction, unit_by_unit
 from uflviz.training.scene import Probe, Scene
 
 

@@ -13,8 +13,8 @@ from uflviz.methods.convolutional.sliding import captioned, map_tiles, sliding, 
 from uflviz.methods.convolutional_stack.model import ConvolutionalStack
 from uflviz.methods.convolutional_stack.network import ConvolutionalNetwork
 from uflviz.methods.convolutional_stack.views import stack_of, unit_tiles
+from uflviz.methods.shared.diagram import class_layer, input_columns, switched_off, switched_on
 from uflviz.training.experiment import Walkthrough
-from uflviz.training.network import class_layer, input_columns, switched_off, switched_on
 from uflviz.training.scene import Probe, Scene
 
 

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from uflviz.data.dataset import Dataset
 from uflviz.layers.convolution import LayerSize
+from uflviz.methods.shared import corruption
 from uflviz.methods.stack import settings as stack
-from uflviz.training import corruption, minibatch
+from uflviz.training import minibatch
 from uflviz.training.kinds import Count, PerLayer
 from uflviz.training.settings import Setting, Settings
 

@@ -27,6 +27,7 @@ from uflviz.methods.convolutional_stack.network import (
     convolutional_network_cost,
     shifted,
 )
+from uflviz.methods.shared.corruption import relative_contrast
 from uflviz.methods.softmax.labels import class_count, labelled
 from uflviz.methods.softmax.stage import Supervised, small_batch
 from uflviz.methods.stack import settings as stack
@@ -36,7 +37,6 @@ from uflviz.methods.stack.stage import FineTuning
 from uflviz.optim.cost import Cost
 from uflviz.optim.curvature import subsample
 from uflviz.optim.gradient_check import Problem
-from uflviz.training.corruption import relative_contrast
 from uflviz.training.descent import Batch, Descent, is_centred
 from uflviz.training.minibatch import Rule
 from uflviz.training.settings import Settings

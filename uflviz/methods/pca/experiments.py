@@ -8,7 +8,7 @@ from uflviz.methods.pca.matlab import PcaFormat
 from uflviz.methods.pca.stage import COMPONENTS, EPSILON, OUTPUTS, OWN_MEAN, Pca
 from uflviz.methods.pca.verdict import verdict
 from uflviz.methods.pca.views import VIEWS
-from uflviz.methods.synthesis_walkthroughs import WALKTHROUGHS, network
+from uflviz.methods.shared.synthesis_walkthroughs import WALKTHROUGHS, network
 from uflviz.training.common_settings import EXAMPLES, ITERATIONS, PATCH
 from uflviz.training.experiment import (
     Capability,

@@ -12,9 +12,9 @@ from uflviz.arrays import Array
 from uflviz.layers.convolution import examples_last
 from uflviz.methods.convolutional.sliding import captioned, map_tiles, sliding, up_the_layers
 from uflviz.methods.pooling.model import PooledFeatures
+from uflviz.methods.shared.diagram import class_layer, input_columns, switched_off, switched_on
 from uflviz.methods.softmax.model import SoftmaxRegression
 from uflviz.training.experiment import View, Walkthrough
-from uflviz.training.network import class_layer, input_columns, switched_off, switched_on
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.verdict import final_results
 

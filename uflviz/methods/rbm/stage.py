@@ -30,6 +30,7 @@ from uflviz.methods.rbm.settings import (
     WRONG_VARIANT,
     K,
 )
+from uflviz.methods.shared.revival import revived
 from uflviz.optim.blocks import equal_slices, map_blocks
 from uflviz.optim.cost import Gradient
 from uflviz.optim.curvature import Covariance
@@ -38,7 +39,6 @@ from uflviz.optim.stop import Stop
 from uflviz.optim.updates import Sgd
 from uflviz.training.batches import BATCH
 from uflviz.training.minibatch import Estimate, MiniBatch, Rule, minibatch_steps
-from uflviz.training.revival import revived
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, Task, Term, Update
 from uflviz.training.state import Metrics

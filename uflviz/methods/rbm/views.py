@@ -24,10 +24,10 @@ from uflviz.methods.rbm.likelihood import (
 )
 from uflviz.methods.rbm.model import Rbm, Sampler
 from uflviz.methods.rbm.stage import SCORED_ROWS
+from uflviz.methods.shared.diagram import DenseLayer, layered_network
+from uflviz.methods.shared.reconstruction_diagram import Reconstruction
 from uflviz.methods.softmax.model import SoftmaxRegression
 from uflviz.process import single_threaded_blas
-from uflviz.training.network import DenseLayer, layered_network
-from uflviz.training.reconstruction_diagram import Reconstruction
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.stage import Task
 from uflviz.training.verdict import final_results

@@ -10,9 +10,7 @@ from uflviz.analysis.diagram.parts import Example, Network, number
 from uflviz.analysis.pages import Page, Table
 from uflviz.arrays import Array
 from uflviz.layers.softmax import Classifier, log_softmax
-from uflviz.methods.softmax.model import SoftmaxRegression
-from uflviz.training.experiment import View, Walkthrough
-from uflviz.training.network import (
+from uflviz.methods.shared.diagram import (
     answer,
     class_layer,
     input_columns,
@@ -20,6 +18,8 @@ from uflviz.training.network import (
     signed_tiles,
     switched_off,
 )
+from uflviz.methods.softmax.model import SoftmaxRegression
+from uflviz.training.experiment import View, Walkthrough
 from uflviz.training.scene import Probe, Scene
 
 _CONFUSIONS, _MISTAKES, _CLASSES = 8, 36, 20  # the most that are shown

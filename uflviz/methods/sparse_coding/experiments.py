@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from uflviz.data.dataset import Recipe
 from uflviz.errors import InputError
+from uflviz.methods.shared.synthesis_walkthroughs import WALKTHROUGHS, network
 from uflviz.methods.sparse_coding import exercise_stage as exercise
 from uflviz.methods.sparse_coding.assignment import ASSIGNMENTS
 from uflviz.methods.sparse_coding.matlab import DictionaryFormat
@@ -12,7 +13,6 @@ from uflviz.methods.sparse_coding.restoration.inpainting import inpainting
 from uflviz.methods.sparse_coding.stage import LAMBDA, NON_NEGATIVE, SIGMA, UnitDictionary
 from uflviz.methods.sparse_coding.verdict import coding_verdict, topographic_verdict
 from uflviz.methods.sparse_coding.views import VIEWS
-from uflviz.methods.synthesis_walkthroughs import WALKTHROUGHS, network
 from uflviz.training.batches import BATCH
 from uflviz.training.common_settings import EXAMPLES, HIDDEN, ITERATIONS, PATCH
 from uflviz.training.experiment import (

@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 from uflviz.data.dataset import Dataset
 from uflviz.methods.autoencoder import stage as autoencoder
+from uflviz.methods.shared import corruption
 from uflviz.methods.softmax.labels import labelled
 from uflviz.optim.curvature import subsample
-from uflviz.training import batches, common_settings, corruption, minibatch
+from uflviz.training import batches, common_settings, minibatch
 from uflviz.training.kinds import Choice, Count, Linear, PerLayer, Switch
 from uflviz.training.minibatch import BATCHED
 from uflviz.training.settings import Setting, Settings

@@ -17,6 +17,7 @@ from uflviz.layers.model import Model
 from uflviz.layers.noise import dropout_mask
 from uflviz.layers.softmax import Classifier
 from uflviz.memory import require_memory
+from uflviz.methods.shared.corruption import corrupted
 from uflviz.methods.softmax.labels import class_count, labelled
 from uflviz.methods.softmax.model import softmax_inverse_hessian
 from uflviz.methods.softmax.stage import ACCURACY, CROSS_ENTROPY, DECAY, Supervised, small_batch
@@ -36,7 +37,6 @@ from uflviz.optim.curvature import Covariance, subsample
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.lbfgs import Preconditioner, Solve
 from uflviz.training.common_settings import LAMBDA
-from uflviz.training.corruption import corrupted
 from uflviz.training.descent import SUBSAMPLE, Batch, is_centred
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Task, Term, Update

@@ -6,10 +6,10 @@ from uflviz.analysis.diagram import parts
 from uflviz.analysis.pages import Page, Table
 from uflviz.arrays import Array
 from uflviz.layers.softmax import Classifier, log_softmax
+from uflviz.methods.shared.diagram import DenseLayer, layered_network
 from uflviz.methods.stack.model import Network, Stack, class_scores
 from uflviz.methods.stack.settings import PRETRAINING
 from uflviz.training.experiment import View
-from uflviz.training.network import DenseLayer, layered_network
 from uflviz.training.scene import Probe, Scene
 
 _EARLIER_ACCURACIES = {

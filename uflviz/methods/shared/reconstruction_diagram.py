@@ -10,7 +10,7 @@ from uflviz.analysis.diagram.parts import Column, Example, Layer, Network, numbe
 from uflviz.analysis.pages import Tiles
 from uflviz.analysis.units import filter_norms
 from uflviz.arrays import Array
-from uflviz.training.network import (
+from uflviz.methods.shared.diagram import (
     LINKS,
     error_note,
     input_columns,
@@ -20,7 +20,7 @@ from uflviz.training.network import (
     switched_off,
     switched_on,
 )
-from uflviz.training.reconstruction import as_seen, half_squared
+from uflviz.methods.shared.reconstruction import as_seen, half_squared
 from uflviz.training.scene import Probe, Scene
 
 _CANDIDATES = 32  # the strongest units, whose shares of the output are measured

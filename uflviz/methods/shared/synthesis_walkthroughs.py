@@ -10,9 +10,9 @@ from uflviz.analysis.diagram.parts import Example, Network, number
 from uflviz.analysis.pages import Chart, Page, Series, Tiles
 from uflviz.arrays import Array
 from uflviz.layers.synthesis import Synthesis
+from uflviz.methods.shared.diagram import input_note, signed_tiles
+from uflviz.methods.shared.reconstruction_diagram import Reconstruction
 from uflviz.training.experiment import Walkthrough
-from uflviz.training.network import input_note, signed_tiles
-from uflviz.training.reconstruction_diagram import Reconstruction
 from uflviz.training.scene import Probe, Scene
 
 _TERMS = 11  # bases that an equation shows; the others are summed

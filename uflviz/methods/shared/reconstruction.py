@@ -6,8 +6,8 @@ from uflviz.analysis.pages import Page
 from uflviz.arrays import Array
 from uflviz.layers.model import Model
 from uflviz.layers.noise import corrupt
+from uflviz.methods.shared.corruption import CORRUPTION, NOISE, blank_of
 from uflviz.optim.curvature import subsample
-from uflviz.training.corruption import CORRUPTION, NOISE, blank_of
 from uflviz.training.experiment import View
 from uflviz.training.minibatch import RATE
 from uflviz.training.scene import Probe, Scene

@@ -13,7 +13,7 @@ from uflviz.arrays import Array
 from uflviz.data.dataset import Dataset
 from uflviz.errors import InputError
 from uflviz.layers.softmax import Classifier
-from uflviz.training.reconstruction import half_squared
+from uflviz.methods.shared.reconstruction import half_squared
 from uflviz.training.scene import Probe, Scene
 
 LINKS = "The widest links carry the most. Blue is positive, and orange is negative."

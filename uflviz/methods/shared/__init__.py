@@ -1,0 +1,1 @@
+"""What several methods share above the maths: noise, verdicts, diagrams and walkthroughs."""
