@@ -180,6 +180,9 @@ def test_a_notice_is_printed_once(command, altered):
 def test_a_notice_that_lasts_to_the_end_is_printed_once(command):
     line = "train sparse-coding --data p.npy --hidden 4 --examples 50 --iterations 3 --lambda 99"
     assert command(f"{line} --out out").count("every code is zero") == 1
+    verdict = uflviz.load("out").verdict()
+    assert "every code is zero" in verdict.notice and verdict.text.endswith(verdict.notice)
+    assert verdict.notice not in verdict.detail
 
 
 def test_a_unit_or_example_that_does_not_exist_is_refused(command):

@@ -14,6 +14,7 @@ from uflviz.run import Run
 from uflviz.runs.checkpoints import Checkpoints
 from uflviz.runs.recent import rescue
 from uflviz.training.state import Metrics
+from uflviz.training.verdict import joined
 
 
 def train_into(run: Run, out: Path, until: int | None, flags: Collection[str]) -> None:
@@ -83,13 +84,13 @@ def _describe_data(run: Run) -> None:
 
 
 def _describe_results(run: Run, results: Metrics, said: set[str]) -> None:
-    state = run.state
+    state, verdict = run.state, run.verdict()
     say(f"Stopped after {state.step} steps and {state.seconds:.2f} s: {run.stop_reason}.")
     if run.start and run.start.remark and state.step:  # before any step, the verdict has it
         say(run.start.remark)
-    say(" ".join(run.verdict().text.replace(state.notice, "").split()))
-    if state.notice:
-        _say_once(state.notice, said)
+    say(joined(verdict.headline, verdict.detail))
+    if verdict.notice:
+        _say_once(verdict.notice, said)
     for name, value in results.items():
         print(f"{name.replace('_', ' ')}: {_number(value)}")
         for term in run.stages[state.stage].terms if name == "cost" else ():

@@ -21,16 +21,15 @@ def judge(run: Record, state: State | None = None) -> Verdict:
     state = scene.state
     if state.stop is Stop.NOT_FINITE:
         return Verdict(state.notice)
-    verdict = run.experiment.verdict(scene)
-    sentences = [verdict.detail, state.notice]
+    verdict = replace(run.experiment.verdict(scene), notice=state.notice)
     if run.start and not state.step:
         return Verdict(verdict.headline, joined(run.start.remark, _largest_term(scene)))
     if state.finished and not verdict.advice and _still_improving(run, scene):
         budget = scene.settings.declared[ITERATIONS.name]
-        sentences.append("It is still improving, so give it more iterations.")
+        detail = joined(verdict.detail, "It is still improving, so give it more iterations.")
         more = max(budget.default, 2 * scene.settings[budget])
-        verdict = replace(verdict, advice={budget.name: more})
-    return replace(verdict, detail=joined(*sentences))
+        return replace(verdict, detail=detail, advice={budget.name: more})
+    return verdict
 
 
 def _largest_term(scene: Scene) -> str:

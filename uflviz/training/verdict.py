@@ -16,10 +16,16 @@ class Verdict:
     headline: str  # one sentence with the measurement that matters most
     detail: str = ""  # further measurements and, for a poor run, the cause and the remedy
     advice: Mapping[str, Any] = field(default_factory=dict)  # settings that should mend a poor run
+    notice: str = ""  # what training itself reported at this step
+
+    @property
+    def body(self) -> str:
+        """All that follows the headline."""
+        return joined(self.detail, self.notice)
 
     @property
     def text(self) -> str:
-        return f"{self.headline} {self.detail}".strip()
+        return joined(self.headline, self.body)
 
 
 def final_results(scene: Scene) -> dict[str, float]:

@@ -41,8 +41,8 @@ class VerdictLine(Panel):
     def _show(self, verdict: Verdict) -> None:
         run, settings, self.verdict = self.session.run, self.session.settings, verdict
         self.headline.setText(verdict.headline)
-        self.detail.setText(verdict.detail)
-        self.detail.setVisible(bool(verdict.detail))
+        self.detail.setText(verdict.body)
+        self.detail.setVisible(bool(verdict.body))
         offered = _advice(verdict, settings) or _suggestion(run.experiment, settings)
         self._offer.setVisible(offered is not None and run.source.loaded is not None)
         if offered and offered != self._offered:
