@@ -3,8 +3,7 @@ import pytest
 import scipy.optimize
 from threadpoolctl import threadpool_info
 
-from uflviz import progress
-from uflviz.optim import blocks
+from uflviz import blocks, progress
 from uflviz.optim.cost import Cost
 from uflviz.optim.gradient_check import Problem, compare_gradients
 from uflviz.optim.lbfgs import lbfgs

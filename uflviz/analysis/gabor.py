@@ -10,7 +10,7 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
-from uflviz.optim.blocks import map_blocks, split_rows
+from uflviz.blocks import map_blocks, split_rows
 
 _FIRST_STEPS, _FINAL_STEPS = 10, 25  # iterations from every start, then from the best alone
 _STARTS = 4

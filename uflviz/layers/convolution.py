@@ -22,7 +22,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from uflviz.arrays import Array
-from uflviz.optim.blocks import equal_slices
+from uflviz.blocks import equal_slices
 
 _BLOCK_NUMBERS = 1_200_000  # in the maps of the examples that are computed together
 _MOST_WAVE_WEIGHTS = 16_000_000  # numbers in the transformed kernels

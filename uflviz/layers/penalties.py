@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.optim.blocks import map_blocks, sum_blocks
+from uflviz.blocks import map_blocks, sum_blocks
 from uflviz.optim.cost import Cost, Gradient
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.optim.blocks import equal_slices, map_blocks
+from uflviz.blocks import equal_slices, map_blocks
 
 _ROUNDING = 8  # a squared residual is known to this many epsilons of the example's squared norm
 _DEPENDENT = 1e-5  # a basis whose squared distance from the span of others is less adds nothing

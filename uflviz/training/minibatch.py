@@ -9,8 +9,8 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import equal_slices, map_blocks
 from uflviz.layers.centring import Centre
-from uflviz.optim.blocks import equal_slices, map_blocks
 from uflviz.optim.cost import Gradient, unpack
 from uflviz.optim.updates import Adam, Sgd, flush_tiny_in_place
 from uflviz.training.batches import BATCH, BatchOrder, batch_rows

@@ -5,7 +5,7 @@ import pytest
 from small_runs import small_run
 
 import uflviz
-from uflviz import methods
+from uflviz import blocks, methods
 from uflviz.analysis.structure import smoothness
 from uflviz.errors import InputError
 from uflviz.methods.autoencoder.model import (
@@ -16,7 +16,6 @@ from uflviz.methods.autoencoder.model import (
     jacobian_spectrum,
     sparse_cost,
 )
-from uflviz.optim import blocks
 from uflviz.reports.diagrams import walkthroughs_of
 from uflviz.training.scene import Probe
 

@@ -8,9 +8,9 @@ from scipy import signal
 from small_runs import small_run
 
 import uflviz
+from uflviz import blocks
 from uflviz.errors import InputError
 from uflviz.methods.convolutional.model import ConvolutionalAutoencoder, convolutional_cost
-from uflviz.optim import blocks
 from uflviz.optim.gradient_check import Problem, compare_gradients
 from uflviz.training.scene import Probe
 

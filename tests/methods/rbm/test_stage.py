@@ -11,11 +11,11 @@ from scipy.io import savemat
 from scipy.special import expit
 
 import uflviz
+from uflviz import blocks
 from uflviz.errors import InputError, TrainingError
 from uflviz.methods.rbm.stage import RbmStage
 from uflviz.methods.rbm.views import preview
 from uflviz.methods.rbm.walkthroughs import contrastive_divergence, gibbs_chain
-from uflviz.optim import blocks
 from uflviz.training.scene import Probe
 
 SMALL = {"hidden": 16, "examples": 600, "iterations": 100}

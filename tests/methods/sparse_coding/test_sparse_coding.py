@@ -8,6 +8,7 @@ from sklearn.decomposition import sparse_encode
 from small_runs import small_run
 
 import uflviz
+from uflviz import blocks
 from uflviz.analysis.units import Census, dead_units
 from uflviz.errors import InputError
 from uflviz.methods.sparse_coding.exercise_stage import neighbour_agreement
@@ -21,7 +22,6 @@ from uflviz.methods.sparse_coding.model import (
 from uflviz.methods.sparse_coding.model import cost as code_cost
 from uflviz.methods.sparse_coding.priors import L1, Cauchy, SmoothedL1, torus_groups
 from uflviz.methods.sparse_coding.solvers import ConjugateGradients, training_solver
-from uflviz.optim import blocks
 
 CODING = [
     ("sparse-coding", "l1"),

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import map_rows, split_rows
 from uflviz.layers.dense import SATURATED, affine, column_sums, sigmoid, through_sigmoid
 from uflviz.layers.model import Model
 from uflviz.layers.penalties import mean_cost, squared_norm
-from uflviz.optim.blocks import map_rows, split_rows
 from uflviz.optim.cost import Cost
 
 _PRESENT_SHARE = 0.2  # of a mini-batch's own mean activations, beside their running mean

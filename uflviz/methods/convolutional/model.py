@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import map_blocks
 from uflviz.layers.convolution import (
     Convolution,
     channel_sums,
@@ -25,7 +26,6 @@ from uflviz.layers.model import Model, Window
 from uflviz.layers.penalties import mean_cost, squared_norm
 from uflviz.layers.pooling import Winners, max_pool, unpool
 from uflviz.layers.tanh import scaled_tanh, tanh_slope
-from uflviz.optim.blocks import map_blocks
 from uflviz.optim.cost import Cost
 
 

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import map_blocks
 from uflviz.layers.convolution import (
     Convolution,
     Direct,
@@ -30,7 +31,6 @@ from uflviz.layers.convolution import (
 from uflviz.layers.model import Model, Window
 from uflviz.layers.pooling import Winners, max_pool, unpool
 from uflviz.layers.tanh import scaled_tanh, tanh_slope
-from uflviz.optim.blocks import map_blocks
 
 
 class Layer(NamedTuple):

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import map_rows
 from uflviz.layers.convolution import examples_first
 from uflviz.layers.model import Window
 from uflviz.layers.penalties import mean_cost
 from uflviz.layers.softmax import Classifier
 from uflviz.methods.convolutional_stack.model import ConvolutionalStack
 from uflviz.methods.stack.model import Network, layer_names, summed_gradient
-from uflviz.optim.blocks import map_rows
 from uflviz.optim.cost import Cost
 
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import equal_slices, map_blocks, map_rows, split_rows, sum_blocks
 from uflviz.layers.dense import column_sums
 from uflviz.layers.model import Model
 from uflviz.layers.synthesis import Synthesis
-from uflviz.optim.blocks import equal_slices, map_blocks, map_rows, split_rows, sum_blocks
 from uflviz.zca import zca_matrix
 
 _LARGE = 2e9  # multiplications in X'X from which it is taken in float32, at twice the speed

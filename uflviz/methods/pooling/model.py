@@ -16,10 +16,10 @@ from functools import cached_property
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import map_blocks
 from uflviz.layers.convolution import Direct, example_blocks, examples_last
 from uflviz.layers.model import Model, Window
 from uflviz.layers.pooling import grid_means
-from uflviz.optim.blocks import map_blocks
 from uflviz.zca import zca_matrix
 
 CONTRAST_EPSILON = 0.002  # keeps the noise in a flat patch from being amplified

@@ -14,9 +14,9 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
+from uflviz.blocks import equal_slices, map_blocks, map_rows
 from uflviz.layers.dense import affine, sigmoid
 from uflviz.methods.rbm.model import GaussianRbm, Rbm, Sampler, softplus_sums
-from uflviz.optim.blocks import equal_slices, map_blocks, map_rows
 from uflviz.optim.cost import Cost
 
 _BLOCK_NUMBERS = 50_000  # few enough to stay in the cache

@@ -18,9 +18,9 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import map_rows
 from uflviz.layers.dense import affine, column_sums, sigmoid
 from uflviz.layers.model import Model
-from uflviz.optim.blocks import map_rows
 
 
 class Phases(NamedTuple):

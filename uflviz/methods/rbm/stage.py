@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import equal_slices, map_blocks
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
 from uflviz.layers.centring import Centre
@@ -31,7 +32,6 @@ from uflviz.methods.rbm.settings import (
     K,
 )
 from uflviz.methods.shared.revival import revived
-from uflviz.optim.blocks import equal_slices, map_blocks
 from uflviz.optim.cost import Gradient
 from uflviz.optim.curvature import Covariance
 from uflviz.optim.gradient_check import Problem

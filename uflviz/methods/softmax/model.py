@@ -16,11 +16,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import map_rows, split_rows
 from uflviz.layers.dense import column_sums
 from uflviz.layers.model import Model, Window
 from uflviz.layers.penalties import mean_cost
 from uflviz.layers.softmax import Classifier, cross_entropy
-from uflviz.optim.blocks import map_rows, split_rows
 from uflviz.optim.cost import Cost
 from uflviz.optim.curvature import Covariance
 from uflviz.optim.lbfgs import Solve

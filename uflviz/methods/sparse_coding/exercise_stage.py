@@ -8,6 +8,7 @@ import numpy as np
 
 from uflviz.analysis.units import Census, dead_units
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import sum_blocks
 from uflviz.errors import InputError
 from uflviz.methods.sparse_coding import stage as coding
 from uflviz.methods.sparse_coding.learner import explains_nothing
@@ -22,7 +23,6 @@ from uflviz.methods.sparse_coding.model import (
 )
 from uflviz.methods.sparse_coding.priors import SmoothedL1, torus_groups
 from uflviz.methods.sparse_coding.solvers import ConjugateGradients, code_blocks, coherence
-from uflviz.optim.blocks import sum_blocks
 from uflviz.optim.cost import Cost
 from uflviz.optim.gradient_check import Problem
 from uflviz.training.batches import BATCH, batch_rows

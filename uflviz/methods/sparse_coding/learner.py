@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import sum_blocks
 from uflviz.layers.dense import column_sums
 from uflviz.layers.penalties import squared_norm
 from uflviz.methods.sparse_coding.model import summed_terms, unit_rows
 from uflviz.methods.sparse_coding.priors import Prior
 from uflviz.methods.sparse_coding.solvers import code_blocks, training_solver
-from uflviz.optim.blocks import sum_blocks
 
 FULL_BATCH = 512  # time is counted in batches of this size, so smaller ones take smaller steps
 _RATE, _MOMENTUM = 0.25, 0.7

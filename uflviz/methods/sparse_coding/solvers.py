@@ -7,8 +7,8 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
+from uflviz.blocks import map_blocks, split_rows
 from uflviz.methods.sparse_coding.priors import L1, Cauchy, Prior, Smooth
-from uflviz.optim.blocks import map_blocks, split_rows
 
 ADMM_STEPS, GRADIENT_STEPS = 6, 8  # for approximate codes, which train as well as exact ones
 _MOST_STEPS = 5000

@@ -25,11 +25,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import map_blocks, map_rows, split_rows
 from uflviz.layers.dense import affine, column_sums, layer_gradient, sigmoid, through_sigmoid
 from uflviz.layers.model import Model
 from uflviz.layers.penalties import mean_cost, squared_norm, weight_decay
 from uflviz.layers.softmax import Classifier, cross_entropy
-from uflviz.optim.blocks import map_blocks, map_rows, split_rows
 from uflviz.optim.cost import Cost
 from uflviz.optim.lbfgs import Solve
 

@@ -100,11 +100,20 @@ def sum_blocks(work: Callable[[slice], Weights], blocks: list[slice]) -> dict[st
     return totals
 
 
-def map_rows(work: Callable[[Array], Array], x: Array) -> Array:
-    """Return `work(x)`, computed in blocks, for a function that treats each row by itself."""
-    blocks = split_rows(*x.shape)
-    for rows, part in zip(blocks, map_blocks(lambda rows: work(x[rows]), blocks), strict=True):
-        if not rows.start:  # joining the parts at the end would take twice the memory
-            whole = np.empty((len(x), *part.shape[1:]), part.dtype)
-        whole[rows] = part
-    return whole
+def map_rows(work: Callable[[Array], Array], x: Array, width: int = 0) -> Array:
+    """Return `work(x)`, computed in blocks, for a function that treats each row by itself.
+
+    `width` is the length of the result's rows, if they are longer than those of x.
+    """
+    whole: list[Array] = []  # the first block to finish shows its shape and type
+    lock = threading.Lock()
+
+    def fill(rows: slice) -> None:
+        part = work(x[rows])
+        with lock:
+            if not whole:
+                whole.append(np.empty((len(x), *part.shape[1:]), part.dtype))
+        whole[0][rows] = part
+
+    list(map_blocks(fill, split_rows(len(x), max(x.shape[1], width))))
+    return whole[0]
