@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self
 
 from uflviz import api
 from uflviz.arrays import Array
+from uflviz.data.origin import Origin
 from uflviz.errors import InputError
 from uflviz.exchange.filters import empty_record, filters_record, state_of, upright_filters
 from uflviz.optim.stop import Stop
@@ -22,6 +23,7 @@ from uflviz.run import Run
 from uflviz.runs.options import origin_of, split_options
 
 VIEWER = [sys.executable, "-m", "uflviz.cli.viewer"]
+_SENT = ("iteration", "seconds", "metrics", "stop", "finished")  # of each state
 
 
 def has_display() -> bool:
@@ -101,27 +103,27 @@ def show(weights_or_run: Any, shape: Any = None, **options: Any) -> Run:
     """
     run = getattr(weights_or_run, "run_", weights_or_run)
     if isinstance(run, str | os.PathLike):
-        run = api.open_file(run, origin_of(None, **_options(shape, options)))
+        run = api.open_file(run, _origin(shape, options))
     elif not isinstance(run, Run):
-        run = Run.of(filters_record(run, origin_of(None, **_options(shape, options))))
+        run = Run.of(filters_record(run, _origin(shape, options)))
     if has_display():
         _open_window(run.copy())
     assert isinstance(run, Run)
     return run
 
 
-def _options(shape: Any, options: dict[str, Any]) -> dict[str, Any]:
+def _origin(shape: Any, options: dict[str, Any]) -> Origin:
     known, unknown = split_options({"shape": shape, **options})
     if unknown:
         raise InputError(f"There is no option {next(iter(unknown))} for reading filters.")
-    return known
+    return origin_of(None, **known)
 
 
 class Watch:
     """Records the filters of your training loop, and shows them live. See `uflviz.watch`."""
 
     def __init__(self, shape: Any = None, **options: Any) -> None:
-        self._origin = origin_of(None, **_options(shape, options))
+        self._origin = _origin(shape, options)
         self._run: Run | None = None
         self._waiting: Waiting | None = None
         self._began = time.perf_counter()
@@ -141,11 +143,10 @@ class Watch:
         numbers = {name: _number(name, value) for name, value in metrics.items()}
         filters = upright_filters(weights, self._origin)
         before = self._run
-        if before and filters.shape != (
-            shape := (len(before.scene().filters), *before.layout.shape)
-        ):
+        shape = before.scene().filters.shape if before else filters.shape
+        if filters.shape != shape:
             raise InputError(f"The filters had shape {shape}, and cannot become {filters.shape}.")
-        curves = [term.metric for term in before.stages[0].terms] if before else []
+        curves = self._curves() if before else []
         if before is None or numbers.keys() - curves:
             names = [*dict.fromkeys([*curves, *numbers])]
             self._run = Run.of(empty_record("Your training loop", filters.shape[1:], names))
@@ -161,10 +162,12 @@ class Watch:
             self._waiting = Waiting()
             _open_window(self._update(), self._waiting)
 
+    def _curves(self) -> list[str]:
+        return [term.metric for term in self.run.stages[0].terms]
+
     def _update(self) -> Update:
-        curves = [term.metric for term in self.run.stages[0].terms]
         fields = {name: getattr(self.run.state, name) for name in _SENT}
-        return Update(self.run.scene().filters, curves, [fields])
+        return Update(self.run.scene().filters, self._curves(), [fields])
 
     def __enter__(self) -> Self:
         return self
@@ -178,9 +181,6 @@ class Watch:
             self._run.history.snapshots[-1] = replace(self._run.state, stop=stop, finished=True)
         if self._waiting:
             self._waiting.add(self._update())
-
-
-_SENT = ("iteration", "seconds", "metrics", "stop", "finished")
 
 
 def _number(name: str, value: Any) -> float:

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 from diagram_checks import LARGE, SMALL, assert_fits
+from small_runs import small_run
 
 from uflviz.analysis.diagram.canvas import Curve, Text
 from uflviz.analysis.diagram.layers import choose_units
-from uflviz.analysis.diagram.parts import Example, Layer, Network
+from uflviz.analysis.diagram.parts import Example, Layer, Network, number
 from uflviz.analysis.pages import Tiles
+from uflviz.training.scene import Probe
 
 
 @pytest.fixture
@@ -70,3 +72,23 @@ def test_any_network_fits_and_counts_the_units_that_it_leaves_out(size, widths, 
 @pytest.mark.parametrize("value", [0, np.inf, np.nan])
 def test_a_silent_or_overflowing_layer_is_drawn(value, rng):
     assert assert_fits(network_of(np.full(30, float(value)), rng=rng), LARGE).units
+
+
+def test_a_shortcut_passes_under_the_layers_to_the_answer(rng):
+    network = network_of(rng.random(40), rng.random(30), np.array([0.1, 0.8, 0.1]), rng=rng)
+    network = network.with_column(-1, classes="abc", shortcut=np.array([1, -2, 1]))
+    for size in (SMALL, LARGE):
+        canvas = assert_fits(network, size)
+        down, along, up = [shape for shape in canvas.shapes if isinstance(shape, Curve)][-3:]
+        answer = canvas.units[2, 1]
+        assert (up.points[-1], up.colour) == ((answer.x, answer.centre[1]), "negative")
+        assert down.points[0][0] < min(box.x for box in canvas.units.values())
+        assert along.points[0][1] > max(box.bottom for box in canvas.units.values())
+
+
+def test_softmax_shows_scores_until_every_class_has_one():
+    run = small_run("softmax").train()
+    first, *_, last = run.experiment.walkthroughs[0].frames(run.scene(), Probe())
+    score = run.scene().model.scores(run.scene().input(Probe()))[0, 0]
+    assert [first.layers[0].value(unit) for unit in (0, 1)] == [number(score), ""]
+    assert last.layers[0].value(0).endswith("%")

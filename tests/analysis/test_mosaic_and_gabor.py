@@ -1,24 +1,32 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from uflviz.analysis.gabor import fit_gabors
-from uflviz.analysis.mosaic import Grid, mosaic
+from uflviz.analysis.mosaic import Grid, to_bytes
 from uflviz.analysis.pages import Tiles
 from uflviz.analysis.population import sparseness, twins
+from uflviz.analysis.render import Mosaic
 from uflviz.analysis.units import Census, dead_units
+from uflviz.reports.arrangement import Arrangement, arranged_tiles
 
 
 @pytest.mark.parametrize("count", [10, 25, 50, 200])
 def test_mosaics_match_display_network(reference, count):
     case = reference(f"mosaic_{count}")
     side = round(len(case["A"]) ** 0.5)
-    tiles = case["A"].T.reshape(count, side, side).swapaxes(1, 2)
-    np.testing.assert_allclose(mosaic(tiles), case["per_tile"], rtol=0, atol=1e-10)
-    np.testing.assert_allclose(mosaic(tiles, per_tile=False), case["shared"], rtol=0, atol=1e-10)
+    filters = case["A"].T.reshape(count, side, side).swapaxes(1, 2)
+    scene = SimpleNamespace(filters=filters, filter_tiles=lambda: Tiles("", filters))
+    for name, tolerance in (("per_tile", 1e-10), ("shared", 1e-6)):  # limits are in float32
+        mosaic = Mosaic.of(arranged_tiles(scene, Arrangement(per_tile=name == "per_tile"))[0])
+        canvas = mosaic.grid.assemble(mosaic.tiles.scaled() + 1) - 1
+        np.testing.assert_allclose(canvas, case[name], rtol=0, atol=tolerance)
+        assert np.array_equal(mosaic.pixels(), to_bytes(canvas))
 
 
 def test_a_point_in_a_tile_names_it():
-    grid = Grid.of(np.zeros((50, 3, 5)))
+    grid = Grid(50, 9, (3, 5))
     assert [grid.index_at(*np.add(grid.corner(i), 1)) for i in range(50)] == list(range(50))
     assert grid.index_at(*np.add(grid.corner(50), 1)) is None
     assert grid.index_at(2, -1) is None
@@ -30,7 +38,7 @@ def test_dead_units_are_flat_grey():
     assert dead_units(filters).tolist() == [False, True, False, False]
     assert not Tiles.of_filters(filters, None).scaled()[1].any()
     assert dead_units(filters * 1e-3).all()
-    assert np.isfinite(mosaic(0 * filters)).all()
+    assert np.isfinite(Tiles("", 0 * filters).scaled()).all()
 
 
 def gabors(rng, count, height, width):

@@ -6,7 +6,6 @@ import pytest
 
 from uflviz.analysis.fonts import drawing_with
 from uflviz.analysis.images import picture, thumbnail
-from uflviz.analysis.mosaic import mosaic, to_bytes
 from uflviz.analysis.pages import Chart, Series, Tiles
 from uflviz.analysis.plots import bars, curves
 from uflviz.analysis.render import Mosaic
@@ -21,11 +20,6 @@ def record(length):
 
 def ink(indices):
     return (indices.astype(int) - 128) / 127
-
-
-def test_grey_squares_are_drawn_as_by_display_network():
-    filters = rng.standard_normal((50, 8, 8))
-    assert np.array_equal(Mosaic.of(Tiles("", filters)).pixels(), to_bytes(mosaic(filters)))
 
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4, 5, 11])
@@ -119,7 +113,7 @@ def test_names_are_written_with_the_fonts_that_have_their_letters():
 
     if not any("CJK" in font.name for font in font_manager.fontManager.ttflist):
         pytest.skip("No Chinese font is installed.")
-    with drawing_with({}, "玫a"):
+    with drawing_with("玫a"):
         assert len(rcParams["font.family"]) == 2
     with warnings.catch_warnings(action="error"):  # matplotlib warns of a missing letter
         images = [picture(Tiles("", np.zeros((1, 8, 8)), names=[name]), 200) for name in "玫瑰"]

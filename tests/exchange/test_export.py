@@ -15,11 +15,15 @@ from small_runs import small_run
 
 import uflviz
 from uflviz import methods
-from uflviz.analysis.mosaic import mosaic, to_bytes
 from uflviz.analysis.pages import Chart, Page, Series, Table, Tiles
+from uflviz.analysis.render import Mosaic
 from uflviz.exchange.export import curves
 from uflviz.files import csv_bytes, require_writable, write_file
 from uflviz.reports.figures import export_page
+
+
+def mosaic(filters):
+    return Mosaic.of(Tiles("", filters)).pixels()
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +41,7 @@ def texts(path):
 @pytest.mark.parametrize(("name", "tolerance"), [("a.PNG", 0), ("a.jpg", 12)])
 def test_the_mosaic_is_enlarged_by_whole_pixels(run, tmp_path, name, tolerance):
     run.export(tmp_path / name)
-    expected, written = to_bytes(mosaic(run.filters)), np.array(Image.open(tmp_path / name), int)
+    expected, written = mosaic(run.filters), np.array(Image.open(tmp_path / name), int)
     zoom = len(written) // len(expected)
     assert np.abs(written - expected.repeat(zoom, 0).repeat(zoom, 1)).max() <= tolerance
 
@@ -48,7 +52,7 @@ def test_the_gif_runs_from_the_first_mosaic_to_the_last(run, tmp_path):
         assert film.n_frames > 5
         for frame, state in ((0, run.history.snapshots[0]), (film.n_frames - 1, run.state)):
             film.seek(frame)
-            expected = to_bytes(mosaic(run.scene(state).filters))
+            expected = mosaic(run.scene(state).filters)
             zoom = film.height // len(expected)
             assert np.array_equal(np.array(film.convert("L"))[::zoom, ::zoom], expected)
 

@@ -106,6 +106,22 @@ def test_a_large_photo_is_shown_in_part_and_saved_whole(ui, panel, tmp_path, mon
     assert 0 < np.abs(changed - (45, 55)).max() <= 3
 
 
+def test_any_picture_of_a_stack_is_shown_and_all_are_saved(ui, panel, tmp_path):
+    noise = np.random.default_rng(0).normal(0, 12, (3, 2, 30, 40))
+    stack = (CLEAN[:30, :40] / 2 + 60 + noise).astype(np.uint8)
+    tifffile.imwrite(tmp_path / "stack.tif", stack, imagej=True, metadata={"axes": "TCYX"})
+    ui.choose(panel.task, denoise.OWN)
+    ui.drop(tmp_path / "stack.tif", panel)
+    ui.slide(panel.picture.slider, 3)
+    ui.settle()
+    assert np.array_equal(pixels(panel.view.before), stack[2, 0])
+    result = tifffile.imread(saved(ui, panel, tmp_path / "out.tif"))
+    for given, restored in zip(stack, result, strict=True):
+        assert np.array_equal(np.dstack(restored), uflviz.denoise(np.dstack(given)))
+    ui.drop(tmp_path / "small.png", panel)
+    assert not panel.picture.isVisible()
+
+
 def test_bad_files_get_one_message(ui, panel, tmp_path):
     (tmp_path / "text.png").write_text("no picture")
     np.save(tmp_path / "row.npy", np.arange(9))

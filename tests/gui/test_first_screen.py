@@ -70,18 +70,26 @@ def test_an_rbm_ends_on_its_own_curve_and_still_classifies(ui):
     assert ui.bench.curves.chart._chart.title.startswith(run.stages[1].name)
 
 
-def test_a_stack_ends_on_and_exports_its_pretrained_filters(ui, tmp_path):
+def test_a_stack_ends_on_its_pretrained_filters_and_shows_those_that_it_exports(ui, tmp_path):
     run = ui.open("stacked-autoencoder", hidden=(9, 4))
     pretrained = run.copy()
     pretrained.rewind(run.history.of_stage(0)[-1].step)
     assert np.array_equal(ui.bench.tabs.filters.drawn.tiles.pictures, pretrained.filters)
     assert not np.array_equal(pretrained.filters, run.filters)
     assert f"{run.results()['test_accuracy']:.1%}" in ui.bench.verdict.headline.text()
-    for name, source in (("seen.png", pretrained), ("seen.csv", run)):
+
+    def assert_exports(name, source):
         ui.window.export.trigger()
         ui.answer_with_file(tmp_path / name)
         source.export(tmp_path / f"wanted-{name}")
         assert (tmp_path / name).read_bytes() == (tmp_path / f"wanted-{name}").read_bytes()
+
+    assert_exports("final.png", run)
+    assert np.array_equal(ui.bench.tabs.filters.drawn.tiles.pictures, run.filters)
+    ui.click(ui.bench.stages.buttons[0])
+    ui.settle()
+    assert_exports("pretrained.png", pretrained)
+    assert_exports("all.csv", run)
 
 
 def test_the_search_for_the_classifiers_rate_has_a_button(ui):

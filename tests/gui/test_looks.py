@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pyqtgraph as pg
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QLabel
 from small_runs import small_run
@@ -15,6 +15,7 @@ from uflviz import progress
 from uflviz.analysis.pages import Chart, Series
 from uflviz.errors import InputError
 from uflviz.gui.shell.preload import begun_while_qt_loads
+from uflviz.gui.shell.tabs import TABS
 from uflviz.gui.widgets import theme
 from uflviz.gui.widgets.chart_view import ChartView
 
@@ -138,3 +139,24 @@ def test_tab_goes_through_the_window_as_it_is_laid_out(ui):
     assert ui.window.focusWidget() is ui.bench.tabs.bar
     ui.window.focusNextPrevChild(True)
     assert unit.isAncestorOf(ui.window.focusWidget())
+
+
+def test_no_widget_appears_as_a_window_of_its_own(ui):
+    """One that is shown before it has a parent would flash up, and take the keyboard's focus."""
+    shown = set()
+
+    class Watcher(QObject):
+        def eventFilter(self, widget, event):
+            if event.type() is QEvent.Type.Show and widget.isWidgetType() and widget.isWindow():
+                shown.add(type(widget).__name__)
+            return False
+
+    QApplication.instance().installEventFilter(watcher := Watcher())
+    other = type(ui)(ui.qtbot)
+    for name in ("sparse-coding", "softmax"):
+        other.open(name, playing=False)
+        for tab in TABS:
+            other.bench.tabs.show_tab(tab.title)
+    other.window.close()
+    QApplication.instance().removeEventFilter(watcher)
+    assert shown == {"Window"}

@@ -44,6 +44,25 @@ def test_keys_work_while_presenting_hides_the_menus(ui):
     assert run.state.step == 1
 
 
+def test_another_example_has_its_key_on_every_tab(ui):
+    ui.open(playing=False)
+    ui.window.activateWindow()
+    ui.until(ui.window.isActiveWindow)
+    first = ui.session.selection.example
+    for count, title in enumerate(("Filters", "Network", "Step through"), 1):
+        ui.qtbot.keyClick(ui.tab(title), Qt.Key.Key_J, Qt.KeyboardModifier.ControlModifier)
+        assert ui.session.selection.example == first + count
+
+
+def test_a_preset_can_be_chosen_while_presenting(ui):
+    ui.open("pca")
+    ui.window.present.trigger()
+    assert ui.bench.preset.isVisible()
+    ui.choose(ui.bench.preset, ui.bench.preset.itemText(1))
+    ui.settle()
+    assert ui.run.preset == ui.run.experiment.presets[1].name and ui.window.isFullScreen()
+
+
 def test_help_lists_the_keys_and_about_gives_the_version(ui):
     for opener, expected in ((ui.window.help, "Ctrl+Shift+O"), (ui.window.about, "uflviz 0.")):
         opener.trigger()

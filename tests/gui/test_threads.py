@@ -4,6 +4,7 @@ import threading
 import time
 
 from PySide6.QtCore import QTimer
+from small_runs import small_run
 
 from uflviz.gui.playback.player import Player
 
@@ -65,6 +66,15 @@ def test_a_steer_that_had_to_wait_does_not_undo_a_later_pause(ui, monkeypatch):
     ui.settle()
     assert run.settings.values["beta"] == 1.0
     assert run.state is last
+
+
+def test_training_waits_for_the_first_drawing(ui):
+    (run := small_run("sparse-autoencoder")).step()
+    ui.session.open(run)
+    time.sleep(0.15)  # the window draws nothing meanwhile
+    assert run.state.step == 0
+    ui.settle()
+    assert run.finished
 
 
 def test_groups_change_together_with_the_tiles_that_they_light(ui):

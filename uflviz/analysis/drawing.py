@@ -21,9 +21,8 @@ def centre_like_mnist(drawing: Array, shape: tuple[int, ...]) -> Array:
         return example
     ink = drawing[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
     frame = np.array(shape[:2])
-    size = np.maximum(1, np.rint(np.array(ink.shape) * _BOX * (frame / ink.shape).min())).astype(
-        int
-    )
+    zoom = _BOX * (frame / ink.shape).min()
+    size = np.rint(zoom * np.array(ink.shape)).clip(1).astype(int)
     picture = Image.fromarray(ink.astype(np.float32))
     ink = np.asarray(picture.resize((size[1], size[0]), Image.Resampling.HAMMING))
     centre = (np.indices(ink.shape) * ink).sum((1, 2)) / ink.sum()

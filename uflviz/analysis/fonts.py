@@ -12,17 +12,23 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _USUAL = "DejaVu Sans"  # comes with matplotlib
+_SETTINGS: Any = {
+    "svg.fonttype": "none",  # these two keep text as text
+    "pdf.fonttype": 42,
+    "image.composite_image": False,  # each picture stays an object of its own
+    "mathtext.fontset": "stix",
+}
 _drawing = threading.Lock()  # matplotlib's settings belong to the whole process
 
 
 @contextmanager
-def drawing_with(settings: Any, text: str = "") -> Iterator[None]:
-    """Apply matplotlib's settings, with the installed fonts that the text's letters need."""
+def drawing_with(text: str = "") -> Iterator[None]:
+    """Apply uflviz's settings to matplotlib, with the installed fonts that the text needs."""
     from matplotlib import rc_context
 
     with _drawing:
         families = dict.fromkeys([_USUAL, *map(_family_with, sorted(set(text)))])
-        with rc_context({"font.family": list(families), **settings}):
+        with rc_context({"font.family": list(families), **_SETTINGS}):
             yield
 
 
@@ -39,7 +45,7 @@ def text_mask(text: str, height: int) -> "Image":
     from matplotlib.backends.backend_agg import RendererAgg
     from matplotlib.font_manager import FontProperties
 
-    with drawing_with({}, text):
+    with drawing_with(text):
         renderer: Any = RendererAgg(height * (len(text) + 1), height, 72)  # type: ignore[no-untyped-call]
         properties = FontProperties(size=size)
         width = renderer.get_text_width_height_descent(text, properties, False)[0]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from uflviz.analysis.fonts import text_mask
 from uflviz.analysis.pages import Tiles
-from uflviz.analysis.render import LINE, Label, Mosaic
+from uflviz.analysis.render import ALONG, LINE, Label, Mosaic
 from uflviz.arrays import Array
 from uflviz.data.dataset import Layout
 
@@ -61,7 +61,7 @@ def _write(image: "Image", labels: Sequence[Label], zoom: int, line: int, colour
         tall = min(line, int(zoom * height))
         if tall >= 8 and zoom * width >= tall:
             mask = fitted(" ".join(text.split()), int(zoom * width), tall)
-            indent = (zoom * width - mask.width) * {"left": 0, "center": 0.5, "right": 1}[align]
+            indent = (zoom * width - mask.width) * ALONG[align]
             corner = round(zoom * x + indent), round(zoom * (y + height / 2) - tall / 2)
             image.paste(colour, corner, mask)
 

@@ -28,11 +28,6 @@ class Grid:
     below: int = 0  # below each tile,
     left: int = 0  # and to the left of each row
 
-    @classmethod
-    def of(cls, tiles: Array) -> "Grid":
-        """Return `display_network`'s grid for tiles (count, height, width[, 3])."""
-        return cls(len(tiles), square_columns(len(tiles)), (tiles.shape[1], tiles.shape[2]))
-
     @property
     def rows(self) -> int:
         return -(-self.count // self.columns)
@@ -64,10 +59,10 @@ class Grid:
         index = row * self.columns + column
         return index if 0 <= column < self.columns and 0 <= index < self.count else None
 
-    def assemble(self, tiles: Array, ground: float = -1) -> Array:
-        """Return the tiles (count, height, width[, colours]) on one canvas of the grid's size."""
+    def assemble(self, tiles: Array) -> Array:
+        """Return the tiles (count, height, width[, colours]) on one canvas, with 0 in the gaps."""
         (height, width), colours = self.tile, tiles.shape[3:]
-        canvas = np.full((*self.size, *colours), ground, tiles.dtype)
+        canvas = np.zeros((*self.size, *colours), tiles.dtype)
         cells = canvas[self.gap :, self.left + self.gap :]
         cells = cells.reshape(self.rows, self.pitch[0], self.columns, self.pitch[1], *colours)
         cells = cells.swapaxes(1, 2)[:, :, self.above : self.above + height, :width]
@@ -75,18 +70,13 @@ class Grid:
         return canvas
 
 
-def stretch(tiles: Array, *, per_tile: bool = True, centre: bool = True) -> Array:
-    """Return the tiles scaled into [-1, 1], by default after removing the mean of them all."""
+def stretch(tiles: Array, centre: bool) -> Array:
+    """Return each tile scaled into [-1, 1]. `centre` first removes the mean of them all."""
     stretched: Array = tiles - (tiles.mean() if centre else 0.0)
-    axes = tuple(range(1 if per_tile else 0, tiles.ndim))
+    axes = tuple(range(1, tiles.ndim))
     peak = np.maximum(stretched.max(axes, keepdims=True), -stretched.min(axes, keepdims=True))
     stretched /= np.where(peak > 0, peak, 1)
     return stretched
-
-
-def mosaic(tiles: Array, *, per_tile: bool = True) -> Array:
-    """Return `display_network`'s canvas in [-1, 1], for tiles (count, height, width[, 3])."""
-    return Grid.of(tiles).assemble(stretch(tiles, per_tile=per_tile))
 
 
 def to_bytes(canvas: Array) -> Array:
@@ -95,6 +85,11 @@ def to_bytes(canvas: Array) -> Array:
     levels += 1
     levels *= 127.5
     return np.asarray(np.rint(levels, out=levels), np.uint8)
+
+
+def channel_columns(channels: int) -> int:
+    """Return how many of a picture's channels are drawn side by side, if it has more than three."""
+    return channels if channels <= 6 else square_columns(channels)
 
 
 def visible_channels(pictures: Array) -> Array:
@@ -108,6 +103,6 @@ def visible_channels(pictures: Array) -> Array:
         return pictures.reshape(count, height, width)
     if channels <= 3:
         return pictures[..., [0, 1, 0]] if channels == 2 else pictures
-    grid = Grid(channels, channels if channels <= 6 else square_columns(channels), (height, width))
-    side_by_side = grid.assemble(pictures.transpose(3, 1, 2, 0), 0)[1:-1, 1:-1]
+    grid = Grid(channels, channel_columns(channels), (height, width))
+    side_by_side = grid.assemble(pictures.transpose(3, 1, 2, 0))[1:-1, 1:-1]
     return np.moveaxis(side_by_side, 2, 0)

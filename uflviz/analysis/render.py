@@ -17,6 +17,8 @@ from uflviz.analysis.plots import PALETTE, bars, curves
 from uflviz.arrays import Array
 
 Size = tuple[float, float]  # height, width
+Align = Literal["left", "center", "right"]
+ALONG = {"left": 0, "center": 0.5, "right": 1}  # the share of its box's width that text is tied to
 LINE = 14  # pixels of a line of small text on screen
 _LETTER = 0.47  # the usual width of a letter, in lines
 _MOST_PIXELS = 24e6  # of curves or bars that are given no room
@@ -31,7 +33,7 @@ class Label(NamedTuple):
     y: float
     width: float
     height: float
-    align: Literal["left", "center", "right"] = "center"
+    align: Align = "center"
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,12 @@ class Mosaic:
             cells = cells[self._places(rows, columns)]
             grid = replace(grid, count=len(cells), columns=len(columns), left=0)
         if self.tiles.kind == "picture":
-            return grid.assemble(cells, 0)
+            return grid.assemble(cells)
         step = max(1, _BLOCK // max(math.prod(grid.tile), cells.shape[1]))
         drawn = np.concatenate(
             [self._plot(cells[i : i + step]) for i in range(0, len(cells), step)]
         )
-        colours: Array = PALETTE.view(np.uint32)[grid.assemble(drawn, 0), 0]
+        colours: Array = PALETTE.view(np.uint32)[grid.assemble(drawn), 0]
         return colours[..., None].view(np.uint8)
 
     def _places(self, rows: range, columns: range) -> Array:
@@ -96,8 +98,8 @@ class Mosaic:
             if grid.above:
                 yield Label(self.tiles.names[place], x, y - grid.above, width, grid.above)
             for tick in ticks:
-                yield tick._replace(x=x + tick.x * width, y=y + height, width=tick.width * width,
-                                    height=grid.below)  # fmt: skip
+                box = x + tick.x * width, y + height, tick.width * width, grid.below
+                yield Label(tick.text, *box, tick.align)
 
     def row_labels(self, rows: range | None = None) -> Iterator[Label]:
         """Yield the text in the left margin: a record's feature names, or a signal's range."""
@@ -130,7 +132,7 @@ def _picture_grid(tiles: Tiles, room: Size | None) -> Grid:
 
 def _margin_width(tiles: Tiles, line: int) -> int:
     """Return the pixels that the text to the left of each row needs."""
-    letters = min(28, max(map(_letters, _margin_texts(tiles)), default=0))
+    letters = min(28, max(map(letters_in, _margin_texts(tiles)), default=0))
     return round(line * (0.6 + _LETTER * letters)) if letters else 0
 
 
@@ -139,9 +141,7 @@ def _ample_grid(tiles: Tiles, line: int) -> Grid:
     (count, length), is_record = tiles.pictures.shape, tiles.kind == "record"
     height, width = (min(1.1 * max(length, 4), 60.0), 7) if is_record else (5.5, 11)  # in lines
     height += 0.5 + bool(len(tiles.names))
-    scale: float = line * max(
-        1.0, (2.5 if is_record else 4) / count**0.5
-    )  # a few tiles are drawn larger
+    scale: float = line * max(1.0, (2.5 if is_record else 4) / count**0.5)  # few tiles are larger
     scale = min(scale, math.sqrt(_MOST_PIXELS / (count * height * width)))
     columns = tiles.columns or _fitting_columns(count, (height, width), (2, 3))
     rows, left = math.ceil(count / columns), _margin_width(tiles, line)
@@ -153,9 +153,7 @@ def _plot_grid(tiles: Tiles, room: Size, line: int) -> Grid:
     """Return the grid of curves or bars that fills the room, with as much text as fits."""
     (count, length), is_record = tiles.pictures.shape, tiles.kind == "record"
     left, above = _margin_width(tiles, line), line * bool(len(tiles.names))
-    least = (
-        0.7 * line * length if is_record else 2 * line
-    ) + above  # height, for the margin's text
+    least = above + line * (0.7 * length if is_record else 2)  # the height for the margin's text
     left = min(left, round(room[1] * (0.55 if count == 1 else 0.35)))
     options = np.array([tiles.columns]) if tiles.columns else np.arange(1, count + 1)
     heights, widths = room[0] / np.ceil(count / options), (room[1] - left) / options
@@ -186,7 +184,7 @@ def _fitting_columns(count: int, cell: Size, room: Size) -> int:
     return int(columns[zoom.argmax()])
 
 
-def _letters(text: str) -> int:
+def letters_in(text: str) -> int:
     """Return a text's width in letters. Chinese, Japanese and Korean ones count double."""
     return len(text) + sum(letter >= "\u2e80" for letter in text)
 

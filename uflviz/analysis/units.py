@@ -42,10 +42,8 @@ def unresponsive_units(model: Model, x: Array) -> list[int]:
     for block in np.split(rows[:10_000], [100, 500, 2500]):
         if len(block) and (high - low < least).any():
             responses = model.encode(x[block]).reshape(len(block), units, -1)
-            low, high = (
-                np.minimum(low, responses.min((0, 2))),
-                np.maximum(high, responses.max((0, 2))),
-            )
+            low = np.minimum(low, responses.min((0, 2)))
+            high = np.maximum(high, responses.max((0, 2)))
     return np.flatnonzero(high - low < least).tolist() if len(x) > 1 else []
 
 
@@ -99,8 +97,6 @@ class Census:
     @property
     def edges(self) -> Array:
         """Which units are edge detectors: alive, Gabor-like, oriented, and wider than a dot."""
-        alive_gabor = ~self.dead & (self.gabors.explained >= EDGE_SHARE)
-        edges: Array = (
-            alive_gabor & (self.orientedness >= EDGE_ORIENTATION) & (self.extent >= EDGE_EXTENT)
-        )
+        edges: Array = ~self.dead & (self.gabors.explained >= EDGE_SHARE)
+        edges &= (self.orientedness >= EDGE_ORIENTATION) & (self.extent >= EDGE_EXTENT)
         return edges

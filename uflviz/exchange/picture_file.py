@@ -88,9 +88,8 @@ class PictureFile:
         picture, *others = pages(path, path.name)
         planes = Planes.of(path) if kind == "tiff" else None
         if others and not (planes and stack):
-            remedy = " `uflviz denoise` on the command line takes the whole stack." * bool(planes)
             count = len(others) + 1
-            raise InputError(f"{path.name} holds {count} pictures. Give one at a time.{remedy}")
+            raise InputError(f"{path.name} holds {count} pictures. Give one at a time.")
         if planes:
             pixels = picture.read(1)
             require_room(path.name, 4 * (len(others) + 1) * pixels.nbytes)
@@ -124,7 +123,7 @@ class PictureFile:
 
     def formats(self) -> dict[str, str]:
         """Return the usual suffixes that can hold the picture, each with its format's name."""
-        usual = (".png", ".tif", ".jpg", ".npy")
+        usual = (".tif",) if self.later else (".png", ".tif", ".jpg", ".npy")
         return {suffix: _KINDS[suffix] for suffix in usual if self._fits(_KINDS[suffix])}
 
     def require_fits(self, path: Path) -> str:

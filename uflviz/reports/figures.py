@@ -54,7 +54,7 @@ def draw_page(page: Page, file: BinaryIO, format: str) -> None:
         for item in row
         if isinstance(item, Tiles)
     }
-    with drawing_with({"svg.fonttype": "none", "pdf.fonttype": 42}, "".join(_texts(page))):
+    with drawing_with("".join(_texts(page))):
         figure = Figure((width, sum(heights)), dpi=_DPI)
         figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.1)
         *bands, foot = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from uflviz.analysis.fonts import drawing_with
 from uflviz.analysis.pages import Tiles
-from uflviz.analysis.render import Mosaic
+from uflviz.analysis.render import ALONG, Mosaic
 from uflviz.errors import InputError
 from uflviz.training.scene import Scene
 
@@ -33,7 +33,7 @@ def plot(
     tiles, (height, width) = mosaic.tiles, mosaic.grid.size
     pixels, is_picture = mosaic.pixels(), tiles.kind == "picture"
     if is_picture:  # on paper the gaps are white, and the captions stand on them
-        inside = mosaic.grid.assemble(np.full(tiles.cells.shape[:3], 255, np.uint8), 0)
+        inside = mosaic.grid.assemble(np.full(tiles.cells.shape[:3], 255, np.uint8))
         pixels = np.dstack([*[pixels] * (1 if pixels.ndim == 3 else 3), inside])
     extent = (width - pixels.shape[1], width, height, 0)
     axes.imshow(pixels, extent=extent, interpolation="nearest" if is_picture else "auto")
@@ -41,7 +41,7 @@ def plot(
     axes.set_axis_off()
     points = 72 * axes.bbox.width / axes.figure.dpi / width  # in one of the mosaic's pixels
     for label in (*mosaic.tile_labels(), *mosaic.row_labels()):
-        x = label.x + label.width * {"left": 0, "center": 0.5, "right": 1}[label.align]
+        x = label.x + label.width * ALONG[label.align]
         size = min(_POINTS, 0.8 * label.height * points)
         y, text = label.y + label.height / 2, label.text
         axes.text(x, y, text, ha=label.align, va="center_baseline", size=size, parse_math=False)
@@ -97,7 +97,7 @@ def write_figure(
     inner = (inches - 0.6) / 1.06 if colour_bar and tiles.kind == "picture" else inches
     rows, columns = _mosaic(tiles, inner).grid.size
     text = "".join([*tiles.names, *tiles.feature_names])
-    with drawing_with({"svg.fonttype": "none", "pdf.fonttype": 42}, text):
+    with drawing_with(text):
         figure = Figure((inches, max(inner * rows / columns, 0.5)), dpi=_DPI)
         plot(scene, figure.add_axes((0, 0, inner / inches, 1)), units, numbers, colour_bar)
         figure.savefig(file, format=format)

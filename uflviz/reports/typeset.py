@@ -15,7 +15,7 @@ def typeset(latex: str, colour: str, zoom: float) -> bytes:
 
     latex = latex.replace(r"\frac", r"\dfrac")  # full-size fractions
     png = io.BytesIO()
-    with drawing_with({"mathtext.fontset": "stix"}):
+    with drawing_with():
         figure = Figure((0.1, 0.1))
         figure.text(0, 0, f"${latex}$", color=colour, fontsize=_POINTS)
         figure.savefig(png, dpi=110 * zoom, transparent=True, bbox_inches="tight", pad_inches=0.02)

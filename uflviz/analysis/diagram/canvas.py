@@ -8,12 +8,11 @@ import numpy as np
 from uflviz.analysis.diagram.parts import Unit
 from uflviz.analysis.mosaic import Grid
 from uflviz.analysis.pages import Tiles
-from uflviz.analysis.render import LINE, Mosaic
+from uflviz.analysis.render import LINE, Align, Mosaic
 from uflviz.arrays import Array
 
 Colour = Literal["text", "muted", "faint", "line", "surface", "accent", "negative"]
 Point = tuple[float, float]
-NEGATIVE = "#e68200"  # in the light look and the dark; the other colours are the theme's
 
 
 class Box(NamedTuple):
@@ -80,7 +79,7 @@ class Text(NamedTuple):
     text: str
     colour: Colour = "text"
     size: float = 12
-    align: Literal["left", "center", "right"] = "center"
+    align: Align = "center"
     bold: bool = False
 
 
@@ -146,13 +145,14 @@ class Canvas:
 
     def dots(self, phase: float) -> list[Rectangle]:
         """Return the dots that show the links' direction, at a phase that runs from 0 to 1."""
-        return [
-            Rectangle(Box(*curve.at((phase + turn) / 2), 0, 0).grown(radius), colour, 1, radius)
-            for curve in self.shapes
-            if isinstance(curve, Curve) and curve.flows
-            for turn in (0, 1)
-            for radius, colour in ((1.6 + 0.36 * curve.pen, curve.colour),)
-        ]
+        dots = []
+        for curve in (shape for shape in self.shapes if isinstance(shape, Curve) and shape.flows):
+            radius = 1.6 + 0.36 * curve.pen
+            for t in (phase / 2, (phase + 1) / 2):
+                dots.append(
+                    Rectangle(Box(*curve.at(t), 0, 0).grown(radius), curve.colour, 1, radius)
+                )
+        return dots
 
 
 def aspect(tiles: Tiles) -> float:

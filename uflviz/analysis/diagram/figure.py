@@ -4,10 +4,12 @@ import textwrap
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from uflviz.analysis.diagram.canvas import NEGATIVE, Bitmap, Box, Canvas, Curve, Rectangle, Text
+from uflviz.analysis.diagram.canvas import Bitmap, Box, Canvas, Curve, Rectangle, Text
 from uflviz.analysis.diagram.layout import lay_out
 from uflviz.analysis.diagram.parts import Network, Unit
 from uflviz.analysis.fonts import drawing_with
+from uflviz.analysis.palette import LIGHT
+from uflviz.analysis.render import ALONG
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -15,17 +17,8 @@ if TYPE_CHECKING:
 MARGIN = 16  # pixels, as are all lengths here
 _SIZE = 760, 460  # of the diagram, above its caption
 _CAPTION = 44
-_SETTINGS = {"svg.fonttype": "none", "pdf.fonttype": 42, "image.composite_image": False}
 _PIXELS_AN_INCH = 96
-COLOURS = {
-    "text": "#1b2230",
-    "muted": "#596374",
-    "faint": "#a3abb8",
-    "line": "#dde1e8",
-    "surface": "#ffffff",
-    "accent": "#0b6fc2",
-    "negative": NEGATIVE,
-}
+COLOURS = vars(LIGHT)
 _POINTS = 72 / _PIXELS_AN_INCH  # to a pixel
 
 
@@ -43,7 +36,7 @@ def draw_network(
         canvas.add(Text(Box(0, canvas.height + 10 + 18 * row, canvas.width, 16), line, size=13))
     letters = "".join(shape.text for shape in canvas.shapes if isinstance(shape, Text))
     width, height = canvas.width + 2 * MARGIN, canvas.height + _CAPTION + 2 * MARGIN
-    with drawing_with(_SETTINGS, letters):
+    with drawing_with(letters):
         figure = Figure(
             (width / _PIXELS_AN_INCH, height / _PIXELS_AN_INCH), ratio * _PIXELS_AN_INCH
         )
@@ -85,7 +78,7 @@ def _draw_shapes(axes: "Axes", canvas: Canvas) -> None:
                 image.set_clip_path(_rounded(box, radius, transform=axes.transData))
             case Text(box, text, colour, size, align, bold) if text:
                 axes.text(
-                    {"left": box.x, "center": box.centre[0], "right": box.right}[align],
+                    box.x + ALONG[align] * box.width,
                     box.centre[1] + 0.36 * size,
                     _cut(text, int(box.width / (0.5 * size))),
                     size=_POINTS * size,

@@ -19,6 +19,7 @@ from uflviz.analysis.diagram.canvas import (
 from uflviz.analysis.diagram.parts import Layer
 from uflviz.analysis.mosaic import Grid
 from uflviz.analysis.plots import PALETTE
+from uflviz.analysis.render import letters_in
 from uflviz.arrays import Array
 
 _PAD = 3  # between a card's edge and its tiles
@@ -70,7 +71,7 @@ class Cards:
 
     @property
     def _name_width(self) -> float:
-        letters = max(len(name) + sum(c >= "\u2e80" for c in name) for name in self.layer.classes)
+        letters = max(map(letters_in, self.layer.classes))
         return min(10 + _LETTER * letters, 96 if self.worded else 52)
 
     def draw(self, canvas: Canvas, boxes: dict[int, Box], focus: int | None) -> None:
@@ -105,7 +106,7 @@ class Cards:
                 x += width + _PAD
             rest = Box(x + 3, box.y, box.right - x - 9, box.height)
             if layer.classes:
-                self._class_words(canvas, rest, unit, light)
+                self._class_words(canvas, rest, unit, light, colour)
             elif self.worded:
                 self._unit_words(canvas, rest, unit, light, colour)
 
@@ -119,9 +120,9 @@ class Cards:
         )
         _meter(canvas, Box(x, y + 11, box.width, 3), lit, colour)
 
-    def _class_words(self, canvas: Canvas, box: Box, unit: int, p: float) -> None:
+    def _class_words(self, canvas: Canvas, box: Box, unit: int, lit: float, colour: Colour) -> None:
         layer, size = self.layer, min(13, box.height - 4)
-        best = p > 0 and unit == layer.activity.argmax()
+        best = lit > 0 and unit == layer.activity.argmax()
         name = box._replace(width=self._name_width)
         value = Box(box.right - 36, box.y, 38, box.height)
         canvas.add(
@@ -129,7 +130,7 @@ class Cards:
             Text(value, layer.value(unit), "text" if best else "muted", size - 2, "right", best),
         )
         if (width := value.x - name.right) > 20:
-            _meter(canvas, Box(name.right, box.centre[1] - 3, width, 6), p, "accent")
+            _meter(canvas, Box(name.right, box.centre[1] - 3, width, 6), lit, colour)
 
 
 def _meter(canvas: Canvas, box: Box, share: float, colour: Colour) -> None:
@@ -167,7 +168,7 @@ def draw_others(canvas: Canvas, layer: Layer, shown: Sequence[int], box: Box) ->
     gap = int(pitch > 2)
     grid = Grid(len(signed), math.ceil(len(signed) / rows), (pitch - gap, pitch - gap), gap)
     shades: Array = (128 + 127 * signed).astype(np.uint8)
-    dots = PALETTE[grid.assemble(shades[:, None, None], 0)]
+    dots = PALETTE[grid.assemble(shades[:, None, None])]
     canvas.add(
         Bitmap(Box.around(box.centre[0], words.y - 1 - len(dots) / 2, *grid.size[::-1]), dots)
     )

@@ -7,10 +7,12 @@ import numpy as np
 
 from uflviz.analysis.diagram.canvas import Box, Canvas, Rectangle, Text, fitted
 from uflviz.analysis.diagram.layers import draw_others, draw_switch
-from uflviz.analysis.diagram.links import draw_links
+from uflviz.analysis.diagram.links import draw_links, draw_shortcut
 from uflviz.analysis.diagram.parts import Example, Layer, Network, Photo, Unit
 from uflviz.analysis.diagram.placement import Placed, Placement
 from uflviz.analysis.diagram.strip import draw_strip
+
+_LETTER = 0.68  # a title's width for each letter, in font sizes; it includes a gap to the next
 
 
 def lay_out(
@@ -39,6 +41,8 @@ class _Layout:
                 draw_links(self.canvas, self.network, source, target, self.focus)
             else:
                 self._join(source, target)
+        if any(layer.shortcut is not None for layer in self.network.layers):
+            draw_shortcut(self.canvas, self.placed, self.height)
         for each in self.placed:
             self._layer(each) if each.cards else self._example(each)
         draw_strip(self.network, self.canvas, self.height)
@@ -59,7 +63,7 @@ class _Layout:
         """Add a line of text about x, as wide as its neighbours and the canvas's edges allow."""
         half = min(each.text_width / 2, x, self.canvas.width - x)
         size = 11 if note or self.small else 13
-        if each.cards and not note and 0.56 * size * len(text) > 2 * half:
+        if each.cards and not note and _LETTER * size * len(text) > 2 * half:
             text = text.split()[-1]  # "Layer 2" becomes "2"
         box = Box(x - half, y, 2 * half, 16)
         self.canvas.add(Text(box, text, "muted" if note else "text", size, "center", not note))

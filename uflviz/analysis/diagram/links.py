@@ -1,10 +1,13 @@
 """The links between two columns. Their width and colour show their shares."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
-from uflviz.analysis.diagram.canvas import Canvas, Colour, Curve, Point
+from uflviz.analysis.diagram.canvas import Box, Canvas, Colour, Curve, Point, Rectangle, Text
 from uflviz.analysis.diagram.parts import Network, Photo, Unit
-from uflviz.analysis.diagram.placement import Placed
+from uflviz.analysis.diagram.placement import SHORTCUT, Placed
 from uflviz.arrays import Array
 
 _MOST_LINKS = 28  # that are drawn in colour between two layers; half as many if it is small
@@ -38,6 +41,24 @@ def draw_links(
             canvas.add(Curve(points, colour, opacity, 1 + (widest - 1) * size, flows))
         elif not dense or in_focus[link] or not (shares.any() or canvas.is_small):
             canvas.add(Curve(points, "faint", 0.25 if dense else 0.5))
+
+
+def draw_shortcut(canvas: Canvas, columns: Sequence[Placed], top: float) -> None:
+    """Add the link from the input to the most probable class. It passes below `top`."""
+    source = [each for each in columns if not each.cards][-1]
+    *hidden, target = (each for each in columns if each.cards)
+    assert target.cards
+    layer, start, y = target.cards.layer, source.boxes[0], top + SHORTCUT / 2
+    assert layer.shortcut is not None
+    best = int(layer.activity.argmax())
+    left, right = (next(iter(each.boxes.values())) for each in (hidden[0], hidden[-1]))
+    end = target.boxes[best].x, target.boxes[best].centre[1]
+    colour: Colour = "negative" if layer.shortcut[best] < 0 else "accent"
+    colour = colour if layer.is_known(best) else "faint"
+    for ends in pairwise([(start.right, start.bottom - 2), (left.x, y), (right.right, y), end]):
+        canvas.add(Curve(_bend(*ends, upward=False), colour, 0.7, 2))
+    words = Box.around((left.x + right.right) / 2, y, 58, 14)
+    canvas.add(Rectangle(words, "surface"), Text(words, "shortcut", "muted", 11))
 
 
 def _shares(source: Placed, target: Placed, count: int) -> Array:

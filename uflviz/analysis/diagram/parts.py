@@ -47,6 +47,8 @@ class Layer:
     strength: Array | None = None  # (units,), to rank them by; by default, the activity's size
     maps: Tiles | None = None  # one feature map for each unit, drawn beside its filter
     classes: Sequence[str] = ()  # if the units are classes, and the activity their probabilities
+    scores: bool = False  # the classes' activity is their scores, before the softmax
+    shortcut: Array | None = None  # (units,): what the input adds directly, past the other layers
     known: Array | bool = True  # for each unit, whether a walkthrough has come to it yet
     off: frozenset[int] | None = None  # the units that are switched off; None if none can be
     in_mosaic: bool = False  # whether these are the units of the run's mosaic
@@ -71,7 +73,7 @@ class Layer:
         if not self.is_known(unit):
             return ""
         a = float(self.activity[unit])
-        return f"{a:.0%}" if self.classes else number(a)
+        return f"{a:.0%}" if self.classes and not self.scores else number(a)
 
     @property
     def level(self) -> float:
@@ -85,7 +87,7 @@ class Layer:
     @property
     def lit(self) -> Array:
         """(units,): the size of the activity, from 0 to 1."""
-        largest = 1 if self.classes else self._sizes.max() or 1
+        largest = 1 if self.classes and not self.scores else self._sizes.max() or 1
         lit: Array = self._sizes * (self.level / largest) * self.known
         lit[list(self.off or ())] = 0
         return lit

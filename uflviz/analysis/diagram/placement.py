@@ -13,6 +13,7 @@ from uflviz.analysis.diagram.parts import Column, Example, Layer, Network, Photo
 from uflviz.analysis.diagram.strip import strip_height
 
 _MOST_UNITS, _MOST_CLASSES = 12, 20  # that a layer draws
+SHORTCUT = 20  # the height under the columns that a shortcut passes through
 _MARGIN = 8
 _WORDS = 44  # the height of an example's title and note together
 
@@ -39,7 +40,8 @@ class Placement:
         self, network: Network, canvas: Canvas, kept: Collection[Unit], before: Collection[Unit]
     ) -> None:
         self._canvas, self._kept, self._before = canvas, kept, before
-        self.height = canvas.height - strip_height(network, canvas)
+        has_shortcut = any(layer.shortcut is not None for layer in network.layers)
+        self.height = canvas.height - strip_height(network, canvas) - SHORTCUT * has_shortcut
         self.columns = [
             Placed(column, index)
             for index, column in enumerate(network.columns)

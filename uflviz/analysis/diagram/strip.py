@@ -43,8 +43,7 @@ def draw_strip(network: Network, canvas: Canvas, top: float) -> None:
             x + shape * side / 2, y + side / 2, *fitted(term.tiles, shape * side, side)
         )
         canvas.tile(box, term.tiles)
-        newest = term.newest
-        if newest:
+        if newest := term.newest:
             canvas.add(Rectangle(box.grown(1.5), "accent", 1, min(6, side / 10) + 1.5, 2))
         words = Box.around(box.centre[0], y + side + 9, box.width + min(lead, 22), 14)
         canvas.add(

@@ -10,19 +10,8 @@ from uflviz.analysis.pages import Page
 from uflviz.errors import InputError
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    Part,
-    action,
-    arrow_move,
-    button,
-    choice,
-    column,
-    offer,
-    row,
-    short_label,
-    tool,
-)
+from uflviz.gui.widgets.controls import action, arrow_move, button, choice, offer, short_label, tool
+from uflviz.gui.widgets.layouts import STRETCH, Part, column, row
 from uflviz.gui.widgets.page_view import PageView
 from uflviz.reports.views import UNIT, views_of
 from uflviz.training.experiment import View
@@ -40,13 +29,8 @@ class _FindingPanel(Panel):
         self.job.ended.connect(self._note_no_result)
 
     def _lay_out(self, *controls: Part) -> None:
-        help = "Write this page as a picture, or its table as CSV."
-        save = action(self, "Save this page", help, self._save)
-        top = row(*controls, STRETCH, tool(save, "tray-arrow-down", "quiet"), gap=6)
-        self.setLayout(column(top, (self.page, 1), gap=6))
-
-    def _save(self) -> None:
-        self.session.wants_export.emit(self.page.page, self.shown.name)
+        save = self.page.save_button(lambda it: self.session.wants_export.emit(it, self.shown.name))
+        self.setLayout(column(row(*controls, STRETCH, save, gap=6), (self.page, 1), gap=6))
 
     def _begin(self, view: View) -> None:
         self.shown = view
@@ -125,9 +109,8 @@ class UnitPanel(_FindingPanel):
         self._begin(UNIT)
 
     def _move(self, by: int) -> None:
-        self.session.selection.unit = (self.session.selection.unit + by) % len(
-            self.session.featured.filters
-        )
+        selection = self.session.selection
+        selection.unit = (selection.unit + by) % len(self.session.featured.filters)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if move := arrow_move(event):

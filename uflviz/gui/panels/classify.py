@@ -12,11 +12,12 @@ from uflviz.errors import InputError
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.confusion_view import ConfusionView
-from uflviz.gui.widgets.controls import STRETCH, button, column, frame, label, row, short_label
+from uflviz.gui.widgets.controls import button, label, short_label
 from uflviz.gui.widgets.drawing_pad import DrawingPad
+from uflviz.gui.widgets.layouts import STRETCH, column, frame, row
 from uflviz.gui.widgets.page_view import TilesView
 from uflviz.layers.softmax import Classifier
-from uflviz.training.scene import Scene
+from uflviz.training.scene import Probe, Scene
 
 _GRIDS = {"picture": (24, 6), "signal": (12, 2), "record": (4, 2)}  # examples, and their columns
 _GUESSES = 3
@@ -122,6 +123,6 @@ def _read(scene: Scene, ink: Array) -> Array:
     """Return each class's probability for a drawing, or none if there is nothing to classify."""
     if not (ink.any() and scene.layout.kind == "picture" and isinstance(scene.model, Classifier)):
         return np.empty(0)
-    x = centre_like_mnist(ink, scene.layout.shape).reshape(1, -1)
+    x = scene.input(Probe(drawing=centre_like_mnist(ink, scene.layout.shape).ravel()))
     probabilities: Array = scene.model.probabilities(x)[0]
     return probabilities

@@ -9,8 +9,9 @@ from uflviz import api
 from uflviz.analysis.pages import Page
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.shell.dialogs import ask_to_open
-from uflviz.gui.widgets.controls import STRETCH, action, button, column, empty, icon, row, tool
+from uflviz.gui.widgets.controls import action, button, icon, tool
+from uflviz.gui.widgets.dialogs import ask_to_open
+from uflviz.gui.widgets.layouts import STRETCH, column, empty, row
 from uflviz.gui.widgets.page_view import PageView
 from uflviz.reports.comparison import LETTERS, MOST_RUNS, compare, steps_in_turn
 from uflviz.reports.method_comparison import compare_methods
@@ -31,24 +32,14 @@ class ComparePanel(Panel):
         self.page = PageView()
         self._chips = row(gap=6)
         pin = button("Pin this run", "Keep a copy of this run to compare with.", self.pin_current)
-        saved = button(
-            "Add a saved run…",
-            "Pin a run from a file.",
-            lambda: ask_to_open(self, "Add a run", self.pin_file),
-        )
+        ask = partial(ask_to_open, self, "Add a run", self.pin_file)
+        saved = button("Add a saved run…", "Pin a run from a file.", ask)
         help = "Train the classic methods on the same whitened patches, and show their scores."
         self._methods = button("Compare the methods", help, self.run_methods)
-        another = action(self, "Another example", "Show the next example.", self._another)
-        save = action(
-            self,
-            "Save this page",
-            "Write this page as a picture, or its table as CSV.",
-            lambda: session.wants_export.emit(self.page.page, "comparison"),
-        )
-        tools = (tool(another, "shuffle-variant", "quiet"), tool(save, "tray-arrow-down", "quiet"))
-        self.setLayout(
-            column(row(pin, saved, self._methods, STRETCH, self._chips, *tools), (self.page, 1))
-        )
+        another = action(self, "Another example", "Show the next example.", session.next_example)
+        save = self.page.save_button(lambda page: session.wants_export.emit(page, "comparison"))
+        tools = self._chips, tool(another, "shuffle-variant", "quiet"), save
+        self.setLayout(column(row(pin, saved, self._methods, STRETCH, *tools), (self.page, 1)))
 
     def pin_current(self) -> None:
         self.pin(self.session.selection.moment())
@@ -106,9 +97,6 @@ class ComparePanel(Panel):
     def hideEvent(self, event: QHideEvent) -> None:
         self._training.cancel()
 
-    def _another(self) -> None:
-        self.session.selection.show_example(self.session.selection.example + 1)
-
     def refresh(self) -> None:
         if self._shows_methods:
             return
@@ -116,10 +104,8 @@ class ComparePanel(Panel):
             self.job.cancel()
             self.page.show_page(Page(_EMPTY))
             return
-        runs, example = (
-            [*self.pinned, self.session.selection.moment()],
-            self.session.selection.example,
-        )
+        selection = self.session.selection
+        runs, example = [*self.pinned, selection.moment()], selection.example
         busy = self.session.playback.training or self._training.busy
         self.job.ask(lambda: _page(runs, example).rendered(), self.page.show_page, busy)
 

@@ -10,16 +10,8 @@ from uflviz.analysis.pages import COLOURS, Chart, Page
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets.chart_view import ChartView
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    choice,
-    column,
-    empty,
-    label,
-    offer,
-    row,
-    short_label,
-)
+from uflviz.gui.widgets.controls import choice, label, offer, short_label
+from uflviz.gui.widgets.layouts import STRETCH, column, empty, row
 from uflviz.gui.widgets.page_view import PageView
 from uflviz.reports.curves import COST, curve_chart, curve_groups
 from uflviz.run import Run
@@ -51,7 +43,6 @@ class CurvesPanel(Panel):
         session, state = self.session, self.session.featured.state
         groups = curve_groups(session.run.stages[state.stage].terms)
         if not groups:
-            self.hide()  # filters that came from a file have no curves
             return
         offer(self.group, [group[0].label for group in groups])
         self.group.setVisible(len(groups) > 1)
@@ -100,7 +91,7 @@ def _latest(run: Run, state: State, metric: str) -> float | None:
 
 
 def is_solved_at_once(run: Run) -> bool:
-    """Return whether the run has no curves, so that its first view's charts take their place."""
+    """Return whether the run has a closed form. Its first view's charts then replace the curves."""
     return Capability.CLOSED_FORM in run.experiment.capabilities and bool(run.experiment.views)
 
 

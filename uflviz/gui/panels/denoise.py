@@ -6,33 +6,22 @@ from pathlib import Path
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent, QImage
-from PySide6.QtWidgets import QFrame
 
 from uflviz import progress
 from uflviz.analysis.pages import Tiles
+from uflviz.arrays import Array
 from uflviz.bundled import resource
 from uflviz.errors import InputError
 from uflviz.exchange.picture_file import PictureFile
 from uflviz.files import write_file
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.shell.dialogs import ask_to_open, dropped_paths
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    action,
-    button,
-    choice,
-    column,
-    described,
-    frame,
-    label,
-    row,
-    short_label,
-    tool,
-)
+from uflviz.gui.widgets.controls import action, button, choice, described, label, short_label, tool
+from uflviz.gui.widgets.dialogs import ask_to_open, dropped_paths
+from uflviz.gui.widgets.layouts import column, frame, row
 from uflviz.gui.widgets.photo_views import BeforeAndAfter, Overview
 from uflviz.gui.widgets.picture import Picture, image_of
-from uflviz.gui.widgets.slider import Slider
+from uflviz.gui.widgets.slider import NamedSlider
 from uflviz.reports.restoration import AddedNoise, Damage, MissingPixels, OwnNoise, Photo, Stroke
 from uflviz.training.restorer import Restorer
 
@@ -51,29 +40,10 @@ class _Frame:
     bases: Tiles | None = None
 
 
-class _Amount(QFrame):
-    """A slider under its name and its value. `zero` is what its lowest value means, if not 0."""
-
-    def __init__(self, name: str, help: str, unit: str, values: range, start: int, zero: str = ""):
-        super().__init__()
-        self.slider, text = described(Slider(), name, help), label(role="muted")
-        self.slider.setRange(values[0], values[-1])
-
-        def write(value: int) -> None:
-            text.setText(zero if zero and not value else f"{value}{unit}")
-
-        self.slider.valueChanged.connect(write)
-        self.slider.setValue(start)
-        write(start)
-        self.setLayout(column(row(label(name), STRETCH, text), self.slider, gap=2))
-
-    @property
-    def value(self) -> int:
-        return self.slider.value()
-
-
 class DenoisePanel(Panel):
     """It learns from the photo itself, so it takes only the method from the run."""
+
+    _part: Photo  # what is on screen of the chosen photo; it exists once a file has been read
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -83,6 +53,8 @@ class DenoisePanel(Panel):
         self._damaging, self.job = (session.job(self, "Restoring") for _ in range(2))
         self.path = resource("photos/camera.png")
         self._file: PictureFile | None = None
+        self._photos: list[Photo] = []  # the file's pictures: one, or those of a stack
+        self._wanted: Damage | None = None  # what is to be restored
         self.strokes: list[Stroke] = []
 
         self.view, self.overview = BeforeAndAfter(), Overview()
@@ -99,6 +71,7 @@ class DenoisePanel(Panel):
         side = frame(
             column(
                 row((self.photos, 1), self.open),
+                self.picture,
                 self.task,
                 self.added,
                 self.own,
@@ -113,6 +86,7 @@ class DenoisePanel(Panel):
         self.setLayout(row((centre, 1), side, gap=14))
         self.setFocusProxy(self.view)
         self._large.hide()
+        self.picture.hide()
         self._arrange()
 
     def _make_controls(self) -> None:
@@ -123,19 +97,22 @@ class DenoisePanel(Panel):
             self.photos.addItem(path.stem.capitalize(), str(path))
         help = "Open a picture of your own. You can also drop it here."
         self.open = button("Open…", help, lambda: ask_to_open(self, "Open a photo", self.read))
+        help = "Choose which picture of the stack is shown. Saving restores all of them."
+        self.picture = NamedSlider("Picture of the stack", help, "", range(1, 2), 1)
+        self.picture.slider.valueChanged.connect(self._choose_picture)
         self.task = choice(
             "Task", "Choose what is done to the photo.", self._arrange, ADD, OWN, PAINT
         )
 
         help = "The deviation of the noise that is added, where black is 0 and white is 255."
-        self.added = _Amount("Noise to add", help, " in 255", range(101), 25)
+        self.added = NamedSlider("Noise to add", help, " in 255", range(101), 25)
         help = "The deviation of the photo's noise. At the far left it is estimated from the photo."
-        self.own = _Amount("Noise to remove", help, " in 255", range(101), 0, "estimated")
+        self.own = NamedSlider("Noise to remove", help, " in 255", range(101), 0, "estimated")
         help = "The share of the pixels that is removed at random, besides those that you paint."
-        self.lost = _Amount("Remove at random", help, "%", range(91), 0)
+        self.lost = NamedSlider("Remove at random", help, "%", range(91), 0)
         for amount in (self.added, self.own, self.lost):
             amount.slider.valueChanged.connect(self._restart)
-        self.brush = _Amount("Brush", "The width of the brush.", " pixels", range(2, 41), 6)
+        self.brush = NamedSlider("Brush", "The width of the brush.", " pixels", range(2, 41), 6)
         self.brush.slider.valueChanged.connect(self._set_brush)
         help = "Take back the last stroke."
         self.undo = action(
@@ -173,32 +150,39 @@ class DenoisePanel(Panel):
     def read(self, path: Path) -> None:
         """Show the photo in a file. If it cannot be read, the present one stays."""
 
-        def work() -> tuple[PictureFile, Photo, QImage]:
-            file = PictureFile.read(path)
-            photo = Photo.of(file.pixels)
-            stride = 1 + max(file.pixels.shape[:2]) // _OVERVIEW
-            return file, photo, image_of(photo.drawn(file.pixels[::stride, ::stride]))
+        def work() -> tuple[PictureFile, list[Photo]]:
+            file = PictureFile.read(path, stack=True)
+            return file, [*map(Photo.of, (file.pixels, *file.later))]
 
-        def take(found: tuple[PictureFile, Photo, QImage]) -> None:
-            self._file, self._whole, self.overview.image = found
+        def take(found: tuple[PictureFile, list[Photo]]) -> None:
+            self._file, self._photos = found
             self.path, self.strokes = path, []
             if self.photos.findData(str(path)) < 0:
                 self.photos.addItem(path.name, str(path))
             self.photos.setCurrentIndex(self.photos.findData(str(path)))
-            height, width = self._whole.pixels.shape[:2]
-            self.overview.area = QRectF(0, 0, width, height)
+            height, width = self._file.pixels.shape[:2]
+            self.overview.area = self.overview.part = QRectF(0, 0, width, height)
+            self.picture.slider.setMaximum(len(self._photos))
+            self.picture.setVisible(len(self._photos) > 1)
             self.save.setEnabled(True)
-            self._show_part(height / 2, width / 2)
+            self._choose_picture()
 
         self.photos.setCurrentIndex(self.photos.findData(str(self.path)))
         self._reading.cancel()
         self._reading.ask(work, take)
 
+    def _choose_picture(self) -> None:
+        whole, middle = self._photos[self.picture.value - 1], self.overview.part.center()
+        stride = 1 + max(whole.pixels.shape[:2]) // _OVERVIEW
+        self.overview.image = image_of(whole.drawn(whole.pixels[::stride, ::stride]))
+        self._show_part(middle.y(), middle.x())
+
     def _show_part(self, y: float, x: float) -> None:
-        self._part = part = self._whole.part(y, x)
+        whole = self._photos[self.picture.value - 1]
+        self._part = part = whole.part(y, x)
         self.overview.part = QRectF(*part.corner[::-1], *part.pixels.shape[1::-1])
         self.overview.update()
-        self._large.setVisible(part is not self._whole)
+        self._large.setVisible(part is not whole)
         self._restart()
 
     def _arrange(self) -> None:
@@ -224,7 +208,7 @@ class DenoisePanel(Panel):
         return AddedNoise(photo, self.added.value)
 
     def _stop(self) -> None:
-        self._wanted: Damage | None = None
+        self._wanted = None
         self.job.cancel()
 
     def _restart(self) -> None:
@@ -248,22 +232,30 @@ class DenoisePanel(Panel):
         self.step.setText(shown.step)
         self.view.show_after(shown.after or self.view.before)
         self._bases_title.setText("Bases for this photo" if shown.bases else "")
-        self.bases.tiles = None
-        self.bases.show_tiles(shown.bases) if shown.bases else self.bases.update()
+        self.bases.show_tiles(shown.bases)
 
     def _ask_to_save(self) -> None:
         file, restorer = self._file, self.session.run.experiment.restorer
         assert file and restorer
-        damage = self._damage(self._whole)
+        damages = [*map(self._damage, self._photos)]
 
         def write(path: Path) -> None:
             file.require_fits(path)
-            *_, result = damage.states(restorer, previews=False)
-            write_file(path, replace(file, pixels=result.picture).encoded(path))
+            first, *later = _restored(damages, restorer)
+            write_file(path, replace(file, pixels=first, later=tuple(later)).encoded(path))
 
         formats = file.formats()
         name = f"{self.path.stem}-restored{next(iter(formats))}"
         self.session.wants_file.emit(name, formats, write)
+
+
+def _restored(damages: list[Damage], restorer: Restorer) -> Iterator[Array]:
+    """Yield each picture restored. Each is restored by itself, as `uflviz denoise` does it."""
+    for number, damage in enumerate(damages):
+        progress.report(f"Restoring picture {number + 1} of {len(damages)}", number / len(damages))
+        # A copy, so that its noisy picture and its mask are freed afterwards.
+        *_, result = replace(damage).states(restorer, previews=False)
+        yield result.picture
 
 
 def _frames(damage: Damage, restorer: Restorer) -> Iterator[_Frame]:

@@ -1,14 +1,16 @@
 """The choice of a diagram's input: an example, noise, a drawing, or a patch of a photo."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import action, button, choice, column, frame, label, offer, tool
+from uflviz.gui.widgets.controls import action, button, choice, label, native, offer, tool
 from uflviz.gui.widgets.diagram_view import DiagramView
 from uflviz.gui.widgets.drawing_pad import DrawingPad
+from uflviz.gui.widgets.layouts import column, frame
 from uflviz.training.scene import Probe
 
 EXAMPLE, NOISE, DRAWING = "From an example", "From noise", "From a drawing"
@@ -59,10 +61,10 @@ class InputChoice:
         chosen: Callable[[], object],
         drawn: Callable[[], object],
     ) -> None:
-        self._session, self.seed = session, 0
+        self._session = session
         self.start = choice("Input", "Where the input comes from.", chosen)
-        help = "Take the next example, or new noise."
-        another = action(panel, "Another example", help, self._another, "Ctrl+J")
+        help = f"Take the next example, or new noise. ({native('Ctrl+J')})"
+        another = action(panel, "Another example", help, session.next_example)
         self.another = tool(another, "shuffle-variant", "quiet", text=True)
         self.pad = DrawingPad("Drawing")
         self.pad_holder = titled_pad(self.pad, "Draw here", drawn)
@@ -77,10 +79,6 @@ class InputChoice:
         start, selection = self.start.currentText(), self._session.selection
         shape = self._session.scene.layout.shape
         drawing = self.pad.ink(shape).ravel() if start == DRAWING else None
-        return Probe(
-            selection.example, drawing, start == NOISE, seed=self.seed, patch=selection.patch
+        return replace(
+            selection.probe, drawing=drawing, noise=start == NOISE, seed=selection.example
         )
-
-    def _another(self) -> None:
-        self.seed += 1
-        self._session.selection.show_example(self._session.selection.example + 1)

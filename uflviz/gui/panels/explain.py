@@ -12,16 +12,8 @@ from uflviz.analysis.pages import COLOURS
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.widgets import theme
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    Part,
-    button,
-    column,
-    label,
-    refill,
-    row,
-    scrolling,
-)
+from uflviz.gui.widgets.controls import button, label
+from uflviz.gui.widgets.layouts import STRETCH, Part, column, refill, row, scrolling
 from uflviz.reports.curves import curve_groups
 from uflviz.reports.typeset import typeset
 from uflviz.training.experiment import Explanation, Lesson
@@ -57,10 +49,8 @@ class ExplainPanel(Panel):
         self._typeset()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() is QEvent.Type.StyleChange and self._look not in (
-            None,
-            self._wanted_look(),
-        ):
+        restyled = event.type() is QEvent.Type.StyleChange
+        if restyled and self._look not in (None, self._wanted_look()):
             self._typeset()
 
     def _wanted_look(self) -> tuple[str, float]:

@@ -8,19 +8,8 @@ from uflviz.analysis.units import filter_norms
 from uflviz.arrays import Array
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    action,
-    choice,
-    column,
-    frame,
-    label,
-    offer,
-    row,
-    short_label,
-    switch,
-    tool,
-)
+from uflviz.gui.widgets.controls import action, choice, label, offer, short_label, switch, tool
+from uflviz.gui.widgets.layouts import STRETCH, column, frame, row
 from uflviz.gui.widgets.mosaic_view import MosaicView
 from uflviz.reports.arrangement import ORDERS, Arrangement, arranged_tiles
 from uflviz.training.experiment import Capability
@@ -121,7 +110,7 @@ class FiltersPanel(Panel):
 
     def _show(self, drawn: Drawn, groups: Array | None = None) -> None:
         self.drawn, self.view.groups = drawn, groups
-        self.view.show_tiles(drawn.tiles, drawn.order)
+        self.view.show_units(drawn.tiles, drawn.order)
         self._describe(-1 if self.view.place is None else self.view.order[self.view.place])
 
     def _describe(self, unit: int) -> None:

@@ -2,12 +2,14 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QPushButton
 
 from uflviz.analysis.pages import Page
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import STRETCH, button, column, frame, label, refill, row
+from uflviz.gui.widgets.controls import button, label
+from uflviz.gui.widgets.layouts import STRETCH, column, frame, refill, row
 from uflviz.gui.widgets.page_view import PageView
 from uflviz.reports.comparison import steps_in_turn
 from uflviz.reports.lessons import design, evidence, lesson_runs
@@ -48,7 +50,7 @@ class LessonPanel(Panel):
         self.close_button = button("End the lesson", "Go back to the filters.", self.end, "quiet")
         heading = row((self.question, 1), self.close_button)
         self.setLayout(column(heading, (self._asking, 1), (self._watching, 1), margin=6))
-        self.setFocusProxy(self.close_button)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # Space must pause, and press no button
         session.opened.connect(self._end_with_run)
         session.left.connect(self.end)
 

@@ -16,18 +16,9 @@ from uflviz.exchange.code_file import CodeFile, signature
 from uflviz.exchange.train_code import SideBySide, run_for_assignment, train_code
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.shell.dialogs import ask_to_open, ask_to_save
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    button,
-    column,
-    label,
-    refill,
-    row,
-    scrolling,
-    short_label,
-    text_box,
-)
+from uflviz.gui.widgets.controls import button, label, short_label, text_box
+from uflviz.gui.widgets.dialogs import ask_to_open
+from uflviz.gui.widgets.layouts import STRETCH, column, refill, row, scrolling
 from uflviz.gui.widgets.page_view import PageView
 
 _SETTLING_MS = 200  # an editor may take several steps to save a file
@@ -53,7 +44,6 @@ class MyCodePanel(Panel):
         self._experiment, self._is_stale = "", False
         self._checking = session.job(self, "Checking your code")
         self._training = session.job(self, "Training with your code")
-        self._saving = session.job(self, "Saving", awaited=True)
         self._training.ended.connect(self._enable)
         self._checking.ended.connect(self._note_no_result)
         self._settling = QTimer(self, singleShot=True, interval=_SETTLING_MS)
@@ -119,8 +109,7 @@ class MyCodePanel(Panel):
             self._watcher.addPaths([str(each) for each in {path, path.parent, *helpers}])
 
     def _code(self) -> CodeFile:
-        function = self.function.text().strip()
-        return CodeFile(CodeFile.named(self.path or "").path, function)
+        return CodeFile(CodeFile.named(self.path or "").path, self.function.text().strip())
 
     def _check(self) -> None:
         self._checking.cancel()
@@ -200,16 +189,8 @@ class MyCodePanel(Panel):
         self._enable()
 
     def _export(self) -> None:
-        both = self.both
-        assert both is not None  # or the button is disabled
-
-        def write(path: Path) -> None:
-            said = self.session.said
-            self._saving.ask(
-                lambda: both.export(path), lambda _: said.emit(f"Saved {path}", "done")
-            )
-
-        ask_to_save(self, "weights.jpg", _MOSAICS, write)
+        assert self.both is not None  # or the button is disabled
+        self.session.wants_file.emit("weights.jpg", _MOSAICS, self.both.export)
 
 
 def _selectable(role: str) -> QLabel:

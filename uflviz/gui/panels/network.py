@@ -5,15 +5,16 @@ import time
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 
 from uflviz.analysis.diagram.parts import Network, Unit
 from uflviz.errors import InputError
 from uflviz.gui.panels.diagram_input import InputChoice, connect_to_selection
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import STRETCH, action, button, column, label, row, tool
+from uflviz.gui.widgets.controls import Caption, action, button, short_label, tool
 from uflviz.gui.widgets.diagram_view import DiagramView
+from uflviz.gui.widgets.layouts import STRETCH, column, row
 from uflviz.methods.shared.diagram import decodes
 from uflviz.reports.diagrams import network_of
 from uflviz.training.experiment import Experiment
@@ -104,11 +105,9 @@ class NetworkPanel(Panel):
             lambda: self._switch(frozenset()),
             "quiet",
         )
-        self.caption = label(wrap=True)
-        self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._hint = label("Point at a unit to see its part, or to switch it off.", "small")
-        self._hint.setMinimumWidth(1)
-        self.save = action(self, "Save the diagram", "Save it as an SVG or PNG file.", self._save)
+        self.caption = Caption()
+        self._hint = short_label("Point at a unit to see its part, or to switch it off.", "small")
+        self.save = action(self, "Save the diagram", "Save it as a picture.", self._save)
         top = row(
             self.input.start,
             self.input.another,
@@ -143,8 +142,6 @@ class NetworkPanel(Panel):
         self.refresh()
 
     def _describe(self, network: Network) -> None:
-        # A caption that changed the diagram's height would move the units from under the pointer.
-        self.caption.setFixedHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
         self.caption.setText(network.caption)
         self.session.lit.emit(network.lit)
 

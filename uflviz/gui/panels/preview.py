@@ -1,16 +1,17 @@
 """Under the curves: the network's diagram, small, or the mosaic while another tab is up."""
 
+from functools import partial
+
 import numpy as np
-from PySide6.QtWidgets import QStackedLayout
 
 from uflviz.analysis.diagram.canvas import aspect
-from uflviz.analysis.pages import Tiles
 from uflviz.arrays import Array
 from uflviz.gui.panels.filters import Drawn, draw_filters
 from uflviz.gui.panels.network import LiveDiagram
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import column, frame, label
+from uflviz.gui.widgets.controls import label
+from uflviz.gui.widgets.layouts import column, frame, stacked
 from uflviz.gui.widgets.mosaic_view import MosaicView
 from uflviz.gui.widgets.page_view import TilesView
 from uflviz.reports.arrangement import PLAIN
@@ -29,14 +30,16 @@ class PreviewPanel(Panel):
             "One example passes through the network. Click, or press Enter, to enlarge it.",
             switches=False,
         )
+        self.diagram.setMinimumHeight(160)
         self.diagram.opened.connect(lambda: session.wants_tab.emit("Network"))
         self.strip = TilesView()
         self.mosaic = MosaicView("Filters", "Choose a unit to inspect.")
         self.mosaic.chosen.connect(lambda unit: setattr(session.selection, "unit", unit))
         self._marks_unit = False
-        self._pages = QStackedLayout()
-        self._pages.addWidget(frame(column((self.diagram, 1), self.strip, gap=4)))
-        self._pages.addWidget(frame(column(label("Filters", "heading"), (self.mosaic, 1), gap=4)))
+        self._pages = stacked(
+            frame(column((self.diagram, 1), self.strip, gap=4)),
+            frame(column(label("Filters", "heading"), (self.mosaic, 1), gap=4)),
+        )
         self.setLayout(column(self._pages, margin=_MARGIN))
         self.setProperty("role", "card")
         self.show_only_strip(False)
@@ -61,7 +64,6 @@ class PreviewPanel(Panel):
     def rebuild(self) -> None:
         self.diagram.show_message("")
         self.strip.hide()
-        self.diagram.setMinimumHeight(160)
 
     def refresh(self) -> None:
         session, scene = self.session, self.session.scene
@@ -76,11 +78,8 @@ class PreviewPanel(Panel):
             self.strip.show()
             one = scene.tiles("", scene.data.train.x[:1], limits=None)
             columns = int(np.clip(round(_COLUMNS / aspect(one)), 2, 2 * _COLUMNS)) * (1 + alone)
-
-            def work() -> Tiles:
-                return preview(scene, columns)
-
+            work = partial(preview, scene, columns)
             self._job.ask(work, self.strip.show_item, session.playback.training)
 
     def _show_mosaic(self, drawn: Drawn) -> None:
-        self.mosaic.show_tiles(drawn.tiles)
+        self.mosaic.show_units(drawn.tiles)

@@ -6,22 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    button,
-    column,
-    frame,
-    icon,
-    label,
-    refill,
-    row,
-    scrolling,
-)
+from uflviz.gui.widgets.controls import button, icon, label
+from uflviz.gui.widgets.layouts import STRETCH, column, frame, refill, row, scrolling
 from uflviz.gui.widgets.setting_control import SettingControl
 from uflviz.run import Run
 from uflviz.runs.options import SEED
@@ -69,9 +60,9 @@ class SettingsPanel(Panel):
         unfolded = self.unfold.isChecked()
         self._folded.setVisible(unfolded)
         self.unfold.setIcon(icon("chevron-down" if unfolded else "chevron-right"))
-        if unfolded:  # once it has been laid out
-            bar = self._area.verticalScrollBar()
-            QTimer.singleShot(20, self, lambda: bar.setValue(self._extras[1].y()))
+        if unfolded:  # scroll to them, once the column has grown
+            bar, once = self._area.verticalScrollBar(), Qt.ConnectionType.SingleShotConnection
+            bar.rangeChanged.connect(lambda: bar.setValue(self._extras[1].y()), once)
 
     def make_controls(self, settings: Settings) -> None:
         """Make a control for each setting. A restart keeps them, and so the keyboard's focus."""
@@ -171,9 +162,8 @@ class SettingsPanel(Panel):
         if self.controls[name].setting.live:
             self.session.playback.steer(name, value)
         elif name != SEED.name:  # some defaults follow it, as a rate follows the optimiser
-            for follower, new in (
-                self._draft.changed({name: value}).changes_from(self._draft).items()
-            ):
+            changed = self._draft.changed({name: value})
+            for follower, new in changed.changes_from(self._draft).items():
                 self.controls[follower].show_value(new)
         self._show_relevant()
 

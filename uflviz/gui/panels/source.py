@@ -47,13 +47,9 @@ class SourcePanel(Panel):
             return
         zoom = max(self.width() / self.image.width(), self.height() / self.image.height())
         centre = self.image.rect().center() if self.patch.isNull() else self.patch.center()
-        x = min(
-            0, max(self.width() / 2 - zoom * centre.x(), self.width() - zoom * self.image.width())
-        )
-        y = min(
-            0,
-            max(self.height() / 2 - zoom * centre.y(), self.height() - zoom * self.image.height()),
-        )
+        spare = self.size().toSizeF() - self.image.size().toSizeF() * zoom
+        x = min(0, max(self.width() / 2 - zoom * centre.x(), spare.width()))
+        y = min(0, max(self.height() / 2 - zoom * centre.y(), spare.height()))
         placed = QTransform(zoom, 0, 0, zoom, x, y)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)

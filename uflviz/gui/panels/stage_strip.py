@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy
 
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import button, column, empty, row
+from uflviz.gui.widgets.controls import button
+from uflviz.gui.widgets.layouts import column, empty, row
 
 _ACCURACY = "  100.0%"  # a button's share of the row allows for this after its name
 

@@ -7,7 +7,6 @@ from itertools import islice
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent
-from PySide6.QtWidgets import QStackedLayout
 
 from uflviz.analysis.diagram.parts import Network
 from uflviz.analysis.pages import Page
@@ -17,20 +16,10 @@ from uflviz.gui.panels.diagram_input import InputChoice, connect_to_selection, t
 from uflviz.gui.panels.network import NO_DATA
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    action,
-    choice,
-    column,
-    described,
-    icon,
-    label,
-    offer,
-    row,
-    tool,
-)
+from uflviz.gui.widgets.controls import Caption, action, choice, described, icon, label, offer, tool
 from uflviz.gui.widgets.diagram_view import DiagramView
 from uflviz.gui.widgets.drawing_pad import DrawingPad
+from uflviz.gui.widgets.layouts import STRETCH, column, row, stacked
 from uflviz.gui.widgets.page_view import PageView
 from uflviz.gui.widgets.slider import Slider
 from uflviz.reports.diagrams import walkthroughs_of
@@ -56,27 +45,22 @@ class Stepper(Panel):
             "the units, and Enter inspects one."
         )
         connect_to_selection(self.view, session)
-        self.page, self._pages = PageView(), QStackedLayout()
+        self.page = PageView()
         self.page.caption.hide()
-        self._pages.addWidget(self.view)
-        self._pages.addWidget(self.page)
-        self.caption = label(wrap=True)
-        self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._pages = stacked(self.view, self.page)
+        self.caption = Caption()
         self.walk = choice("Walkthrough", "What to step through.", self._begin)
         self.input = InputChoice(self, session, self._begin, self.refresh)
         help = "Hold part of the input fixed, and watch the model fill in the rest."
         self.clamp = choice("Clamp", help, self._begin, *_CLAMPS)
         self.painted = DrawingPad("Clamped pixels")
         self._clamp_pad = titled_pad(self.painted, "Paint the clamp", self.refresh)
-        self.back = action(
-            self, "Back", "Show the frame before. (Left)", lambda: self.go(self.index - 1)
-        )
-        self.forward = action(
-            self, "Forward", "Show the next frame. (Right)", lambda: self.go(self.index + 1)
-        )
-        self.play = action(
-            self, "Play the steps", "Show the frames one after another. (Space)", self._toggle
-        )
+        help = "Show the frame before. (Left)"
+        self.back = action(self, "Back", help, lambda: self.go(self.index - 1))
+        help = "Show the next frame. (Right)"
+        self.forward = action(self, "Forward", help, lambda: self.go(self.index + 1))
+        help = "Show the frames one after another. (Space)"
+        self.play = action(self, "Play the steps", help, self._toggle)
         self.save = action(self, "Save as a GIF", "Save the frames as an animated GIF.", self._save)
         self._clock = QTimer(self, interval=FRAME_MS)
         self._clock.timeout.connect(self._advance)
@@ -128,7 +112,7 @@ class Stepper(Panel):
 
     def _clamped(self, shape: tuple[int, ...]) -> Array | None:
         y, *others = np.indices(shape)
-        top, rng = y < shape[0] / 2, np.random.default_rng(self.input.seed)
+        top, rng = y < shape[0] / 2, np.random.default_rng(self.session.selection.example)
         scattered = rng.random(shape) < 0.3
         masks = [None, top, others[0] < shape[1] / 2 if others else ~top, scattered]
         if others:
@@ -185,7 +169,6 @@ class Stepper(Panel):
             self.page.show_page(page, self.frames[-1])
             self._pages.setCurrentWidget(self.page)
         self.view.flow_for(_FLOW * (isinstance(page, Network) and page.flow is not None))
-        self.caption.setFixedHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
         self.caption.setText(page.caption)
         self.session.lit.emit(page.lit)
         self._show_count()

@@ -18,23 +18,18 @@ from uflviz.analysis.pages import COLOURS, Tiles
 from uflviz.errors import InputError
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.shell.dialogs import ask_to_open
 from uflviz.gui.widgets.controls import (
-    STRETCH,
-    Part,
     button,
     choice,
-    column,
     described,
-    frame,
     label,
     offer,
-    refill,
-    row,
     short_label,
     text_box,
     tooltip,
 )
+from uflviz.gui.widgets.dialogs import ask_to_open
+from uflviz.gui.widgets.layouts import STRETCH, Part, column, frame, refill, row
 from uflviz.gui.widgets.picture import Picture
 from uflviz.runs.options import SEED
 from uflviz.sweeps.folder import CellResult, Grid, SweepFolder, cells_of
@@ -89,7 +84,6 @@ class SweepPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.job = session.job(self, "Sweeping", awaited=True)
-        self._saving = session.job(self, "Saving", awaited=True)
         self.cells: list[_Cell] = []
         self._folder: Path | None = None  # that of the sweep on screen
         self._offered: object = None
@@ -265,12 +259,8 @@ class SweepPanel(Panel):
 
     def _ask_to_keep(self) -> None:
         def keep(place: Path) -> None:
-            source = self._folder
-            assert source is not None  # the button shows only after a sweep
-            self._saving.ask(
-                lambda: copy_sweep(source, place),
-                lambda made: self.session.said.emit(f"Saved {made}", "done"),
-            )
+            assert self._folder is not None  # the button shows only after a sweep
+            self.session.save(partial(copy_sweep, self._folder, place))
 
         ask_to_open(self, "Choose where the sweep's folder goes", keep, folder=True)
 

@@ -5,7 +5,8 @@ from itertools import pairwise
 from uflviz.analysis.pages import COLOURS
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import choice, described, label, offer, row
+from uflviz.gui.widgets.controls import choice, described, label, offer
+from uflviz.gui.widgets.layouts import row
 from uflviz.gui.widgets.slider import Slider
 from uflviz.optim.stop import Stop
 from uflviz.reports.curves import event_marks

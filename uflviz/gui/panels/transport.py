@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 from uflviz.gui.panels.settings import SettingsPanel
 from uflviz.gui.playback.playback import DEFAULT_PACE
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import action, described, frame, icon, label, row, tool, with_role
+from uflviz.gui.widgets.controls import action, described, icon, label, tool, with_role
+from uflviz.gui.widgets.layouts import frame, row
 from uflviz.gui.widgets.slider import Slider
 
 _PACES = (60.0, 30.0, 15.0, DEFAULT_PACE, 4.0, 2.0)  # seconds for a whole run

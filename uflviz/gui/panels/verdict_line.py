@@ -6,7 +6,8 @@ from PySide6.QtGui import QResizeEvent
 
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import STRETCH, button, column, described, frame, label, row
+from uflviz.gui.widgets.controls import button, described, label
+from uflviz.gui.widgets.layouts import STRETCH, column, frame, row
 from uflviz.training.experiment import Experiment, Suggestion
 from uflviz.training.kinds import show
 from uflviz.training.settings import Settings

@@ -24,12 +24,16 @@ class Playback(QObject):
         self._showing_past = False  # playing through kept states, toward the newest
 
     def start(self, selection: Selection, playing: bool) -> None:
-        """Give the selection's run a training thread."""
+        """Give the selection's run a training thread, which waits for `begin`."""
         self._selection = selection
         self._player = Player(self, selection.run, playing, self._pace)
         self._player.failed.connect(self.failed)
         self._player.finished.connect(self._delete_player)
         self._player.start()
+
+    def begin(self) -> None:
+        if self._player:
+            self._player.begin()
 
     def stop(self) -> None:
         """End the training thread, without waiting for it to save the run."""

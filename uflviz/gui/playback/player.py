@@ -1,5 +1,6 @@
 """The training thread. It is the only thread that changes the run on screen."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -15,7 +16,6 @@ from uflviz.run import Run
 from uflviz.runs.recent import Keeper
 from uflviz.training.state import State
 
-_FIRST_DRAWING_SECONDS = 0.1
 _SLOW_START = 20  # the first twentieth of a budget gets about half of the time
 
 
@@ -31,7 +31,7 @@ class Player(QThread):
         super().__init__(parent)
         self.setStackSize(process.STACK_BYTES)
         self._run, self._keeper = run, Keeper(run)
-        self.pace = pace  # seconds to spread a whole run over; 0 is full speed
+        self._pace = pace  # seconds to spread a whole run over; 0 is full speed
         self.playing = playing
         self.finding_data: Task | None = None
         self._control = progress.Control()
@@ -39,8 +39,7 @@ class Player(QThread):
         self._orders: deque[Callable[[], object]] = deque()  # each stays until it is done
         self._may_wake = False  # whether a change of settings that has to wait may start playing
         self._in_step = False
-        # The random start is to be seen, and its first drawing is not to compete with training.
-        self._next_step_at = time.perf_counter() + max(pace / 20, _FIRST_DRAWING_SECONDS)
+        self._next_step_at = math.inf  # until `begin`
         if run.source.loaded is None:
             self._order(self._find_data)
         self._pause_or_resume()
@@ -53,6 +52,12 @@ class Player(QThread):
     def busy(self) -> bool:
         """Whether the run may still change without another request."""
         return self.playing or self.has_orders or not self._control.is_waiting
+
+    def begin(self) -> None:
+        """Let training start, once the first state has been on screen long enough to be seen."""
+        if self._next_step_at == math.inf:
+            self._next_step_at = time.perf_counter() + self._pace / 20
+            self._control.wake()
 
     def set_playing(self, playing: bool) -> None:
         """Play, or pause. A pause takes effect at once, even in the middle of a step."""
@@ -88,7 +93,7 @@ class Player(QThread):
         self._order(lambda: self._run.timeline.switch(index))
 
     def set_pace(self, seconds: float) -> None:
-        self.pace, self._next_step_at = seconds, 0.0
+        self._pace, self._next_step_at = seconds, 0.0
         self._control.wake()
 
     def cancel(self) -> None:
@@ -137,9 +142,9 @@ class Player(QThread):
             finally:
                 self._orders.popleft()
                 self._pause_or_resume()
-        elif (wait := self._next_step_at - time.perf_counter()) > 0:
+        elif (wait := (due := self._next_step_at) - time.perf_counter()) > 0:
             self._control.wait_until(
-                lambda: self._orders or not (self.playing and self._next_step_at), wait
+                lambda: self._orders or not self.playing or self._next_step_at != due, wait
             )
         elif self.playing:
             self._in_step = True
@@ -167,7 +172,7 @@ class Player(QThread):
         replaying = run.timeline.replay is not None
         before, state = run.state, run.step()
         self._keeper.tick()
-        self._next_step_at = began + _seconds_to_show(before, state, self.pace, len(run.stages))
+        self._next_step_at = began + _seconds_to_show(before, state, self._pace, len(run.stages))
         if run.finished or (replaying and run.timeline.replay is None):
             with self._lock:
                 self.playing = False

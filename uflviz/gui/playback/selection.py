@@ -48,15 +48,11 @@ class Selection:
         chosen = main if self.stage is None else self.stage
         return state.stage if chosen is None else min(chosen, state.stage)
 
-    def moment(self, featured: bool = False) -> Run:
-        """Return a copy of the run that ends at what is on screen, for another thread to use.
-
-        It has the whole model, unless the user has chosen a stage or `featured` asks for that one.
-        """
+    def moment(self, stage: int | None = None) -> Run:
+        """Return a copy of the run that ends at the step on screen, or with an earlier `stage`."""
         run = self.run.copy()
         if self.past is not None:
             run.rewind(self.past)
-        stage = self.featured_stage(run.state) if featured else self.stage
         if stage is not None and stage < run.state.stage:
             run.rewind(run.history.of_stage(stage)[-1].step)
         return run

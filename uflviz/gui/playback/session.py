@@ -23,6 +23,7 @@ class Session(QObject):
     """Opens runs, tells the panels when to draw, and passes messages between them."""
 
     opened = Signal()  # another run is on screen
+    drawn = Signal()  # its screen has been drawn for the first time
     left = Signal()  # the gallery is on screen
     moved = Signal()  # another moment of it, or another unit or example
     ticked = Signal()  # every frame
@@ -48,8 +49,9 @@ class Session(QObject):
         self.is_open = False
         self.playback = Playback(self)
         self.playback.failed.connect(self.failed)
+        self.drawn.connect(self.playback.begin)  # training would slow the first drawing down
         self._shown: tuple[object, ...] = ()
-        self._pool, self._jobs = new_pool(), list[Job]()
+        self._pool, self._jobs, self._saving = new_pool(), list[Job](), list[Job]()
         self.loading = self.job(self, "Preparing the run", awaited=True)
         self._frames = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frames.timeout.connect(self._tick)
@@ -73,8 +75,18 @@ class Session(QObject):
             tasks.append(finding)
         return next((task for task in tasks if task and not task.cancelled), None)
 
+    def next_example(self) -> None:
+        self.selection.show_example(self.selection.example + 1)
+
     def complain(self, error: Exception) -> None:
         self.said.emit(plain_message(error), "error")
+
+    def save(self, write: Callable[[], Path], then: Callable[[Path], object] | None = None) -> None:
+        """Call `write` in a job of its own, and say where it wrote. Closing waits for it."""
+        if all(job.busy for job in self._saving):  # a busy one would keep only its newest request
+            self._saving.append(self.job(self, "Saving", awaited=True))
+        idle = next(job for job in self._saving if not job.busy)
+        idle.ask(write, then or (lambda path: self.said.emit(f"Saved {path}", "done")))
 
     def load(self, make: Callable[[], Run], then: Callable[[Run], object] | None = None) -> None:
         """Make a run in a job, and open it. If that fails, the present one stays."""
@@ -117,7 +129,9 @@ class Session(QObject):
         self.is_open = False
 
     def shut_down(self) -> None:
-        """Leave the run, cancel every job, and block until all threads have ended."""
+        """Finish any saving, cancel all other work, and block until all threads have ended."""
+        for job in self._saving:
+            job.wait()
         self.close()
         for job in self._jobs:
             job.close()

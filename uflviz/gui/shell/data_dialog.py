@@ -8,14 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import (
-    QDialog,
-    QGridLayout,
-    QPushButton,
-    QSizePolicy,
-    QStackedLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QGridLayout, QPushButton, QSizePolicy, QWidget
 
 from uflviz import methods
 from uflviz.analysis.pages import Page, Tiles
@@ -24,20 +17,8 @@ from uflviz.errors import InputError
 from uflviz.exchange.filters import SUFFIXES
 from uflviz.gui.playback.session import Session
 from uflviz.gui.playback.worker import Job
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    button,
-    choice,
-    column,
-    described,
-    frame,
-    label,
-    refill,
-    row,
-    scrolling,
-    switch,
-    text_box,
-)
+from uflviz.gui.widgets.controls import button, choice, described, label, switch, text_box
+from uflviz.gui.widgets.layouts import STRETCH, column, frame, refill, row, scrolling, stacked
 from uflviz.gui.widgets.page_view import PageView
 from uflviz.gui.widgets.picture import Picture
 from uflviz.reports.data_preview import reading_tiles, sample_page
@@ -119,9 +100,9 @@ class DataDialog(QDialog):
         self.refusal, self.page, self._cards = label(role="error", wrap=True), PageView(), column()
         self.refusal.setMargin(12)
         self.page.caption.hide()
-        self._body = QStackedLayout()
-        for part in (self.page, scrolling(self._cards), frame(column(self.refusal, STRETCH))):
-            self._body.addWidget(part)
+        self._body = stacked(
+            self.page, scrolling(self._cards), frame(column(self.refusal, STRETCH))
+        )
         self._notes = scrolling(column(self.notes, STRETCH))
 
         plan = Plan.of(session, methods.preset_for(origin.source))

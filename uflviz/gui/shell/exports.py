@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
@@ -12,8 +13,7 @@ from uflviz.analysis.pages import Page, Table
 from uflviz.errors import InputError
 from uflviz.exchange.export import export
 from uflviz.gui.playback.session import Session
-from uflviz.gui.playback.worker import Job
-from uflviz.gui.shell.dialogs import ask_to_save
+from uflviz.gui.widgets.dialogs import ask_to_save
 from uflviz.reports.figures import export_page
 from uflviz.reports.film import export_film
 from uflviz.runs.reproduce import as_command, as_python, needs_replay
@@ -24,11 +24,16 @@ _RUN_KINDS = {
     ".jpg": "The filters as JPEG",
     ".png": "The filters as PNG",
     ".gif": "How the filters developed",
+    ".pdf": "The filters as a figure for a paper",
     ".svg": "Curves",
     ".csv": "Metrics",
     ".mat": "Weights for MATLAB or Octave",
 }
-_PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".svg")  # of the stage on screen; the rest have all
+_OF_ALL_STAGES = (".csv", ".mat")  # a picture is of the stage on screen
+_FINAL_FILTERS = (
+    "An export has the final filters, which are now on screen. "
+    "To export those of an earlier stage, click that stage first."
+)
 
 
 class Exports(QObject):
@@ -37,35 +42,37 @@ class Exports(QObject):
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
         self._window, self._session = window, session
-        self._jobs: list[Job] = []
+        session.wants_export.connect(self._export_page)
+        session.wants_file.connect(self._ask_and_write)
+        session.wants_film.connect(self._export_film)
 
     def export(self, name: str = "weights.jpg") -> None:
-        selection = self._session.selection
-        whole, shown, arrangement = (
-            selection.moment(),
-            selection.moment(True),
-            selection.arrangement,
-        )
+        """Write what `Run.export` would write. A finished stack first shows its final filters."""
+        session, selection = self._session, self._session.selection
+        if not np.array_equal(session.featured.filters, session.scene.filters):
+            selection.stage = session.scene.state.stage
+            session.said.emit(_FINAL_FILTERS, "done")
+        whole, shown = selection.moment(), selection.moment(selection.stage)
+        arrangement = selection.arrangement
 
         def write(path: Path) -> None:
-            export(shown if path.suffix.lower() in _PICTURES else whole, path, arrangement)
+            export(whole if path.suffix.lower() in _OF_ALL_STAGES else shown, path, arrangement)
 
-        self.ask_and_write(name, _RUN_KINDS, write)
+        self._ask_and_write(name, _RUN_KINDS, write)
 
     def save_run(self) -> None:
-        self.ask_and_write(
-            "run.npz", {".npz": "A run, to open again"}, self._session.run.copy().save
-        )
+        run = self._session.run.copy()
+        self._ask_and_write("run.npz", {".npz": "A run, to open again"}, run.save)
 
-    def export_page(self, page: Page, name: str) -> None:
-        kinds = {".svg": "Vector picture", ".png": "Picture"}
+    def _export_page(self, page: Page, name: str) -> None:
+        kinds = {".svg": "Vector picture", ".png": "Picture", ".pdf": "PDF"}
         if any(isinstance(item, Table) for item in page.items):
             kinds = {".csv": "Table", **kinds}
-        self.ask_and_write(name + next(iter(kinds)), kinds, lambda path: export_page(page, path))
+        self._ask_and_write(name + next(iter(kinds)), kinds, lambda path: export_page(page, path))
 
-    def export_film(self, walkthrough: Walkthrough, probe: Probe) -> None:
+    def _export_film(self, walkthrough: Walkthrough, probe: Probe) -> None:
         write = partial(export_film, walkthrough, self._session.scene, probe)
-        self.ask_and_write(f"{walkthrough.name}.gif", {".gif": "Animation"}, write)
+        self._ask_and_write(f"{walkthrough.name}.gif", {".gif": "Animation"}, write)
 
     def copy_picture(self, widget: QWidget) -> None:
         QGuiApplication.clipboard().setPixmap(widget.grab())
@@ -80,7 +87,7 @@ class Exports(QObject):
             self._copy_text(lambda: as_command(run))
             return
         kinds = {".npz": "The steered run, for the command to replay"}
-        self.ask_and_write(
+        self._ask_and_write(
             "run.npz", kinds, run.save, lambda path: self._copy_text(lambda: as_command(run, path))
         )
 
@@ -92,26 +99,16 @@ class Exports(QObject):
         else:
             self._session.said.emit("Copied to the clipboard.", "done")
 
-    def ask_and_write(
+    def _ask_and_write(
         self,
         name: str,
         kinds: dict[str, str],
         write: Callable[[Path], object],
         then: Callable[[Path], object] | None = None,
     ) -> None:
-        def chosen(path: Path) -> None:
-            done = then or (lambda path: self._session.said.emit(f"Saved {path}", "done"))
-            self._idle_job().ask(lambda: write(path), lambda _: done(path))
+        def written(path: Path) -> Path:
+            write(path)
+            return path
 
-        ask_to_save(self._window, name, kinds, chosen)
-
-    def _idle_job(self) -> Job:
-        """Return a job that is not busy. A busy one would keep only its newest request."""
-        if all(job.busy for job in self._jobs):
-            self._jobs.append(self._session.job(self, "Saving", awaited=True))
-        return next(job for job in self._jobs if not job.busy)
-
-    def finish(self) -> None:
-        """Wait for the files that are being written, before the window closes."""
-        for job in self._jobs:
-            job.wait()
+        session = self._session
+        ask_to_save(self._window, name, kinds, lambda at: session.save(partial(written, at), then))

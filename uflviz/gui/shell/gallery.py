@@ -18,15 +18,8 @@ from uflviz import api, methods
 from uflviz.bundled import resource
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.recent_list import RecentList
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    action,
-    button,
-    column,
-    label,
-    row,
-    scrolling,
-)
+from uflviz.gui.widgets.controls import action, button, label
+from uflviz.gui.widgets.layouts import STRETCH, column, row, scrolling
 from uflviz.reports.cards import CAPTION, SIDE, card_png
 from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings

@@ -7,8 +7,9 @@ from importlib.metadata import version
 from PySide6.QtCore import Qt, qVersion
 from PySide6.QtWidgets import QDialog, QGridLayout, QLayout, QWidget
 
-from uflviz.gui.shell.dialogs import present
-from uflviz.gui.widgets.controls import STRETCH, button, column, label, row, scrolling
+from uflviz.gui.widgets.controls import button, label
+from uflviz.gui.widgets.dialogs import present
+from uflviz.gui.widgets.layouts import STRETCH, column, row, scrolling
 
 _GUIDE = {
     "Start": "Click a card in the gallery. Training begins at once, on the bundled data.",

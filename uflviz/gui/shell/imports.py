@@ -15,7 +15,7 @@ from uflviz.exchange.filters import filters_record
 from uflviz.exchange.import_weights import UnknownSizes, names_in
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.data_dialog import DataDialog, Outcome, Plan
-from uflviz.gui.shell.dialogs import ask_to_choose, ask_to_open, present
+from uflviz.gui.widgets.dialogs import ask_to_choose, ask_to_open, present
 from uflviz.run import Run
 from uflviz.training.matlab import MissingWeights
 
@@ -41,9 +41,10 @@ class Imports(QObject):
     def take(self, path: Path) -> None:
         """Open a file or a folder. Whatever fails, the run on screen stays as it was."""
         self._path = path
-        takers = {"run": self._take_run, "weights": self._take_weights, "data": self.take_data}
-        takers["filters"] = self._take_weights
-        self._job.ask(lambda: api.identify(path), lambda kind: takers[kind](path))
+        takers = {"run": self._take_run, "data": self.take_data}
+        self._job.ask(
+            lambda: api.identify(path), lambda kind: takers.get(kind, self._take_weights)(path)
+        )
 
     def use_bundled(self) -> None:
         run = self._session.run
@@ -105,10 +106,8 @@ class Imports(QObject):
     def _explain(self, error: Exception) -> None:
         window, path = self._window, self._path
         if isinstance(error, UnknownSizes):
-            question, sizes = (
-                f"How many hidden units does {path.name} have?",
-                [str(n) for n in error.choices],
-            )
+            question = f"How many hidden units does {path.name} have?"
+            sizes = [str(size) for size in error.choices]
             ask_to_choose(window, question, sizes, lambda size: self._take_weights(path, int(size)))
         elif isinstance(error, AmbiguousData) and error.readings:
             ways = dict(error.readings)

@@ -11,17 +11,8 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy, QWi
 from uflviz import api
 from uflviz.errors import InputError
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    button,
-    column,
-    described,
-    frame,
-    icon,
-    label,
-    refill,
-    row,
-)
+from uflviz.gui.widgets.controls import button, described, icon, label
+from uflviz.gui.widgets.layouts import STRETCH, column, frame, refill, row
 from uflviz.run import Run
 from uflviz.runs.recent import Recent, keep_for_good, recent_runs
 from uflviz.sweeps.folder import SweepFolder

@@ -4,7 +4,8 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from uflviz.gui.playback.session import Session
-from uflviz.gui.widgets.controls import action, button, label, row, short_label, tool, with_role
+from uflviz.gui.widgets.controls import action, button, label, short_label, tool, with_role
+from uflviz.gui.widgets.layouts import row
 
 _DONE_MS = 5000
 HINT = "Point at any control to read what it does. Press F1 for help."

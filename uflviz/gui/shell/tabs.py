@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QTabBar, QWidget
 
 from uflviz.gui.panels.analysis import AnalysisPanel, UnitPanel
 from uflviz.gui.panels.classify import ClassifyPanel
@@ -20,10 +20,10 @@ from uflviz.gui.panels.stepper import Stepper
 from uflviz.gui.panels.sweep import SweepPanel
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.menus import any_run, has_data
-from uflviz.gui.widgets.controls import column, described, frame, tooltip
+from uflviz.gui.widgets.controls import described, tooltip
+from uflviz.gui.widgets.layouts import column, stacked
 from uflviz.run import Run
-from uflviz.sweeps.folder import SweepFolder
-from uflviz.training.experiment import Capability, Lesson
+from uflviz.training.experiment import Capability
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ TABS = (
         "Predict a result, and test it.",
         "Ctrl+0",
         _has_lessons,
-        True,
+        on_request=True,
         wide=True,
     ),
     Tab(
@@ -107,6 +107,7 @@ TABS = (
     ),
     Tab("Unit", UnitPanel, "Inspect one unit.", "Ctrl+9", on_request=True),
 )
+_TITLES = [tab.title for tab in TABS]
 
 
 class Tabs(QFrame):
@@ -118,56 +119,44 @@ class Tabs(QFrame):
         self.bar = described(QTabBar(expanding=False), "Panels", "Choose what the centre shows.")
         self.filters = FiltersPanel(session)
         self.panels: dict[str, QWidget] = {"Filters": self.filters}
-        self._stack = QStackedLayout()
-        self._stack.addWidget(self.filters)
+        self._stack = stacked(self.filters)
         for index, tab in enumerate(TABS):
             self.bar.addTab(tab.title)
             self._set_offered(index, not tab.on_request)
             self.bar.setTabToolTip(index, tooltip(tab.help, tab.keys))
         self.bar.currentChanged.connect(self._switch)
-        pages = frame(self._stack)  # a large panel, even a hidden one, must not squeeze the others
-        pages.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setLayout(column(self.bar, verdict, (pages, 1)))
+        # A large panel, even a hidden one, must not squeeze the others.
+        self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setLayout(column(self.bar, verdict, (self._stack, 1)))
         session.opened.connect(self._offer)
         session.wants_tab.connect(self.show_tab)
-        session.wants_view.connect(self._show_view)
-        session.wants_lesson.connect(self._begin_lesson)
+        session.wants_view.connect(lambda name: self._opened("Analysis").choose(name))
+        session.wants_lesson.connect(lambda lesson: self._opened("Lesson").begin(lesson))
+        session.wants_sweep.connect(
+            lambda folder, sweep: self._opened("Sweep").reopen(folder, sweep)
+        )
         session.lesson_ended.connect(self._end_lesson)
-        session.wants_sweep.connect(self._reopen_sweep)
 
     @property
     def current(self) -> Tab:
         return TABS[self.bar.currentIndex()]
 
     def show_tab(self, title: str) -> None:
-        index = [tab.title for tab in TABS].index(title)
+        index = _TITLES.index(title)
         if TABS[index].suits(self._session.run):
             self._set_offered(index, True)
             self.bar.setCurrentIndex(index)
             self.panels[title].setFocus()
 
-    def _show_view(self, name: str) -> None:
-        self.show_tab("Analysis")
-        analysis = self.panels["Analysis"]
-        assert isinstance(analysis, AnalysisPanel)
-        analysis.choose(name)
-
-    def _begin_lesson(self, lesson: Lesson) -> None:
-        self.show_tab("Lesson")
-        panel = self.panels["Lesson"]
-        assert isinstance(panel, LessonPanel)
-        panel.begin(lesson)
+    def _opened(self, title: str) -> Any:
+        """Show a tab, and return its panel."""
+        self.show_tab(title)
+        return self.panels[title]
 
     def _end_lesson(self) -> None:
         if self.current.title == "Lesson":
             self.show_tab("Filters")
-        self._set_offered([tab.title for tab in TABS].index("Lesson"), False)
-
-    def _reopen_sweep(self, folder: Path, sweep: SweepFolder) -> None:
-        self.show_tab("Sweep")
-        panel = self.panels["Sweep"]
-        assert isinstance(panel, SweepPanel)
-        panel.reopen(folder, sweep)
+        self._set_offered(_TITLES.index("Lesson"), False)
 
     def _offer(self) -> None:
         if not self.current.suits(self._session.run):

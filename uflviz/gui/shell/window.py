@@ -1,45 +1,41 @@
 """The main window: the gallery or a run, the menus' actions, drops, and a clean end."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QMargins, QSize, Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import (
     QCloseEvent,
     QContextMenuEvent,
     QDragEnterEvent,
     QDragMoveEvent,
     QDropEvent,
-    QGuiApplication,
     QIcon,
     QKeyEvent,
 )
-from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QStackedLayout
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu
 
 from uflviz import methods
 from uflviz.bundled import resource
 from uflviz.gui.panels.analysis import GRADIENT
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
-from uflviz.gui.shell.dialogs import dropped_paths
+from uflviz.gui.shell.appearance import Appearance
 from uflviz.gui.shell.exports import Exports
 from uflviz.gui.shell.gallery import Gallery
 from uflviz.gui.shell.help import show_about, show_help
 from uflviz.gui.shell.imports import Imports
 from uflviz.gui.shell.menus import Menus, has_data, menu_of
-from uflviz.gui.shell.preferences import Preferences
 from uflviz.gui.shell.status import HINT, StatusLine
 from uflviz.gui.shell.tabs import TABS
 from uflviz.gui.shell.workbench import Workbench
-from uflviz.gui.widgets import theme
-from uflviz.gui.widgets.controls import column, frame, laid_out, tool
+from uflviz.gui.widgets.controls import tool
+from uflviz.gui.widgets.dialogs import dropped_paths
+from uflviz.gui.widgets.layouts import column, frame, laid_out, stacked
 from uflviz.run import Run
 from uflviz.training.experiment import View
 
 _BACK = ("Alt+Left", "Ctrl+[")  # Qt's standard keys include Backspace on Windows, which wipes a pad
-_BUILDING_SECONDS = 0.06  # building the screen and opening a run at once would be one long stall
-_FRAME = QMargins(2, 36, 2, 8)  # room for the title bar and borders on a small screen
 
 
 class Window(QMainWindow):
@@ -48,15 +44,13 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.session = session = Session(self)
         self.imports, self.exports = Imports(self, session), Exports(self, session)
-        self._preferences, self.menus = Preferences(), Menus(self)
+        self._appearance, self.menus = Appearance(self, session), Menus(self)
+        self._appearance.presenting.connect(self._present)
         self.setMenuBar(self.menus)
         self._fill_file_menu()
         self._fill_view_menu()
         self._fill_help_menu()
         self.setWindowIcon(QIcon(str(resource("icons/window.svg"))))
-        self._choose_theme()
-        self.setStyleSheet(theme.style_sheet())
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._choose_theme)
 
         data, folder = (self.open_file, self.open_folder), "folder-open-outline"
         opening = menu_of(self, "Open", "Open your own data, a saved run, or weights.", *data)
@@ -74,12 +68,7 @@ class Window(QMainWindow):
         )
         self._fill_run_menu()
         self.gallery.starting.connect(self.workbench.expect)
-        session.wants_export.connect(self.exports.export_page)
-        session.wants_file.connect(self.exports.ask_and_write)
-        session.wants_film.connect(self.exports.export_film)
-        self._screens = QStackedLayout()
-        self._screens.addWidget(self.gallery)
-        self._screens.addWidget(self.workbench)
+        self._screens = stacked(self.gallery, self.workbench)
         self._status = StatusLine(session)
         self.banner, self.progress = self._status.banner, self._status.progress
         content = column((self._screens, 1), self._status, gap=2)
@@ -88,9 +77,7 @@ class Window(QMainWindow):
         self.workbench.ensurePolished()  # now, so that the first click does not wait for it
         session.opened.connect(self._show_run)
         self._show_gallery()
-        self.setMinimumSize(1024, 560)  # or a long message could make the window grow
-        self.resize(self.screen().availableSize().shrunkBy(_FRAME).boundedTo(QSize(1280, 720)))
-        self.restoreGeometry(self._preferences.geometry)
+        self._appearance.restore_size()
 
     def _fill_file_menu(self) -> None:
         imports, exports, menus = self.imports, self.exports, self.menus
@@ -144,17 +131,13 @@ class Window(QMainWindow):
             add(tab.title, tab.help, show, *filter(None, [tab.keys]), suits=tab.suits)
         menus.separate("View")
         help = "Give the network the next training example."
-        add("Another example\tCtrl+J", help, self._next_example, suits=has_data)
+        add("Another example", help, session.next_example, "Ctrl+J", suits=has_data)
         zooms = {"Zoom in\t+": 1.5, "Zoom out\t-": 1 / 1.5, "Show all filters\t0": 0}
         for text, times in zooms.items():
             add(text, "The mouse wheel zooms the filters too.", partial(self._zoom, times))
         menus.separate("View")
-        help = "Fill the screen, with large text for a projector. Esc ends it."
-        self.present = add("Present", help, self._present, "F5", suits=None)
-        help = "Switch between the light and the dark theme."
-        self.dark = add("Dark theme", help, self._switch_theme, "Ctrl+D", suits=None)
-        for switch in (self.dark, self.present):
-            switch.setCheckable(True)
+        self.present = menus.include("View", self._appearance.present, None)
+        self.dark = menus.include("View", self._appearance.dark, None)
 
     def _fill_help_menu(self) -> None:
         add = partial(self.menus.add, "Help", suits=None)
@@ -169,12 +152,11 @@ class Window(QMainWindow):
         making = session.job(self, "Preparing the run", awaited=True)
 
         def begin(run: Run) -> None:
-            def once_the_screen_is_built() -> Run:
-                time.sleep(_BUILDING_SECONDS)
-                return run
-
+            """Draw the screen before the run opens, since both at once would be one long stall."""
+            making.ended.disconnect(self._stop_waiting)
+            once = Qt.ConnectionType.SingleShotConnection
+            session.drawn.connect(lambda: session.load(lambda: run), once)
             self.workbench.expect(run.settings)
-            session.load(once_the_screen_is_built)
 
         self._screens.setCurrentIndex(self._screens.addWidget(frame()))
         making.failed.connect(refused)
@@ -184,7 +166,7 @@ class Window(QMainWindow):
         making.ask(make, begin)
 
     def _stop_waiting(self) -> None:
-        if not (self.session.is_open or self.session.loading.busy):
+        if not self.session.is_open:
             self._screens.setCurrentWidget(self.gallery)
 
     def _show_run(self) -> None:
@@ -192,7 +174,7 @@ class Window(QMainWindow):
             self.workbench.tabs.show_tab("Filters")
             self._screens.setCurrentWidget(self.workbench)
             self.workbench.tabs.panels["Filters"].setFocus()
-            self._follow_screen()
+            self._appearance.follow_screen()
         self.setWindowTitle(f"{self.session.run.experiment.title} – uflviz")
         self.menus.follow(self.session.run)
 
@@ -203,13 +185,10 @@ class Window(QMainWindow):
         self._screens.setCurrentWidget(self.gallery)
         self.setWindowTitle("uflviz")
         self.menus.follow(None)
-        self._follow_screen()
+        self._appearance.follow_screen()
 
     def _copy_panel(self) -> None:
         self.exports.copy_picture(self.workbench.tabs)
-
-    def _next_example(self) -> None:
-        self.session.selection.show_example(self.session.selection.example + 1)
 
     def _zoom(self, times: float) -> None:
         self.workbench.tabs.show_tab("Filters")
@@ -217,36 +196,10 @@ class Window(QMainWindow):
         if view.tiles is not None:
             view.magnify(times, view.rect().center().toPointF())
 
-    def _choose_theme(self) -> None:
-        chosen = self._preferences.theme
-        self.dark.setChecked(theme.system_is_dark() if chosen == "system" else chosen == "dark")
-        self._restyle()
-
-    def _switch_theme(self) -> None:
-        """Remember the choice. Choosing the system's own theme goes back to following it."""
-        dark = self.dark.isChecked()
-        own = "dark" if dark else "light"
-        self._preferences.store(theme="system" if dark == theme.system_is_dark() else own)
-        self._restyle()
-
-    def _present(self) -> None:
-        presenting, full = self.present.isChecked(), Qt.WindowState.WindowFullScreen
-        if presenting:
-            self._preferences.store(geometry=self.saveGeometry())
+    def _present(self, presenting: bool) -> None:
         self.menus.setHidden(presenting)
         self._status.hint.setText("" if presenting else HINT)
         self.workbench.present(presenting)
-        QTimer.singleShot(30, self, self._restyle)  # in a frame of its own, or the window stalls
-        self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
-
-    def _restyle(self) -> None:
-        large = self.present.isChecked() and self.session.is_open
-        theme.apply(self, self.dark.isChecked(), large)
-
-    def _follow_screen(self) -> None:
-        """A presentation goes on in the gallery, but its cards have no room for large type."""
-        if self.present.isChecked():
-            self._restyle()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         widget = self.childAt(event.pos())
@@ -298,10 +251,7 @@ class Window(QMainWindow):
         self.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.present.isChecked():
-            self._preferences.store(geometry=self.saveGeometry())
-        self._preferences.write()
-        self.exports.finish()
+        self._appearance.remember_size()
         self.session.shut_down()
 
 

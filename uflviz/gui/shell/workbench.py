@@ -15,16 +15,8 @@ from uflviz.gui.panels.verdict_line import VerdictLine
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.tabs import Tabs
 from uflviz.gui.widgets import theme
-from uflviz.gui.widgets.controls import (
-    STRETCH,
-    choice,
-    column,
-    frame,
-    offer,
-    row,
-    short_label,
-    tooltip,
-)
+from uflviz.gui.widgets.controls import choice, offer, short_label, tooltip
+from uflviz.gui.widgets.layouts import STRETCH, column, frame, row
 from uflviz.training.settings import Settings
 
 _NARROW = 1180  # pixels
@@ -66,12 +58,22 @@ class Workbench(QFrame):
         self.setLayout(column(header, (body, 1), self.timeline, gap=6))
         self._back, self._export, self._centre = back, export, centre
         session.opened.connect(self._follow)
+        session.opened.connect(self._draw_soon)
         session.moved.connect(self._follow_curves)
 
     def expect(self, settings: Settings) -> None:
         """Build and draw the screen while a run loads, so that opening it has less to do."""
         self.settings.make_controls(settings)
-        QTimer.singleShot(10, self, lambda: self.isVisible() or self.grab())
+        self._draw_soon()
+
+    def _draw_soon(self) -> None:
+        """Draw the screen at the event loop's next turn, even if it is hidden, and say so."""
+
+        def draw() -> None:
+            self.repaint() if self.isVisible() else self.grab()
+            self._session.drawn.emit()
+
+        QTimer.singleShot(0, self, draw)
 
     def present(self, presenting: bool) -> None:
         """Lay out for a projector: the live sliders above the curves, and the rest for the tab.
@@ -122,20 +124,23 @@ class Workbench(QFrame):
             self.preset.setItemData(index, help, Qt.ItemDataRole.ToolTipRole)
         self._show_preset()
         self.stages.setVisible(len(run.stages) > 1)
-        self._has_curves = any(stage.terms for stage in run.stages)
+        self._has_curves = self._stage_has_curves()
         # Filters from another program have one state, so there is nothing to play or rewind.
         moves = run.source.exists or not run.finished or len(run.history.rows) > 1
         self.transport.play.setEnabled(moves)
         self.transport.setVisible(moves)
         self.timeline.setVisible(moves)
         at_once = is_solved_at_once(run)
-        self.curves.setVisible(not at_once)
+        self.curves.setVisible(self._has_curves and not at_once)
         self.solution.setVisible(at_once)
         self._arrange()
 
+    def _stage_has_curves(self) -> bool:
+        return bool(self._session.run.stages[self._session.featured.state.stage].terms)
+
     def _follow_curves(self) -> None:
-        """A training loop that is being watched may name its first curve late."""
-        if self._has_curves != any(stage.terms for stage in self._session.run.stages):
+        """Follow a stage without curves, or a watched training loop that names its first late."""
+        if self._has_curves != self._stage_has_curves():
             self._follow()
 
     def _show_preset(self) -> None:
@@ -147,7 +152,7 @@ class Workbench(QFrame):
     def _arrange(self) -> None:
         """Show the parts that suit the tab and the run. Filters without data have no settings."""
         tab, has_data = self.tabs.current, self._session.run.source.exists
-        self.preset.setVisible(has_data and not self._presenting)
+        self.preset.setVisible(has_data)
         self.settings.setVisible(has_data)
         self.settings.setEnabled(tab.steered)
         self._left.setVisible(tab.steered if self._presenting else has_data)

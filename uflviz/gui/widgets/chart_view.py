@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QGraphicsGridLayout, QSizePolicy, QWidget
 
 from uflviz.analysis.pages import COLOURS, Chart, Series
 from uflviz.gui.widgets import theme
-from uflviz.gui.widgets.controls import column, label, tooltip
+from uflviz.gui.widgets.controls import label, tooltip
+from uflviz.gui.widgets.layouts import column
 
 _LINES = 4  # of text, for the labels of marks
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -44,9 +45,8 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
             if -3.01 < value < 4.5:
                 return f"{10**value:.5g}"
             lead, power = f"{10**value:.1e}".split("e")
-            return f"{float(lead):g}·10".removeprefix("1·") + str(int(power)).translate(
-                _SUPERSCRIPT
-            )
+            exponent = str(int(power)).translate(_SUPERSCRIPT)
+            return f"{float(lead):g}·10{exponent}".removeprefix("1·")
 
         return [short(value) for value in values]
 
@@ -87,6 +87,7 @@ class ChartView(QWidget):
         self._plot.sigResized.connect(self._place_labels)
         self._form: tuple[object, ...] = ()
         self._chart: Chart | None = None
+        self._extent: Chart | None = None
         self.setLayout(column(self._title, self._legend, (self._view, 1), gap=2))
         self._title.setVisible(heading)
         self.setMinimumSize(130, 100)
@@ -111,16 +112,8 @@ class ChartView(QWidget):
         self._chart, self._extent = chart, extent
         looks = [(series.label, series.style, series.colour) for series in chart.series]
         widths = chart.line_widths()
-        form = (
-            chart.x_label,
-            chart.y_label,
-            chart.log_x,
-            chart.log_y,
-            looks,
-            widths,
-            theme.colours(),
-            theme.enlargement(self),
-        )
+        axes = chart.x_label, chart.y_label, chart.log_x, chart.log_y
+        form = axes, looks, widths, theme.colours(), theme.enlargement(self)
         if form != self._form:
             self._form = form
             self._restyle(chart, widths)

@@ -1,19 +1,17 @@
 """A confusion matrix whose cells can be chosen."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from uflviz.analysis.pages import COLOURS
 from uflviz.arrays import Array
 from uflviz.gui.widgets import theme
 from uflviz.gui.widgets.controls import arrow_move, described
+from uflviz.gui.widgets.picture import image_of, write_line
 
-_TITLE, _NAME = 16, 24  # the room for an axis's title, and for the names of the classes
-_MARGIN = _TITLE + _NAME
 _RIGHT_AND_WRONG = [QColor(colour).getRgb()[:3] for colour in COLOURS[:2]]  # type: ignore[index]
-_CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
 class ConfusionView(QWidget):
@@ -32,12 +30,17 @@ class ConfusionView(QWidget):
         self.counts, self.names = counts, names
         self.update()
 
-    def _side(self) -> float:
-        return min(60, (min(self.width(), self.height()) - _MARGIN - 2) / max(1, len(self.counts)))
+    def _line(self) -> float:
+        """Return the height of a line of text."""
+        return 17 * theme.enlargement(self)
 
     def area(self, true: int, predicted: int) -> QRectF:
-        side = self._side()
-        return QRectF(_MARGIN + predicted * side, _MARGIN + true * side, side, side)
+        """Return a cell's place. Above and to the left lie a title and the classes' names."""
+        names = max(map(self.fontMetrics().horizontalAdvance, self.names), default=0)
+        left, top = self._line() + min(names + 8, self.width() / 4), 2 * self._line() + 2
+        room = min(self.width() - left, self.height() - top) - 2
+        side = max(0.1, min(4 * self._line(), room / max(1, len(self.counts))))
+        return QRectF(left + predicted * side, top + true * side, side, side)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         count, colours = len(self.counts), theme.colours()
@@ -51,37 +54,36 @@ class ConfusionView(QWidget):
         shades[:, :, 3] = 150 * self.counts / np.maximum(most, 1)
         with QPainter(self) as painter:
             whole = self.area(0, 0).united(self.area(count - 1, count - 1))
-            painter.drawImage(
-                whole, QImage(shades.data, count, count, QImage.Format.Format_RGBA8888)
-            )
+            painter.drawImage(whole, image_of(shades))
             painter.setPen(QColor(colours.line))
             painter.drawRect(whole)
-            self._paint_text(painter)
+            self._paint_text(painter, whole)
             if self.cell:
                 painter.setPen(QPen(QColor(colours.text), 2))
                 painter.drawRect(self.area(*self.cell))
 
-    def _paint_text(self, painter: QPainter) -> None:
-        side, font = self._side(), painter.font()
-        font.setPixelSize(11 if side < 36 else 12)
+    def _paint_text(self, painter: QPainter, whole: QRectF) -> None:
+        side, line, font = whole.width() / len(self.counts), self._line(), painter.font()
+        font.setPixelSize(round(0.7 * line))
         painter.setFont(font)
         painter.setPen(QColor(theme.colours().muted))
-        length = side * len(self.counts)
-        painter.drawText(QRectF(_MARGIN, 0, length, _TITLE), _CENTRE, "classified as")
+        write_line(painter, QRectF(whole.left(), 0, whole.width(), line), "classified as")
         painter.rotate(-90)
-        painter.drawText(QRectF(-_MARGIN - length, 0, length, _TITLE), _CENTRE, "true class")
+        write_line(painter, QRectF(-whole.bottom(), 0, whole.height(), line), "true class")
         painter.rotate(90)
-        for index in range(0, len(self.counts), int(np.ceil(16 / max(side, 0.1)))):
-            middle, room = _MARGIN + (index + 0.5) * side, max(side, _NAME)
-            above = QRectF(middle - room / 2, _TITLE, room, _NAME)
-            for box in (above, QRectF(_TITLE, middle - 8, _NAME, 16)):
-                fitted = painter.fontMetrics().elidedText(
-                    self.names[index], Qt.TextElideMode.ElideRight, int(box.width())
-                )
-                painter.drawText(box, _CENTRE, fitted)
+        every = int(np.ceil(0.9 * line / side))
+        for index in range(0, len(self.counts), every):
+            middle, name = self.area(index, index).center(), self.names[index]
+            above = QRectF(middle.x() - every * side / 2, line, every * side, line)
+            beside = QRectF(line, middle.y() - line / 2, whole.left() - line - 5, line)
+            write_line(painter, above, name)
+            write_line(painter, beside, name, "right")
         painter.setPen(QColor(theme.colours().text))
+        font.setPixelSize(round(min(0.7 * line, max(10, 0.4 * side))))
+        painter.setFont(font)
         for true, predicted in np.argwhere(self.counts) if side >= 22 else ():
-            painter.drawText(self.area(true, predicted), _CENTRE, str(self.counts[true, predicted]))
+            count = str(self.counts[true, predicted])
+            painter.drawText(self.area(true, predicted), Qt.AlignmentFlag.AlignCenter, count)
 
     def _choose(self, true: int, predicted: int) -> None:
         inside = 0 <= true < len(self.counts) and 0 <= predicted < len(self.counts)
@@ -90,7 +92,8 @@ class ConfusionView(QWidget):
         self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        place = (event.position() - QPointF(_MARGIN, _MARGIN)) / self._side()
+        first = self.area(0, 0)
+        place = (event.position() - first.topLeft()) / first.width()
         self._choose(int(place.y() // 1), int(place.x() // 1))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -1,7 +1,7 @@
 """Functions that make controls, each with a tooltip, an accessible name and a keyboard route."""
 
 import html
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeVar
 
 import qtawesome
@@ -16,43 +16,30 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
-    QBoxLayout,
     QCheckBox,
     QComboBox,
-    QFrame,
-    QHBoxLayout,
     QLabel,
-    QLayout,
     QLineEdit,
     QPushButton,
-    QScrollArea,
     QStyle,
     QStyleOptionComboBox,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
-from uflviz.gui.widgets.theme import DARK, INK
+from uflviz.analysis.palette import DARK
+from uflviz.gui.widgets.theme import INK
 
 W = TypeVar("W", bound=QWidget)
-B = TypeVar("B", bound=QBoxLayout)
 
-GAP = 8
 _ARROW = 28  # pixels of a drop-down list that its text cannot use
-STRETCH = None  # among the parts of a row or column: empty room that grows
-Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None  # a pair gives a stretch factor
 
 
 def arrow_move(event: QKeyEvent) -> tuple[int, int] | None:
     """Return the (x, y) that an arrow key points along."""
     key = Qt.Key
-    moves = {
-        key.Key_Left: (-1, 0),
-        key.Key_Right: (1, 0),
-        key.Key_Up: (0, -1),
-        key.Key_Down: (0, 1),
-    }
+    arrows = key.Key_Left, key.Key_Right, key.Key_Up, key.Key_Down
+    moves = dict(zip(arrows, ((-1, 0), (1, 0), (0, -1), (0, 1)), strict=True))
     return moves.get(key(event.key()))
 
 
@@ -113,6 +100,19 @@ def short_label(text: str = "", role: str = "") -> QLabel:
     made = _Elided(text, textFormat=Qt.TextFormat.PlainText)
     made.setProperty("role", role)
     return made
+
+
+class Caption(QLabel):
+    """It is always two lines high. Otherwise a new text would move the diagram above it."""
+
+    def __init__(self) -> None:
+        top = Qt.AlignmentFlag.AlignTop
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True, alignment=top)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Show, QEvent.Type.FontChange):
+            self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        return super().event(event)
 
 
 class _TextBox(QLineEdit):
@@ -213,73 +213,3 @@ def offer(box: QComboBox, options: list[str]) -> None:
         box.clear()
         box.addItems(options)
         box.setCurrentText(chosen)
-
-
-def _filled(layout: B, parts: tuple[Part, ...], gap: int, margin: int) -> B:
-    layout.setSpacing(gap)
-    layout.setContentsMargins(margin, margin, margin, margin)
-    for part in parts:
-        item, stretch = part if isinstance(part, tuple) else (part, 0)
-        if item is None:
-            layout.addStretch(1)
-        elif isinstance(item, QLayout):
-            layout.addLayout(item, stretch)
-        else:
-            layout.addWidget(item, stretch)
-    return layout
-
-
-def row(*parts: Part, gap: int = GAP, margin: int = 0) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), parts, gap, margin)
-
-
-def column(*parts: Part, gap: int = GAP, margin: int = 0) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), parts, gap, margin)
-
-
-def frame(layout: QLayout | None = None, role: str = "") -> QFrame:
-    made = QFrame()
-    made.setProperty("role", role)
-    if layout is not None:
-        made.setLayout(layout)
-    return made
-
-
-def scrolling(layout: QLayout) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setWidget(frame(layout))
-    return area
-
-
-def laid_out(part: QWidget | QLayout | None) -> Iterator[QWidget]:
-    """Yield the widgets that can be seen and used, in the order of their layouts."""
-    if isinstance(part, QLayout):
-        # Not `itemAt`: PySide keeps the wrappers of items that Qt has deleted, and then crashes.
-        owner = part.parentWidget()
-        near = [*(owner.children() if owner else ()), *part.children()]
-        held = [c for c in near if isinstance(c, QWidget | QLayout) and part.indexOf(c) >= 0]
-        for each in sorted(held, key=part.indexOf):
-            yield from laid_out(each)
-    elif part is not None and part.isVisible() and part.isEnabled():
-        yield part
-        yield from laid_out(part.widget() if isinstance(part, QScrollArea) else part.layout())
-
-
-def refill(layout: QBoxLayout, contents: QLayout) -> None:
-    """Replace all that a layout holds, at once: added singly, each widget lays out the window."""
-    empty(layout)
-    layout.addWidget(holder := frame(contents))
-    holder.show()
-
-
-def empty(layout: QLayout) -> None:
-    """Delete all that a layout holds."""
-    while item := layout.takeAt(0):
-        if widget := item.widget():
-            widget.hide()
-            widget.deleteLater()
-        elif (inner := item.layout()) is not None:
-            empty(inner)
-            inner.deleteLater()

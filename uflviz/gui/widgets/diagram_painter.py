@@ -1,20 +1,18 @@
-"""A diagram's shapes, painted by Qt in the colours of the present look."""
+"""A diagram's shapes, painted by Qt in the colours of the present theme."""
 
-import math
 from collections.abc import Iterable
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPainterPath, QPen, QTransform
 
-from uflviz.analysis.diagram.canvas import NEGATIVE, Bitmap, Curve, Rectangle, Shape, Text
+from uflviz.analysis.diagram.canvas import Bitmap, Curve, Rectangle, Shape, Text
 from uflviz.gui.widgets import theme
-from uflviz.gui.widgets.picture import ALIGN, image_of
+from uflviz.gui.widgets.picture import image_of, sharply_scaled, write_line
 
 
 def paint_shapes(painter: QPainter, shapes: Iterable[Shape], zoom: float, font: QFont) -> None:
     """Paint the shapes in their order, enlarged `zoom` times."""
-    named = {**vars(theme.colours()), "negative": NEGATIVE}
-    colours = {name: QColor(colour) for name, colour in named.items()}
+    colours = {name: QColor(colour) for name, colour in vars(theme.colours()).items()}
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.scale(zoom, zoom)
     for shape in shapes:
@@ -50,10 +48,7 @@ def _bitmap(painter: QPainter, shape: Bitmap, ratio: float) -> None:
     size = (box.size() * ratio).toSize()
     if size.isEmpty():
         return
-    if size != image.size():  # whole pixels first, then a smooth reduction, so that it is sharp
-        large = image.scaled(image.size() * math.ceil(size.width() / image.width()))
-        image = large.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
-    brush = QBrush(image)
+    brush = QBrush(image if size == image.size() else sharply_scaled(image, size))
     brush.setTransform(QTransform(1 / ratio, 0, 0, 1 / ratio, box.x(), box.y()))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(brush)
@@ -68,7 +63,4 @@ def _text(painter: QPainter, shape: Text, colour: QColor, font: QFont) -> None:
     painter.setOpacity(1)
     painter.setFont(font)
     painter.setPen(colour)
-    text, cut = " ".join(shape.text.split()), Qt.TextElideMode.ElideRight
-    text = painter.fontMetrics().elidedText(text, cut, int(shape.box.width) + 1)
-    flags = ALIGN[shape.align] | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
-    painter.drawText(QRectF(*shape.box), flags, text)
+    write_line(painter, QRectF(*shape.box), shape.text, shape.align)

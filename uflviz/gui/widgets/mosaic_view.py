@@ -33,12 +33,12 @@ class MosaicView(Picture):
         self._pressed: QPointF | None = None  # where the mouse was while its button is held
         self._dragging = False
 
-    def show_tiles(self, tiles: Tiles, order: Array | None = None) -> None:
+    def show_units(self, tiles: Tiles, order: Array | None = None) -> None:
         """Show the tiles. The zoom stays as long as their number and shape do."""
         if self.tiles is None or self.tiles.pictures.shape != tiles.pictures.shape:
             self.magnification, self.place = 1.0, None
         self.order = np.arange(len(tiles.pictures)) if order is None else order
-        super().show_tiles(tiles)
+        self.show_tiles(tiles)
 
     def tile_area(self, place: int) -> QRectF:
         grid = self.mosaic.grid

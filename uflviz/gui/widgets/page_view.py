@@ -1,7 +1,7 @@
 """A `Page` of findings on screen: its mosaics, charts and tables, and its caption."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import shiboken6
 from PySide6.QtCore import (
@@ -13,12 +13,13 @@ from PySide6.QtCore import (
     QTimer,
 )
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QToolButton, QWidget
 
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
 from uflviz.analysis.render import Mosaic
 from uflviz.gui.widgets.chart_view import ChartView
-from uflviz.gui.widgets.controls import column, frame, label, row, with_role
+from uflviz.gui.widgets.controls import action, label, tool, with_role
+from uflviz.gui.widgets.layouts import column, frame, row
 from uflviz.gui.widgets.picture import Picture
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -89,11 +90,8 @@ class _Cells(QAbstractTableModel):
 class TableView(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self._title, self._cells, self._view = (
-            label(role="heading", wrap=True),
-            _Cells(self),
-            QTableView(),
-        )
+        self._title = label(role="heading", wrap=True)
+        self._cells, self._view = _Cells(self), QTableView()
         self._view.setModel(self._cells)
         self._view.setShowGrid(False)
         self._view.setWordWrap(False)
@@ -129,11 +127,7 @@ class TableView(QWidget):
 
 
 _View = TilesView | ChartView | TableView
-_VIEWS: dict[type, type[_View]] = {
-    Tiles: TilesView,
-    Chart: ChartView,
-    Table: TableView,
-}
+_VIEWS: dict[type, type[_View]] = {Tiles: TilesView, Chart: ChartView, Table: TableView}
 
 
 class PageView(QWidget):
@@ -152,6 +146,12 @@ class PageView(QWidget):
         self.setLayout(column(self.caption, (self._body, 1)))
         self._reveal = QTimer(self, singleShot=True, interval=5)
         self._reveal.timeout.connect(self._show_body)
+
+    def save_button(self, save: Callable[[Page], object]) -> QToolButton:
+        """Return a button that calls `save` with the page that is on screen."""
+        help = "Write this page as a picture, or its table as CSV."
+        saving = action(self, "Save this page", help, lambda: save(self.page))
+        return tool(saving, "tray-arrow-down", "quiet")
 
     def show_page(self, page: Page, last: Page | None = None) -> None:
         """Show a page. Its charts take their range from those in a walkthrough's `last` frame."""

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QPainter, QPaintEvent, QRe
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from uflviz.analysis.pages import Tiles
-from uflviz.analysis.render import LINE, Label, Mosaic
+from uflviz.analysis.render import LINE, Align, Label, Mosaic
 from uflviz.arrays import Array
 from uflviz.gui.widgets import theme
 from uflviz.gui.widgets.controls import tooltip
@@ -20,7 +20,7 @@ _FORMATS = {
     (3,): QImage.Format.Format_RGB888,
     (4,): QImage.Format.Format_RGBA8888,
 }
-ALIGN = {
+_ALIGN = {
     "left": Qt.AlignmentFlag.AlignLeft,
     "center": Qt.AlignmentFlag.AlignHCenter,
     "right": Qt.AlignmentFlag.AlignRight,
@@ -35,10 +35,23 @@ def image_of(pixels: Array) -> QImage:
     return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
+def sharply_scaled(image: QImage, size: QSize) -> QImage:
+    """Return the image enlarged by whole pixels, and then reduced smoothly to this size."""
+    large = image.scaled(image.size() * max(1, math.ceil(size.width() / image.width())))
+    return large.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
+
+
+def write_line(painter: QPainter, box: QRectF, text: str, align: Align = "center") -> None:
+    """Write the text on one line. If it is wider than the box, it ends in an ellipsis."""
+    text, cut = " ".join(text.split()), Qt.TextElideMode.ElideRight
+    flags = _ALIGN[align] | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
+    painter.drawText(box, flags, painter.fontMetrics().elidedText(text, cut, int(box.width()) + 1))
+
+
 class Picture(QWidget):
     """Draws only the tiles that are in view, so that a magnified mosaic costs no more."""
 
-    def __init__(self, name: str = "", titled: bool = False) -> None:
+    def __init__(self, titled: bool = False) -> None:
         """A `titled` one lies at the top left, under its title. Others are centred."""
         super().__init__()
         self.tiles: Tiles | None = None
@@ -50,14 +63,13 @@ class Picture(QWidget):
         self._layout: tuple[float, Mosaic, float] | None = None  # magnification, mosaic, zoom
         self._columns: dict[object, int] = {}  # for the latest width, window, type and tiles
         self._drawn: object = None  # what `image` was made from
-        self.setAccessibleName(name)
         self.setMinimumSize(24, 24)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def sizeHint(self) -> QSize:
         return QSize(60, 60)
 
-    def show_tiles(self, tiles: Tiles) -> None:
+    def show_tiles(self, tiles: Tiles | None) -> None:
         self.tiles, self._layout = tiles, None
         self.update()
 
@@ -181,9 +193,7 @@ class Picture(QWidget):
         zoom = self.zoom * ratio
         if abs(zoom - round(zoom)) < 1e-6 or zoom > 12:
             return image
-        # Whole pixels first, then a smooth reduction: sharp, with no uneven lines.
-        large, smooth = image.size() * math.ceil(zoom), Qt.TransformationMode.SmoothTransformation
-        return image.scaled(large).scaled((block.size() * ratio).toSize(), mode=smooth)
+        return sharply_scaled(image, (block.size() * ratio).toSize())
 
     def _write(self, painter: QPainter, labels: Iterable[Label], shift: float = 0) -> None:
         on_black, font = self.mosaic.tiles.kind == "picture", self.font()
@@ -194,11 +204,7 @@ class Picture(QWidget):
                 return
             font.setPixelSize(min(17 if on_black else 12, max(9, round(0.8 * place.height()))))
             painter.setFont(font)
-            text, cut = " ".join(text.split()), Qt.TextElideMode.ElideRight
-            flags = ALIGN[align] | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
-            painter.drawText(
-                place, flags, painter.fontMetrics().elidedText(text, cut, int(place.width()))
-            )
+            write_line(painter, place, text, align)
 
     def paint_over(self, painter: QPainter) -> None:
         """Draw marks on top of the tiles."""

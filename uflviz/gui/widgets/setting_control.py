@@ -9,14 +9,13 @@ from uflviz.errors import InputError
 from uflviz.gui.widgets.controls import (
     action,
     choice,
-    column,
     described,
     label,
-    row,
     switch,
     text_box,
     with_role,
 )
+from uflviz.gui.widgets.layouts import column, row
 from uflviz.gui.widgets.slider import Slider, notches
 from uflviz.training.kinds import Choice, Count, Linear, Log, Switch, show
 from uflviz.training.settings import Setting

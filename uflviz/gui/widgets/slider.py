@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QSlider
+from PySide6.QtWidgets import QFrame, QSlider
 
 from uflviz.gui.widgets import theme
+from uflviz.gui.widgets.controls import described, label
+from uflviz.gui.widgets.layouts import STRETCH, column, row
 from uflviz.training.kinds import Count, Linear, Log
 
 _HANDLE = 16  # pixels, as in theme.qss
@@ -42,6 +44,29 @@ class Slider(QSlider):
             for x, colour in {round(self.x_of(at)): own for at, own in self.marks}.items():
                 painter.fillRect(QRectF(x - 1, top, 2, 14), QColor(colour or theme.colours().faint))
         super().paintEvent(event)
+
+
+class NamedSlider(QFrame):
+    """A slider under its name and its value. `zero` is what its lowest value means, if not 0."""
+
+    def __init__(
+        self, name: str, help: str, unit: str, values: range, start: int, zero: str = ""
+    ) -> None:
+        super().__init__()
+        self.slider, text = described(Slider(), name, help), label(role="muted")
+        self.slider.setRange(values[0], values[-1])
+
+        def write(value: int) -> None:
+            text.setText(zero if zero and not value else f"{value}{unit}")
+
+        self.slider.valueChanged.connect(write)
+        self.slider.setValue(start)
+        write(start)
+        self.setLayout(column(row(label(name), STRETCH, text), self.slider, gap=2))
+
+    @property
+    def value(self) -> int:
+        return self.slider.value()
 
 
 def notches(kind: Linear | Log | Count, default: float) -> list[float]:

@@ -1,6 +1,5 @@
-"""The light and dark looks, and the large type of a presentation."""
+"""The light and dark themes, and the large type of a presentation."""
 
-from dataclasses import dataclass
 from functools import partial
 from string import Template
 
@@ -9,6 +8,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
+from uflviz.analysis.palette import DARK, LIGHT, Colours
 from uflviz.bundled import resource
 
 _TYPE_SCALE = {"small": 12, "body": 13, "headline": 16, "title": 17, "display": 26}  # pixels
@@ -30,47 +30,7 @@ _ROLES = {
     "pressed": "accent",
 }
 
-
-@dataclass(frozen=True)
-class Colours:
-    ground: str
-    surface: str
-    line: str
-    text: str
-    muted: str
-    faint: str
-    accent: str
-    tint: str
-    alarm: str
-    fill: str = "#0b6fc2"  # behind white text
-    pressed: str = "#095a9e"
-
-
-LIGHT = Colours(
-    "#f3f5f8",
-    "#ffffff",
-    "#dde1e8",
-    "#1b2230",
-    "#596374",
-    "#a3abb8",
-    "#0b6fc2",
-    "#e6f1fb",
-    "#fde8e2",
-)
-DARK = Colours(
-    "#121519",
-    "#1c2027",
-    "#323945",
-    "#e6e9ee",
-    "#9ca6b5",
-    "#626c7b",
-    "#55aaf2",
-    "#1f3347",
-    "#4a2620",
-)
-
-
-INK = QColor(LIGHT.text)  # icons hold this very object, so they follow a change of look
+INK = QColor(LIGHT.text)  # icons hold this very object, so they follow a change of theme
 
 
 def system_is_dark() -> bool:

@@ -98,11 +98,8 @@ def _class_by_class(scene: Scene, probe: Probe) -> Iterator[Network]:
     for index in np.sort(np.argsort(-z)[:_CLASSES]).tolist():
         known[index] = True
         frame = class_network(scene, replace(probe, pointed=(0, index)))
-        so_far = {"activity": _probabilities(z, known), "known": known.copy(), "links": z * known}
-        caption = f"{frame.caption} The bars compare the classes so far."
-        yield replace(
-            frame.with_column(-1, off=None, **so_far), caption=caption, flow=len(frame.columns) - 1
-        )
+        so_far = {"activity": z, "scores": True, "known": known.copy(), "links": z * known}
+        yield replace(frame.with_column(-1, off=None, **so_far), flow=len(frame.columns) - 1)
     yield replace(
         whole, caption=f"The softmax turns the scores into probabilities. {answer(whole.layers[0])}"
     )

@@ -72,7 +72,8 @@ def network(scene: Scene, probe: Probe) -> parts.Network:
     def probabilities(h: Array) -> Array:
         return np.exp(log_softmax(class_scores(weights, x, h)))
 
-    return layered_network(scene, probe, layers, (weights["T"], probabilities))
+    diagram = layered_network(scene, probe, layers, (weights["T"], probabilities))
+    return diagram.with_column(-1, shortcut=weights["S"] @ x[0]) if "S" in weights else diagram
 
 
 ACCURACY = View("accuracy", "Accuracy", _accuracy)
