@@ -1,11 +1,12 @@
 """Make the gallery's cards, the README's animation and the manual's pictures with the product.
 
-    python docs/make_pictures.py [cards] [screens]
+    python docs/make_pictures.py [cards] [figures] [screens]
 
 The screens need a display, or Xvfb.
 """
 
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -17,6 +18,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 import uflviz
 from uflviz import methods
 from uflviz.gui.playback.worker import Job
+from uflviz.gui.shell.data_dialog import DataDialog
 from uflviz.gui.shell.launch import make_application
 from uflviz.gui.shell.window import Window
 from uflviz.reports.cards import card_png
@@ -29,8 +31,24 @@ def make_cards():
         (DOCS.parent / f"resources/cards/{experiment.name}.png").write_bytes(card_png(experiment))
 
 
-def grab(window):
-    """Return a picture of the window, once it has nothing left to do."""
+def make_figures():
+    """Make the pictures that the pages' first examples write."""
+    pictures, time = DOCS / "pictures", np.linspace(0, 1, 50)
+    pulses = np.exp(-(((time - np.random.default_rng(0).uniform(0.3, 0.7, (500, 1))) / 0.1) ** 2))
+    uflviz.train("pca", data=pulses, hidden=5).export(pictures / "pulses.png")
+    uflviz.train("sparse-autoencoder").figure(pictures / "figure.png", 8.5, [0, 3, 6, 11])
+    uflviz.train(DOCS / "k_sparse_autoencoder.py").export(pictures / "k-sparse.png")
+    with tempfile.TemporaryDirectory() as folder:
+        uflviz.sweep("sparse-autoencoder", {"lambda": [1e-5, 1e-4], "beta": [0, 1, 3]}, folder)
+        shutil.copy(Path(folder) / "sweep.png", pictures)
+    for name in ("pulses", "figure", "k-sparse"):
+        with Image.open(path := pictures / f"{name}.png") as picture:
+            picture.thumbnail((408, 408))
+            picture.save(path)
+
+
+def grab(window, dialog=None):
+    """Return a picture of the window or of its dialog, once it has nothing left to do."""
     calm = 0
     while calm < 7:  # long enough for the diagram to fade from one frame to the next
         loop = QEventLoop()
@@ -38,7 +56,7 @@ def grab(window):
         loop.exec()
         busy = window.session.playback.busy or any(job.busy for job in window.findChildren(Job))
         calm = 0 if busy else calm + 1
-    return Image.fromqpixmap(window.grab()).convert("RGB")
+    return Image.fromqpixmap((window.findChild(dialog) if dialog else window).grab()).convert("RGB")
 
 
 def animation(window):
@@ -88,8 +106,9 @@ def make_screens():
     session, tabs = window.session, window.workbench.tabs
     session.playback.set_pace(0)
 
-    def save(name):
-        grab(window).quantize(256, dither=0).save(DOCS / f"pictures/{name}.png", optimize=True)
+    def save(name, dialog=None, box=None):
+        picture = grab(window, dialog).crop(box).quantize(256, dither=0)
+        picture.save(DOCS / f"pictures/{name}.png", optimize=True)
 
     save("gallery")
     animation(window)
@@ -100,6 +119,15 @@ def make_screens():
     save("network")
     tabs.show_tab("Unit")
     save("unit")
+    solution = (DOCS.parent / "tests/exchange/solutions/exercises.py").read_text("utf-8")
+    mine = Path(os.environ["UFLVIZ_HOME"]) / "mine.py"
+    mine.write_text(solution.replace("W2.T @ d3 + push", "W2.T @ d3"), "utf-8")
+    tabs.show_tab("Check my code")
+    tabs.panels["Check my code"].take(mine)
+    save("my-code", box=(274, 70, 1270, 340))
+    window.imports.take(DOCS.parent / "resources/photos")
+    save("preview", DataDialog)
+    window.findChild(DataDialog).reject()
     session.open(uflviz.start("sparse-coding"), playing=False)
     grab(window)
     tabs.show_tab("Denoise")
@@ -117,5 +145,5 @@ def make_screens():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["UFLVIZ_HOME"] = home  # keeps the user's recent runs out of the pictures
-        for part in sys.argv[1:] or ("cards", "screens"):
-            {"cards": make_cards, "screens": make_screens}[part]()
+        for part in sys.argv[1:] or ("cards", "figures", "screens"):
+            {"cards": make_cards, "figures": make_figures, "screens": make_screens}[part]()

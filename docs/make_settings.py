@@ -1,43 +1,86 @@
 """Write settings.md from the experiments' declarations: `python docs/make_settings.py`."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from uflviz import methods
-from uflviz.training.kinds import show
+from uflviz.training.kinds import Choice, show
 
 HEAD = """# Settings
 
 Each is a flag (`--beta 3`), a Python keyword (`beta=3`; `lambda_`, `classifier_rate`) and a control
-in the window. A live setting acts on the running model. `make_settings.py` writes this page."""
+in the window. A **bold** one is live: it acts on the running model. Some defaults follow your data,
+but a value that you give is always used. `uflviz train EXPERIMENT --help` gives the allowed ranges.
+`make_settings.py` writes this page."""
+
+SHARED = """## Shared settings
+
+Their defaults are listed under each experiment. A condition holds only in an experiment that has
+the setting which it names."""
 
 
-def setting_row(setting):
+def table(titles, rows):
+    lines = [titles, ["---"] * len(titles), *rows]
+    cells = ([cell.replace("|", r"\|") for cell in line] for line in lines)
+    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+
+
+def effect(setting):
+    """Return the setting's help, with its choices and the conditions of its use."""
     needs = " and ".join(
         f"{name} {' or '.join(map(show, values))}" for name, values in setting.when if values
     )
-    help = setting.help.replace("|", r"\|") + (f" Only with {needs}." if needs else "")
-    live = "live" if setting.live else ""
-    return (
-        f"| `{setting.name}` | {show(setting.default)} | {setting.kind.allowed} | {live} | {help} |"
-    )
+    takes = f" It is {choices(setting)}." if choices(setting) else ""
+    return setting.help + takes + (f" Only with {needs}." if needs else "")
 
 
-def preset_row(experiment, preset):
-    changes = experiment.defaults(preset.name).changes_from(experiment.defaults())
-    listed = ", ".join(f"{name} {show(value)}" for name, value in changes.items())
-    return f"| `{preset.name}` | {preset.summary} | {listed} |"
+def choices(setting):
+    return setting.kind.allowed if isinstance(setting.kind, Choice) else ""
+
+
+def label(setting):
+    return f"**`{setting.name}`**" if setting.live else f"`{setting.name}`"
+
+
+def shared_settings():
+    """Return, by name, the commonest declaration of each setting that several experiments have."""
+    uses = defaultdict(list)
+    for experiment in methods.every():
+        for setting in experiment.defaults().declared.values():
+            uses[setting.name, setting.help].append(setting)
+    commonest = {
+        name: max(each, key=lambda one: sum(effect(one) == effect(other) for other in each))
+        for (name, _), each in sorted(uses.items(), key=lambda use: len(use[1]))
+        if len(each) > 1
+    }
+    return dict(sorted(commonest.items()))
+
+
+def section(experiment, shared):
+    defaults, listed, own, presets = experiment.defaults(), [], [], []
+    for setting in defaults.declared.values():
+        if (usual := shared.get(setting.name)) and usual.help == setting.help:
+            other = f" ({choices(setting)})" if choices(setting) != choices(usual) else ""
+            listed.append(f"{label(setting)} {show(setting.default)}{other}")
+        else:
+            own.append([label(setting), show(setting.default), effect(setting)])
+    for preset in experiment.presets:
+        changes = experiment.defaults(preset.name).changes_from(defaults)
+        changed = ", ".join(f"{name} {show(value)}" for name, value in changes.items())
+        presets.append([f"`{preset.name}`", preset.summary, changed])
+    return [
+        f"## `{experiment.name}`",
+        f"Defaults of the shared settings: {', '.join(listed)}.",
+        *([table(["setting", "default", "effect"], own)] if own else []),
+        table(["preset", "what", "changes"], presets),
+    ]
 
 
 def settings_page():
-    parts = [HEAD]
-    for experiment in methods.every():
-        settings = map(setting_row, experiment.defaults().declared.values())
-        presets = (preset_row(experiment, preset) for preset in experiment.presets)
-        parts += [
-            f"## `{experiment.name}`",
-            "\n".join(["| setting | default | takes | | effect |", "|---" * 5 + "|", *settings]),
-            "\n".join(["| preset | what | changes |", "|---" * 3 + "|", *presets]),
-        ]
+    shared = shared_settings()
+    rows = [[f"`{name}`", effect(setting)] for name, setting in shared.items()]
+    parts = [HEAD, SHARED, table(["setting", "effect"], rows)]
+    parts += [part for experiment in methods.every() for part in section(experiment, shared)]
     return "\n\n".join(parts) + "\n"
 
 
