@@ -67,7 +67,7 @@ def test_help_lists_the_keys_and_about_gives_the_version(ui):
     for opener, expected in ((ui.window.help, "Ctrl+Shift+O"), (ui.window.about, "uflviz 0.")):
         opener.trigger()
         dialog = ui.dialog(QDialog)
-        assert any(each.text().startswith(expected) for each in dialog.findChildren(QLabel))
+        assert any(expected in each.text() for each in dialog.findChildren(QLabel))
         dialog.accept()
 
 

@@ -8,6 +8,7 @@ from uflviz.analysis.confusion import Confusion
 from uflviz.analysis.drawing import centre_like_mnist
 from uflviz.arrays import Array
 from uflviz.data.dataset import Split
+from uflviz.data.readers.contents import counted
 from uflviz.errors import InputError
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
@@ -85,11 +86,14 @@ class ClassifyPanel(Panel):
         if self.confusion is None:
             return
         rows = self.confusion.examples(*cell) if cell else self.confusion.mistakes()
-        what = f"of class {names[cell[0]]} classified as {names[cell[1]]}" if cell else "mistakes"
+        title = counted(len(rows), "example" if cell else "mistake")
+        if cell:
+            title += f" of class {names[cell[0]]} classified as {names[cell[1]]}"
         count, columns = _GRIDS[scene.layout.kind]
-        shown = np.full((count, scene.layout.pixels), scene.limits[0], np.float32)
-        shown[: len(rows)] = _judged_on(scene)[1].x[rows[:count]]
-        self.examples.show_item(scene.tiles(f"{len(rows):,} {what}", shown, columns))
+        x = _judged_on(scene)[1].x
+        self.examples.show_item(scene.tiles(title, x[rows[:count] if len(rows) else [0]], columns))
+        if not len(rows):
+            self.examples.picture.show_tiles(None)
 
     def _read_pad(self) -> None:
         scene, ink = self._scene(), self.pad.ink()

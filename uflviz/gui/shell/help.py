@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from importlib.metadata import version
 
 from PySide6.QtCore import Qt, qVersion
-from PySide6.QtWidgets import QDialog, QGridLayout, QLayout, QWidget
+from PySide6.QtWidgets import QDialog, QLayout, QWidget
 
 from uflviz.gui.widgets.controls import button, label
 from uflviz.gui.widgets.dialogs import present
@@ -40,12 +40,8 @@ def show_help(parent: QWidget, keys: Iterable[tuple[str, str]]) -> None:
         column(label(name, "strong"), label(text, wrap=True), gap=2)
         for name, text in _GUIDE.items()
     ]
-    table = QGridLayout()
-    table.setVerticalSpacing(3)
-    table.setHorizontalSpacing(14)
-    for line, (key, does) in enumerate([*keys, *_OTHER_KEYS]):
-        table.addWidget(label(key, "muted"), line, 0)
-        table.addWidget(label(does), line, 1)
+    names, actions = map("\n".join, zip(*keys, *_OTHER_KEYS, strict=True))
+    table = row(label(names, "muted"), (label(actions), 1), gap=14)
     guide = scrolling(column(label("How to use uflviz", "title"), *steps, STRETCH, gap=12))
     listed = scrolling(column(label("Keys", "title"), table, STRETCH, gap=12))
     _show(parent, "Help", row((guide, 1), (listed, 1), gap=28)).resize(900, 580)

@@ -1,8 +1,8 @@
 """The screen of one run: settings, the centre's tabs, curves, and the timeline."""
 
-from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QToolButton, QVBoxLayout, QWidget
 
 from uflviz.gui.panels.curves import CurvesPanel, SolutionPanel, is_solved_at_once
 from uflviz.gui.panels.preview import PreviewPanel
@@ -14,8 +14,7 @@ from uflviz.gui.panels.transport import Transport
 from uflviz.gui.panels.verdict_line import VerdictLine
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.tabs import Tabs
-from uflviz.gui.widgets import theme
-from uflviz.gui.widgets.controls import choice, offer, short_label, tooltip
+from uflviz.gui.widgets.controls import choice, label, offer, tooltip
 from uflviz.gui.widgets.layouts import STRETCH, column, frame, row
 from uflviz.training.settings import Settings
 
@@ -33,8 +32,7 @@ class Workbench(QFrame):
     ) -> None:
         super().__init__()
         self._session, self._presenting, self._has_curves = session, False, False
-        self._title, self._labelled = short_label(role="title"), (export, present)
-        self._title.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Preferred)
+        self._title, self._labelled = label(role="title"), (back, export, present)
         self.preset = choice("Preset", "Start again with other settings.", self._use_preset)
         self.preset.setMinimumWidth(90)
         self.settings = SettingsPanel(session, data, SourcePanel(session))
@@ -58,22 +56,21 @@ class Workbench(QFrame):
         self.setLayout(column(header, (body, 1), self.timeline, gap=6))
         self._back, self._export, self._centre = back, export, centre
         session.opened.connect(self._follow)
-        session.opened.connect(self._draw_soon)
+        # Qt runs a timer of no length once it has laid out and painted all that is waiting.
+        self._drawing = QTimer(self, singleShot=True, interval=0)
+        self._drawing.timeout.connect(self._finish_drawing)
+        session.opened.connect(self._drawing.start)
         session.moved.connect(self._follow_curves)
 
     def expect(self, settings: Settings) -> None:
         """Build and draw the screen while a run loads, so that opening it has less to do."""
         self.settings.make_controls(settings)
-        self._draw_soon()
+        self._drawing.start()
 
-    def _draw_soon(self) -> None:
-        """Draw the screen at the event loop's next turn, even if it is hidden, and say so."""
-
-        def draw() -> None:
-            self.repaint() if self.isVisible() else self.grab()
-            self._session.drawn.emit()
-
-        QTimer.singleShot(0, self, draw)
+    def _finish_drawing(self) -> None:
+        if not self.isVisible():
+            self.grab()  # draws it all the same
+        self._session.drawn.emit()
 
     def present(self, presenting: bool) -> None:
         """Lay out for a projector: the live sliders above the curves, and the rest for the tab.
@@ -97,19 +94,13 @@ class Workbench(QFrame):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() is QEvent.Type.StyleChange:
-            self._fit()
-
     def _fit(self) -> None:
-        """Size the side columns, and drop the buttons' texts in a narrow window."""
+        """Size the side columns, and drop the buttons' texts in a narrow or presented window."""
         narrow, style = self.width() < _NARROW, Qt.ToolButtonStyle
-        is_large = theme.enlargement(self) > 1
-        self._title.setMinimumWidth(60 * is_large)  # so that it gives way to the buttons
         self._left.setFixedWidth(max(400, self.width() // 4) if self._presenting else 252)
         self._right.setFixedWidth(250 if narrow else max(330, self.width() // 4))
-        for each in (self._back, *self._labelled):
-            bare = self._presenting or is_large if each is self._back else narrow
+        for each in self._labelled:
+            bare = self._presenting or (narrow and each is not self._back)
             each.setToolButtonStyle(
                 style.ToolButtonIconOnly if bare else style.ToolButtonTextBesideIcon
             )

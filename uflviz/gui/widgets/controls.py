@@ -200,6 +200,7 @@ def choice(name: str, help: str, chosen: Callable[[], object], *options: str) ->
     """Return a drop-down list. `chosen` is called only when the user chooses."""
     made = described(_Choice(), name, help)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.setMaxVisibleItems(16)
     made.addItems(options)
     made.activated.connect(lambda: chosen())
