@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -155,3 +156,11 @@ def test_a_page_runs_from_top_to_bottom(page, named_files, tmp_path, monkeypatch
                 run_command(line)
     if page == PAGES[0]:
         assert names["codes"].shape == (10_000, 25) and Path("weights.jpg").exists()
+
+
+def test_the_manuals_own_diagram_is_drawn(tmp_path):
+    exec(dict(snippets(ROOT / "docs/extending.md"))["python"], names := {})
+    own = replace(methods.find(ROOT / "docs/k_sparse_autoencoder.py"), network=names["network"])
+    run = uflviz.train(own, **small_settings(own))
+    uflviz.export_page(run.report("network"), tmp_path / "network.svg")
+    assert "Detectors" in (tmp_path / "network.svg").read_text("utf-8")
