@@ -163,3 +163,21 @@ def test_photon_noise_is_removed_where_it_is_bright_too(gain, offset):
     for part in (counts > 100, counts < 5):
         assert error[part].std() < 0.4 * (noisy - clean)[part].std()
     assert abs(error[counts < 5].mean()) < 0.1 * gain
+
+
+@pytest.mark.parametrize(("spots", "width", "peak"), [(80, 2, 30), (4, 6, 4)])
+def test_photons_on_a_background_of_zero_are_denoised_and_keep_their_sum(spots, width, peak):
+    rng, (y, x) = np.random.default_rng(0), np.mgrid[:200, :200]
+    distances = (np.hypot(y - i, x - j) for i, j in rng.uniform(10, 190, (spots, 2)))
+    clean = sum(peak * np.exp(-((d / width) ** 2) / 2) * (d < 4 * width) for d in distances)
+    noisy = rng.poisson(clean).astype(float)
+    result = uflviz.denoise(noisy)
+    assert (result - clean).std() < 0.5 * (noisy - clean).std()
+    assert result.sum() == pytest.approx(noisy.sum(), rel=0.03)
+    np.testing.assert_array_equal(uflviz.denoise(20 * clean), 20 * clean)
+
+
+def test_clean_dots_on_black_are_not_taken_for_photons():
+    rng = np.random.default_rng(0)
+    dots = (rng.random((150, 150)) < 0.003) * rng.uniform(50, 255, (150, 150))
+    np.testing.assert_array_equal(uflviz.denoise(dots), dots)

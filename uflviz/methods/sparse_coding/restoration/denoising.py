@@ -29,8 +29,8 @@ from uflviz.methods.sparse_coding.restoration.picture import (
     Tile,
     checked_picture,
     map_tiles,
-    sample_patches,
     tiles_of,
+    varied_patches,
 )
 from uflviz.process import single_threaded_blas
 from uflviz.training.restorer import Restored
@@ -58,12 +58,12 @@ def denoising(
     if sigma is not None and not (isinstance(sigma, Real) and 0 <= sigma < math.inf):
         raise InputError(f"sigma must be a number of 0 or more, not {sigma}.")
     checked_range(noisy, "The picture")
-    patches = sample_patches(noisy)
+    patches = varied_patches(noisy)
     with single_threaded_blas():
         photons = _photons(patches) if sigma is None else {}
         sizes = {c: own.deviation(patches[..., c]) for c, own in photons.items()}
         patches = _stabilised(patches, photons)
-        noise = _noise(patches, sigma)
+        noise = _noise(patches, sigma, photons)
         channels, deviations = Channels.of(patches, noise), np.sqrt(noise.diagonal())
         rows = channels.planes(patches).reshape(-1, PATCH**2)
     if not deviations.any():
@@ -77,7 +77,7 @@ def denoising(
             values = _stabilised(noisy[tile.outer], photons)
             values = tile.trimmed(channels.filtered(values, filter))
             for c, own in enumerate(limits):
-                if c in photons:
+                if c in photons and deviations[c]:
                     values[..., c] = photons[c].restored(values[..., c])
                 elif own:
                     values[..., c] = unclipped(values[..., c], deviations[c], *own)
@@ -99,11 +99,7 @@ def denoising(
 
 def _photons(patches: Array) -> dict[int, Photons]:
     """Return the channels in which photon noise is found, each with its model."""
-    fits = {c: own for c in range(patches.shape[2]) if (own := Photons.of(patches[..., c]))}
-    if not fits:
-        return {}
-    noise = _noise(_stabilised(patches, fits), None).diagonal()
-    return {c: own for c, own in fits.items() if noise[c]}  # fine texture is not white
+    return {c: own for c in range(patches.shape[2]) if (own := Photons.of(patches[..., c]))}
 
 
 def _stabilised(values: Array, photons: dict[int, Photons]) -> Array:
@@ -114,11 +110,13 @@ def _stabilised(values: Array, photons: dict[int, Photons]) -> Array:
     return values
 
 
-def _noise(patches: Array, sigma: float | None) -> Array:
+def _noise(patches: Array, sigma: float | None, photons: dict[int, Photons]) -> Array:
     """Return the covariance (channels, channels) of the noise that is to be removed."""
     if sigma is not None:
         return given_noise(patches, sigma if sigma > _ROUNDING * np.ptp(patches) else 0)
     noise = estimated_noise(patches)
+    for c in photons:  # among small objects, no patch is flat enough to show all of the noise
+        noise[c, c] = max(noise[c, c], 1)
     visible = noise.diagonal() > _VISIBLE**2 * patches.var((0, 1))
     return np.where(np.outer(visible, visible), noise, 0)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.methods.sparse_coding.restoration.picture import PATCH, channel_covariance, cosines
+from uflviz.methods.sparse_coding.restoration.picture import FREQUENCY, channel_covariance, cosines
 
 _FINE = 9  # a DCT coefficient is fine if its two frequencies add up to this or more
 _FLATTEST, _FEWEST = 0.1, 30  # the share and the least number of patches that are measured
@@ -31,8 +31,7 @@ def estimated_noise(patches: Array) -> Array:
 def _white_noise(patches: Array) -> Array:
     """Return the covariance of the flattest patches' fine coefficients, where they are white."""
     coefficients = np.tensordot(cosines(), patches, (1, 1))
-    frequency = np.add.outer(np.arange(PATCH), np.arange(PATCH)).ravel()
-    fine, coarse = coefficients[frequency >= _FINE], coefficients[1:][frequency[1:] < _FINE]
+    fine, coarse = coefficients[FREQUENCY >= _FINE], coefficients[1:][FREQUENCY[1:] < _FINE]
     energy = np.square(coarse).mean(0)  # (patches, channels)
     count = max(_FEWEST, int(_FLATTEST * len(energy)))
     own = np.argsort(energy, 0)[:count], np.arange(patches.shape[2])  # each channel's flattest

@@ -1,17 +1,19 @@
 """Photon noise, which grows with the brightness, and the transform that makes it even."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.methods.sparse_coding.restoration.picture import PATCH, cosines
+from uflviz.methods.sparse_coding.restoration.picture import FREQUENCY, cosines
 
-_FINE = 10  # the sum of a DCT coefficient's two frequencies, from which it holds mostly noise
-_LEVELS = (0, 0.2, 0.4, 0.6, 0.75, 0.85, 0.92, 0.96, 0.98, 1)  # quantiles of the patches' means
-_FEWEST = 1500  # patches
+_MEDIUM, _FINE = 6, 10  # the `FREQUENCY` at which each band begins; the fine one is mostly noise
+_WHITE = 1.5  # noise is not this much stronger in the medium band than in the fine one
+_LEVELS = (0.2, 0.4, 0.6, 0.75, 0.85, 0.92, 0.96, 0.98)  # quantiles of the patches' means
+_FEWEST, _FEWEST_FOR_ZERO = 200, 1500  # patches, to fit the gain, and to fit the zero too
+_BACKGROUND = 0.01  # the least value stands for no photons if this share of the pixels has it
+_BRIGHTEST = 4  # photons, at least; clean dots or small print would pass for one or two
 _GROWTH = 3.3  # the least ratio of the variances; clipping even noise at black gives up to 2.9
 _MISFIT = 0.3  # the share by which a variance may be off the line
 _ROOT = 1.5**0.5  # the transform of no photons
@@ -28,20 +30,26 @@ class Photons:
     def of(cls, patches: Array) -> Self | None:
         """Fit it to one channel's patches (count, 64). Return None if their noise is not like that.
 
-        The variance is measured at several levels of brightness, in the flatter half of each
-        level's patches. It must grow, and lie on a line.
+        The variance is measured at several levels of brightness. It must grow along a line.
         """
-        patches = patches[(patches < patches.max()).all(1)]  # saturated pixels have no noise
+        low = float(patches.min())
+        has_background = np.mean(patches == low) > _BACKGROUND
+        # Blank patches and saturated pixels have no noise.
+        patches = patches[(np.ptp(patches, axis=1) > 0) & (patches < patches.max()).all(1)]
         if len(patches) < _FEWEST:
             return None
-        patches = patches[np.argsort(patches.mean(1))]
-        energy = np.square(patches @ cosines()[1:].T)
-        is_fine = np.add.outer(np.arange(PATCH), np.arange(PATCH)).ravel()[1:] >= _FINE
-        fine, coarse = energy[:, is_fine].mean(1), energy[:, ~is_fine].mean(1)
-        levels = pairwise((np.array(_LEVELS) * len(patches)).astype(int))
-        flat = [a + np.argsort(coarse[a:b])[: (b - a) // 2] for a, b in levels]
-        means, variances = np.array([(patches[own].mean(), fine[own].mean()) for own in flat]).T
-        if not (0 < _GROWTH * variances[0] < variances[-1] and variances.all() and np.ptp(means)):
+        means, variances, medium = _levels(patches)
+        if not variances.all() or np.median(medium / variances) > _WHITE:
+            return None
+        if has_background:  # the edges of objects disturb some levels, so most of them decide
+            gains = variances / (means - low)
+            gain = float(np.median(gains))
+            agreeing = means[np.abs(gains / gain - 1) < _MISFIT * 2 / 3] - low
+            is_line = 2 * len(agreeing) > len(means) and agreeing[-1] > 2 * agreeing[0]
+            if is_line and patches.max() - low > _BRIGHTEST * gain:
+                return cls(gain, low)
+        grows = _GROWTH * variances[0] < variances[-1] and np.ptp(means)
+        if len(patches) < _FEWEST_FOR_ZERO or not grows:
             return None
         gain, least = np.polyfit(means - means[0], variances, 1, w=1 / variances)
         if np.abs((gain * (means - means[0]) + least) / variances - 1).max() > _MISFIT:
@@ -63,3 +71,20 @@ class Photons:
     def deviation(self, x: Array) -> float:
         """Return the noise's root mean square over the values x."""
         return float(np.sqrt(self.gain * max(x.mean() - self.zero, 0)))
+
+
+def _levels(patches: Array) -> Array:
+    """Return (3, levels): the mean, and the variances in the fine and the medium band.
+
+    They are taken over the flatter half of the patches at each level of brightness. The mean
+    weights each pixel as the fine band does, which depends little on a patch's border.
+    """
+    means = patches @ np.square(cosines()[FREQUENCY >= _FINE]).mean(0)
+    energy = np.square(patches @ cosines().T)
+    coarse, medium, fine = (
+        energy[:, np.isin(FREQUENCY, band)].mean(1)
+        for band in (range(1, _FINE), range(_MEDIUM, _FINE), range(_FINE, 15))
+    )
+    levels = np.split(np.argsort(means), (np.array(_LEVELS) * len(patches)).astype(int))
+    flat = [own[np.argsort(coarse[own])[: len(own) // 2]] for own in levels]
+    return np.array([(means[own].mean(), fine[own].mean(), medium[own].mean()) for own in flat]).T

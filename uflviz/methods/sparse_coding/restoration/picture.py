@@ -21,6 +21,8 @@ Region = tuple[slice, slice]
 PATCH = 8
 _TILE, _MARGIN = 256, 10
 _SAMPLE = 700_000  # values in a sample of patches
+# For each of `cosines`, the sum of its two frequencies.
+FREQUENCY = np.add.outer(np.arange(PATCH), np.arange(PATCH)).ravel()
 NO_BASES = np.empty((0, PATCH, PATCH), np.float32)
 
 
@@ -88,12 +90,32 @@ def map_tiles(
 
 def sample_patches(picture: Array) -> Array:
     """Return (patches, 64, channels) in float64, from places that depend only on the shape."""
-    windows = sliding_window_view(picture, (PATCH, PATCH), (0, 1))
-    rows, columns, channels = windows.shape[:3]
-    count = min(rows * columns, max(1000, _SAMPLE // (PATCH**2 * min(channels, 1 + channels // 4))))
-    places = np.random.default_rng(0).choice(rows * columns, count, replace=False)
-    patches = windows[np.divmod(places, columns)].reshape(count, channels, -1)
-    return patches.mT.astype(np.float64)
+    channels = picture.shape[2]
+    count = max(1000, _SAMPLE // (PATCH**2 * min(channels, 1 + channels // 4)))
+    return _patches(picture, *_places(picture, count))
+
+
+def varied_patches(picture: Array) -> Array:
+    """Return `sample_patches` or, if most of those are blank, patches from where it is not."""
+    patches = sample_patches(picture)
+    if np.ptp(patches, axis=1).any(1).mean() > 0.5:
+        return patches
+    y, x = _places(picture, 50 * len(patches))
+    middle = picture[PATCH // 2 :, PATCH // 2 :]
+    varied = np.flatnonzero((middle[y, x] != middle[y, x + 1]).any(1))[: len(patches)]
+    return _patches(picture, y[varied], x[varied]) if len(varied) else patches
+
+
+def _places(picture: Array, most: int) -> tuple[Array, Array]:
+    """Return the tops and the lefts of distinct random patches."""
+    rows, columns = (side - PATCH + 1 for side in picture.shape[:2])
+    places = np.random.default_rng(0).choice(rows * columns, min(most, rows * columns), False)
+    return np.divmod(places, columns)
+
+
+def _patches(picture: Array, tops: Array, lefts: Array) -> Array:
+    patches: Array = sliding_window_view(picture, (PATCH, PATCH), (0, 1))[tops, lefts]
+    return patches.reshape(*patches.shape[:2], -1).mT.astype(np.float64)
 
 
 @dataclass(frozen=True)
