@@ -1,8 +1,10 @@
+import re
+
 import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageCms
 
 from uflviz.cli import main
 from uflviz.exchange.picture_file import PictureFile
@@ -77,8 +79,43 @@ def test_a_stack_is_denoised_whole_and_keeps_its_axes_and_scale(axes, counts, ki
     assert main(["denoise", f"{tmp_path}/in.tif", f"{tmp_path}/out.tif"]) == 0
     with tifffile.TiffFile(tmp_path / "out.tif") as out:
         assert (out.series[0].axes, out.pages[0].resolution) == (axes, (9.25, 9.25))
-        assert kind == "ome" or out.imagej_metadata["unit"] == "um"
+        assert out.is_ome if kind == "ome" else out.imagej_metadata["unit"] == "um"
         assert np.std(out.asarray() - clean) < 4
+
+
+@pytest.mark.parametrize("axes", ["CYX", "YXS"])
+def test_ome_metadata_is_kept_and_describes_the_new_file(axes, tmp_path):
+    pair = (each + np.uint8([0, 20, 40]) for each in noisy("u1", 3))
+    clean, x = (np.moveaxis(each, 2, 0) if axes == "CYX" else each for each in pair)
+    ome, shape = tifffile.OmeXml(UUID="urn:uuid:old"), (3, 1, 1, *RAMP.shape, 1)
+    shape = shape if axes == "CYX" else (1, 1, 1, *RAMP.shape, 3)
+    ome.addimage(x.dtype, x.shape, shape, axes=axes, Name="Zürich", PhysicalSizeX=0.25)
+    xml = ome.tostring()
+    if axes == "CYX":  # the planes are stored in reverse, and each entry names the file
+        name = '<UUID FileName="in.tif">urn:uuid:old</UUID>'
+        entries = (f'<TiffData FirstC="{c}" IFD="{2 - c}" PlaneCount="1">{name}' for c in range(3))
+        xml = re.sub("<TiffData[^>]*/>", "</TiffData>".join([*entries, ""]), xml)
+    options = {"description": xml.encode(), "metadata": None, "resolution": (4, 4)}
+    stored, photometric = (x[::-1], "minisblack") if axes == "CYX" else (x, "rgb")
+    tifffile.imwrite(tmp_path / "in.tif", stored, photometric=photometric, **options)
+    assert main(["denoise", f"{tmp_path}/in.tif", f"{tmp_path}/out.tif"]) == 0
+    with tifffile.TiffFile(tmp_path / "out.tif") as out:
+        assert (out.series[0].kind, out.series[0].axes) == ("ome", axes)
+        assert "Zürich" in out.ome_metadata and 'PhysicalSizeX="0.25"' in out.ome_metadata
+        assert "in.tif" not in out.ome_metadata and out.pages[0].resolution == (4, 4)
+        assert np.std(out.asarray() - clean) < 4
+
+
+@pytest.mark.parametrize("source", ["in.jpg", "in.png", "in.tif"])
+def test_the_colour_profile_and_exif_are_kept_without_the_turn(source, tmp_path):
+    profile, exif = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(), Image.Exif()
+    exif[0x0112], exif[0x010F] = 6, "Maker"
+    Image.fromarray(noisy("u1", 3)[1]).save(tmp_path / source, icc_profile=profile, exif=exif)
+    for name in ("out.jpg", "out.png", "out.tif"):
+        assert main(["denoise", str(tmp_path / source), str(tmp_path / name)]) == 0
+        with Image.open(tmp_path / name) as out:
+            assert (out.info["icc_profile"], out.size) == (profile, RAMP.shape)
+            assert "tif" in source + name or dict(out.getexif()) == {0x010F: "Maker"}
 
 
 def test_cmyk_keeps_its_depth_and_alpha_is_turned_upright(tmp_path):

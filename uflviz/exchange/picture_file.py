@@ -1,10 +1,9 @@
 """A picture or a TIFF stack, read from a file and written to another with its depth and axes."""
 
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -16,53 +15,11 @@ from uflviz.data.readers.numpy_files import read_npy
 from uflviz.data.readers.pictures import FORMATS, ORIENTATION, pages
 from uflviz.data.readers.signatures import signature
 from uflviz.errors import InputError
+from uflviz.exchange.picture_metadata import Metadata
 from uflviz.files import by_suffix
 
 _KINDS = {".png": "PNG", ".tif": "TIFF", ".tiff": "TIFF", ".npy": "NPY", ".jpg": "JPEG"}
 _KINDS |= {".jpeg": "JPEG", ".bmp": "BMP", ".pgm": "PPM", ".ppm": "PPM"}
-_COUNTS = ("ImageJ", "images", "channels", "slices", "frames")  # tifffile writes these itself
-_IMAGEJ_TYPES = ("uint8", "uint16", "int16", "float32")
-_IMAGEJ_AXES = ("YX", "CYX", "ZYX", "TYX", "ZCYX", "TCYX", "TZYX", "TZCYX")
-
-
-@dataclass(frozen=True)
-class Planes:
-    """How a TIFF stores its grey planes, and what it says of them, such as the size of a pixel."""
-
-    axes: str
-    shape: tuple[int, ...]
-    options: dict[str, Any]  # for `tifffile.imwrite`
-
-    @classmethod
-    def of(cls, path: Path) -> Self | None:
-        """Return None unless the file is one upright array of grey planes."""
-        import tifffile
-
-        with reading(path.name, "a TIFF picture"), tifffile.TiffFile(path) as tiff:
-            series, *others = tiff.series
-            page: Any = series.keyframe
-            is_grey = page.photometric == tifffile.PHOTOMETRIC.MINISBLACK
-            is_upright = page.tags.valueof("Orientation", 1) == 1
-            if others or not (is_grey and is_upright and page.samplesperpixel == 1):
-                return None
-            kept = {k: x for k, x in (tiff.imagej_metadata or {}).items() if k not in _COUNTS}
-            imagej = series.dtype.name in _IMAGEJ_TYPES and series.axes in _IMAGEJ_AXES
-            options = {
-                "imagej": imagej and (tiff.is_imagej or series.axes != "YX"),
-                "metadata": kept | {"axes": series.axes},
-                "resolution": page.resolution,
-                "resolutionunit": page.resolutionunit,
-            }
-            return cls(series.axes, series.shape, options)
-
-    def write(self, file: io.BytesIO, pictures: Sequence[Array]) -> None:
-        """Write pictures (height, width[, channels]) in the order in which they were read."""
-        import tifffile
-
-        x = np.stack(pictures)
-        if (at := self.axes.find("C")) >= 0:
-            x = np.moveaxis(x.reshape(*self.shape[:at], *self.shape[at + 1 :], -1), -1, at)
-        tifffile.imwrite(file, x.reshape(self.shape), photometric="minisblack", **self.options)
 
 
 @dataclass(frozen=True)
@@ -70,9 +27,9 @@ class PictureFile:
     pixels: Array  # (height, width) or (height, width, channels)
     alpha: Array | None = None  # (height, width)
     rgb: bool = True  # if it has three channels: they are red, green and blue
-    planes: Planes | None = None
     lossy: bool = False  # it is a JPEG, whose black is not exactly 0
     later: tuple[Array, ...] = ()  # the other pictures of a stack
+    metadata: Metadata = field(default_factory=Metadata)
 
     @classmethod
     def read(cls, path: Path, stack: bool = False) -> Self:
@@ -86,14 +43,15 @@ class PictureFile:
                 raise InputError(f"{path.name} holds no picture: its shape is {pixels.shape}.")
             return cls(pixels)
         picture, *others = pages(path, path.name)
-        planes = Planes.of(path) if kind == "tiff" else None
-        if others and not (planes and stack):
+        metadata = Metadata.of_tiff(path) if kind == "tiff" else Metadata.of_picture(path)
+        if others and not (metadata.planes and stack):
             count = len(others) + 1
             raise InputError(f"{path.name} holds {count} pictures. Give one at a time.")
-        if planes:
+        if metadata.planes:
             pixels = picture.read(1)
             require_room(path.name, 4 * (len(others) + 1) * pixels.nbytes)
-            return cls(pixels, None, False, planes, later=tuple(own.read(1) for own in others))
+            later = tuple(own.read(1) for own in others)
+            return cls(pixels, rgb=False, later=later, metadata=metadata)
         if kind == "tiff":  # asking for one more channel gives its alpha, if it has that
             wanted = (*picture.shape[:2], int(np.prod(picture.shape[2:])) + 1)
             whole = pages(path, path.name, Origin(shape=wanted))[0]
@@ -105,9 +63,9 @@ class PictureFile:
             if kind == "tiff" and pixels.dtype.kind == "f":  # CMYK has been converted to RGB
                 pixels = as_type(pixels, picture.depth)
             lossy = _KINDS.get(path.suffix.lower()) == "JPEG"
-            return cls(pixels, None, picture.rgb, lossy=lossy)
+            return cls(pixels, rgb=picture.rgb, lossy=lossy, metadata=metadata)
         colours = with_alpha[..., 0] if with_alpha.shape[2] == 2 else with_alpha[..., :-1]
-        return cls(colours, with_alpha[..., -1])
+        return cls(colours, with_alpha[..., -1], metadata=metadata)
 
     def as_mask(self) -> Array:
         """Return (height, width): true where it is not black, or in a JPEG over half white."""
@@ -149,12 +107,14 @@ class PictureFile:
         rgb = self.rgb and x.shape[2:] == (3,)
         x = x if self.alpha is None else np.dstack([x, self.alpha])
         x = np.ascontiguousarray(x, x.dtype.newbyteorder("="))
+        kept, tags = self.metadata, self.metadata.for_tiff()
         if kind == "NPY":
             np.save(file, x)
         elif kind == "PNG":
-            return bytes(imagecodecs.png_encode(x))
-        elif kind == "TIFF" and self.planes:
-            self.planes.write(file, [x, *self.later])
+            return kept.added_to_png(bytes(imagecodecs.png_encode(x)))  # Pillow lacks 16-bit colour
+        elif kind == "TIFF" and kept.planes:
+            x = kept.planes.joined([x, *self.later])
+            tifffile.imwrite(file, x, photometric="minisblack", **tags)
         elif kind == "TIFF":
             tifffile.imwrite(
                 file,
@@ -162,10 +122,11 @@ class PictureFile:
                 photometric="rgb" if rgb else "minisblack",
                 planarconfig="contig" if x.shape[2:] not in ((), (1,)) else None,
                 extrasamples=None if self.alpha is None else ["unassalpha"],
-                metadata=None,
+                **tags,
             )
         else:
-            Image.fromarray(x.squeeze()).save(file, kind, quality=95)
+            image = Image.fromarray(x.squeeze())
+            image.save(file, kind, quality=95, icc_profile=kept.profile, exif=kept.exif)
         return file.getvalue()
 
 
