@@ -45,6 +45,20 @@ def assert_single_runs(plan, results):
         assert np.array_equal(result.filters, single.filters)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a pipe there has no file descriptor")
+def test_a_worker_that_ends_while_it_sends_a_result_fails_only_that_job():
+    half_a_result = (
+        "import os, struct, sys; pipe = sys._getframe(1).f_locals['pipe']; "
+        "os.write(pipe.fileno(), struct.pack('!i', 10**7) + bytes(10**5)); os._exit(0)"
+    )
+    with closing(pools.Processes(1, 1)) as pool:
+        with pytest.raises(uflviz.TrainingError, match="process ended"):
+            pool.submit(exec, half_a_result, {}).result(20)
+        assert len(pool.submit(bytes, 10**7).result(20)) == 10**7
+        large = pool.submit(bytes, 10**8)
+    assert large.done() and not multiprocessing.active_children()
+
+
 def test_a_cancelled_sweep_goes_on_and_its_cells_are_the_single_runs(tmp_path):
     plan, seen = sweep_of(GRID), []
     assert plan.cells[:2] == [{"beta": 0, "seed": 1}, {"beta": 0, "seed": 2}]

@@ -5,7 +5,7 @@ import io
 import itertools
 import math
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -22,15 +22,13 @@ from uflviz.exchange.outputs import locked, writers
 from uflviz.process import thread_count
 from uflviz.runs.options import SEED, options_of
 from uflviz.runs.record import Record
-from uflviz.runs.source import IN_MEMORY, DataSource
+from uflviz.runs.source import IN_MEMORY, DataSource, absolute
 from uflviz.runs.timeline import Timeline
 from uflviz.sweeps import workers
 from uflviz.sweeps.folder import CellResult, SweepFolder, cells_of
 from uflviz.sweeps.workers import Cluster, Job, Pool, Processes
 from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings, flag_name
-
-__all__ = ["CellResult", "Sweep"]
 
 MOST_CELLS = 1000
 _SNAPSHOTS, _SNAPSHOT_BYTES = 30, 4e6  # in a cell's run.npz, of which there are many
@@ -142,14 +140,13 @@ class Sweep:
         store: SweepFolder,
     ) -> Iterator[tuple[int, Job]]:
         """Submit and yield one unfinished cell at a time, so that few data sets are held."""
-        source = self.origin.source
-        if source is not None:
-            source = source.absolute() if isinstance(source, Path) else IN_MEMORY
-        origin, code = replace(self.origin, source=source), methods.pickled(self.experiment)
+        origin, code = absolute(self.origin), methods.pickled(self.experiment)
+        if not isinstance(origin.source, Path | None):
+            origin = replace(origin, source=IN_MEMORY)
         for key, cells in groups.items():
             if waiting := [index for index in cells if index not in store.results]:
                 # The photos are only for looking at, and are five times the size of the patches.
-                shared = pool.share(replace(data(key), pictures=(), places=None))
+                shared = pool.share(replace(data(key), pictures=(), originals=(), places=None))
                 for index in waiting:
                     values = dict(self._settings[index].values)
                     work = functools.partial(_train_cell, code, self.preset, values, key[1], origin)
@@ -233,8 +230,6 @@ def _collected(job: Job, index: int, store: SweepFolder) -> CellResult:
     """Add the files of a job that has ended to the folder, or record why it failed."""
     try:
         contents = job.result()
-    except BrokenExecutor:
-        return store.add_failure(index, "Its process ended, perhaps because the memory ran out.")
     except CancelledError:
         return store.add_failure(index, "The cluster dropped it, or was lost.")
     except Exception as error:

@@ -9,13 +9,13 @@ import os
 import pickle
 import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
 from uflviz import process
-from uflviz.errors import InputError, TrainingError
+from uflviz.errors import InputError, TrainingError, plain_message
 
 TIMEOUT = 5  # seconds for a scheduler to answer, and then to have a worker
 _SCHEDULER_LOST = "The scheduler was lost. Run the sweep again for the other cells."
@@ -47,14 +47,12 @@ class Pool(Protocol):
 
 
 class Processes:
-    """Local processes. Each has its own executor, so that killing one fails only its own job."""
+    """Local processes. Each has its own pipe, so that one that ends fails only its own job."""
 
     def __init__(self, jobs: int, cores: int) -> None:
         self.room, self._cores = min(jobs, cores), cores
-        # Forking a program that has threads, as the window does, can deadlock the child.
-        self._context = multiprocessing.get_context("spawn")
-        self._lifeline, self._held = self._context.Pipe(duplex=False)
-        self._latest: dict[ProcessPoolExecutor, Future[Any]] = {}
+        self._waiters = ThreadPoolExecutor(self.room, "uflviz-sweep")
+        self._latest: dict[_Worker, Future[Any]] = {}
 
     def share(self, data: object) -> object:
         return data
@@ -63,39 +61,69 @@ class Processes:
         """Do nothing, because `submit` replaces a process that has ended."""
 
     def submit(self, work: Callable[..., object], *arguments: object) -> Job:
-        for executor, job in list(self._latest.items()):
-            if job.done():
-                with suppress(BrokenExecutor):
-                    self._latest[executor] = executor.submit(work, *arguments)
-                    return self._latest[executor]
-                executor.shutdown()
-                del self._latest[executor]
-        setup = (self._lifeline, self._cores // self.room)
-        executor = ProcessPoolExecutor(1, self._context, _begin_work, setup)
-        with process.spawning_workers():
-            self._latest[executor] = executor.submit(work, *arguments)
-        return self._latest[executor]
+        idle = (each for each, job in self._latest.items() if job.done() and each.is_alive())
+        worker = next(idle, None) or _Worker(self._cores // self.room)
+        self._latest[worker] = self._waiters.submit(worker.call, work, arguments)
+        return self._latest[worker]
 
     def close(self) -> None:
-        self._held.close()
-        for executor in self._latest:
-            executor.shutdown()
-        self._lifeline.close()
+        for worker in self._latest:
+            worker.kill()
+        self._waiters.shutdown()
+        for worker in self._latest:
+            worker.pipe.close()
 
 
-def _begin_work(lifeline: Connection, threads: int) -> None:
-    """Set up a worker's process, and end it when the sweep's end of the pipe closes.
+class _Worker:
+    """A process that does one job at a time."""
 
-    That happens even if the sweep's process is killed.
-    """
+    def __init__(self, threads: int) -> None:
+        # Forking a program that has threads, as the window does, can deadlock the child.
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs, threads), daemon=True)
+        # Only the process keeps its end open, so its death ends any wait on the pipe.
+        with theirs, process.spawning_workers():
+            self._process.start()
+
+    def is_alive(self) -> bool:
+        return not self.pipe.closed and self._process.is_alive()
+
+    def call(self, work: Callable[..., object], arguments: tuple[object, ...]) -> object:
+        """Return `work(*arguments)`. Raise TrainingError if that fails, or the process ends."""
+        try:
+            self.pipe.send((work, arguments))
+            result, failure = self.pipe.recv()
+        except (EOFError, OSError):
+            self.pipe.close()
+            failure = "Its process ended, perhaps because the memory ran out."
+        if failure:
+            raise TrainingError(failure)
+        return result
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.join()
+
+
+def _serve(pipe: Connection, threads: int) -> None:
+    """Do the jobs that come through the pipe. End with the sweep's process, however that ends."""
 
     def end_with_the_sweep() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv()
-        os._exit(0)
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
 
     process.set_up_worker(threads)
     threading.Thread(target=end_with_the_sweep, daemon=True).start()
+    with suppress(EOFError, OSError):
+        while True:
+            job = pipe.recv_bytes()
+            try:
+                work, arguments = pickle.loads(job)
+                pipe.send((work(*arguments), ""))
+            except Exception as error:
+                pipe.send((None, plain_message(error)))
 
 
 class Cluster:
