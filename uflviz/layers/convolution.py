@@ -65,6 +65,14 @@ def examples_first(maps: Array) -> Array:
     return maps.transpose(3, 0, 2, 1).reshape(maps.shape[3], math.prod(maps.shape[:3]))
 
 
+def extremes(maps: Array) -> Array:
+    """Return (examples, maps, 2): the least and greatest value of (examples, maps, rows, columns).
+
+    The greatest alone would never vary for a kernel whose weights are all negative.
+    """
+    return np.stack([maps.min((2, 3)), maps.max((2, 3))], 2)
+
+
 def channel_sums(maps: Array) -> Array:
     """Return each channel's sum over the places and the examples."""
     flat = _flat(maps)

@@ -9,12 +9,20 @@ from small_runs import small_run
 
 import uflviz
 from uflviz import blocks
+from uflviz.analysis.units import unresponsive_units
 from uflviz.errors import InputError
 from uflviz.methods.convolutional.model import ConvolutionalAutoencoder, convolutional_cost
 from uflviz.optim.gradient_check import Problem, compare_gradients
 from uflviz.training.scene import Probe
 
 NAME = "convolutional-autoencoder"
+
+
+def test_a_kernel_whose_weights_are_all_negative_is_not_dead():
+    W, x = np.full((2, 3, 3, 1), -0.2, np.float32), np.zeros((20, 10, 10), np.float32)
+    W[1], x[:, 2:4, 2:4] = 0, np.linspace(0.2, 1, 20)[:, None, None]
+    net = ConvolutionalAutoencoder(W, np.zeros(2, np.float32), np.zeros(1, np.float32), (10, 10))
+    assert unresponsive_units(net, x.reshape(20, -1)) == [1]
 
 
 @pytest.fixture

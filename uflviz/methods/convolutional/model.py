@@ -20,6 +20,7 @@ from uflviz.layers.convolution import (
     example_blocks,
     examples_first,
     examples_last,
+    extremes,
 )
 from uflviz.layers.dense import affine
 from uflviz.layers.model import Model, Window
@@ -80,9 +81,9 @@ class ConvolutionalAutoencoder(Model):
         return unpool(*self.hidden(pictures, pool)).transpose(3, 1, 0, 2)
 
     def encode(self, x: Array) -> Array:
-        """Return each kernel's strongest response. `layers` has the whole maps."""
-        peaks = map_blocks(lambda rows: self.maps(x[rows]).max((2, 3)), self.blocks(len(x)))
-        return np.concatenate(list(peaks))
+        """Return the `extremes` of each kernel's map. `layers` has the whole maps."""
+        parts = map_blocks(lambda rows: extremes(self.maps(x[rows])), self.blocks(len(x)))
+        return np.concatenate(list(parts))
 
     def layers(self, x: Array) -> list[Array]:
         maps = map_blocks(lambda rows: self.maps(x[rows], self.pool), self.blocks(len(x)))

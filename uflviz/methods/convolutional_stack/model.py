@@ -26,6 +26,7 @@ from uflviz.layers.convolution import (
     example_blocks,
     examples_first,
     examples_last,
+    extremes,
     map_shapes,
 )
 from uflviz.layers.model import Model, Window
@@ -113,15 +114,8 @@ class ConvolutionalStack(Model):
         return self.in_blocks(x, lambda passes: examples_first(passes[-1].H))
 
     def encode(self, x: Array) -> Array:
-        """Return (examples, maps, 2): the least and the greatest value of each top map.
-
-        The greatest alone would never vary for a kernel whose weights are all negative.
-        """
-
-        def extremes(passes: list[Pass]) -> Array:
-            return np.stack([passes[-1].H.min((0, 2)).T, passes[-1].H.max((0, 2)).T], 2)
-
-        return self.in_blocks(x, extremes)
+        """Return the `extremes` of each top map."""
+        return self.in_blocks(x, lambda passes: extremes(passes[-1].H.transpose(3, 1, 0, 2)))
 
     def layers(self, x: Array) -> list[Array]:
         """Return each layer's pooled maps, as (examples, maps, rows, columns)."""
