@@ -47,8 +47,8 @@ CLASSIFIER_LAMBDA = stack.CLASSIFIER_LAMBDA.at(0.0)
 
 
 def _usual_shift(data: Dataset, settings: Settings) -> int:
-    """Return a fourteenth of the pictures' side, which is 2 for digits."""
-    return min(8, min(data.layout.shape[:2]) // 14)
+    """Return 2 for the bundled digits. In other data, a class may depend on an exact position."""
+    return 2 if data.layout.bundled else 0
 
 
 SHIFT = Setting(
@@ -56,7 +56,7 @@ SHIFT = Setting(
     Count(0, 64, slider_high=8),
     2,
     "In fine-tuning, each picture is moved at random by up to this many pixels, so that it is not "
-    "memorised.",
+    "memorised. On your own data the default is 0, since a class may depend on a position.",
     live=True,
     label="Random shift",
     for_data=_usual_shift,
