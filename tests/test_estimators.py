@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neural_network import BernoulliRBM
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
 
@@ -104,4 +105,13 @@ def test_an_rbm_learns_from_a_table_of_real_values():
     table = pd.DataFrame(values, columns=list("abcdef"))
     pipeline = make_pipeline(estimators.RBM(hidden=10, random_state=0), LogisticRegression())
     assert pipeline.fit(table, causes[:, 0] > 0).score(table, causes[:, 0] > 0) > 0.9
-    assert pipeline.fit(values, causes[:, 0] > 0)[0].run_.settings["visible"] == "binary"
+    assert pipeline.fit(values, causes[:, 0] > 0).score(values, causes[:, 0] > 0) > 0.85
+
+
+@pytest.mark.parametrize("data", ["digits", "wine", "standardised wine", "wine table"])
+def test_its_verdict_finds_no_fault_with_its_defaults(estimator, data):
+    table = load_wine(as_frame=True).data
+    sets = {"digits": DIGITS, "wine": table.to_numpy(), "standardised wine": scale(table)}
+    verdict = estimator.fit(sets.get(data, table)).run_.verdict()
+    assert not verdict.advice
+    assert "edge" not in verdict.text and "memorised" not in verdict.text

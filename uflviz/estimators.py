@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike
 from uflviz import api, methods
 from uflviz.arrays import Array
 from uflviz.data.shapes import SMALLEST_SIDE, square_shape
+from uflviz.optim.curvature import total_variance
 from uflviz.run import Run
 from uflviz.runs.options import python_name
-from uflviz.training.settings import Settings
+from uflviz.training.common_settings import EXAMPLES
 
 try:
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -42,7 +43,7 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     _experiment: ClassVar[str]
     _preset: ClassVar[str | None] = None
-    _changes: ClassVar[dict[str, Any]] = {}  # to the preset, which give better features
+    _changes: ClassVar[dict[str, Any]] = {}  # to the preset; None leaves the value to `_suited`
     # A small set is passed over so many times, but for no fewer iterations than the second number.
     _budget: ClassVar[tuple[int, int]] = 20, 100
     random_state: Any
@@ -52,10 +53,11 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         super().__init_subclass__(**options)
         if "_experiment" not in vars(cls):  # a user's subclass keeps the parameters
             return
+        declared = methods.bundled(cls._experiment).defaults(cls._preset).declared
         defaults = (
             {
                 python_name(name): None if own.usual or own.for_data else own.default
-                for name, own in cls._defaults().declared.items()
+                for name, own in declared.items()
                 if name not in _LEFT_OUT
             }
             | cls._changes
@@ -75,10 +77,6 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         __init__.__signature__ = signature  # type: ignore[attr-defined]
         cls.__init__ = __init__  # type: ignore[method-assign, assignment]
 
-    @classmethod
-    def _defaults(cls) -> Settings:
-        return methods.bundled(cls._experiment).defaults(cls._preset)
-
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the features of X, which has a row for each example. y is ignored.
 
@@ -97,28 +95,27 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         elif shape is None:  # a row of three squares would be ambiguous, and is taken as a signal
             square = square_shape(rows.shape[1], SMALLEST_SIDE)
             shape = square if square and len(square) == 2 else rows.shape[1:]
-        given.setdefault("iterations", self._iterations(self._defaults().changed(given), len(rows)))
-        self.run_: Run = self._start(
-            seed=int(seed),
-            data=data,
-            shape=shape,
-            examples_in="rows",
-            examples=len(rows),
-            **given,
-        ).train()
+        options = {"seed": int(seed), "data": data, "shape": shape, "examples_in": "rows"}
+        run = api.start(
+            self._experiment, preset=self._preset, examples=len(rows), patch=0, **options, **given
+        )
+        settings = run.settings.changed(self._suited(run) | given)
+        run = Run.new(run.experiment, run.preset, settings, run.seed, run.source.origin, run)
+        self.run_: Run = run.train()
         self.components_ = self.run_.filters.reshape(len(self.run_.filters), -1)
         return self
 
-    def _start(self, **options: Any) -> Run:
-        return api.start(self._experiment, preset=self._preset, **options)
+    def _suited(self, run: Run) -> dict[str, Any]:
+        """Return the defaults that depend on the data of a run that has not begun.
 
-    def _iterations(self, settings: Settings, examples: int) -> int:
-        """Return the experiment's own budget, or less for a set so small that it would repeat."""
-        usual: int = settings["iterations"]
-        if not any(setting.name == "batch" for setting in settings.in_use()):
-            return min(usual, max(30, examples // 50))  # of L-BFGS, which is soon done with few
-        epochs, fewest = self._budget
-        return min(usual, max(fewest, epochs * math.ceil(examples / settings["batch"])))
+        A set so small that the experiment's own budget would repeat it gets fewer iterations.
+        """
+        settings, examples = run.settings, run.settings[EXAMPLES]
+        enough = max(30, examples // 50)  # for L-BFGS, which is soon done with few examples
+        if any(setting.name == "batch" for setting in settings.in_use()):
+            epochs, fewest = self._budget
+            enough = max(fewest, epochs * math.ceil(examples / settings["batch"]))
+        return {"iterations": min(settings["iterations"], enough)}
 
     def transform(self, X: ArrayLike) -> Array:
         """Return the codes of X, as (examples, hidden) in float32."""
@@ -166,7 +163,12 @@ class SparseAutoencoder(_Estimator):
     """An autoencoder whose units are each active on a share `rho` of the examples."""
 
     _experiment, _preset = "sparse-autoencoder", "digits"
-    _changes: ClassVar = {"lambda_": 3e-4}
+    _changes: ClassVar = {"lambda_": None}
+
+    def _suited(self, run: Run) -> dict[str, Any]:
+        """Give less weight decay to data that varies little, or most units would die."""
+        share = np.clip(total_variance(run.dataset.train.x) / 2, 0.1, 1)
+        return super()._suited(run) | {"lambda_": float(f"{3e-4 * share:.1g}")}
 
 
 class DenoisingAutoencoder(_Estimator):
@@ -193,12 +195,9 @@ class RBM(_Estimator):
     _experiment, _budget = "rbm", (10, 100)
     _changes: ClassVar = {"persistent": False, "rate": None}
 
-    def _start(self, **options: Any) -> Run:
-        """A short run needs a high rate. Gaussian units bear none, so they get more iterations."""
-        run = super()._start(**options)
-        # On pictures and signals, Gaussian units take far longer to find features.
-        usual = run.settings["visible"] if run.layout.kind == "record" else "binary"
-        if options.get("visible", usual) == "binary":
-            return super()._start(**{"rate": 1.0, "visible": "binary"} | options)
-        iterations = self.get_params()["iterations"] or max(400, options["iterations"])
-        return super()._start(**options | {"iterations": iterations})
+    def _suited(self, run: Run) -> dict[str, Any]:
+        """Give a short run a high rate or, since Gaussian units bear none, more iterations."""
+        suited = super()._suited(run)
+        if run.settings["visible"] == "binary":
+            return suited | {"rate": 1.0}
+        return {"iterations": max(400, suited["iterations"])}

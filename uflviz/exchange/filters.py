@@ -24,9 +24,9 @@ from uflviz.runs.record import Record
 from uflviz.runs.source import IN_MEMORY, DataSource
 from uflviz.runs.timeline import Timeline
 from uflviz.training.state import State
+from uflviz.training.verdict import expects_edges
 
 SUFFIXES = (".npy", ".npz", ".mat", ".safetensors")
-_SMALLEST_EDGE = 5  # pixels; a third of all random 3 × 3 filters would count as edge detectors
 
 
 def upright_filters(weights: Any, origin: Origin) -> Array:
@@ -114,17 +114,17 @@ def _read_safetensors(path: Path) -> dict[str, Array]:
 
 def empty_record(title: str, shape: tuple[int, ...], curves: Sequence[str] = ()) -> Record:
     """Return a run without data or states, for filters of this shape and these metrics."""
+    layout = Layout(shape, f"filters of {size_text(shape)}, without data", patches=len(shape) > 1)
     declaration = {
         "title": title,
         "summary": "Filters from another program.",
         "recipe": {"bundled": "photos", "scaling": "unit"},
         "settings": [],
         "stages": [["training", [{"metric": name, "label": name} for name in curves]]],
-        "edges": len(shape) > 1 and min(shape[:2]) >= _SMALLEST_EDGE,
+        "edges": expects_edges(layout),
     }
     experiment = for_viewing("filters", "imported", declaration)
     settings = experiment.defaults()
-    layout = Layout(shape, f"filters of {size_text(shape)}, without data", patches=len(shape) > 1)
     source = DataSource(Origin(IN_MEMORY), experiment.recipe(settings), 0, layout)
     return Record(experiment, "imported", source, Timeline(settings))
 

@@ -114,8 +114,8 @@ def train_code(run: Record, code: CodeFile, checked: Checked) -> Iterator[SideBy
         progress.report(f"Training {run.stages[state.stage].name}", state.budget_used)
     scene, diagnosis = run.scene(), checked.diagnosis
     assignment, start = diagnosis.assignment, scene.model.filters()
-    edges = run.learns_edges and run.layout.kind == "picture"
-    both = SideBySide(scene, edges, Learner("Your code", start), Learner("The reference", start))
+    learners = Learner("Your code", start), Learner("The reference", start)
+    both = SideBySide(scene, run.learns_edges, *learners)
     yield both
     with closing(CodeProcess(code.path, checked.function)) as process, single_threaded_blas():
         caller = Caller(process, assignment, checked.first_label)

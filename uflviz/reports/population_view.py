@@ -7,6 +7,7 @@ from uflviz.analysis.population import DUPLICATE, sparseness, twins
 from uflviz.analysis.units import filter_norms
 from uflviz.arrays import Array
 from uflviz.training.scene import Probe, Scene
+from uflviz.training.verdict import expects_edges
 
 
 def histogram(label: str, values: Array, span: tuple[float, float], bins: int = 20) -> Series:
@@ -17,9 +18,10 @@ def histogram(label: str, values: Array, span: tuple[float, float], bins: int = 
 
 def population_page(scene: Scene, probe: Probe) -> Page:
     """Return the charts of sparseness and, for patches of pictures, of the edges learned."""
+    coverage = [_coverage(scene)] if expects_edges(scene.layout) else []
     if not scene.layout.fingerprint:
         caption = "These filters came without data, so their responses cannot be measured."
-        return Page(caption, [_coverage(scene)] if scene.layout.patches else [])
+        return Page(caption, coverage)
     alive, activations = ~scene.dead, scene.activations
     lifetime, population = sparseness(activations, 0)[alive], sparseness(activations, 1)
     duplicates = int((_twins(scene)[1][alive] >= DUPLICATE).sum())
@@ -29,7 +31,7 @@ def population_page(scene: Scene, probe: Probe) -> Page:
             "Population sparseness", "sparseness", "examples", [histogram("", population, (0, 1))]
         ),
     ]
-    rows = [_coverage(scene), spreads] if scene.layout.patches else [[each] for each in spreads]
+    rows = [*coverage, spreads] if coverage else [[each] for each in spreads]
     typical = lifetime.mean() if alive.any() else 0
     caption = (
         f"Sparseness runs from 0 (equal responses) to 1 (a single response). It is {typical:.2f} "
@@ -61,7 +63,7 @@ def units_page(scene: Scene, probe: Probe) -> Page:
         numbers["activity"] = np.abs(scene.activations).mean(0)
         numbers["sparseness"] = sparseness(scene.activations, 0)
     numbers["likeness"] = likeness
-    if scene.layout.patches:
+    if expects_edges(scene.layout):
         gabors, state = scene.census.gabors, np.where(scene.census.edges, "edge", state)
         numbers |= {
             "Gabor fit": gabors.explained,
@@ -84,7 +86,7 @@ def units_page(scene: Scene, probe: Probe) -> Page:
     caption = (
         "Activity is the mean size of a unit's response. Its twin is the unit whose filter is "
         "most similar, and likeness is the correlation of the two."
-    ) + " Angles are in degrees and lengths in pixels." * scene.layout.patches
+    ) + " Angles are in degrees and lengths in pixels." * expects_edges(scene.layout)
     return Page(caption, [[Table("Units", ("unit", "state", "twin", *numbers), rows)]])
 
 

@@ -17,7 +17,7 @@ from uflviz.training.scene import Probe, Scene
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage
 from uflviz.training.state import Metrics
-from uflviz.training.verdict import Verdict, training_progress
+from uflviz.training.verdict import Verdict, expects_edges, training_progress
 
 
 class Capability(Enum):
@@ -142,7 +142,7 @@ class Experiment:
         return self.lessons[index]
 
     def learns_edges(self, layout: Layout) -> bool:
-        return layout.patches and Capability.LEARNS_EDGES in self.capabilities
+        return expects_edges(layout) and Capability.LEARNS_EDGES in self.capabilities
 
     def defaults(self, preset: str | None = None) -> Settings:
         return Settings.defaults([*self.settings, *self.preset(preset).overrides])

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from uflviz.data.dataset import Layout
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Setting
 
 MANY_DEAD = 0.2  # this share of dead units makes a run poor
 FEW_EDGES = 0.5  # and so does a smaller share of edge detectors, where edges are expected
+_SMALLEST_EDGE = 5  # pixels; a third of all random 3 × 3 filters would count as edge detectors
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Verdict:
 def final_results(scene: Scene) -> dict[str, float]:
     """Return the results of the stages that have ended, the later replacing the earlier."""
     return {name: value for own in scene.state.results for name, value in own.items()}
+
+
+def expects_edges(layout: Layout) -> bool:
+    """Return whether the examples are patches that are large enough for edge detectors."""
+    return layout.patches and min(layout.shape[:2]) >= _SMALLEST_EDGE
 
 
 def edge_count(scene: Scene) -> str:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from uflviz.methods.rbm.likelihood import observed
+from uflviz.methods.rbm.model import Rbm
 from uflviz.methods.rbm.settings import (
     BETA,
     DECAY,
@@ -25,6 +27,7 @@ from uflviz.training.verdict import (
     Verdict,
     dead_count,
     edge_count,
+    expects_edges,
     final_results,
 )
 
@@ -60,7 +63,7 @@ def verdict(scene: Scene) -> Verdict:
 def _has_patches(scene: Scene) -> bool:
     """Return whether the examples are whitened patches, from which edges should be learned."""
     settings = scene.settings
-    return scene.layout.patches and settings[PATCH] > 0 and settings[VISIBLE] == "gaussian"
+    return expects_edges(scene.layout) and settings[PATCH] > 0 and settings[VISIBLE] == "gaussian"
 
 
 def _remedy(scene: Scene, results: Mapping[str, float]) -> Remedy:
@@ -73,7 +76,7 @@ def _remedy(scene: Scene, results: Mapping[str, float]) -> Remedy:
     gap = results["training_log_likelihood"] - results["log_likelihood"]
     many_dead = scene.dead.mean() > MANY_DEAD
     few_edges = _has_patches(scene) and scene.census.edges.mean() < FEW_EDGES
-    if gap > max(gain, _FAR * least):
+    if gap - 2 * _standard_error(scene) > max(gain, _FAR * least):
         words = f"It fits the training examples {gap:.1f} nats better, so it has memorised them."
         if settings[DECAY] < MOST_DECAY:
             more = min(MOST_DECAY, max(usual[DECAY], 10 * settings[DECAY], 1e-3))
@@ -87,7 +90,7 @@ def _remedy(scene: Scene, results: Mapping[str, float]) -> Remedy:
             for name, value in faults.items()
         )
         return f"The likely cause is that {words}.", faults
-    if settings[ITERATIONS] < usual[ITERATIONS]:
+    if settings[ITERATIONS] < usual[ITERATIONS] and (gain < least or few_edges):
         return "It has had too few iterations.", {ITERATIONS.name: usual[ITERATIONS]}
     if gain < -least and settings[VISIBLE] == "gaussian" and settings[SIGMA] < 1:
         return "The visible units have too little noise. Start again with a higher sigma.", {}
@@ -103,6 +106,15 @@ def _remedy(scene: Scene, results: Mapping[str, float]) -> Remedy:
         words = "Large patches take longer to give edges. Give it more iterations."
         return words, {ITERATIONS.name: 2 * settings[ITERATIONS]}
     return "This data needs fewer units.", {}
+
+
+def _standard_error(scene: Scene) -> float:
+    """Return the standard error of the held-out log-likelihood. It is large for a small set."""
+    rbm, held_out = Rbm.of(scene.state.weights[0]), scene.data.test or scene.data.validation
+    if held_out is None:
+        return 0.0
+    energies = rbm.free_energy(observed(rbm, held_out.x[:1000]))
+    return float(energies.std() / len(energies) ** 0.5)
 
 
 def _unusual(settings: Settings, usual: Settings) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from uflviz.data.dataset import Recipe
+from uflviz.data.dataset import Dataset, Recipe
 from uflviz.errors import InputError
 from uflviz.methods.shared.synthesis_walkthroughs import WALKTHROUGHS, network
 from uflviz.methods.sparse_coding import exercise_stage as exercise
@@ -10,7 +10,13 @@ from uflviz.methods.sparse_coding.assignment import ASSIGNMENTS
 from uflviz.methods.sparse_coding.matlab import DictionaryFormat
 from uflviz.methods.sparse_coding.restoration.denoising import denoising
 from uflviz.methods.sparse_coding.restoration.inpainting import inpainting
-from uflviz.methods.sparse_coding.stage import LAMBDA, NON_NEGATIVE, SIGMA, UnitDictionary
+from uflviz.methods.sparse_coding.stage import (
+    LAMBDA,
+    NON_NEGATIVE,
+    SIGMA,
+    UnitDictionary,
+    scaled_to,
+)
 from uflviz.methods.sparse_coding.verdict import coding_verdict, topographic_verdict
 from uflviz.methods.sparse_coding.views import VIEWS
 from uflviz.training.batches import BATCH
@@ -46,6 +52,12 @@ SMOOTHED = replace(
 QUICK = {"iterations": 150, "examples": 50_000}
 
 
+def _lambda_for(data: Dataset, settings: Settings) -> float:
+    """Return the default lambda. A table's features are larger than the pixels of a patch."""
+    is_record = data.layout.kind == "record" and settings[PENALTY] == "l1"
+    return scaled_to(data, LAMBDA.default) if is_record else LAMBDA.default
+
+
 def recipe(settings: Settings) -> Recipe:
     return Recipe("photos", "centred", settings[PATCH], settings[EXAMPLES], whiten=True)
 
@@ -64,7 +76,7 @@ SPARSE_CODING = Experiment(
     summary="Build each patch from only a few bases, and the bases become edges.",
     order=60,
     settings=(
-        LAMBDA,
+        replace(LAMBDA, for_data=_lambda_for),
         SIGMA.only_when(PENALTY, "cauchy"),
         exercise.GAMMA.only_when(PENALTY, SMOOTHED.default),
         exercise.EPSILON.only_when(PENALTY, SMOOTHED.default),

@@ -1,5 +1,6 @@
 """What the stages of sparse coding share, and the stage that learns bases of unit norm."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,6 +9,7 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
+from uflviz.data.preparation.whitening import VARIANCE
 from uflviz.layers.penalties import squared_norm
 from uflviz.layers.synthesis import ACTIVE_SHARE
 from uflviz.memory import require_memory
@@ -58,6 +60,12 @@ _CAUCHY = Term(
 _ALL_ZERO = "At this λ every code is zero or nearly so, and nothing is learned. Lower λ to go on."
 _MEASURED = 1000  # about how many examples the results are measured on
 _TIME_AFTER_A_CHANGE = 10.0  # at most, so that a changed penalty meets a high rate again
+
+
+def scaled_to(data: Dataset, lambda_: float) -> float:
+    """Return a lambda for prepared photos, scaled to data whose size is far from theirs."""
+    scale = math.sqrt(np.square(subsample(data.train.x, _MEASURED)).mean() / VARIANCE)
+    return lambda_ if 0.5 < scale < 2 or not scale else float(f"{lambda_ * scale:.2g}")
 
 
 class Coding(Stage):

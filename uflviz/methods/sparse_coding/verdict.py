@@ -1,10 +1,7 @@
 """What is said of a run of sparse or topographic coding."""
 
-import math
-
 import numpy as np
 
-from uflviz.data.preparation.whitening import VARIANCE
 from uflviz.methods.sparse_coding.exercise_stage import (
     EPSILON,
     GAMMA,
@@ -13,7 +10,7 @@ from uflviz.methods.sparse_coding.exercise_stage import (
     torus_neighbours,
 )
 from uflviz.methods.sparse_coding.model import unit_rows
-from uflviz.methods.sparse_coding.stage import LAMBDA, SIGMA
+from uflviz.methods.sparse_coding.stage import LAMBDA, SIGMA, scaled_to
 from uflviz.training.scene import Scene
 from uflviz.training.verdict import (
     FEW_EDGES,
@@ -21,6 +18,7 @@ from uflviz.training.verdict import (
     Verdict,
     dead_count,
     edge_count,
+    expects_edges,
     final_results,
     joined,
     restored,
@@ -35,7 +33,7 @@ _DISORDERED = 0.3  # a lower neighbour agreement is no map
 def coding_verdict(scene: Scene) -> Verdict:
     """Return the edges found, or for other data how well and how sparsely it is coded."""
     cause, advice = _diagnosis(scene)
-    edges = edge_count(scene) if scene.layout.patches else ""
+    edges = edge_count(scene) if expects_edges(scene.layout) else ""
     sentences = [edges, _fit(scene), dead_count(scene), cause]
     if not any(sentences[:2]):
         return training_progress(scene)
@@ -47,7 +45,7 @@ def topographic_verdict(scene: Scene) -> Verdict:
     """Return how orderly the map is, followed by the verdict on its codes."""
     coding, (stage,) = coding_verdict(scene), scene.stages
     assert isinstance(stage, TopographicCoding)
-    if not scene.layout.patches:
+    if not expects_edges(scene.layout):
         return Verdict(_likeness(scene), coding.text, coding.advice)
     agreement, cause, advice = neighbour_agreement(scene.census), "", coding.advice
     if scene.state.finished and agreement < _DISORDERED:
@@ -101,7 +99,7 @@ def _diagnosis(scene: Scene) -> tuple[str, dict[str, float]]:
         return "The sparsity weight lambda is too high, so few bases are used.", {
             "lambda": min(usual, lambda_ / 3)
         }
-    no_edges = scene.layout.patches and scene.census.edges.mean() < FEW_EDGES
+    no_edges = expects_edges(scene.layout) and scene.census.edges.mean() < FEW_EDGES
     raised = restored(scene, SIGMA, if_above=True) | restored(scene, EPSILON, if_above=True)
     if no_edges and raised:
         return f"{min(raised).capitalize()} is too high, so the codes are not sparse.", raised
@@ -122,9 +120,5 @@ def _diagnosis(scene: Scene) -> tuple[str, dict[str, float]]:
 
 
 def _usual_lambda(scene: Scene) -> float:
-    """Return the default lambda, scaled from the variance of prepared photos to the data's."""
     default: float = scene.settings.declared["lambda"].default
-    if scene.dataset is None:
-        return default
-    scale = math.sqrt(np.square(scene.data.train.x[scene.sample]).mean() / VARIANCE)
-    return default if 0.5 < scale < 2 or not scale else float(f"{default * scale:.2g}")
+    return scaled_to(scene.dataset, default) if scene.dataset else default
