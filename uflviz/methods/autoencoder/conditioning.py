@@ -1,4 +1,4 @@
-"""What shortens an autoencoder's way to the minimum: its first biases, and its curvature."""
+"""What shortens an autoencoder's way to the minimum: its first weights, and its curvature."""
 
 from dataclasses import replace
 
@@ -8,6 +8,8 @@ from uflviz.arrays import Array, Weights
 from uflviz.methods.autoencoder.model import Autoencoder
 from uflviz.optim.curvature import Covariance
 from uflviz.optim.lbfgs import Solve
+
+_TINY = 1e-20
 
 
 def sparse_inverse_hessian(
@@ -25,7 +27,7 @@ def sparse_inverse_hessian(
     # The sparsity term is stiff in one direction a unit: that which moves its mean activation.
     p, mean_slope = np.clip(h.mean(0), rho / 10, 0.999), slope.mean(0)
     stiffness = beta * (rho / p**2 + (1 - rho) / (1 - p) ** 2) * mean_slope**2
-    responsive_mean = slope.T @ x / (len(x) * mean_slope[:, None] + 1e-20)
+    responsive_mean = slope.T @ x / (len(x) * mean_slope[:, None] + _TINY)
     encoder = inputs.inverse(
         hidden, decay, 1.0, bias_curvature=hidden + 0.4 * stiffness, mean=responsive_mean
     )
@@ -55,3 +57,19 @@ def with_settled_biases(net: Autoencoder, x: Array, rho: float) -> Autoencoder:
     wanted, found = x.mean(0), net.reconstruct(x).mean(0)
     shift = wanted - found if net.linear else logit(wanted, 0.01) - logit(found, 0.01)
     return replace(net, b2=net.b2 + shift)
+
+
+def with_matched_decoder(net: Autoencoder, x: Array, rho: float) -> Autoencoder:
+    """Return a random network rescaled to suit the rows x, with a decoder that undoes its encoder.
+
+    The filters stay random, but move into the directions in which x varies. Two small and
+    unrelated layers start near a saddle point, and L-BFGS would spend a third of its work there.
+    """
+    centred = x - x.mean(0)
+    W = (centred @ net.W1.T).T @ centred
+    W /= (centred @ W.T).std(0)[:, None] + _TINY  # each unit's input now has a deviation of 1
+    net = with_settled_biases(replace(net, W1=W), x, rho)
+    h = net.encode(x)
+    y = (h - h.mean(0)) @ W * (1 if net.linear else x.mean(0) * (1 - x.mean(0)))
+    gain = np.vdot(y, centred) / (np.vdot(y, y) + _TINY) / 2  # half of the least-squares gain
+    return with_settled_biases(replace(net, W2=np.ascontiguousarray(gain * W.T)), x, rho)

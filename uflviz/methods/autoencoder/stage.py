@@ -13,7 +13,11 @@ from uflviz.layers.centring import Centre
 from uflviz.layers.dense import WIDE, stuck_units, uniform_weights
 from uflviz.layers.model import Model
 from uflviz.memory import require_memory
-from uflviz.methods.autoencoder.conditioning import sparse_inverse_hessian, with_settled_biases
+from uflviz.methods.autoencoder.conditioning import (
+    sparse_inverse_hessian,
+    with_matched_decoder,
+    with_settled_biases,
+)
 from uflviz.methods.autoencoder.model import (
     Autoencoder,
     contractive_cost,
@@ -35,7 +39,7 @@ from uflviz.optim.gradient_check import Problem
 from uflviz.optim.lbfgs import Preconditioner
 from uflviz.optim.updates import Sgd
 from uflviz.training.common_settings import LAMBDA
-from uflviz.training.descent import SUBSAMPLE, Batch, Descent, is_centred
+from uflviz.training.descent import SUBSAMPLE, Batch, Descent, in_batches, is_centred
 from uflviz.training.kinds import Choice, Log
 from uflviz.training.minibatch import Rule
 from uflviz.training.settings import Setting, Settings
@@ -245,9 +249,13 @@ class SparseAutoencoder(DenseAutoencoder):
 
     def warm_start(self, task: Task) -> Weights:
         x, weights = subsample(task.x, SUBSAMPLE), task.weights
-        settled = with_settled_biases(self.net(weights), x, task.settings[RHO]).arrays()
-        before, after = (self.cost(at, (x,), task.settings).total for at in (weights, settled))
-        return settled if after < before / 2 else weights
+        before = self.cost(weights, (x,), task.settings).total
+        untrained = not (weights["b1"].any() or weights["b2"].any() or in_batches(task.settings))
+        for improve in [with_matched_decoder] * untrained + [with_settled_biases]:
+            improved = improve(self.net(weights), x, task.settings[RHO]).arrays()
+            if self.cost(improved, (x,), task.settings).total < before / 2:
+                return improved
+        return weights
 
 
 class DenoisingAutoencoder(DenseAutoencoder):
