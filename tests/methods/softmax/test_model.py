@@ -9,10 +9,10 @@ from uflviz.methods.softmax.model import softmax_cost
 
 @pytest.mark.parametrize("biases", [False, True])
 def test_the_gradient_is_zero_at_scikit_learns_solution(biases):
-    rng, decay = np.random.default_rng(0), 0.02
+    rng, decay = np.random.default_rng(0), 1 / 90  # scikit-learn's default for 90 examples
     labels = np.arange(90) % 3
     x = rng.normal(2 + rng.normal(size=(3, 5))[labels])
-    peer = LogisticRegression(C=1 / (decay * len(x)), fit_intercept=biases, tol=1e-12)
+    peer = LogisticRegression(fit_intercept=biases, tol=1e-12)
     weights = {"T": peer.fit(x, labels).coef_} | ({"d": peer.intercept_} if biases else {})
     cost = softmax_cost(weights, x, labels, decay)
     assert cost.terms["loss"] == pytest.approx(-peer.predict_log_proba(x)[range(90), labels].mean())

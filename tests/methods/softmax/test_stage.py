@@ -52,6 +52,16 @@ def test_tables_in_mixed_units_are_learned(tmp_path, load):
     path = table_file(tmp_path, load())
     runs = [uflviz.train("softmax", data=path, seed=seed) for seed in range(5)]
     assert np.mean([run.results()["test_accuracy"] for run in runs]) >= 0.95
+    assert min(run.results()["cross_validated_accuracy"] for run in runs) >= 0.95
+
+
+def test_cross_validation_does_not_reward_memorising_even_with_copies():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(100, 150)), np.arange(100) % 2
+    run = uflviz.train("softmax", data=(np.tile(x, (3, 1)), np.tile(y, 3)))
+    accuracy = run.results()["cross_validated_accuracy"]
+    assert run.results()["training_accuracy"] == 1 and 0.35 < accuracy < 0.65
+    assert f"gives {accuracy:.1%}." in run.verdict().detail
 
 
 @pytest.mark.parametrize("optimiser", ["lbfgs", "adam", "sgd"])

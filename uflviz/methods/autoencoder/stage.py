@@ -177,6 +177,7 @@ class DenseAutoencoder(Descent):
     def revive(self, task: Task) -> Weights:
         stuck = stuck_units(self.net(task.weights).encode(subsample(task.x, SUBSAMPLE)))
         fresh = self._start(task, task.rng("revive", task.iteration))
+        fresh = self.warm_start(replace(task, weights=fresh))
         return revived(task.weights, fresh, {"W1": 0, "W2": 1, "b1": 0}, stuck, tolerated=0.5)
 
     def results(self, task: Task) -> Metrics:

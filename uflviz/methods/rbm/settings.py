@@ -62,7 +62,7 @@ CENTRING = replace(
 )
 DECAY = replace(
     LAMBDA,
-    default=2e-4,
+    default=1.2e-3,
     for_data=_decay_for,
     help=f"{LAMBDA.help} The default is higher for a small set.",
 )

@@ -9,6 +9,7 @@ import numpy as np
 from uflviz import progress
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout, Split
+from uflviz.data.preparation.splits import ranks, related
 from uflviz.layers.centring import Centre
 from uflviz.layers.model import Model
 from uflviz.layers.softmax import Classifier
@@ -49,6 +50,8 @@ DECAY = Term("weight_decay", "weight decay", "½ λ ‖T‖²", r"\frac{\lambda}
 ACCURACY = Term("accuracy", "accuracy on some training examples")
 
 _SCORED_AT_ONCE = 10_000  # examples between two reports of progress
+_SHORT_TABLE = 500  # training examples
+_FOLDS = 5
 
 
 class Supervised(Descent):
@@ -172,16 +175,40 @@ class Softmax(Supervised):
 
         Without a model, it is trained on the examples themselves.
         """
-        x, budget = self.inputs(task.data, below, task.settings), range(len(task.budget))
-        other = Task(task.data, x, below, task.settings, task.seed, budget=budget)
+        model = SoftmaxRegression.of(self._trained(task, task.data, below), below)
+        _, test = self.judged_on(task.data, task.settings)
+        return _scores(model, "test", test.x, labels_of(test))["test_accuracy"]
+
+    def results(self, task: Task) -> Metrics:
+        """Return the scores. A short table is also cross-validated, since its test set is tiny."""
+        scores, short = dict(super().results(task)), _FOLDS < len(task.x) <= _SHORT_TABLE
+        # Pictures from one file would have to stay in one fold, and mini-batches take too long.
+        table = task.data.layout.kind != "picture" and not self.uses_batches(task.settings)
+        if short and table and task.below is None:
+            scores["cross_validated_accuracy"] = self._cross_validated_accuracy(task)
+        return scores
+
+    def _cross_validated_accuracy(self, task: Task) -> float:
+        """Return the accuracy on the training examples, when each fold is held out in turn."""
+        x, y = self.batch(task)
+        fold = (ranks(y) + y)[related(x, None)] % _FOLDS  # exact copies share a fold
+        right = 0
+        for held in (fold == index for index in np.unique(fold)):
+            rest = replace(task.data, train=Split(x[~held], y[~held]))
+            model = SoftmaxRegression.of(self._trained(task, rest, None))
+            right += np.count_nonzero(model.scores(x[held]).argmax(1) == y[held])
+        return right / len(x)
+
+    def _trained(self, task: Task, data: Dataset, below: Model | None) -> Weights:
+        """Return the weights of this stage, trained anew on other examples or other features."""
+        x, budget = self.inputs(data, below, task.settings), range(len(task.budget))
+        other = Task(data, x, below, task.settings, task.seed, budget=budget)
         other = replace(other, weights=self.initial(other))
-        for update in self.steps(other) if budget else ():
+        for update in self.steps(other) if budget and len(x) else ():
             other = replace(other, weights=update.weights)
             if update.stop:
                 break
-        _, test = self.judged_on(task.data, task.settings)
-        model = SoftmaxRegression.of(other.weights, below)
-        return _scores(model, "test", test.x, labels_of(test))["test_accuracy"]
+        return other.weights
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
         batch, weights = small_batch(rng), {"T": rng.normal(0, 0.3, (3, 4))}

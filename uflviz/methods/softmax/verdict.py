@@ -20,6 +20,7 @@ _FEW_EXAMPLES = 100  # of a class
 _HEAVY_DECAY = 0.1  # of the cost
 _FAR = 3  # the factor by which a setting must differ from its usual value to be blamed
 _LEAST_DECAY, _MOST_DECAY = 1e-6, 1e-2  # that are advised
+_CROSS_VALIDATED = "The set is small. Cross-validation on its training examples gives"
 
 
 def classifier_verdict(scene: Scene) -> Verdict:
@@ -39,7 +40,9 @@ def classifier_verdict(scene: Scene) -> Verdict:
     recalls, missed = _recalls(scene)
     poor = 1 - accuracy > _POOR * (1 - guessing)
     cause, advice = _cause(scene, poor, missed)
-    return Verdict(headline, f"{recalls} {cause}".strip(), advice)
+    folds = results.get("cross_validated_accuracy")
+    validated = "" if folds is None else f"{_CROSS_VALIDATED} {folds:.1%}."
+    return Verdict(headline, " ".join(filter(None, (validated, recalls, cause))), advice)
 
 
 def _while_training(scene: Scene) -> Verdict:
