@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neural_network import BernoulliRBM
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import StandardScaler, scale
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
 
@@ -65,7 +65,9 @@ def test_it_is_a_thin_layer_over_its_run(estimator):
 
 def test_a_tables_columns_are_each_put_on_their_own_scale(estimator):
     table, kinds = load_wine(return_X_y=True, as_frame=True)
-    pipeline = make_pipeline(estimator.set_params(hidden=40), LogisticRegression(C=10))
+    pipeline = make_pipeline(
+        estimator.set_params(hidden=40), StandardScaler(), LogisticRegression()
+    )
     assert cross_val_score(pipeline, table, kinds, cv=2).mean() > 0.88
     codes = estimator.set_output(transform="pandas").fit_transform(table)
     assert isinstance(codes, pd.DataFrame) and codes.shape == (178, 40)

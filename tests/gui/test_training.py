@@ -15,7 +15,7 @@ from uflviz import methods
 from uflviz.bundled import resource
 from uflviz.gui.shell.tabs import TABS
 from uflviz.gui.widgets.slider import notches
-from uflviz.methods.autoencoder.stage import BETA
+from uflviz.methods.autoencoder.settings import BETA
 from uflviz.runs.recent import recent_runs
 
 

@@ -2,13 +2,18 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+
+from tqdm import tqdm
 
 from uflviz import progress
 from uflviz.process import STOP_SIGNALS, on_signals
 
 INTERRUPTED = 130  # the exit status
+
+tqdm.set_lock(threading.RLock())  # its own lock is shared between processes, and starts one more
 
 
 @contextmanager
@@ -17,8 +22,6 @@ def progress_bar() -> Iterator[None]:
     if not (sys.stderr and sys.stderr.isatty()):  # pythonw has no streams
         yield
         return
-    from tqdm import tqdm
-
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     with tqdm(total=1.0, bar_format=layout, leave=False, miniters=0, dynamic_ncols=True) as bar:
 
@@ -34,8 +37,6 @@ def progress_bar() -> Iterator[None]:
 
 def say(line: str) -> None:
     """Print a line above the bar, if there is one. A closed pipe does not stop the work."""
-    from tqdm import tqdm
-
     try:
         with tqdm.external_write_mode():
             print(line, flush=True)

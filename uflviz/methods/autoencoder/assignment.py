@@ -7,7 +7,7 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.methods.autoencoder.matlab import LAYER_BY_LAYER, NAMES
-from uflviz.methods.autoencoder.stage import BETA, RHO
+from uflviz.methods.autoencoder.settings import BETA, RHO
 from uflviz.training import assignment as shared
 from uflviz.training.assignment import Assignment, Bugs, Case, Given, Learning, Minimise
 from uflviz.training.common_settings import ITERATIONS, LAMBDA

@@ -26,6 +26,7 @@ from uflviz.methods.autoencoder.model import (
     saturated_share,
     sparse_cost,
 )
+from uflviz.methods.autoencoder.settings import BETA, CONTRACTION, RHO
 from uflviz.methods.shared.corruption import corrupted
 from uflviz.methods.shared.reconstruction import (
     CROSS_ENTROPY,
@@ -40,49 +41,10 @@ from uflviz.optim.lbfgs import Preconditioner
 from uflviz.optim.updates import Sgd
 from uflviz.training.common_settings import LAMBDA
 from uflviz.training.descent import SUBSAMPLE, Batch, Descent, in_batches, is_centred
-from uflviz.training.kinds import Choice, Log
 from uflviz.training.minibatch import Rule
-from uflviz.training.settings import Setting, Settings
+from uflviz.training.settings import Settings
 from uflviz.training.stage import Task, Term
 from uflviz.training.state import Metrics
-
-BETA = Setting(
-    "beta",
-    Log(0.01, 100.0, zero=True),
-    3.0,
-    "The weight of the sparsity penalty. At 0 the filters stay noisy. Above 0, each "
-    "unit learns its own feature.",
-    symbol="β",
-    live=True,
-    label="Sparsity weight",
-)
-RHO = Setting(
-    "rho",
-    Log(0.001, 0.5, below=1.0),
-    0.01,
-    "How active each unit should be on average. A lower value gives sharper filters.",
-    symbol="ρ",
-    live=True,
-    label="Target activity",
-)
-DECODER = Setting(
-    "decoder",
-    Choice(("tied", "separate")),
-    "tied",
-    "A tied decoder uses the encoder's filters. A separate one, as in DeepLearnToolbox, "
-    "leaves them noisier.",
-    label="Decoder",
-)
-CONTRACTION = Setting(
-    "contraction",
-    Log(1e-3, 10.0, zero=True),
-    0.5,
-    "The weight of the penalty on the Jacobian's squared norm. More turns the filters "
-    "into clean strokes.",
-    symbol="λ",
-    live=True,
-    label="Contraction weight",
-)
 
 _WARM_UP = 100  # updates
 _MEAN_STEP = 0.01  # how far the running mean activations move toward each mini-batch's

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from uflviz.analysis.units import EDGE_EXTENT
-from uflviz.methods.autoencoder.stage import BETA, CONTRACTION, RHO
+from uflviz.methods.autoencoder.settings import BETA, CONTRACTION, RHO
 from uflviz.methods.shared.reconstruction import error_sentence, is_poor, reconstruction_verdict
 from uflviz.training.common_settings import LAMBDA
 from uflviz.training.minibatch import RATE

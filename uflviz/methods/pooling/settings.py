@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from uflviz.data.dataset import Dataset
-from uflviz.methods.autoencoder import stage as autoencoder
+from uflviz.methods.autoencoder import settings as autoencoder
 from uflviz.methods.softmax.labels import labelled
 from uflviz.methods.sparse_coding import stage as coding
 from uflviz.training import common_settings

@@ -196,7 +196,7 @@ class Softmax(Supervised):
         for held in (fold == index for index in np.unique(fold)):
             rest = replace(task.data, train=Split(x[~held], y[~held]))
             model = SoftmaxRegression.of(self._trained(task, rest, None))
-            right += np.count_nonzero(model.scores(x[held]).argmax(1) == y[held])
+            right += int((model.scores(x[held]).argmax(1) == y[held]).sum())
         return right / len(x)
 
     def _trained(self, task: Task, data: Dataset, below: Model | None) -> Weights:

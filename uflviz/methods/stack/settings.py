@@ -6,7 +6,7 @@ from math import sqrt
 from typing import Any, TypeVar
 
 from uflviz.data.dataset import Dataset
-from uflviz.methods.autoencoder import stage as autoencoder
+from uflviz.methods.autoencoder import settings as autoencoder
 from uflviz.methods.shared import corruption
 from uflviz.methods.softmax.labels import labelled
 from uflviz.optim.curvature import subsample
