@@ -1,7 +1,7 @@
 """`uflviz.Run`: everything that a user does with one run."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,10 +13,12 @@ from uflviz.analysis.pages import Page
 from uflviz.arrays import Array
 from uflviz.data.dataset import Dataset, Prepared
 from uflviz.data.preparation.inputs import Inputs, new_picture
+from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.readers.contents import real_array
 from uflviz.errors import InputError, TrainingError
 from uflviz.exchange.export import export
 from uflviz.files import as_path, by_suffix, replacing
+from uflviz.layers.affine import NEAR, AffineMap
 from uflviz.layers.model import Model
 from uflviz.memory import require_memory
 from uflviz.notebook import as_report, progress_bar, run_html
@@ -110,7 +112,7 @@ class Run(Record):
         self.timeline.rewind(step)
 
     def switch(self, branch: int) -> None:
-        """Swap the present path with one of `branches`."""
+        """Swap the present path with the one at this index of `branches`."""
         self.timeline.switch(branch)
 
     # New examples
@@ -139,7 +141,10 @@ class Run(Record):
         With `bases` or `tolerance`, a dictionary codes by orthogonal matching pursuit. An example
         then stops at that many bases, or at that squared residual in the model's units.
         """
-        model, rows = self._model(), self._inputs(x, prepared).rows()
+        model, inputs = self._model(), self._inputs(x, prepared).in_same_units()
+        if (layer, bases, tolerance) == (None, None, None):
+            return _mapped(inputs, model.encoder, lambda rows: model.layer(rows, -1))
+        rows = inputs.rows()
         depth = 1 if layer is None else len(model.layers(rows[:1]))
         if layer is not None and layer not in range(1, depth + 1):
             raise InputError(f"There is no layer {layer}. Choose from 1 to {depth}.")
@@ -178,13 +183,19 @@ class Run(Record):
             raise InputError(
                 f"Each code must have shape {shape}, as encode gives it. These have {given.shape}."
             )
-        rows = model.decode(given.reshape(-1, *shape).astype(np.float32))
-        rows = rows.view(Prepared) if prepared else self.layout.preparation.restore(rows)
+        flat = given.reshape(-1, *shape).astype(np.float32, copy=False)
+        own = self.layout.preparation
+        if prepared:
+            rows: Array = model.decode(flat).view(Prepared)
+        elif (decoder := model.decoder) and _folds(own):
+            rows = decoder.to_units(own.offset, own.unit)(flat)
+        else:
+            rows = own.restore(model.decode(flat))
         return rows.reshape(*given.shape[: -len(shape)], *self.layout.shape)
 
     def reconstruct(self, x: ArrayLike, prepared: bool | None = None) -> Array:
         """Return what the model makes of the examples, in their own shape and units."""
-        inputs = self._inputs(x, prepared)
+        inputs = self._inputs(x, prepared).in_same_units()
         return inputs.answer(self._model().reconstruct(inputs.rows()))
 
     def error(self, x: ArrayLike, prepared: bool | None = None) -> Array:
@@ -193,7 +204,7 @@ class Run(Record):
         A record's features count on their own scales. No example is refused for its values' size.
         """
         inputs = self._inputs(x, prepared)
-        return inputs.error(self._model().reconstruct(inputs.rows(check_units=False)))
+        return inputs.error(self._model().reconstruct(inputs.rows()))
 
     def sample(self, n: int, steps: int = 1000, seed: int = 0) -> Array:
         """Return n examples that an RBM makes up, as (n, *shape), in the training data's units.
@@ -208,13 +219,14 @@ class Run(Record):
 
     def predict(self, x: ArrayLike, prepared: bool | None = None) -> Array:
         """Return the most probable label of each example, in the user's own labels."""
-        best = self._model().probabilities(self._inputs(x, prepared).rows()).argmax(1)
+        model, inputs = self._model(), self._inputs(x, prepared).in_same_units()
+        best = _mapped(inputs, model.scorer, model.probabilities).argmax(1)
         assert self.layout.classes is not None  # a classifier refuses data without labels
         labels: Array = self.layout.classes[best]
         return labels
 
     def _inputs(self, x: ArrayLike, prepared: bool | None) -> Inputs:
-        return Inputs.of(x, self.layout, self.source.origin, prepared)
+        return Inputs(x, self.layout, self.source.origin, prepared)
 
     def _model(self) -> Model:
         """Return the latest weights under the present settings, which may have been steered."""
@@ -275,6 +287,20 @@ class Run(Record):
             ax = pyplot.gca()
         paper.plot(self.scene(), ax, units, numbers, colour_bar)
         return ax
+
+
+def _folds(preparation: Preparation) -> bool:
+    """Return whether the preparation can become part of an affine map in float32."""
+    offset, unit = np.abs(preparation.offset), preparation.unit
+    is_exact = (offset <= NEAR * unit) & (np.abs(np.log10(unit)) < 20)
+    return preparation.is_affine and bool(is_exact.all())
+
+
+def _mapped(inputs: Inputs, affine: AffineMap | None, general: Callable[[Array], Array]) -> Array:
+    """Return `general` of the prepared inputs. Given as an affine map, it needs no copy of them."""
+    if affine and _folds(own := inputs.preparation):
+        return affine.from_units(own.offset, own.unit)(inputs.given)
+    return general(inputs.rows())
 
 
 def _unpickled(*parts: Any) -> Run:

@@ -13,13 +13,12 @@ def rows(x):
     from sklearn.decomposition import PCA
 
     flat = x.reshape(len(x), -1)
-    size, options = "{:,} x {:,}".format(*flat.shape), {"patch": 0, "examples": len(x), "hidden": K}
+    size, options = "{:,} x {:,}".format(*flat.shape), {"patch": 0, "hidden": K}
     whole, run = fastest(lambda: uflviz.train("pca", data=x, **options))
-    solving = min(uflviz.train("pca", data=x, **options).state.seconds for _ in range(3))
-    note = f"{whole:.3g} s with the data's preparation"
-    yield Result(f"PCA, {size}", solving, fastest_peer(lambda: PCA().fit(flat), 2)[0], note=note)
+    note = f"the whole call, of which solving takes {run.state.seconds:.3g} s"
+    yield Result(f"PCA, {size}", whole, fastest_peer(lambda: PCA().fit(flat), 2)[0], note=note)
     peer, pca = fastest_peer(lambda: PCA(K).fit(flat))
-    yield Result(f"PCA, {size}", solving, peer, note=f"ours finds all components, the peer {K}")
+    yield Result(f"PCA, {size}", whole, peer, note=f"ours finds all components, the peer {K}")
 
     codes, white = run.encode(x), PCA(K, whiten=True).fit(flat)
     zca = uflviz.train("pca", data=x, outputs="zca", **options)

@@ -106,4 +106,10 @@ def _prepared(
     if prepared:
         return pixels, partial(np.asarray, dtype=np.float32)
     require_same_units(pixels.reshape(len(pixels), -1), layout, *limits)
-    return pixels, lambda x: preparation.for_length(x.shape[1]).apply(x, least=np.float64)
+
+    def scaled(windows: Array) -> Array:
+        """Every place is scaled alike, so the values may be regrouped into rows like examples."""
+        rows = np.resize(windows, (-(-windows.size // layout.pixels), layout.pixels))
+        return np.resize(preparation.apply(rows), windows.shape)
+
+    return pixels, scaled

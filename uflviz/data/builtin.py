@@ -7,6 +7,8 @@ import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.bundled import resource
+from uflviz.data.dataset import Recipe
+from uflviz.data.origin import Origin
 from uflviz.data.pixels import resampling
 from uflviz.data.preparation.splits import ranks
 from uflviz.data.readers.contents import Contents, Part, Picture, blocks
@@ -16,14 +18,21 @@ from uflviz.data.readers.pictures import pages
 COURSE_SPLIT = {"train": slice(1000), "validation": slice(1000, 2000), "test": slice(2000, 11_000)}
 
 
-def photos() -> Contents:
-    return Contents("the bundled photos", {"train": Part(list(_photos()))})
+def read(origin: Origin, recipe: Recipe) -> Contents:
+    """Return the bundled data that the recipe asks for."""
+    origin.refuse("the bundled data", "shape", "examples_in", "channels", "transpose", "header")
+    if recipe.bundled == "photos":
+        return Contents("the bundled photos", {"train": Part(photos())})
+    if recipe.side:
+        return course_digits(recipe.side)
+    # The first hundred hold every class, however few are trained on.
+    return digits(0 if origin.as_is else recipe.count and max(100, recipe.count))
 
 
 @cache
-def _photos() -> tuple[Picture, ...]:
-    """Return the same objects every time, so that their prepared pictures can be cached."""
-    return tuple(pages(path, path.name)[0] for path in sorted(resource("photos").glob("*.png")))
+def photos() -> list[Picture]:
+    """Return the same list every time, so that its prepared pictures can be cached."""
+    return [pages(path, path.name)[0] for path in sorted(resource("photos").glob("*.png"))]
 
 
 def digits(count: int) -> Contents:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.preparation.scaling import Preparation, Scaling
+from uflviz.data.preparation.scaling import Preparation
 
 SAMPLE = 64  # examples in a preview
 
@@ -21,7 +21,7 @@ class Recipe:
     """
 
     bundled: Literal["photos", "digits"]  # what to use when the user brings nothing
-    scaling: Scaling
+    scaling: Literal["squash", "unit", "centred", "zca"]
     patch: int = 0  # the side of a patch, or the length of a frame; 0 uses each picture whole
     count: int = 0  # how many training examples; 0 takes all there are
     whiten: bool = False  # whiten pictures before cutting them, unless they are white already

@@ -29,7 +29,7 @@ def prepare(origin: Origin, recipe: Recipe, seed: int, like: Layout | None = Non
     """
     with process.quiet_readers():
         try:
-            contents = _contents(origin, recipe)
+            contents = builtin.read(origin, recipe) if origin.source is None else read(origin)
             dataset = _dataset(contents, origin, recipe, seed, like)
         except MemoryError:
             raise InputError(
@@ -48,18 +48,6 @@ def prepare(origin: Origin, recipe: Recipe, seed: int, like: Layout | None = Non
     return replace(
         dataset, layout=replace(dataset.layout, description=description), notes=(*notes,)
     )
-
-
-def _contents(origin: Origin, recipe: Recipe) -> Contents:
-    if origin.source is not None:
-        return read(origin)
-    origin.refuse("the bundled data", "shape", "examples_in", "channels", "transpose", "header")
-    if recipe.bundled == "photos":
-        return builtin.photos()
-    if recipe.side:
-        return builtin.course_digits(recipe.side)
-    # The first hundred hold every class, however few are trained on.
-    return builtin.digits(0 if origin.as_is else recipe.count and max(100, recipe.count))
 
 
 def _dataset(

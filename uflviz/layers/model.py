@@ -8,6 +8,7 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.errors import InputError
+from uflviz.layers.affine import AffineMap
 
 
 class Window(NamedTuple):
@@ -38,6 +39,21 @@ class Model(ABC):
     @property
     def map_columns(self) -> int | None:
         """The columns of the mosaic, if the units' places in it have a meaning."""
+        return None
+
+    @property
+    def encoder(self) -> AffineMap | None:
+        """The map that `encode` computes, if it is affine."""
+        return None
+
+    @property
+    def decoder(self) -> AffineMap | None:
+        """The map that `decode` computes, if it is affine."""
+        return None
+
+    @property
+    def scorer(self) -> AffineMap | None:
+        """The map from examples to the classes' scores, if it is affine."""
         return None
 
     @abstractmethod

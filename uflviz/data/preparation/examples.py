@@ -1,6 +1,5 @@
 """Using examples whole: digits, labelled sets, ready-made patches, signals and records."""
 
-import zlib
 from contextlib import suppress
 from dataclasses import replace
 from math import prod
@@ -8,16 +7,23 @@ from math import prod
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.blocks import map_rows
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
 from uflviz.data.origin import Origin
-from uflviz.data.preparation import scaling
-from uflviz.data.preparation.outliers import FAR_NOTE
-from uflviz.data.preparation.scaling import Preparation
+from uflviz.data.preparation.outliers import FAR_NOTE, Range
+from uflviz.data.preparation.scaling import FAINT, Preparation, to_unit, with_squash, with_zca
 from uflviz.data.preparation.splits import choose, related
-from uflviz.data.preparation.stacking import shapes, stacked, summary
+from uflviz.data.preparation.stacking import FEWER, shapes, stacked, summary
+from uflviz.data.preparation.whitening import VARIANCE
 from uflviz.data.readers.contents import Contents, Part, blocks, checked_range, counted, size_text
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
+
+_SAMPLED = 1_000_000  # values, which are enough to measure a mean and a deviation
+_STANDARDISED_NOTE = (
+    "The pixels have equal deviations but very different ranges, as after standardising, so each "
+    "was brought to its own range. For one scale, give values in 0..1, or use --as-is."
+)
 
 
 def whole(
@@ -44,14 +50,12 @@ def whole(
             f"{name} has one example a class, so none is left to test on. Exact copies, and the "
             "pages of one file, count as one. Add examples, or give a test set."
         )
-    precision = np.float64 if recipe.exact else np.float32
+    dtype = np.float64 if recipe.exact else np.float32
     total = sum(len(indices) for _, indices in chosen.values())
-    require_memory(
-        total * prod(shape) * (precision().itemsize + stacks["train"].itemsize),
-        f"{total:,} examples of {size_text(shape)} from {name}",
-        "Use fewer or smaller ones.",
-    )
+    size = total * prod(shape) * (dtype().itemsize + stacks["train"].itemsize)
+    require_memory(size, f"{total:,} examples of {size_text(shape)} from {name}", FEWER)
     raw = {split: _rows(stacks[part], indices) for split, (part, indices) in chosen.items()}
+    y = {split: labels[part][own] for split, (part, own) in chosen.items() if classes is not None}
     if like and like.clipped is not None and not origin.as_is:
         raw = {split: x.clip(*like.clipped.astype(x.dtype)) for split, x in raw.items()}
     layout = Layout(
@@ -59,98 +63,87 @@ def whole(
         "",
         len(shape) > 1 and recipe.patch > 0 and classes is None,
         classes,
+        fingerprint=_fingerprint(raw, y),
         bundled=bundled,
         resized=any(own[:2] != shape[:2] for own in shapes(contents.train)),
         feature_names=contents.feature_names,
         positions=contents.positions,
     )
+    rows = raw["train"]
     if origin.as_is and not bundled:
         preparation = Preparation(np.array(ends["train"]))
     elif like and like.pixels == layout.pixels and not like.preparation.pictures:
         preparation = like.preparation
     else:
         _require_one_unit(ends, name)
-        balanced = len(shape) == 3 and shape[2] > 1 and not (shape[2] == 3 and contents.rgb)
-        preparation = (_fit_channels if balanced else _fit)(raw["train"], layout, recipe)
-    splits = {
-        split: Split(
-            preparation.apply(raw[split], precision),
-            None if classes is None else labels[part][indices],
-        )
-        for split, (part, indices) in chosen.items()
-    }
-    noun: str = "example" if layout.kind == "picture" else layout.kind
-    noun = "MNIST digit" if bundled else "ready-made patch" if layout.patches else noun
-    words = f"{counted(len(raw['train']), noun)} of {size_text(shape)}"
-    words += {"signal": " samples", "record": " features"}.get(layout.kind, "")
-    words += "" if classes is None else f" in {counted(len(classes), 'class')}"
-    layout = replace(
-        layout,
-        description=", ".join((words, _scaling_words(preparation, shape), *held_out)),
-        preparation=preparation,
-        fingerprint=_fingerprint(raw, splits),
-    )
-    if preparation.far is not None:
-        notes.append(FAR_NOTE)
-    if not bundled:
-        limits = min(ends.values())[0], max(end[1] for end in ends.values())
-        notes.insert(0, summary(contents, "example", limits))
-    sample = raw["train"][:SAMPLE].astype(np.result_type(raw["train"].dtype, np.float32))
+        limits = ends["train"] if len(rows) == len(groups) else checked_range(rows, name)
+        preparation = _fit(rows, limits, layout, recipe, contents.rgb)
+    each = "feature" if len(shape) == 1 else "channel"
+    each = "pixel" if len(shape) > 1 and not preparation.slides(prod(shape[2:])) else each
+    words = _counted(len(rows), layout), preparation.words.replace("feature", each), *held_out
+    layout = replace(layout, description=", ".join(words), preparation=preparation)
+    notes += [FAR_NOTE] * (preparation.far is not None) + [_STANDARDISED_NOTE] * (each == "pixel")
+    notes[:0] = [summary(contents, "example", np.array([*ends.values()]))] * (not bundled)
+    splits = {key: Split(preparation.apply(x, dtype, dtype), y.get(key)) for key, x in raw.items()}
+    sample = rows[:SAMPLE].astype(np.result_type(rows.dtype, np.float32))
     return Dataset(layout, **splits, notes=(*notes,), raw_sample=sample)  # type: ignore[arg-type]
 
 
-def _fit_channels(rows: Array, layout: Layout, recipe: Recipe) -> Preparation:
-    """Return the same as `_fit`, once each channel has been brought to the same range."""
-    depth = layout.shape[2]
-    own = [scaling.to_unit(rows[:, c::depth]) for c in range(depth)]
-    if all((each.offset, each.unit) == (0, 1) for each in own):
-        return _fit(rows, layout, recipe)
-    # That range is 0..255, since examples in 0..1 would count as prepared already.
-    ranges = np.array([(each.offset, each.unit / 255) for each in own]).T
-    low, step = np.tile(ranges, layout.pixels // depth)
-    fitted = _fit(Preparation(offset=low, unit=step).apply(rows), layout, recipe)
-    far = fitted.far
-    if far is not None:
-        far = np.array([low + step * far[0], low + step * far[1], step * far[2]])
-    seen = np.array(checked_range(rows, "The data"))
-    offset, unit = low + step * fitted.offset, step * fitted.unit
-    return replace(fitted, seen=seen, far=far, offset=offset, unit=unit)
-
-
-def _fit(rows: Array, layout: Layout, recipe: Recipe) -> Preparation:
-    """Return the preparation that brings these training rows to the recipe's range."""
+def _fit(rows: Array, limits: Range, layout: Layout, recipe: Recipe, rgb: bool) -> Preparation:
+    """Return the preparation of these training rows: to [0, 1], and on to the recipe's range."""
     kind, labelled, wanted = layout.kind, layout.classes is not None, recipe.scaling
+    robust = wanted != "centred" or kind == "picture"  # PCA of the others is to be ordinary PCA
     if layout.bundled:
         unit = Preparation(np.array([0.0, 255.0]), unit=255.0)
-    elif wanted == "centred" and kind == "record":
-        return scaling.standardised(rows)
-    elif wanted == "centred" and kind == "signal":  # a linear map, so that PCA is ordinary PCA
-        return scaling.to_centred(rows, Preparation(np.array(checked_range(rows, "The data"))))
-    elif recipe.exact and rows.min() >= 0 and rows.max() <= 1:
+    elif recipe.exact and limits[0] >= 0 and limits[1] <= 1:
         return Preparation(np.array([0.0, 1.0]))
-    elif kind == "record" or (kind == "signal" and labelled and recipe.classifies):
-        unit = scaling.features_to_unit(rows)
+    elif kind == "record" or (kind == "signal" and robust and labelled and recipe.classifies):
+        # A far value may mark a rare class, so it stays well apart from the others.
+        unit = to_unit(rows, limits, layout.pixels, softness=0.25 * robust)
     else:
-        unit = scaling.to_unit(rows)
-    untouched = unit.words == Preparation().words
-    if kind == "picture" and not (layout.bundled or untouched) and scaling.are_standardised(rows):
-        unit = scaling.features_to_unit(rows, robust=False)
-    if wanted == "zca":
-        return scaling.with_zca(unit, unit.apply(rows))
-    if wanted == "unit" or (labelled and kind == "picture") or (untouched and wanted == "squash"):
+        depth = prod(layout.shape[2:])
+        unit = to_unit(rows, limits, 1 if depth == 3 and rgb else depth, softness=0.002 * robust)
+        if kind == "picture" and not unit.changes_nothing and _are_standardised(rows):
+            unit = to_unit(rows, limits, layout.pixels, softness=0)
+    is_ready = unit.changes_nothing or (labelled and kind == "picture")
+    if wanted == "unit" or (wanted == "squash" and is_ready):
         return unit
-    if kind == "picture":
-        return scaling.to_centred(rows, unit, squash=wanted == "squash")
-    # As the exercise maps three deviations to [0.1, 0.9], but with no mean removed and no clipping.
-    x, axis = unit.apply(rows, np.float64), 0 if kind == "record" else None
-    span = np.where(np.ptp(x, axis), 6 * x.std(axis) / 0.8, 1)[()]
-    offset = unit.offset + unit.unit * (x.mean(axis) - span / 2)
-    return replace(unit, offset=offset, unit=unit.unit * span)
+    if wanted == "zca":
+        return with_zca(unit, unit.apply(rows))
+    if wanted == "squash" and kind == "picture":
+        x = unit.apply(rows)
+        return with_squash(unit.then(x.mean(dtype=np.float64), 1), x)
+    axis = 0 if kind == "record" else None
+    x = unit.apply(rows if kind == "record" else rows[:: 1 + rows.size // _SAMPLED], np.float64)
+    mean, deviation = x.mean(axis), np.where(np.ptp(x, axis), x.std(axis), 1)[()]
+    if wanted == "squash":  # three deviations, with no mean removed and nothing clipped
+        return unit.then(mean - deviation * 3 / 0.8, deviation * 6 / 0.8)
+    centred = unit.then(mean, deviation if kind == "record" else deviation / VARIANCE**0.5)
+    if not np.ndim(centred.unit) and 0.5 < float(centred.unit) < 2 and np.abs(centred.offset) < 0.1:
+        return replace(centred, offset=0.0, unit=1.0)  # in the model's range already
+    return centred
 
 
-def _scaling_words(preparation: Preparation, shape: tuple[int, ...]) -> str:
-    by_channel = np.ndim(preparation.unit) and shape[2:] and preparation.slides(shape[2])
-    return preparation.words.replace("feature", "channel") if by_channel else preparation.words
+def _are_standardised(rows: Array) -> bool:
+    """Return whether the pixels have equal deviations, although their ranges differ widely.
+
+    That is so if each was divided by its own deviation: the rarely used ones then have huge values.
+    """
+    sample = rows[:: 1 + rows.size // (4 * _SAMPLED)]
+    spans = sample.max(0).astype(np.float64) - sample.min(0)
+    if not spans.any() or np.divide(*np.quantile(spans[spans > 0], (0.2, 0.9))) > FAINT:
+        return False
+    least, most, top = np.quantile(sample.std(0, dtype=np.float64)[spans > 0], (0.2, 0.8, 0.95))
+    return bool(most < 1.5 * least and top < 3 * least)  # unlike rare marks on a noisy ground
+
+
+def _counted(count: int, layout: Layout) -> str:
+    """Return words such as "178 records of 13 features in 3 classes"."""
+    noun: str = "example" if layout.kind == "picture" else layout.kind
+    noun = "MNIST digit" if layout.bundled else "ready-made patch" if layout.patches else noun
+    values = {"signal": " samples", "record": " features"}.get(layout.kind, "")
+    classes = "" if layout.classes is None else f" in {counted(len(layout.classes), 'class')}"
+    return f"{counted(count, noun)} of {size_text(layout.shape)}{values}{classes}"
 
 
 def _classes(
@@ -158,21 +151,18 @@ def _classes(
 ) -> tuple[Array | None, dict[str, Array]]:
     """Return the user's labels in order, and each part's indices into them."""
     given = {split: part.labels for split, part in parts.items() if part.labels is not None}
-    if given:
-        if len({labels.dtype.kind == "U" for labels in given.values()}) > 1:
-            raise InputError(f"Some labels in {name} are text and others are numbers.")
-        if len(np.unique(given["train"])) > 1:
-            classes = np.unique(np.concatenate(list(given.values())))
-            return classes, {split: np.searchsorted(classes, y) for split, y in given.items()}
-        if recipe.labelled:
-            raise InputError(
-                f"{name} has a single class to train on, {given['train'][0]}. "
-                "A classifier needs at least two."
-            )
+    if len({labels.dtype.kind == "U" for labels in given.values()}) > 1:
+        raise InputError(f"Some labels in {name} are text and others are numbers.")
+    if given and len(np.unique(given["train"])) > 1:
+        classes = np.unique(np.concatenate(list(given.values())))
+        return classes, {split: np.searchsorted(classes, y) for split, y in given.items()}
+    if recipe.labelled:
+        only = given["train"][0]
+        raise InputError(f"{name} has a single class to train on, {only}. A classifier needs two.")
     return None, {split: np.zeros(len(part.images), np.intp) for split, part in parts.items()}
 
 
-def _require_one_unit(ends: dict[str, tuple[float, float]], name: str) -> None:
+def _require_one_unit(ends: dict[str, Range], name: str) -> None:
     """Refuse a part in 0..1 beside one in 0..255, since one scale serves all parts."""
     small = [part for part, (low, high) in ends.items() if 0 <= low < high <= 1]
     large = [part for part, (low, high) in ends.items() if low >= 0 and 128 <= high <= 255]
@@ -188,18 +178,17 @@ def _rows(images: Array, indices: Array) -> Array:
     if np.array_equal(indices, np.arange(len(indices))):
         with suppress(ValueError):
             return images[: len(indices)].reshape(len(indices), -1, copy=False)
-    rows = np.empty((len(indices), images[0].size), images.dtype.newbyteorder("="))
-    for block in blocks(len(rows), rows.shape[1], "Choosing the examples"):
-        rows[block] = images[indices[block]].reshape(-1, rows.shape[1])
-    return rows
+    width = images[0].size
+    return map_rows(lambda own: images[own[:, 0]].reshape(-1, width), indices[:, None], width)
 
 
-def _fingerprint(raw: dict[str, Array], splits: dict[str, Split]) -> str:
+def _fingerprint(raw: dict[str, Array], y: dict[str, Array]) -> str:
     """Return a checksum of the values before any arithmetic, whose rounding varies by machine."""
+    from imagecodecs import deflate_crc32 as crc32  # zlib's checksum, four times as fast
+
     values = labels = 0
-    for name in sorted(raw):
-        for block in blocks(*raw[name].shape):
-            values = zlib.crc32(np.ascontiguousarray(raw[name][block], np.float32).data, values)
-        y = splits[name].y
-        labels = zlib.crc32(np.array(raw[name].shape if y is None else y, "<i8").data, labels)
+    for split, x in sorted(raw.items()):
+        for block in blocks(*x.shape):
+            values = crc32(np.ascontiguousarray(x[block], np.float32), values)  # type: ignore[arg-type]
+        labels = crc32(np.array(y.get(split, x.shape), "<i8").tobytes(), labels)
     return f"{values:08x}{labels:08x}"

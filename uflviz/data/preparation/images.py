@@ -2,28 +2,28 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.data.pixels import grey
-from uflviz.data.preparation.outliers import compressed, compression
-from uflviz.data.preparation.whitening import VARIANCE, has_seam, is_white, whiten
+from uflviz.data.preparation.outliers import compressed, far_limits
+from uflviz.data.preparation.whitening import VARIANCE, has_seam, is_white, whiten, whiten_mirrored
 from uflviz.data.readers.contents import checked_range
 
 # At a camera's full resolution a patch sees only blur and noise, so larger pictures are halved.
 MOST_PIXELS = 2_100_000
+# Of a picture as it came. A prepared value v stands for offset + v * unit.
+FACTS = [(name, float) for name in ("low", "high", "offset", "unit", "deviation", "white", "far")]
 
 
-@dataclass(frozen=True)
-class PreparedPictures:
+class PreparedPictures(NamedTuple):
     """A stack of pictures before and after a PictureStep, and what the step measured."""
 
     raw: Array
     prepared: Array
-    facts: Array  # (5, pictures): least, greatest, offset, deviation, and one prepared unit
-    white: bool  # whether they were white as they came
-    far: bool  # whether they had far values
+    facts: Array  # FACTS, for each picture
     checksum: int  # of `raw`
 
 
@@ -35,14 +35,13 @@ class PictureStep:
     whiten: bool = False
     unit: bool = False  # bring it to [0, 1], in place of mean 0 and variance 0.1
     robust: bool = False  # compress far values
-    mirror: bool | None = None  # how to whiten; None mirrors a picture that would have a seam
+    mirror: bool = False  # always whiten beside mirror images, and not only to avoid a seam
     clip: Array | None = None  # a range to clip it to first
     balance: Array | None = None  # (2, channels): each channel's usual mean and deviation
 
     def apply(self, stack: Array, name: str = "The picture") -> PreparedPictures:
         """Prepare (count, height, width[, channels]), each picture to its own contrast."""
-        if stack.dtype.kind == "f":
-            checked_range(stack, name)
+        checked_range(stack, name)
         if stack.ndim == 4 and self.channels == 1:
             stack = grey(stack)
         elif stack.ndim == 3 and self.channels > 1:
@@ -52,9 +51,8 @@ class PictureStep:
         if self.clip is not None:
             x = raw = raw.clip(*self.clip.astype(raw.dtype))
         if self.balance is not None:
-            means = raw.mean((1, 2), np.float64, keepdims=True)
-            x = ((raw - means) / self.balance[1]).astype(raw.dtype)
-        far = compression(x.reshape(len(x), -1), checked_range(x, name)) if self.robust else None
+            x = (raw - raw.mean((1, 2), np.float64, keepdims=True)) / self.balance[1]
+        far = far_limits(x.reshape(len(x), -1), (x.min(), x.max()), 0.002 * self.robust)
         x = compressed(x, far)
         low, high = x.min(axes, keepdims=True), x.max(axes, keepdims=True)
         ends = (low, high) if self.balance is None else (raw.min(axes), raw.max(axes))
@@ -64,9 +62,8 @@ class PictureStep:
         planes = np.moveaxis(x, (1, 2), (-2, -1))
         white = is_white(grey(x) if self.channels == 3 else planes)
         if self.whiten:
-            whitened = whiten(planes, bool(self.mirror))
-            if self.mirror is None and has_seam(whitened):
-                whitened = whiten(planes, mirror=True)
+            if self.mirror or has_seam(whitened := whiten(planes)):
+                whitened = whiten_mirrored(planes)
             x = np.moveaxis(whitened, (-2, -1), (1, 2))
         if not self.unit:
             x = x - x.mean(axes, keepdims=True)
@@ -74,9 +71,10 @@ class PictureStep:
             x *= VARIANCE**0.5 / contrast
             unit = unit * contrast / VARIANCE**0.5
         x.flags.writeable = False
-        facts = np.stack([fact.ravel() for fact in (*ends, offset, deviation, unit)])
+        found = (*ends, offset, unit, deviation, white, np.isfinite(far[0]))
+        facts = np.rec.fromarrays(np.broadcast_arrays(*map(np.ravel, found)), FACTS)
         checksum = zlib.crc32(np.ascontiguousarray(raw, np.float32).data)
-        return PreparedPictures(raw, x, facts, white, far is not None, checksum)
+        return PreparedPictures(raw, x, facts, checksum)
 
 
 def shrinkage(shape: tuple[int, ...]) -> int:

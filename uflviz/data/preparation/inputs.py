@@ -1,8 +1,6 @@
 """New examples for a trained run: their shape and units are checked, and never guessed."""
 
 import os
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +9,10 @@ import numpy as np
 from uflviz.arrays import Array
 from uflviz.data.dataset import Layout, Prepared
 from uflviz.data.origin import Origin
-from uflviz.data.pixels import fitted, shrunk
+from uflviz.data.pixels import fitted
+from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.readers.contents import Picture, checked_range, real_array, size_text
-from uflviz.data.readers.pictures import pages
+from uflviz.data.readers.source import read
 from uflviz.errors import InputError
 from uflviz.files import as_path
 
@@ -21,71 +20,69 @@ _MOST_STRETCH = 4  # of a picture that is resized; beyond it, the input may be a
 _FAR = 8  # times the training range: values so far outside it are in other units
 
 
-@dataclass(frozen=True)
 class Inputs:
-    layout: Layout
-    given: Array  # (examples, pixels), upright, in the units that they came in
-    prepared: bool
-    shape: tuple[int, ...]  # that they came in
-    order: Array | slice  # the column of `given` for each value of an example as it came
+    """One example or many. `prepared` is None if their type is to say whether they are."""
 
-    @classmethod
-    def of(cls, x: Any, layout: Layout, origin: Origin, prepared: bool | None) -> "Inputs":
-        """Take one example or many. `prepared` is None if their type is to say so."""
+    def __init__(self, x: Any, layout: Layout, origin: Origin, prepared: bool | None) -> None:
         if prepared is None:
             items = x if isinstance(x, list | tuple) and x else [x]
             prepared = all(isinstance(item, Prepared) for item in items)
         if hasattr(x, "columns") and layout.feature_names is not None:
             x = _by_name(x, layout.feature_names.tolist())
-        x, own = real_array(x, "The input"), layout.shape
-        stored = np.arange(layout.pixels).reshape(own)
-        if len(own) > 1 and not prepared:
-            stored = _as_stored(stored, origin)
-        for shape in (stored.shape, (layout.pixels,), own, (*own, 1)):
-            if shape in (x.shape, x.shape[1:]):
-                rows, order = x.reshape(-1, layout.pixels), stored.ravel()
-                if shape not in (stored.shape, (layout.pixels,)) or (np.diff(order) > 0).all():
-                    return cls(layout, rows, prepared, x.shape, slice(None))
-                return cls(layout, rows[:, np.argsort(order)], prepared, x.shape, order)
-        if layout.resized and x.size and x.ndim - len(own) in (0, 1):
-            pictures = x if x.ndim > len(own) else x[None]
-            stretch = pictures.shape[1] / pictures.shape[2] * own[1] / own[0]
-            if pictures.shape[3:] == own[2:] and 1 / _MOST_STRETCH < stretch < _MOST_STRETCH:
-                sized = np.stack([fitted(picture, *own[:2]) for picture in pictures])
-                shape = sized.shape[len(own) - x.ndim + 1 :]
-                return cls(layout, sized.reshape(len(sized), -1), prepared, shape, slice(None))
-        raise InputError(
-            f"Each example must be {size_text(own)}, or a row of {layout.pixels} values. "
-            f"The input has shape {x.shape}."
-        )
+        x, axes = real_array(x, "The input"), _stored_axes(origin, len(layout.shape), prepared)
+        stored = tuple(layout.shape[axis] for axis in axes)
+        if not {stored, (layout.pixels,)} & {x.shape, x.shape[1:]}:
+            x, axes, stored = _upright(x, layout), sorted(axes), layout.shape
+        self.layout, self.prepared, self.shape = layout, prepared, x.shape
+        self.preparation = Preparation() if prepared else layout.preparation
+        self._axes = (0, *np.add(axes, 1))
+        upright = x.reshape(-1, *stored).transpose(np.argsort(self._axes))
+        self.given = upright.reshape(-1, layout.pixels)  # in the units that they came in
+        self._limits = checked_range(self.given, "The input") if x.size else None
 
-    def rows(self, check_units: bool = True) -> Array:
+    def in_same_units(self) -> "Inputs":
+        """Return them, or refuse them if they are plainly not in the training data's units."""
+        if self._limits and not self.prepared:
+            require_same_units(self.given, self.layout, *self._limits)
+        return self
+
+    def rows(self) -> Array:
         """Return the model's inputs, (examples, pixels) in float32."""
-        if len(self.given):
-            limits = checked_range(self.given, "The input")
-            if check_units and not self.prepared:
-                require_same_units(self.given, self.layout, *limits)
-        if self.prepared or self.layout.preparation.changes_nothing:
+        if self.preparation.changes_nothing:
             return np.ascontiguousarray(self.given, np.float32)
-        # In float64, so that the result does not depend on the type that holds the values.
-        return self.layout.preparation.apply(self.given, least=np.float64)
+        return self.preparation.apply(self.given)
 
     def answer(self, outputs: Array) -> Array:
         """Return the model's outputs for these examples in the examples' own shape and units."""
-        return self._restored(outputs)[:, self.order].reshape(self.shape)
+        upright = self._restored(outputs).reshape(-1, *self.layout.shape)
+        return upright.transpose(self._axes).reshape(self.shape)
 
     def error(self, outputs: Array) -> Array:
         """Return each example's mean squared difference from the model's output, in its units."""
         difference = self._restored(outputs) - self.given
-        if self.layout.kind == "record" and not self.prepared:  # whose features' units differ
-            difference /= self.layout.preparation.unit
-        errors: Array = np.mean(difference**2, 1)
-        return errors
+        if self.layout.kind == "record":  # whose features' units differ
+            difference /= self.preparation.unit
+        return np.asarray(np.mean(difference**2, 1))
 
-    def _restored(self, outputs: Array) -> Array:
-        if self.prepared:
-            return outputs.view(Prepared)
-        return self.layout.preparation.restore(outputs, self.given)
+    def _restored(self, y: Array) -> Array:
+        return y.view(Prepared) if self.prepared else self.preparation.restore(y, self.given)
+
+
+def _upright(x: Array, layout: Layout) -> Array:
+    """Return one or many upright examples, resized if the training pictures were."""
+    own = layout.shape
+    if {own, (*own, 1)} & {x.shape, x.shape[1:]}:
+        return x
+    if layout.resized and x.size and x.ndim - len(own) in (0, 1):
+        pictures = x.reshape(-1, *x.shape[-len(own) :])
+        stretch = pictures.shape[1] / pictures.shape[2] * own[1] / own[0]
+        if pictures.shape[3:] == own[2:] and 1 / _MOST_STRETCH < stretch < _MOST_STRETCH:
+            sized = [fitted(picture, *own[:2]) for picture in pictures]
+            return np.reshape(sized, x.shape[: -len(own)] + own)
+    raise InputError(
+        f"Each example must be {size_text(own)}, or a row of {layout.pixels} values. "
+        f"The input has shape {x.shape}."
+    )
 
 
 def require_same_units(x: Array, layout: Layout, low: float, high: float) -> None:
@@ -112,37 +109,25 @@ def require_same_units(x: Array, layout: Layout, low: float, high: float) -> Non
 
 def new_picture(given: Any, origin: Origin, prepared: bool) -> Picture:
     """Return one picture of any size, from a file or an array, upright as in training."""
-    name, own = "The picture", Origin() if prepared or _is_matlab(origin) else origin
     if isinstance(given, str | os.PathLike):
-        if not (path := as_path(given)).is_file():
-            raise InputError(f"There is no file {path}.")
-        picture, *others = pages(path, path.name)
-        if others:
-            raise InputError(f"{path.name} holds {len(others) + 1} pictures. Give one at a time.")
+        alike = Origin(as_path(given), transpose=_stored_axes(origin, 2, prepared) == [1, 0])
+    elif (x := real_array(given, "The picture")).ndim in (2, 3):
+        alike = Origin([x.transpose(np.argsort(_stored_axes(origin, x.ndim, prepared)))])
     else:
-        x = real_array(given, name)
-        if x.ndim not in (2, 3) or not x.size:
-            raise InputError(
-                f"{name} has shape {x.shape}. Give one of (height, width) or (height, width, "
-                "channels)."
-            )
-        x = np.moveaxis(x, 0, 2) if own.channels == "first" and x.ndim == 3 else x
-        picture = Picture(name, x.shape, partial(shrunk, x))
-    return picture.transposed() if own.transpose else picture
+        raise InputError(f"The picture has shape {x.shape}. Give (height, width[, channels]).")
+    if not isinstance(found := read(alike).train.images, list) or len(found) > 1:
+        raise InputError(f"{given} does not hold just one picture. Give one at a time.")
+    return found[0]
 
 
-def _is_matlab(origin: Origin) -> bool:
-    """Such data's options are relative to MATLAB's order of axes, and new examples are NumPy's."""
-    return isinstance(origin.source, Path) and origin.source.suffix.lower() == ".mat"
-
-
-def _as_stored(picture: Array, origin: Origin) -> Array:
-    """Return an upright picture with its axes as the training data had them, if they differed."""
-    if _is_matlab(origin):
-        return picture
-    picture = picture.swapaxes(0, 1) if origin.transpose else picture
-    first = origin.channels == "first" and picture.ndim == 3
-    return np.moveaxis(picture, 2, 0) if first else picture
+def _stored_axes(origin: Origin, count: int, prepared: bool) -> list[int]:
+    """Return the `count` axes of an upright example, in the order that the training data had."""
+    # The options of a .mat are relative to MATLAB's order of axes, and new examples are NumPy's.
+    is_matlab = isinstance(origin.source, Path) and origin.source.suffix.lower() == ".mat"
+    if count == 1 or prepared or is_matlab:
+        return [*range(count)]
+    sides, depth = [1, 0] if origin.transpose else [0, 1], [*range(2, count)]
+    return depth + sides if origin.channels == "first" else sides + depth
 
 
 def _by_name(table: Any, names: list[str]) -> Any:

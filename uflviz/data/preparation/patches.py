@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from math import prod
 
@@ -10,15 +10,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from uflviz.arrays import Array
+from uflviz.data.builtin import photos
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
 from uflviz.data.pixels import middle, shrunk
-from uflviz.data.preparation.images import MOST_PIXELS, PictureStep, PreparedPictures, shrinkage
+from uflviz.data.preparation.images import FACTS, PictureStep, PreparedPictures, shrinkage
 from uflviz.data.preparation.outliers import FAR_NOTE
-from uflviz.data.preparation.scaling import Preparation, squash_limit, with_zca
-from uflviz.data.preparation.stacking import channels, shapes, summary
-from uflviz.data.preparation.whitening import has_seam, whiten
+from uflviz.data.preparation.scaling import Preparation, with_squash, with_zca
+from uflviz.data.preparation.stacking import FEWER, channels, listed, shapes, summary
 from uflviz.data.readers.contents import (
-    BLOCK,
     Contents,
     Picture,
     blocks,
@@ -31,10 +30,59 @@ from uflviz.errors import InputError
 from uflviz.memory import require_memory
 
 MOST_CHECKED = 50_000_000  # values; of a larger stack only the pictures that are cut are read
-KEPT_PICTURES, KEPT_SIDE = 10, 768  # for showing where a patch lies
-_SHOWN_SIDE = 256
-_BALANCED = 8  # pictures, or a block of small ones, on which the channels' scales are measured
+KEPT_PICTURES, KEPT_SIDE, _SHOWN_SIDE = 10, 768, 256  # for showing where a patch lies
+_SURVEYED = 8  # pictures, or more small ones, on which the channels' scales are measured
 SMALL = 100 * 100  # values; smaller pictures are measured together, as one alone says too little
+
+
+def cut(
+    contents: Contents, recipe: Recipe, seed: int, bundled: bool, like: Layout | None
+) -> Dataset:
+    """Return `recipe.count` patches, each from a picture and a place chosen uniformly."""
+    side, depth, unit = recipe.patch, channels(contents.train), recipe.scaling in ("unit", "zca")
+    if side > (most := max(min(shape[:2]) for shape in shapes(contents.train))):
+        raise InputError(
+            f"A patch of {side} × {side} is larger than the pictures in {contents.name}. "
+            f"Use --patch {most} or less, or --patch 0 for whole pictures."
+        )
+    if not isinstance(images := contents.train.images, list) and images.size <= MOST_CHECKED:
+        checked_range(images, contents.name)  # also the pictures that this seed passes over
+    # The edges are much of a small picture, so whitening must never mix them.
+    step = PictureStep(depth, recipe.whiten and not unit, unit, not bundled, _are_small(contents))
+    if like and (own := like.preparation.pictures):
+        step = replace(own, channels=1 if own.channels == 1 and depth in (3, 4) else depth)
+    elif depth == 3 and contents.rgb:
+        step = step if recipe.colour else replace(step, channels=1)
+    elif depth > 1:
+        step = replace(step, balance=_balance(contents, depth))
+    size = recipe.count * (4 * side**2 * step.channels + 50)
+    require_memory(size, f"{recipe.count:,} patches of {side} × {side}", FEWER)
+    cutter = _Cutter(contents, step, recipe, seed)
+    # One choice serves all the pictures, and new ones too: they are whitened unless most are white.
+    if step.whiten and not like and cutter.facts["white"].mean() > 0.5:
+        cutter = _Cutter(contents, replace(step, whiten=False), recipe, seed)
+    contents.skipped.extend(cutter.skipped.values())
+    return _dataset(cutter, recipe, bundled)
+
+
+def _balance(contents: Contents, depth: int) -> Array | None:
+    """Return each channel's usual mean and deviation, from pictures spread over the data.
+
+    Channels that are not colours have their own gains, and the brightest would hide the others.
+    """
+    count, size = len(contents.train.images), prod(shapes(contents.train)[0])
+    some = np.arange(0, count, -(-count // max(_SURVEYED, SMALL * _SURVEYED // size)))
+    step = PictureStep(robust=True)
+    stacks = (own.raw for _, own in _read(contents, some, replace(step, channels=depth), {}))
+    facts = [[step.apply(x[..., c]).facts for c in range(depth)] for x in stacks]
+    if not facts:
+        return None
+    mean, deviation = (np.hstack(facts)[name].mean(1) for name in ("offset", "deviation"))
+    return np.array([mean, np.where(deviation > 0, deviation, deviation.max() or 1)])
+
+
+def _are_small(contents: Contents) -> bool:
+    return not isinstance(images := contents.train.images, list) and images[0].size < SMALL
 
 
 def _prepared(picture: Picture, step: PictureStep) -> PreparedPictures:
@@ -43,6 +91,85 @@ def _prepared(picture: Picture, step: PictureStep) -> PreparedPictures:
 
 # For the bundled photos: a restart with another seed only has to cut them again.
 _cached = lru_cache(maxsize=30)(_prepared)
+
+
+def _read(
+    contents: Contents, wanted: Array, step: PictureStep, skipped: dict[int, str]
+) -> Iterator[tuple[Array, PreparedPictures]]:
+    """Yield some of the wanted indices with their pictures. Add damaged ones to `skipped`."""
+    if _are_small(contents):
+        images = np.asarray(contents.train.images)
+        for block in blocks(len(wanted), images[0].size, "Reading the pictures"):
+            yield wanted[block], step.apply(images[wanted[block]], contents.name)
+        return
+    pictures = listed(contents.train, contents.name)
+    load = partial(_cached if pictures is photos() else _prepared, step=step)
+    results = read_each(load, [pictures[i] for i in wanted], contents.forgiving)
+    for index, result in zip(wanted.tolist(), results, strict=True):
+        if isinstance(result, str):
+            skipped[index] = result
+        else:
+            yield np.array([index]), result
+
+
+class _Cutter:
+    """Fills `x` with patches, and draws them again from other pictures if theirs are useless."""
+
+    def __init__(self, contents: Contents, step: PictureStep, recipe: Recipe, seed: int) -> None:
+        self.contents, self.step, self.rng = contents, step, np.random.default_rng(seed)
+        self.shape = (recipe.patch, recipe.patch, *[step.channels] * (step.channels > 1))
+        self.x = np.empty((recipe.count, prod(self.shape)), np.float32)
+        self.raw = np.empty(self.x[:SAMPLE].shape)
+        self.places = np.empty((recipe.count, 3), np.int32)
+        self.facts = np.full(len(contents.train.images), np.nan, FACTS)  # NaN until it is read
+        self.skipped: dict[int, str] = {}  # why each useless picture is so
+        self.kept: dict[int, tuple[Array, Array]] = {}  # as prepared, and to show
+        self.checksum, rows = 0, np.arange(recipe.count)
+        sides = np.resize([min(shape[:2]) for shape in shapes(contents.train)], len(self.facts))
+        usable = self._skip(sides < recipe.patch, "is smaller than a patch")
+        while len(rows):
+            self.places[rows, 0] = self.rng.choice(usable, len(rows))
+            rows = rows[np.argsort(self.places[rows, 0], kind="stable")]
+            chosen = self.places[rows, 0]
+            for indices, pictures in _read(contents, np.unique(chosen), step, self.skipped):
+                first, last = chosen.searchsorted((indices[0], indices[-1] + 1))
+                self._cut(rows[first:last], indices, pictures)
+            usable = self._skip(_are_blank(self.facts), "is blank")
+            rows = np.flatnonzero(np.isin(self.places[:, 0], list(self.skipped)))
+        self.facts = self.facts[np.unique(self.places[:, 0])]
+
+    def _skip(self, useless: Array, reason: str) -> Array:
+        """Skip these pictures, and return the indices of all that are left."""
+        images, name = self.contents.train.images, self.contents.name
+        for i in np.flatnonzero(useless).tolist():
+            own = getattr(images[i], "name", f"picture {i + 1} of {name}")
+            self.skipped[i] = f"{own} {reason}."
+        if len(self.skipped) == len(images):
+            several = f"No picture in {name} can be used: " * (len(images) > 1)
+            raise InputError(several + [*self.skipped.values()][-1])
+        return np.delete(np.arange(len(images)), list(self.skipped))
+
+    def _cut(self, rows: Array, indices: Array, pictures: PreparedPictures) -> None:
+        """Cut these rows from the pictures with these indices, and record what was measured."""
+        raw, prepared, self.facts[indices], checksum = pictures
+        self.checksum = zlib.crc32(checksum.to_bytes(4), self.checksum)
+        for i, index in enumerate(indices[: KEPT_PICTURES - len(self.kept)]):
+            self.kept[index] = _corner(prepared[i]), _thumbnail(_corner(raw[i]))
+        raw, prepared = (sliding_window_view(x, (1, *self.shape)) for x in (raw, prepared))
+        top, left = (self.rng.integers(room, size=len(rows)) for room in raw.shape[1:3])
+        self.places[rows, 1], self.places[rows, 2] = top, left
+        at = np.array([indices.searchsorted(self.places[rows, 0]), top, left])
+        for block in blocks(len(rows), width := self.x.shape[1]):
+            self.x[rows[block]] = prepared[*at[:, block]].reshape(-1, width)
+        self.raw[rows[rows < SAMPLE]] = raw[*at[:, rows < SAMPLE]].reshape(-1, width)
+
+
+def _are_blank(facts: Array) -> Array:
+    """Return which pictures are flat, or are dark frames, whose faint noise would be amplified."""
+    deviation, white = facts["deviation"], facts["white"]
+    scenes = deviation[(white == 0) & (deviation > 0)]
+    faint = deviation < (0.1 * middle(scenes) if len(scenes) else 0)
+    return np.asarray((deviation == 0) | (faint & (white == 1) & (facts["low"] >= 0)))
 
 
 def _corner(picture: Array) -> Array:
@@ -58,215 +185,35 @@ def _thumbnail(picture: Array) -> Array:
     return np.asarray((small - low) / (high - low or 1), np.float32)
 
 
-@dataclass
-class _Cutter:
-    """Fills the rows of `x` from the pictures chosen for them, and records what it measures."""
-
-    contents: Contents
-    step: PictureStep
-    side: int
-    count: int
-    seed: int
-    bundled: bool
-    skipped: dict[int, str] = field(default_factory=dict)  # why each useless picture is so
-    kept: dict[int, tuple[Array, Array]] = field(default_factory=dict)  # prepared, and to show
-    checksum: int = 0
-    far: bool = False
-
-    def __post_init__(self) -> None:
-        self.images, self.rng = self.contents.train.images, np.random.default_rng(self.seed)
-        self.shape = (self.side, self.side, *[self.step.channels] * (self.step.channels > 1))
-        self.x = np.empty((self.count, *self.shape), np.float32)
-        self.raw = np.empty((min(SAMPLE, self.count), *self.shape))
-        self.places = np.empty((self.count, 3), np.int32)
-        # Of each picture, NaN until it has been read: PreparedPictures.facts, and whiteness.
-        self.facts = np.full((6, len(self.images)), np.nan)
-        sides = [min(shape[:2]) for shape in shapes(self.contents.train)]
-        self.usable = np.broadcast_to(sides, len(self.images)) >= self.side
-        self._skip(~self.usable, "is smaller than a patch")
-        rows = np.arange(self.count)
-        while len(rows):
-            self._fill(rows, np.flatnonzero(self.usable))
-            self._skip(self._blank(), "is blank")
-            if not self.usable.any():
-                several = f"No picture in {self.contents.name} can be used: " * (len(sides) > 1)
-                raise InputError(several + [*self.skipped.values()][-1])
-            rows = np.flatnonzero(~self.usable[self.places[:, 0]])
-        self.facts = self.facts[:, self.usable & ~np.isnan(self.facts[0])]
-
-    def _skip(self, useless: Array, reason: str) -> None:
-        for i in np.flatnonzero(useless).tolist():
-            name = getattr(self.images[i], "name", f"picture {i + 1} of {self.contents.name}")
-            self.skipped[i] = f"{name} {reason}."
-        self.usable[list(self.skipped)] = False
-
-    def _blank(self) -> Array:
-        deviation, _, white = self.facts[3:]
-        blank: Array = deviation == 0
-        if len(scenes := deviation[(white == 0) & ~blank]):
-            # A dark frame holds only faint noise, which would be amplified to a scene's contrast.
-            blank |= (white == 1) & (deviation < 0.1 * middle(scenes)) & (self.facts[0] >= 0)
-        return blank
-
-    def _fill(self, rows: Array, usable: Array) -> None:
-        chosen = usable[self.rng.integers(len(usable), size=len(rows))]
-        self.places[rows, 0] = chosen
-        order = np.argsort(chosen, kind="stable")
-        rows, chosen = rows[order], chosen[order]
-        for indices, pictures in self._read(np.flatnonzero(np.bincount(chosen))):
-            self.facts[:5, indices], self.facts[5, indices] = pictures.facts, pictures.white
-            self.far |= pictures.far
-            self.checksum = zlib.crc32(pictures.checksum.to_bytes(4), self.checksum)
-            mine = slice(*np.searchsorted(chosen, (indices[0], indices[-1] + 1)))
-            self._cut(pictures, rows[mine], np.searchsorted(indices, chosen[mine]))
-            for i, index in enumerate(indices[: KEPT_PICTURES - len(self.kept)].tolist()):
-                prepared, raw = (_corner(own[i]) for own in (pictures.prepared, pictures.raw))
-                self.kept[index] = prepared, _thumbnail(raw)
-
-    def _read(self, wanted: Array) -> Iterator[tuple[Array, PreparedPictures]]:
-        images = self.images
-        if not isinstance(images, list):
-            size, factor = images[0].size, shrinkage(images.shape[1:])
-            for block in blocks(
-                len(wanted), size if size < SMALL else BLOCK, "Reading the pictures"
-            ):
-                own = wanted[block]
-                stack = images[own] if factor == 1 else shrunk(images[own[0]], factor)[None]
-                yield own, self.step.apply(stack, self.contents.name)
-            return
-        load = partial(_cached if self.bundled else _prepared, step=self.step)
-        results = read_each(load, [images[i] for i in wanted], self.contents.forgiving)
-        for index, result in zip(wanted.tolist(), results, strict=True):
-            if isinstance(result, str):
-                self.skipped[index] = result
-            else:
-                yield np.array([index]), result
-
-    def _cut(self, pictures: PreparedPictures, rows: Array, which: Array) -> None:
-        view, raw = (
-            np.moveaxis(sliding_window_view(own, self.shape[:2], (1, 2)), (-2, -1), (3, 4))
-            for own in (pictures.prepared, pictures.raw)
-        )
-        top, left = (self.rng.integers(room, size=len(rows)) for room in view.shape[1:3])
-        self.places[rows, 1], self.places[rows, 2] = top, left
-        for block in blocks(len(rows), self.x[0].size):
-            self.x[rows[block]] = view[which[block], top[block], left[block]]
-        first = rows < SAMPLE
-        self.raw[rows[first]] = raw[which[first], top[first], left[first]]
-
-
-def cut(
-    contents: Contents, recipe: Recipe, seed: int, bundled: bool, like: Layout | None
-) -> Dataset:
-    """Return `recipe.count` patches, each from a picture and a place chosen uniformly."""
-    side, images = recipe.patch, contents.train.images
-    if side > (most := max(min(shape[:2]) for shape in shapes(contents.train))):
-        raise InputError(
-            f"A patch of {side} × {side} is larger than the pictures in {contents.name}. "
-            f"Use --patch {most} or less, or --patch 0 for whole pictures."
-        )
-    if not isinstance(images, list) and images.size <= MOST_CHECKED:
-        checked_range(images, contents.name)  # also the pictures that this seed passes over
-    step = _first_step(contents, recipe, bundled)
-    if like and (own := like.preparation.pictures):
-        depth = 1 if own.channels == 1 and step.channels in (3, 4) else step.channels
-        step = replace(own, channels=depth, mirror=step.mirror)
-    elif not like and step.channels > 1 and not (step.channels == 3 and contents.rgb):
-        step = replace(step, balance=_balance(contents))
-    require_memory(
-        recipe.count * (4 * side**2 * step.channels + 50),
-        f"{recipe.count:,} patches of {side} × {side}",
-        "Use fewer examples or a smaller patch.",
-    )
-    cutter = _Cutter(contents, step, side, recipe.count, seed, bundled)
-    # One choice serves all the pictures, and new ones too: they are whitened unless most are white.
-    wanted = bool(recipe.whiten and not step.unit and cutter.facts[5].mean() <= 0.5)
-    if wanted != step.whiten and not like:
-        cutter = _Cutter(contents, replace(step, whiten=wanted), side, recipe.count, seed, bundled)
-    contents.skipped.extend(cutter.skipped.values())
-    return _dataset(cutter, recipe)
-
-
-def _first_step(contents: Contents, recipe: Recipe, bundled: bool) -> PictureStep:
-    """Return the step that suits the recipe and, of an array, its first pictures."""
-    depth, unit = channels(contents.train), recipe.scaling in ("unit", "zca")
-    depth = 1 if depth == 3 and contents.rgb and not recipe.colour else depth
-    step, images = PictureStep(depth, False, unit, not bundled), contents.train.images
-    if unit or not recipe.whiten:
-        return step
-    if isinstance(images, list) or shrinkage(images.shape[1:]) > 1:
-        return replace(step, whiten=True)
-    small = images[0].size < SMALL
-    first = replace(step, unit=True).apply(images[: BLOCK // images[0].size if small else 1])
-    mirror = has_seam(whiten(np.moveaxis(first.prepared, (1, 2), (-2, -1)))) if small else None
-    return replace(step, whiten=not first.white, mirror=mirror)
-
-
-def _balance(contents: Contents) -> Array | None:
-    """Return each channel's usual mean and deviation, from pictures spread over the data.
-
-    Channels that are not colours have their own gains, and the brightest would hide the others.
-    """
-    images = contents.train.images
-    count = max(_BALANCED, SMALL * _BALANCED // prod(shapes(contents.train)[0]))
-    some = images[:: -(-len(images) // count)]
-
-    def measured(picture: Picture | Array) -> Array:
-        factor = shrinkage(picture.shape)
-        x = picture.read(factor) if isinstance(picture, Picture) else shrunk(picture, factor)
-        x = np.broadcast_to(np.atleast_3d(x), (*x.shape[:2], channels(contents.train)))
-        planes = np.moveaxis(x, 2, 0)[:, None]
-        return np.hstack([PictureStep(robust=True).apply(p, contents.name).facts for p in planes])
-
-    every = read_each(measured, some, contents.forgiving) if isinstance(some, list) else None
-    facts = [own[2:4] for own in every or map(measured, some) if not isinstance(own, str)]
-    if not facts:
-        return None
-    mean, deviation = np.array(facts, np.float64).mean(0)
-    return np.array([mean, np.where(deviation > 0, deviation, deviation.max() or 1)])
-
-
-def _dataset(cutter: _Cutter, recipe: Recipe) -> Dataset:
-    x, step, contents = cutter.x.reshape(recipe.count, -1), cutter.step, cutter.contents
-    low, high, offset, _, unit, _ = cutter.facts
-    limits = float(low.min()), float(high.max())
-    preparation = Preparation(np.array(limits), step, offset=middle(offset), unit=middle(unit))
-    steps = ["whitened" if step.whiten else "already white"] * (recipe.whiten and not step.unit)
-    if step.balance is not None:
-        mean, deviation = np.tile(step.balance, recipe.patch**2)
-        offset, unit = mean + deviation * preparation.offset, deviation * preparation.unit
-        preparation = replace(preparation, offset=offset, unit=unit)
-        steps.insert(0, "each channel on its own scale")
-    if recipe.scaling in ("squash", "zca"):
-        if recipe.scaling == "zca":
-            preparation = with_zca(preparation, x)
-        else:
-            preparation = replace(preparation, squash=squash_limit(x))
-        steps.append(preparation.words)
-        for block in blocks(len(x), x.shape[1], "Scaling the examples"):
-            x[block] = preparation.finish(x[block])
-    source = counted(int(cutter.usable.sum()), "bundled photo" if cutter.bundled else "picture")
-    colour = step.channels == 3 and contents.rgb
+def _dataset(cutter: _Cutter, recipe: Recipe, bundled: bool) -> Dataset:
+    """Return the patches, finished as the recipe asks, with their description and notes."""
+    x, facts, step, contents = cutter.x, cutter.facts, cutter.step, cutter.contents
+    seen = np.array([facts["low"].min(), facts["high"].max()])
+    mean, deviation = (0, 1) if step.balance is None else np.tile(step.balance, recipe.patch**2)
+    preparation = Preparation(seen, step, offset=mean, unit=deviation)
+    preparation = preparation.then(middle(facts["offset"]), middle(facts["unit"]))
+    colour, count = step.channels == 3 and contents.rgb, len(contents.train.images)
     size = size_text(cutter.shape[:2] if colour else cutter.shape)
-    description = f"{counted(len(x), 'colour ' * colour + 'patch')} of {size} from {source}"
-    layout = Layout(
-        cutter.shape,
-        ", ".join((description, *steps)),
-        patches=True,
-        preparation=preparation,
-        fingerprint=f"{cutter.checksum:08x}{zlib.crc32(cutter.places.data):08x}",
-        bundled=cutter.bundled,
-    )
-    notes = [summary(contents, "picture", limits), *[FAR_NOTE] * cutter.far]
+    source = counted(count - len(cutter.skipped), "bundled photo" if bundled else "picture")
+    words = [f"{counted(len(x), 'colour ' * colour + 'patch')} of {size} from {source}"]
+    words += ["each channel on its own scale"] * (step.balance is not None)
+    words += ["whitened" if step.whiten else "already white"] * (recipe.whiten and not step.unit)
+    if recipe.scaling in ("squash", "zca"):
+        preparation = (with_zca if step.unit else with_squash)(preparation, x)
+        words.append(preparation.words)
+        for block in blocks(*x.shape, "Scaling the examples"):
+            x[block] = preparation.finish(x[block])
+    fingerprint = f"{cutter.checksum:08x}{zlib.crc32(cutter.places.data):08x}"
+    layout = Layout(cutter.shape, ", ".join(words), True, None, preparation, fingerprint, bundled)
+    notes = [summary(contents, "picture", seen), *[FAR_NOTE] * bool(facts["far"].any())]
     notes += ["Colour was turned to grey."] * (step.channels < channels(contents.train))
     notes += ["No picture has colour."] * (recipe.colour and step.channels == 1)
     if any(shrinkage(shape) > 1 for shape in shapes(contents.train)):
-        notes.append(f"Halved until under {MOST_PIXELS / 1e6} megapixels: each larger picture.")
-    kept = {index: picture for index, picture in cutter.kept.items() if cutter.usable[index]}
-    position, places = np.full(len(cutter.usable), -1, np.int32), cutter.places
-    position[list(kept)] = range(len(kept))
-    places[:, 0] = position[places[:, 0]]
-    places[np.maximum(places[:, 1], places[:, 2]) > KEPT_SIDE - recipe.patch, 0] = -1
-    sample = cutter.raw.reshape(len(cutter.raw), -1)
-    pictures, originals = (tuple(pair[i] for pair in kept.values()) for i in (0, 1))
-    return Dataset(layout, Split(x), None, None, (*notes,), sample, pictures, places, originals)
+        notes.append("Halved until under 2.1 megapixels: each larger picture.")
+    kept, places = [index for index in cutter.kept if index not in cutter.skipped], cutter.places
+    position = np.full(count, -1)
+    position[kept] = range(len(kept))
+    is_shown = np.maximum(places[:, 1], places[:, 2]) <= KEPT_SIDE - recipe.patch
+    places[:, 0] = np.where(is_shown, position[places[:, 0]], -1)
+    pictures, originals = (tuple(cutter.kept[index][i] for index in kept) for i in (0, 1))
+    return Dataset(layout, Split(x), None, None, (*notes,), cutter.raw, pictures, places, originals)

@@ -10,43 +10,33 @@ CUTOFF = 0.4  # cycles a pixel; above it lie mostly noise and the corners of the
 SEAM = 4  # pixels along each edge that whitening mixes with the opposite edge
 
 
-def whiten(picture: Array, mirror: bool = False) -> Array:
-    """Return (..., height, width) filtered by f exp(-(f / f0)^4), which flattens the spectrum.
-
-    With `mirror` it is filtered beside its mirror images, so that opposite edges do not mix.
-    """
-    height, width = picture.shape[-2:]
-    if mirror:
-        margins = [*[(0, 0)] * (picture.ndim - 2), (0, height), (0, width)]
-        return whiten(np.pad(picture, margins, "symmetric"))[..., :height, :width]
+def whiten(picture: Array) -> Array:
+    """Return (..., height, width) filtered by f exp(-(f / f0)^4), which flattens the spectrum."""
+    size = picture.shape[-2:]
     # With its default norm NumPy transforms float32 in float64, at a third of the speed.
-    spectrum = np.fft.rfft2(picture, norm="ortho") * _response(_squared_frequencies(height, width))
-    return np.fft.irfft2(spectrum, (height, width), norm="ortho")
+    spectrum = np.fft.rfft2(picture, norm="ortho") * _response(_squared_frequencies(*size))
+    return np.fft.irfft2(spectrum, size, norm="ortho")
+
+
+def whiten_mirrored(picture: Array, undo: bool = False) -> Array:
+    """Return (..., height, width) whitened beside its mirror images, or the reverse.
+
+    Opposite edges then do not mix, and the filter is a product in the cosine basis. The reverse
+    cannot bring back the mean, and amplifies little of what the filter all but removed.
+    """
+    from scipy.fft import dctn, idctn
+
+    fy, fx = (np.arange(side, dtype=np.float32) / (2 * side) for side in picture.shape[-2:])
+    gain = _response(f2 := fy[:, None] ** 2 + fx**2)
+    if undo:
+        gain = gain / np.maximum(np.maximum(gain**2, f2 / 4), 1e-12)
+    return np.asarray(idctn(dctn(picture, axes=(-2, -1)) * gain, axes=(-2, -1)))
 
 
 def has_seam(white: Array) -> bool:
     """Return whether the edges of whitened pictures outweigh the rest, as under uneven light."""
     inner = white[..., SEAM:-SEAM, SEAM:-SEAM]
     return bool(inner.size) and _mean_product(white, white) > 3 * _mean_product(inner, inner)
-
-
-def whiten_patches(patches: Array, undo: bool = False) -> Array:
-    """Return (count, side, side, channels), each whitened alone and mirrored, or the reverse.
-
-    Filtering beside mirror images is a product in the cosine basis. The reverse cannot bring back
-    the mean, and amplifies little of what the filter all but removed, which is mostly noise.
-    """
-    side = patches.shape[1]
-    f = np.arange(side) / (2 * side)
-    basis = np.cos(np.pi * np.outer(f, 2 * np.arange(side) + 1))
-    basis /= np.linalg.norm(basis, axis=1, keepdims=True)
-    f2 = f[:, None] ** 2 + f**2
-    gain = _response(f2)
-    if undo:
-        gain = gain / np.maximum(np.maximum(gain**2, f2 / 4), 1e-12)
-    spectrum = basis @ np.moveaxis(patches, 3, 1) @ basis.T
-    filtered: Array = basis.T @ (spectrum * gain) @ basis
-    return np.moveaxis(filtered, 1, 3)
 
 
 def is_white(picture: Array) -> bool:

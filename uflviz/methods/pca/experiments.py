@@ -18,16 +18,23 @@ from uflviz.training.experiment import (
     Preset,
     Suggestion,
 )
+from uflviz.training.kinds import Count
 
 # Accepted, so that one command line suits every experiment. The window does not show it.
 _ITERATIONS = replace(ITERATIONS.at(1), help="PCA is solved at once.").only_when(OUTPUTS)
+_EXAMPLES = replace(
+    EXAMPLES.at(0),
+    kind=Count(0, 10_000_000, zero="auto"),
+    help="How many patches to cut, or the most whole examples to use. 0 cuts 10,000 patches, "
+    "and uses all whole examples.",
+)
 
 PCA = Experiment(
     name="pca",
     title="PCA and whitening",
     summary="Find the directions of greatest variance. In photos they are waves, not edges.",
     order=66,
-    settings=(COMPONENTS, EPSILON, OUTPUTS, PATCH.at(12), EXAMPLES, OWN_MEAN, _ITERATIONS),
+    settings=(COMPONENTS, EPSILON, OUTPUTS, PATCH.at(12), _EXAMPLES, OWN_MEAN, _ITERATIONS),
     presets=(
         Preset("exercise", "The UFLDL exercise: principal components"),
         Preset(
@@ -36,7 +43,7 @@ PCA = Experiment(
             (OUTPUTS.at("zca"), PATCH.at(8)),
         ),
     ),
-    recipe=lambda settings: Recipe("photos", "centred", settings[PATCH], settings[EXAMPLES]),
+    recipe=lambda settings: Recipe("photos", "centred", settings[PATCH], settings[_EXAMPLES]),
     stages=lambda settings: [Pca()],
     capabilities=frozenset({Capability.RECONSTRUCTS, Capability.CLOSED_FORM}),
     matlab=PcaFormat(),

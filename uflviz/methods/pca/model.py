@@ -6,13 +6,14 @@ components' variances, and the cost is the sum of the others.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array, Weights
-from uflviz.blocks import equal_slices, map_blocks, map_rows, split_rows, sum_blocks
+from uflviz.blocks import equal_slices, map_blocks, split_rows, sum_blocks
+from uflviz.layers.affine import AffineMap
 from uflviz.layers.dense import column_sums
 from uflviz.layers.model import Model
 from uflviz.layers.synthesis import Synthesis
@@ -134,23 +135,41 @@ class Components(Synthesis):
     def offset(self, x: Array) -> Array:
         return centre_of(x, self.mean)
 
+    @property
+    def projection(self) -> AffineMap:
+        """The map from examples to their coefficients."""
+        if self.mean is None:  # the same as removing each example's own mean
+            return AffineMap(((self.A - self.A.mean(1, keepdims=True)).T,))
+        spread = float(np.sqrt(self.variances.sum() / len(self.mean)))
+        return AffineMap((self.A.T,), centre=self.mean, spread=spread)
+
+    @property
+    def zca(self) -> AffineMap:
+        """The map from examples to their whitened pixels."""
+        own = self.projection
+        return replace(own, matrices=(*own.matrices, self.gains[:, None] * self.A))
+
+    @property
+    def encoder(self) -> AffineMap:
+        return self.projection
+
+    @property
+    def decoder(self) -> AffineMap:
+        """A patch's own mean is not in its codes, and so does not come back."""
+        return AffineMap((self.A,), 0.0 if self.mean is None else self.mean)
+
     def coefficients(self, x: Array) -> Array:
-        return map_rows(lambda rows: (rows - self.offset(rows)) @ self.A.T, x)
+        return self.projection(x)
+
+    def encode(self, x: Array) -> Array:
+        return self.encoder(x)
 
     def pca_whitened(self, x: Array) -> Array:
         whitened: Array = self.coefficients(x) * self.gains
         return whitened
 
-    def zca_whitened(self, x: Array) -> Array:
-        whitened: Array = self.pca_whitened(x) @ self.A
-        return whitened
-
     def decode(self, codes: Array) -> Array:
-        """Return the examples that the codes stand for. A patch's own mean is not in its codes."""
-        reduced: Array = codes @ self.A
-        if self.mean is not None:
-            reduced += self.mean
-        return reduced
+        return self.decoder(codes)
 
     def arrays(self) -> Weights:
         mean = {} if self.mean is None else {"mean": self.mean}
@@ -167,11 +186,13 @@ class ZcaFilters(Components):
     def filters(self) -> Array:
         return zca_matrix(self.A, self.variances[: self.k], self.epsilon)
 
-    def encode(self, x: Array) -> Array:
-        return self.zca_whitened(x)
+    @property
+    def encoder(self) -> AffineMap:
+        return self.zca
+
+    @property
+    def decoder(self) -> AffineMap:
+        return replace(super().decoder, matrices=(self.A.T / self.gains, self.A))
 
     def pursued(self, x: Array, bases: int, tolerance: float) -> Array:
         return Model.pursued(self, x, bases, tolerance)  # refuses: its outputs are no bases' codes
-
-    def decode(self, codes: Array) -> Array:
-        return super().decode(codes @ self.A.T / self.gains)

@@ -54,7 +54,7 @@ def whitening(scene: Scene, probe: Probe) -> Page:
         return scene.tiles(title, rows, limits=(-reach, reach))
 
     rotated = np.pad(model.pca_whitened(x), [(0, 0), (0, x.shape[1] - model.k)])
-    zca = model.zca_whitened(x)
+    zca = model.zca(x)
     first = "Examples, less the mean example"
     shown = [
         tiles("Examples, less their own means" if model.mean is None else first, centred, centred),

@@ -17,6 +17,7 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.blocks import map_rows, split_rows
+from uflviz.layers.affine import AffineMap
 from uflviz.layers.dense import column_sums
 from uflviz.layers.model import Model, Window
 from uflviz.layers.penalties import mean_cost
@@ -57,6 +58,10 @@ class SoftmaxRegression(Classifier):
     def scores(self, x: Array) -> Array:
         z = map_rows(lambda rows: features(self.below, rows) @ self.T.T, x)
         return z if self.d is None else z + self.d
+
+    @property
+    def scorer(self) -> AffineMap | None:
+        return None if self.below else AffineMap((self.T.T,), 0.0 if self.d is None else self.d)
 
     @property
     def filter_shape(self) -> tuple[int, ...] | None:
