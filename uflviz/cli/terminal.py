@@ -1,19 +1,26 @@
 """What a headless command shows while it works, and how it is interrupted."""
 
+import functools
 import os
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-
-from tqdm import tqdm
+from typing import Any
 
 from uflviz import progress
 from uflviz.process import STOP_SIGNALS, on_signals
 
 INTERRUPTED = 130  # the exit status
 
-tqdm.set_lock(threading.RLock())  # its own lock is shared between processes, and starts one more
+
+@functools.cache
+def _tqdm() -> Any:
+    """Return tqdm's class. It is imported late, so that the window opens sooner."""
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # its own lock may start a process
+    return tqdm
 
 
 @contextmanager
@@ -23,7 +30,7 @@ def progress_bar() -> Iterator[None]:
         yield
         return
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(total=1.0, bar_format=layout, leave=False, miniters=0, dynamic_ncols=True) as bar:
+    with _tqdm()(total=1.0, bar_format=layout, leave=False, miniters=0, dynamic_ncols=True) as bar:
 
         def show(doing: str, fraction: float) -> None:
             if doing != bar.desc:
@@ -38,7 +45,7 @@ def progress_bar() -> Iterator[None]:
 def say(line: str) -> None:
     """Print a line above the bar, if there is one. A closed pipe does not stop the work."""
     try:
-        with tqdm.external_write_mode():
+        with _tqdm().external_write_mode():
             print(line, flush=True)
     except OSError:
         discard_output()

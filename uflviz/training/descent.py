@@ -9,7 +9,7 @@ import numpy as np
 from uflviz.arrays import Array, Weights
 from uflviz.layers.centring import Centre
 from uflviz.optim.cost import Cost, Objective
-from uflviz.optim.curvature import subsample
+from uflviz.optim.curvature import Covariance, subsample
 from uflviz.optim.lbfgs import Preconditioner, lbfgs
 from uflviz.optim.stop import Stop
 from uflviz.optim.updates import Adam, Sgd
@@ -190,6 +190,11 @@ def in_batches(settings: Settings) -> bool:
 def is_centred(settings: Settings) -> bool:
     """Return whether training is by mini-batches, and adapts to the data's mean and variance."""
     return in_batches(settings) and settings.values.get(CENTRING.name, False)
+
+
+def input_covariance(task: Task) -> Covariance:
+    """Return the covariance of the stage's inputs, for a preconditioner."""
+    return task.once("covariance", lambda: Covariance.of(task.x))
 
 
 def _is_large(task: Task, examples: int, limit: float) -> bool:

@@ -45,6 +45,13 @@ def test_copies_of_a_set_end_as_well_as_the_set(name):
         assert error_share(name, copy(ink()), **SMALL[name]) < plain + 0.03, kind
 
 
+def test_lbfgs_learns_dark_ink_as_it_learns_light_ink():
+    light, dark = (
+        error_share("contractive", x, hidden=16, optimiser="lbfgs") for x in (ink(), 1 - ink())
+    )
+    assert dark == pytest.approx(light, abs=0.02)
+
+
 @pytest.mark.parametrize("name", ["denoising", "contractive", CONVOLUTIONAL])
 def test_pictures_with_no_background_are_learned(name):
     rng = np.random.default_rng(0)

@@ -40,6 +40,21 @@ def sparse_inverse_hessian(
     return solve
 
 
+def tied_inverse_hessian(net: Autoencoder, x: Array, inputs: Covariance, penalty: float) -> Solve:
+    """Return the like for a tied decoder and the cross-entropy, with both layers centred."""
+    h = net.encode(x)
+    y, mean_h = net.decode(h), h.mean(0)
+    output = (y * (1 - y)).mean(0)
+    hidden = np.square(h * (1 - h)).mean(0) * (output @ np.square(net.W2))
+    encoder = inputs.inverse(hidden, penalty + float(output.mean() * h.var(0).mean()), 1.0)
+
+    def solve(g: Weights) -> Weights:
+        W1, b1 = encoder(g["W1"] - np.outer(mean_h, g["b2"]), g["b1"])
+        return {"W1": W1, "b1": b1, "b2": g["b2"] / (output + output.mean() + _TINY) - mean_h @ W1}
+
+    return solve
+
+
 def with_settled_biases(net: Autoencoder, x: Array, rho: float) -> Autoencoder:
     """Return the network with biases that give mean activations near rho, and x's mean output.
 

@@ -15,6 +15,7 @@ from uflviz.layers.model import Model
 from uflviz.memory import require_memory
 from uflviz.methods.autoencoder.conditioning import (
     sparse_inverse_hessian,
+    tied_inverse_hessian,
     with_matched_decoder,
     with_settled_biases,
 )
@@ -35,12 +36,19 @@ from uflviz.methods.shared.reconstruction import (
 )
 from uflviz.methods.shared.revival import revived
 from uflviz.optim.cost import Cost
-from uflviz.optim.curvature import Covariance, input_gains, subsample
+from uflviz.optim.curvature import input_gains, subsample
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.lbfgs import Preconditioner
 from uflviz.optim.updates import Sgd
 from uflviz.training.common_settings import LAMBDA
-from uflviz.training.descent import SUBSAMPLE, Batch, Descent, in_batches, is_centred
+from uflviz.training.descent import (
+    SUBSAMPLE,
+    Batch,
+    Descent,
+    in_batches,
+    input_covariance,
+    is_centred,
+)
 from uflviz.training.minibatch import Rule
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Task, Term
@@ -205,9 +213,9 @@ class SparseAutoencoder(DenseAutoencoder):
         return self.penalties(settings)[0]
 
     def preconditioner(self, task: Task) -> Preconditioner:
-        x, spread = subsample(task.x, SUBSAMPLE), task.once("spread", lambda: Covariance.of(task.x))
+        x, inputs = subsample(task.x, SUBSAMPLE), input_covariance(task)
         return lambda weights: sparse_inverse_hessian(
-            self.net(weights), x, spread, *self.penalties(task.settings)
+            self.net(weights), x, inputs, *self.penalties(task.settings)
         )
 
     def warm_start(self, task: Task) -> Weights:
@@ -260,6 +268,11 @@ class ContractiveAutoencoder(DenseAutoencoder):
 
     def penalty_curvature(self, settings: Settings) -> float:
         return settings[CONTRACTION] / 8  # 2 lambda (h (1 - h))^2, at its largest
+
+    def preconditioner(self, task: Task) -> Preconditioner:
+        x, inputs = subsample(task.x, SUBSAMPLE), input_covariance(task)
+        penalty = self.penalty_curvature(task.settings) / 4
+        return lambda weights: tied_inverse_hessian(self.net(weights), x, inputs, penalty)
 
     def diagnostics(self, weights: Weights, task: Task) -> Metrics:
         h = self.net(weights).encode(subsample(task.x, 100))

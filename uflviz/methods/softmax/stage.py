@@ -22,12 +22,19 @@ from uflviz.methods.softmax.model import (
     softmax_inverse_hessian,
 )
 from uflviz.optim.cost import Cost
-from uflviz.optim.curvature import Covariance, input_gains, subsample
+from uflviz.optim.curvature import input_gains, subsample
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.lbfgs import Preconditioner
 from uflviz.optim.updates import Adam
 from uflviz.training.common_settings import LAMBDA
-from uflviz.training.descent import SUBSAMPLE, Batch, Descent, in_batches, is_centred
+from uflviz.training.descent import (
+    SUBSAMPLE,
+    Batch,
+    Descent,
+    in_batches,
+    input_covariance,
+    is_centred,
+)
 from uflviz.training.kinds import Switch
 from uflviz.training.minibatch import RATE, Rule
 from uflviz.training.settings import Setting, Settings
@@ -154,7 +161,7 @@ class Softmax(Supervised):
 
     def preconditioner(self, task: Task) -> Preconditioner:
         x, decay = subsample(task.x, SUBSAMPLE), self.weight_decay(task.settings)
-        covariance = task.once("covariance", lambda: Covariance.of(task.x))
+        covariance = input_covariance(task)
         return lambda weights: softmax_inverse_hessian(
             self.classifier(weights).probabilities(x), covariance, decay, "d" in weights
         )

@@ -33,11 +33,11 @@ from uflviz.methods.stack.model import (
     with_decay,
 )
 from uflviz.optim.cost import Cost, Objective
-from uflviz.optim.curvature import Covariance, subsample
+from uflviz.optim.curvature import subsample
 from uflviz.optim.gradient_check import Problem
 from uflviz.optim.lbfgs import Preconditioner, Solve
 from uflviz.training.common_settings import LAMBDA
-from uflviz.training.descent import SUBSAMPLE, Batch, is_centred
+from uflviz.training.descent import SUBSAMPLE, Batch, input_covariance, is_centred
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Task, Term, Update
 from uflviz.training.state import Metrics
@@ -226,7 +226,7 @@ class DenseFineTuning(FineTuning):
         def with_shortcut(weights: Weights) -> Solve:
             """The shortcut gets softmax regression's steps. It shares the biases with T."""
             p, biases = Network(weights).probabilities(x), "d" in weights
-            covariance = task.once("covariance", lambda: Covariance.of(task.x))
+            covariance = input_covariance(task)
             solve_shortcut = softmax_inverse_hessian(p, covariance, _SHORTCUT_LAMBDA, biases)
             solve_layers = fine_tuning_preconditioner(weights, x)
 
