@@ -10,7 +10,7 @@ from uflviz.data.dataset import Recipe
 from uflviz.data.origin import AmbiguousData, Origin
 from uflviz.data.prepare import prepare
 from uflviz.data.readers.source import read
-from uflviz.data.shapes import to_examples
+from uflviz.data.shapes import from_array
 from uflviz.errors import InputError
 
 X = np.random.default_rng(0).random((40, 4, 4))
@@ -18,7 +18,8 @@ Y = np.arange(40) % 2
 
 
 def shape_of(given, order="C", count=0, **options):
-    return to_examples(np.zeros(given), "x", Origin(**options), order, count).images.shape
+    y = np.zeros(count) if count else None
+    return from_array(np.zeros(given), "x", Origin(**options), y, order).train.images.shape
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ def test_flat_pictures_come_out_upright(order, channels, transpose):
     rows = (np.moveaxis(stored, 3, 1) if channels == "first" else stored).reshape(9, -1)
     origin = Origin(shape=(6, 4, 5), channels=channels, transpose=transpose)
     for matrix in (rows, rows.T):
-        np.testing.assert_array_equal(to_examples(matrix, "x", origin, order).images, x)
+        np.testing.assert_array_equal(from_array(matrix, "x", origin, None, order).train.images, x)
 
 
 def test_row_major_pixels_in_a_mat_file_are_upright_when_transposed(tmp_path):
@@ -147,7 +148,12 @@ def test_pictures_with_different_channels_are_refused():
 
 @pytest.mark.parametrize(
     "source",
-    [(X, Y), {"target_names": ["a", "b"], "x": X, "y": Y}, {"class": [5, 6], "x": X, "y": Y}],
+    [
+        (X, Y),
+        (X, np.eye(2)[Y]),
+        {"target_names": ["a", "b"], "x": X, "y": Y},
+        {"class": [5, 6], "x": X, "y": Y},
+    ],
 )
 def test_the_labels_are_those_of_the_examples(source):
     np.testing.assert_array_equal(read(Origin(source)).train.labels, Y)

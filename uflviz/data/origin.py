@@ -79,7 +79,7 @@ class AmbiguousData(InputError):
         self.problem, self.readings = problem, tuple(readings)
 
 
-def naming(variables: Sequence[str], noun: str) -> list[Reading]:
+def naming(variables: Sequence[str], noun: str = "the variable") -> list[Reading]:
     """Return a reading for each of these variables or columns."""
     return [Reading(f"{noun} {name}", {"variable": name}) for name in variables]
 

@@ -7,6 +7,9 @@ from numpy.typing import DTypeLike
 
 from uflviz.arrays import Array
 
+MOST_MEGAPIXELS = 178  # of a picture file; Pillow's own limit
+TOO_LARGE = f"is too large: the limit is {MOST_MEGAPIXELS} megapixels. Crop or shrink it."
+
 
 def grey(colour: Array) -> Array:
     """Return the ITU-R 601 luma of the last axis, with the same rounding on every machine."""
@@ -35,9 +38,9 @@ def oriented(picture: Array, orientation: int) -> Array:
     return picture[::down, ::across]
 
 
-def shape_of(height: int, width: int, colour: bool, orientation: int) -> tuple[int, ...]:
-    sides = (width, height) if 5 <= orientation <= 8 else (height, width)
-    return (*sides, 3) if colour else sides
+def shape_of(height: int, width: int, channels: int, orientation: int) -> tuple[int, ...]:
+    """Return the shape of a stored picture once it is upright. A single channel gets no axis."""
+    return (height, width)[:: -1 if 5 <= orientation <= 8 else 1] + (channels,) * (channels > 1)
 
 
 def opaque(picture: Array, white: float) -> Array:

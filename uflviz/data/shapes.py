@@ -6,64 +6,51 @@ Only the array's shape, the number of labels and the user's options decide. The 
 from dataclasses import replace
 from functools import partial
 from math import isqrt, prod
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.data.origin import AmbiguousData, Origin, Reading, as_options
 from uflviz.data.pixels import shrunk
-from uflviz.data.readers.contents import Images, Picture, counted, real_array, size_text
+from uflviz.data.readers.contents import Contents, Part, Picture, counted, real_array, size_text
 from uflviz.errors import InputError
 
 Order = Literal["C", "F"]  # NumPy's conventions, or MATLAB's
 Axis = Literal["rows", "columns"] | None  # the first, the last, or none: the array is one example
-Channels = Literal["first", "last"] | None
-Shape = tuple[int, ...]
+Ways = dict[str | None, Array]  # views of some examples, by where their channels were stored
 
 SMALLEST_SIDE = 5  # of a picture that is stored as a bare row
 LARGEST_PATCH = 64 * 64  # values; a longer side of a matrix may well count the examples
 SMALLEST_PHOTO = 128 * 128  # pixels
 
 
-class Examples(NamedTuple):
-    images: Images
-    ready: bool = False  # they were the rows or the columns of a matrix
-    axis: Axis = None
-
-
-def to_examples(
-    value: Any, name: str, origin: Origin, order: Order = "C", count: int = 0
-) -> Examples:
-    """Return the examples in an array or a list. `count` is the number of labels, if any."""
-    if isinstance(value, list | tuple) and value:
-        if real_array(value[0], name).ndim >= 2:
+def from_array(x: Any, name: str, origin: Origin, y: Any = None, order: Order = "C") -> Contents:
+    """Return the examples in an array or a list, with the labels `y` if there are any."""
+    if isinstance(x, list | tuple) and x:
+        if real_array(x[0], name).ndim >= 2:
             origin.refuse(f"{name}, which is a list of pictures", "examples_in")
-            return Examples(
-                [_picture(x, f"picture {i} of {name}", origin) for i, x in enumerate(value, 1)]
-            )
-        if isinstance(value[0], np.ndarray):
+            found = [_picture(own, f"picture {i} of {name}", origin) for i, own in enumerate(x, 1)]
+            return Contents(name, {"train": Part(found, y)})
+        if isinstance(x[0], np.ndarray):
             origin = replace(origin, examples_in=origin.examples_in or "rows")
-    array = real_array(value, name)
+    array = real_array(x, name)
     if not array.size or not 1 <= array.ndim <= 4:
         raise InputError(
             f"{name} holds no examples: its shape is {array.shape}. Give a signal, a matrix, "
             "or pictures as (count, height, width, channels)."
         )
     if array.ndim == 1 and origin.shape and array.size % prod(origin.shape) == 0:
-        array = array.reshape(-1, prod(origin.shape))
-        origin = replace(origin, examples_in="rows")
-    axes = _axes(array, order, count, origin)
+        array, origin = array.reshape(-1, prod(origin.shape)), replace(origin, examples_in="rows")
+    axes = _axes(array, order, 0 if y is None else len(y), origin)
     stack, axis = _arrange(array, axes, name, order, origin)
-    return Examples(stack, array.ndim == 2 and axis is not None, axis)
+    return Contents(name, {"train": Part(stack, y)}, array.ndim == 2 and bool(axis), axis=axis)
 
 
-def square_shape(values: int, smallest: int = 2) -> Shape | None:
+def square_shape(values: int, smallest: int = 2) -> tuple[int, ...] | None:
     """Return the shape of the square picture, grey or colour, that has so many values."""
-    for shape in ((isqrt(values),) * 2, (*(isqrt(values // 3),) * 2, 3)):
-        if prod(shape) == values and shape[0] >= smallest:
-            return shape
-    return None
+    shapes = (isqrt(values),) * 2, (*(isqrt(values // 3),) * 2, 3)
+    return next((own for own in shapes if prod(own) == values and own[0] >= smallest), None)
 
 
 def _picture(value: Any, name: str, origin: Origin) -> Picture:
@@ -81,17 +68,12 @@ def _stack(array: Array, axis: Axis) -> Array:
 
 def _axes(array: Array, order: Order, count: int, origin: Origin) -> list[Axis]:
     """Return each axis that may count the examples. More than one means that the user is asked."""
-    if array.ndim == 1:
-        return [None]
-    if origin.examples_in:
-        return [origin.examples_in]
+    if array.ndim == 1 or origin.examples_in:
+        return [None if array.ndim == 1 else origin.examples_in]
     axes: list[Axis] = ["rows", "columns", None] if order == "C" else ["columns", "rows", None]
-    if count:
-        axes = [axis for axis in axes if len(_stack(array, axis)) == count] or axes
-    if origin.shape:
-        axes = [axis for axis in axes if _shapes(_stack(array, axis).shape[1:], order, origin)]
     if count or origin.shape:
-        return axes[:1]
+        axes = [axis for axis in axes if len(_stack(array, axis)) == count] or axes
+        return [axis for axis in axes if _upright(_stack(array, axis), order, origin)][:1]
     if array.ndim == 2:
         is_photo = _is_photo(*array.shape) and not origin.channels
         return _matrix_axes(len(array), array.shape[1], order) + axes[2:] * is_photo
@@ -106,19 +88,14 @@ def _axes(array: Array, order: Order, count: int, origin: Origin) -> list[Axis]:
 def _matrix_axes(rows: int, columns: int, order: Order) -> list[Axis]:
     if 1 in (rows, columns):
         return ["rows" if rows == 1 else "columns"]
-    in_rows, in_columns = (
-        length <= LARGEST_PATCH and bool(square_shape(length, SMALLEST_SIDE))
-        for length in (columns, rows)
-    )
-    axes: list[Axis]
+    in_rows = columns <= LARGEST_PATCH and bool(square_shape(columns, SMALLEST_SIDE))
+    in_columns = rows <= LARGEST_PATCH and bool(square_shape(rows, SMALLEST_SIDE))
     if order == "C":
         in_rows &= isqrt(columns) ** 2 == columns
-        axes = ["rows", "columns"] if in_columns and not in_rows and columns > rows else ["rows"]
-    elif in_rows != in_columns:
-        axes = ["rows" if in_rows else "columns"]
-    else:
-        axes = ["columns", "rows"] if in_rows or rows > columns else ["columns"]
-    return axes
+        return ["rows", "columns"] if in_columns and not in_rows and columns > rows else ["rows"]
+    if in_rows != in_columns:
+        return ["rows" if in_rows else "columns"]
+    return ["columns", "rows"] if in_rows or rows > columns else ["columns"]
 
 
 def _volume_axes(array: Array, order: Order) -> list[Axis]:
@@ -142,37 +119,37 @@ def _is_photo(height: int, width: int) -> bool:
     return short == long >= 32 or (short * long >= SMALLEST_PHOTO and long < 2.5 * short)
 
 
-def _shapes(stored: Shape, order: Order, origin: Origin) -> list[tuple[Shape, Channels]]:
-    """Return each shape that an example may have before any transposing, and its channels' place.
+def _upright(stack: Array, order: Order, origin: Origin) -> Ways:
+    """Return each way to see the stack as (count, *shape) that fits the options."""
+    stored, wanted, size = stack.shape[1:], origin.stored_shape, stack[0].size
+    if len(stored) == 3 and wanted != (size,):
+        return _with_channels(stack, wanted, origin.channels)
+    is_flat = size == max(stored)
+    shape = wanted or (square_shape(size, SMALLEST_SIDE) or (size,) if is_flat else stored)
+    if len(stored) < 4 and shape in (stored, (size,)):
+        return {None: stack.reshape(-1, *shape)}
+    if len(stored) > 3 or not is_flat or prod(shape) != size:
+        return {}
+    rows, (usual, other) = stack.reshape(-1, size), ("last", "first")[:: 1 if order == "C" else -1]
+    pictures = rows.reshape(-1, *shape, order=order)
+    if len(shape) == 2:
+        return {None: pictures}
+    planes = np.moveaxis(rows.reshape(-1, shape[2], *shape[:2], order=order), 1, 3)
+    if wanted or origin.channels or order == "F":
+        return {other: planes} if origin.channels == other else {usual: pictures}
+    return {other: planes, usual: pictures, None: rows}
 
-    `stored` is its shape in the array. The list is empty if that does not fit the options.
-    """
-    wanted, place = origin.stored_shape, origin.channels
-    found: list[tuple[Shape, Channels]]
-    if len(stored) > 3:
-        return []
-    if len(stored) == 3:
-        found = [(stored, "last"), ((*stored[1:], stored[0]), "first")]
-        found = [(shape, own) for shape, own in found if place in (None, own)]
-        if not wanted:
-            few = [(s, own) for s, own in found if s[2] in (1, 3) or s[2] < min(s[:2])]
-            return few or found
-        if len(wanted) > 1:  # asking for three channels of four leaves out an alpha channel
-            fits = {(*wanted, 1)[:3], (*wanted[:2], 4) if wanted[2:] == (3,) else ()}
-            return [(wanted, own) for shape, own in found if shape in fits][:1]
-    is_flat = prod(stored) == max(stored)
-    if wanted:
-        if wanted != stored and not (prod(wanted) == prod(stored) and (is_flat or not wanted[1:])):
-            return []
-        return [(wanted, (place or ("last" if order == "C" else "first")) if wanted[2:] else None)]
-    if not is_flat:
-        return [(stored, None)]
-    signal, square = (prod(stored),), square_shape(prod(stored), SMALLEST_SIDE)
-    if not square or len(square) == 2:
-        return [(square or signal, None)]
-    if place or order == "F":
-        return [(square, place or "first")]
-    return [(square, "first"), (square, "last"), (signal, None)]
+
+def _with_channels(stack: Array, wanted: tuple[int, ...] | None, place: str | None) -> Ways:
+    """Return each way to see a stack of four axes as (count, height, width, channels)."""
+    ways: Ways = {"last": stack, "first": np.moveaxis(stack, 1, 3)}
+    ways = {place: ways[place]} if place else ways
+    if wanted:  # asking for three channels of four leaves out an alpha channel
+        fits = (*wanted, 1)[:3], (*wanted[:2], 4) if wanted[2:] == (3,) else ()
+        found = [(at, x[..., : fits[0][-1]]) for at, x in ways.items() if x.shape[1:] in fits]
+        return dict(found[:1])
+    few = [at for at, x in ways.items() if x.shape[3] in (1, 3) or x.shape[3] < min(x.shape[1:3])]
+    return {at: ways[at] for at in few or ways}
 
 
 def _arrange(
@@ -182,50 +159,28 @@ def _arrange(
     if array.shape in ((array.size,), (array.size, 1)) and not origin.shape:  # never a picture
         origin = replace(origin, shape=_stack(array, axes[0]).shape[1:])
     ways = [
-        (axis, shape, channels)
+        (stack.swapaxes(1, 2) if origin.transpose and stack.ndim > 2 else stack, axis, channels)
         for axis in axes
-        for shape, channels in _shapes(_stack(array, axis).shape[1:], order, origin)
+        for channels, stack in _upright(_stack(array, axis), order, origin).items()
     ]
     held = f"{name} is {size_text(array.shape)}"
     if not ways:
         options = as_options(origin.given("shape", "examples_in", "channels", "transpose"))
         raise InputError(f"{held}, which does not fit {options}.")
     if len(ways) > 1:
-        readings = [_reading(len(_stack(array, way[0])), *way, origin, axes) for way in ways]
+        readings = [_reading(x, axis if axes[1:] else None, place) for x, axis, place in ways]
         raise AmbiguousData(f"{held}, which can be read in several ways.", readings)
-    axis, shape, channels = ways[0]
+    stack, axis, channels = ways[0]
     if channels is None:
         origin.refuse(f"{name}, whose examples have no channels", "channels")
-    if len(shape) == 1:
+    if stack.ndim == 2:
         origin.refuse(f"{name}, whose examples are not pictures", "transpose")
-    stack = _upright(_stack(array, axis), shape, channels, order)
-    return stack.swapaxes(1, 2) if origin.transpose else stack, axis
+    return stack[..., 0] if stack.shape[3:] == (1,) else stack, axis
 
 
-def _upright(stack: Array, shape: Shape, channels: Channels, order: Order) -> Array:
-    """Return the stack as (count, *shape), less a channel axis of length 1."""
-    if len(shape) == 1:
-        return stack.reshape(len(stack), -1)
-    is_flat = stack.ndim < 4 and stack.shape[1:] != shape
-    is_column_major = is_flat and order == "F"
-    if is_flat:
-        sides = shape[1::-1] if is_column_major else shape[:2]
-        stored = (*shape[2:], *sides) if channels == "first" else (*sides, *shape[2:])
-        stack = stack.reshape(len(stack), *stored)
-    if channels == "first":
-        stack = np.moveaxis(stack, 1, 3)
-    if stack.ndim == 4:
-        stack = stack[..., 0] if stack.shape[3] == 1 else stack[..., : shape[2]]
-    return stack.swapaxes(1, 2) if is_column_major else stack
-
-
-def _reading(
-    count: int, axis: Axis, shape: Shape, channels: Channels, origin: Origin, axes: list[Axis]
-) -> Reading:
+def _reading(stack: Array, axis: Axis, channels: str | None) -> Reading:
     """Return one way to read an array, in words and as the options that choose it."""
-    if origin.transpose:
-        shape = (*shape[1::-1], *shape[2:])
-    label = f"{counted(count, 'picture' if shape[1:] else 'signal')} of {size_text(shape)}"
-    label += f", channels {channels}" if channels else ""
-    changes = {"shape": shape, "examples_in": axis if axes[1:] else None, "channels": channels}
+    label = f"{counted(len(stack), 'picture' if stack.ndim > 2 else 'signal')} of "
+    label += size_text(stack.shape[1:]) + (f", channels {channels}" if channels else "")
+    changes = {"shape": stack.shape[1:], "examples_in": axis, "channels": channels}
     return Reading(label, {key: value for key, value in changes.items() if value})

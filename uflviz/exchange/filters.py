@@ -15,7 +15,7 @@ from uflviz.data.readers.contents import checked_range, reading, real_array, req
 from uflviz.data.readers.matlab import read_mat
 from uflviz.data.readers.numpy_files import read_npy, read_npz
 from uflviz.data.readers.signatures import signature
-from uflviz.data.shapes import Order, to_examples
+from uflviz.data.shapes import Order, from_array
 from uflviz.errors import InputError
 from uflviz.files import as_path
 from uflviz.optim.stop import Stop
@@ -53,7 +53,7 @@ def upright_filters(weights: Any, origin: Origin) -> Array:
     elif channels_first and array.ndim == 3 and not origin.shape:  # a Conv1d's channels, end to end
         array = array.reshape(len(array), -1)
         origin = replace(origin, shape=array.shape[1:])
-    filters = np.asarray(to_examples(array, name, origin, order).images)
+    filters = np.asarray(from_array(array, name, origin, order=order).train.images)
     checked_range(filters, name)
     return np.array(filters, np.float32, order="C")
 

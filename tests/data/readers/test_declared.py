@@ -36,6 +36,13 @@ def test_channels_stay_together_and_the_other_axes_count_pictures(
     assert not read(Origin(path)).rgb
 
 
+@pytest.mark.parametrize(("labels", "names"), [("abc" * 5, "abc"), ("abcdefghijklmno", "")])
+def test_imagejs_labels_name_the_channels_if_they_repeat(tmp_path, labels, names):
+    metadata = {"axes": "ZCYX", "Labels": [*labels]}
+    tifffile.imwrite(path := tmp_path / "a.tif", ZCYX, imagej=True, metadata=metadata)
+    assert read(Origin(path)).train.images[0].channel_names == (*names,)
+
+
 def test_a_folder_of_composites_has_one_example_for_each_file(tmp_path):
     for i, planes in enumerate(ZCYX):
         (folder := tmp_path / "ab"[i // 3]).mkdir(exist_ok=True)

@@ -8,6 +8,7 @@ import pytest
 from uflviz.data.dataset import Recipe
 from uflviz.data.origin import AmbiguousData, Origin
 from uflviz.data.prepare import prepare
+from uflviz.data.readers import source
 from uflviz.errors import InputError
 
 X = np.random.default_rng(0).integers(1024, size=(30, 9)) / 8 - 4
@@ -56,6 +57,15 @@ FORMS = {
     "totals": table([*CLEAN, ["Total", *map(str, X.sum(0))]]),
     "columns reversed": table(row[::-1] for row in CLEAN),
     "exponents": table([f"{row[0]}E+00", *row[1:]] for row in ROWS),
+    "long preamble": "Instrument: A\n" * 80 + table(CLEAN),
+    "totals with an index": table(
+        [
+            ["id", *CLEAN[0]],
+            *([str(i), *r] for i, r in enumerate([*ROWS, ["", *map(str, X.sum(0))]])),
+        ]
+    ),
+    "late trailing commas": table(CLEAN[:25]) + table(CLEAN[25:], end=",,,\n"),
+    "dates": table([["day", *CLEAN[0]], *(["01.02.2024", *row] for row in ROWS)]),
     "file names": table([["file", *CLEAN[0]], *(["a.png", *row] for row in ROWS)]),
 }
 
@@ -75,12 +85,27 @@ def test_without_labels(read, header):
     assert dataset.train.y is None
 
 
-@pytest.mark.parametrize("names", [["007", "7", "1"], ["é, è", "NA", "=1"], ["1.10", "1.1", "2"]])
+@pytest.mark.parametrize(
+    "names", [["007", "7", "1"], ["é, è", "NA", "=1"], ["1.10", "1.1", "2"], ["-", "+", "-"]]
+)
 def test_labels_stay_the_users_own_text(read, names):
     labels = names * 10
     rows = [[f'"{label}"', *row] for label, row in zip(labels, PIXELS, strict=True)]
     dataset = read(table([CLEAN[0], *rows]))
     assert dataset.layout.classes[dataset.train.y].tolist() == labels
+
+
+@pytest.mark.parametrize("names", [["007", "7", "01"], ["class 1", "class 2", "class 3"]])
+def test_labels_without_a_title_stay_text_too(read, names):
+    dataset = read(table(([a, *row] for a, row in zip(names * 10, PIXELS, strict=True)), ", "))
+    np.testing.assert_array_equal(dataset.train.x, X)
+    assert dataset.layout.classes[dataset.train.y].tolist() == names * 10
+
+
+def test_every_digit_of_a_number_is_kept(tmp_path):
+    x = np.random.default_rng(0).normal(size=(400, 30)) * np.logspace(-9, 9, 30)
+    np.savetxt(tmp_path / "a.csv", x)
+    np.testing.assert_array_equal(source.read(Origin(tmp_path / "a.csv")).train.images, x)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])

@@ -1,9 +1,7 @@
 """What a reader returns, and the checks that all readers share."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Any, TypeVar
@@ -12,13 +10,13 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
+from uflviz.blocks import map_blocks
 from uflviz.errors import InputError, UflvizError
 from uflviz.memory import require_memory
 
 BLOCK = 1 << 18  # values handled at a time: they stay in cache, and the window gets its turn
 PIXELS_IN_FLIGHT = 26_000_000  # of the pictures being decoded at one time
 SMALL = 4096  # values of a picture that takes longer to open again than it takes room to keep
-MOST_MEGAPIXELS = 178  # of one picture; Pillow's own limit
 
 T = TypeVar("T")
 
@@ -34,20 +32,12 @@ class Picture:
     in_turn: bool = False  # a frame, which is quick to decode only just after the one before
     rgb: bool = True  # if it has three channels: they are red, green and blue
     note: str = ""  # a sentence for the user on how it was read
+    channel_names: tuple[str, ...] = ()  # if the file declares them
 
     def transposed(self) -> "Picture":
         """Return it with its rows as columns."""
         shape = (*self.shape[1::-1], *self.shape[2:])
         return replace(self, shape=shape, read=lambda by: self.read(by).swapaxes(0, 1))
-
-
-def kept_if_small(picture: Picture, decode: Callable[[], Array]) -> Picture:
-    """Return the picture, decoded now if it is small. Any damage is reported when it is read."""
-    if prod(picture.shape) <= SMALL:
-        with suppress(InputError), reading(picture.name, "a picture"):
-            pixels = decode()
-            return replace(picture, read=lambda by: pixels if by == 1 else picture.read(by))
-    return picture
 
 
 Images = Array | list[Picture]  # an array is (count, length) or (count, height, width[, channels])
@@ -75,6 +65,7 @@ class Contents:
     rgb: bool = True  # if the pictures have three channels: they are red, green and blue
     feature_names: Array | None = None  # a record's, as text
     positions: Array | None = None  # of a signal's samples on its axis, such as wavelengths
+    axis: Any = None  # the value of `examples_in` by which an array was read
 
     @property
     def train(self) -> Part:
@@ -102,12 +93,6 @@ def require_room(name: str, size: float) -> None:
     require_memory(size, f"Reading {name}", "Save a part of it, or a .npy, which is read in place.")
 
 
-def too_large(name: str) -> InputError:
-    return InputError(
-        f"{name} is too large: the limit is {MOST_MEGAPIXELS} megapixels. Crop or shrink it."
-    )
-
-
 def blocks(count: int, values_each: int, doing: str = "") -> Iterator[slice]:
     """Yield slices of about BLOCK values, with a chance to cancel before each."""
     step = max(1, BLOCK // max(1, values_each))
@@ -132,34 +117,14 @@ def read_each(
                 raise
             return str(error)
 
-    with closing(_in_parallel(attempt, pictures)) as results:
-        for done, result in enumerate(results):
+    largest = max(picture.shape[0] * picture.shape[1] for picture in pictures)
+    # With small pictures the time goes in Python itself, so threads gain nothing.
+    is_serial = largest < 256 * 256 or any(picture.in_turn for picture in pictures)
+    step = 1 if is_serial else max(1, min(4, PIXELS_IN_FLIGHT // largest))
+    for first in range(0, len(pictures), step):
+        for done, result in enumerate(map_blocks(attempt, pictures[first : first + step]), first):
             progress.report("Reading the pictures", done / len(pictures))
             yield result
-
-
-def _in_parallel(
-    attempt: Callable[[Picture], T], pictures: list[Picture]
-) -> Generator[T, None, None]:
-    """Yield the results in order, working a few pictures ahead in threads."""
-    largest = max(picture.shape[0] * picture.shape[1] for picture in pictures)
-    workers = min(4, os.cpu_count() or 1, PIXELS_IN_FLIGHT // max(1, largest))
-    # With small ones the time goes in Python itself.
-    if workers < 2 or largest < 256 * 256 or any(picture.in_turn for picture in pictures):
-        yield from map(attempt, pictures)
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(workers)
-    try:
-        ahead = deque(pool.submit(attempt, picture) for picture in pictures[:workers])
-        for picture in pictures[workers:]:
-            ahead.append(pool.submit(attempt, picture))
-            yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def require_unmasked(values: Any, name: str) -> None:
@@ -185,8 +150,8 @@ def real_array(values: Any, name: str) -> Array:
 
 def checked_range(values: Array, name: str) -> tuple[float, float]:
     """Return the least and the greatest value. Refuse NaN and infinity."""
-    parts = (values[block] for block in blocks(len(values), prod(values.shape[1:])))
-    ends = np.array([(part.min(), part.max()) for part in parts], np.float64)
+    parts = [values[block] for block in blocks(len(values), prod(values.shape[1:]))]
+    ends = np.array([*map_blocks(lambda part: (part.min(), part.max()), parts)], np.float64)
     if not np.isfinite(ends).all():
         raise InputError(f"{name} holds NaN or infinite values. Replace or remove them.")
     if np.abs(ends).max() > np.finfo(np.float32).max:

@@ -13,8 +13,8 @@ import numpy as np
 from uflviz import progress
 from uflviz.data.origin import Origin
 from uflviz.data.readers.contents import Contents, Part, Picture, size_text
-from uflviz.data.readers.pictures import SUFFIXES, pages
-from uflviz.data.readers.signatures import signature
+from uflviz.data.readers.pictures import pages
+from uflviz.data.readers.signatures import PICTURE_NAME, signature
 from uflviz.data.readers.variables import SPLIT_WORDS
 from uflviz.errors import InputError
 
@@ -65,7 +65,7 @@ def _is_thumbnail(relative: Path) -> bool:
 def _is_picture(path: Path) -> bool:
     """Return whether the file is a picture, or is named as one and may be a damaged one."""
     with suppress(InputError):
-        return path.suffix.lower() in SUFFIXES or signature(path, path.name) in ("picture", "tiff")
+        return bool(PICTURE_NAME.search(path.name)) or signature(path, "") in ("picture", "tiff")
     return False
 
 

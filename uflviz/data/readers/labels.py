@@ -7,14 +7,7 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.readers.contents import (
-    Contents,
-    Images,
-    Part,
-    checked_range,
-    real_array,
-    require_unmasked,
-)
+from uflviz.data.readers.contents import Contents, checked_range, real_array, require_unmasked
 from uflviz.data.shapes import Order
 from uflviz.errors import InputError
 
@@ -51,34 +44,29 @@ def label_vector(value: Any, name: str, order: Order = "C") -> Array:
 
 def has_fractions(values: Array) -> bool:
     """Return whether any value is a number with a fraction. Such values are never classes."""
-    return values.dtype.kind == "f" and bool((np.abs(values - np.rint(values)) > 0).any())
-
-
-def labelled_part(images: Images, labels: Array | None, name: str) -> Part:
-    if labels is not None and len(labels) != len(images):
-        raise InputError(
-            f"{name} has {len(images):,} examples but {len(labels):,} labels. Each needs one."
-        )
-    return Part(images, labels)
+    return values.dtype.kind == "f" and bool((values > np.floor(values)).any())
 
 
 def with_classes(contents: Contents) -> Contents:
-    """Return the contents with labels that are classes.
+    """Return the contents with labels that are classes, one for each example.
 
     Labels with fractions are left out. Those that differ only in case or Unicode form all get
     the spelling that comes first.
     """
-    parts, notes = dict(contents.parts), list(contents.notes)
-    if any(part.labels is not None and has_fractions(part.labels) for part in parts.values()):
+    parts, notes, spellings = dict(contents.parts), list(contents.notes), dict[str, str]()
+    labelled = {split: part.labels for split, part in parts.items() if part.labels is not None}
+    for split, labels in labelled.items():
+        if len(labels) != len(parts[split].images):
+            counts = f"{len(parts[split].images):,} examples but {len(labels):,} labels"
+            raise InputError(f"The {split} set of {contents.name} has {counts}. Each needs one.")
+        if labels.dtype.kind == "U":
+            merged = {
+                label: spellings.setdefault(unicodedata.normalize("NFKD", label).casefold(), label)
+                for label in dict.fromkeys(labels.tolist())
+            }
+            notes += [f'"{a}" counts as the class "{b}".' for a, b in merged.items() if a != b]
+            parts[split] = replace(parts[split], labels=np.array([*map(merged.get, labels)]))
+    if any(map(has_fractions, labelled.values())):
         parts = {split: replace(part, labels=None) for split, part in parts.items()}
         notes.append("The labels hold fractions, so they are not classes and were left out.")
-    spellings: dict[str, str] = {}
-    for split, part in parts.items():
-        if part.labels is not None and part.labels.dtype.kind == "U":
-            labels, merged = part.labels.tolist(), {}
-            for label in dict.fromkeys(labels):
-                key = unicodedata.normalize("NFKD", label).casefold()
-                merged[label] = spellings.setdefault(key, label)
-            notes += [f'"{a}" counts as the class "{b}".' for a, b in merged.items() if a != b]
-            parts[split] = replace(part, labels=np.array([merged[label] for label in labels]))
     return replace(contents, parts=parts, notes=tuple(dict.fromkeys(notes)))

@@ -2,9 +2,13 @@
 
 import gzip
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from stat import S_ISREG
+from typing import Any
 
+from uflviz import progress
 from uflviz.data.readers.contents import reading
 from uflviz.errors import InputError
 
@@ -17,39 +21,38 @@ KINDS = {
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0|P[1-6]\s+[#\d]",
 }
-OCTAVE = "Save it from Octave with save -v7."
+PICTURE_NAME = re.compile(r"\.(png|jpe?g|jpe|bmp|p[gpbn]m|webp|tiff?|gif)$", re.IGNORECASE)
 REFUSED = {
-    (
-        b"version https://git-lfs",
-    ): "is a Git LFS pointer, not the data. Fetch it with git lfs pull.",
-    (b"# Created by Octave", b"# name:"): f"is in Octave's text format. {OCTAVE}",
-    (b"Octave-1-",): f"is in Octave's own binary format. {OCTAVE}",
-    (b"\0\5\x16\7",): "holds macOS's notes on a file. Give the one whose name lacks the ._.",
-    (b"\x89HDF",): "is plain HDF5. Save it as .npz, or as .mat with save -v7.",
-    (b"<!DOCTYPE html", b"<!doctype html", b"<html"): "is a web page. Download the data again.",
-    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
-        "is a Python pickle, which is never loaded because it can run code. Save it as .npz."
-    ),
+    rb"version https://git-lfs": "is a Git LFS pointer, not the data. Fetch it with git lfs pull.",
+    rb"# Created by Octave|# name:|Octave-1-": "is in Octave's own format. Save it with save -v7.",
+    rb"\x00\x05\x16\x07": "holds macOS's notes on a file. Give the one whose name lacks the ._.",
+    rb"\x89HDF": "is plain HDF5. Save it as .npz, or as .mat with save -v7.",
+    rb"(?i)<(!doctype )?html": "is a web page. Download the data again.",
+    rb"\x80[\x02-\x05]": "is a pickle, which is never loaded as it can run code. Save it as .npz.",
 }
 
 
-def unpacked(path: Path) -> IO[bytes]:
-    """Open the file for reading bytes, and unpack it if it is gzipped."""
-    is_packed = signature(path, path.name) == "gz"
-    return cast(IO[bytes], gzip.open(path)) if is_packed else path.open("rb")
+@contextmanager
+def unpacked(path: Path) -> Iterator[Any]:
+    """Open the file for reading bytes, unpacked if it is gzipped. Each read reports progress."""
+    from tqdm.utils import CallbackIOWrapper
+
+    doing, size = f"Reading {path.name}", path.stat().st_size
+    with path.open("rb") as raw:
+        file: Any = CallbackIOWrapper(lambda _: progress.report(doing, raw.tell() / size), raw)
+        yield gzip.GzipFile(fileobj=file, mode="rb") if signature(path, path.name) == "gz" else file
 
 
 def signature(path: Path, name: str) -> str | None:
     """Return the one of KINDS that fits, if any. Refuse what is often mistaken for data."""
     with reading(name, "a file"):
-        path.stat()
-        if not path.is_file():  # opening a pipe would wait for ever
+        if not S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever
             raise InputError(f"{name} is not an ordinary file.")
         with path.open("rb") as file:
             head = file.read(64)
     if not head:
         raise InputError(f"{name} is empty. Copy or save it again.")
-    for starts, problem in REFUSED.items():
-        if head.lstrip().startswith(starts):
+    for start, problem in REFUSED.items():
+        if re.match(start, head.lstrip()):
             raise InputError(f"{name} {problem}")
     return next((kind for kind, start in KINDS.items() if re.match(start, head, re.DOTALL)), None)

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 
 from uflviz.data.origin import Origin
-from uflviz.data.readers.columns import from_frame, is_frame
-from uflviz.data.readers.contents import Contents, Part, Picture, reading, size_text
+from uflviz.data.readers.columns import from_frame
+from uflviz.data.readers.contents import Contents, reading, size_text
 from uflviz.data.readers.folders import read_files, read_folder
 from uflviz.data.readers.idx import read_idx
 from uflviz.data.readers.labels import with_classes
 from uflviz.data.readers.matlab import read_mat
 from uflviz.data.readers.numpy_files import read_npy, read_npz
-from uflviz.data.readers.pictures import SUFFIXES
-from uflviz.data.readers.signatures import signature
+from uflviz.data.readers.signatures import PICTURE_NAME, signature
 from uflviz.data.readers.tables import read_table
 from uflviz.data.readers.variables import from_variables
-from uflviz.data.shapes import to_examples
+from uflviz.data.shapes import from_array
 from uflviz.errors import InputError
 
 TABLES = (".csv", ".tsv", ".txt")
@@ -27,19 +26,18 @@ TABLES = (".csv", ".tsv", ".txt")
 
 def read(origin: Origin) -> Contents:
     """Return the examples and the labels in the origin's source, read as its options say."""
-    source = origin.source
-    contents = _read_path(source, origin) if isinstance(source, Path) else _read_object(origin)
-    return with_classes(_with_channels(contents))
+    reader = _read_path if isinstance(origin.source, Path) else _read_object
+    return with_classes(_with_channels(reader(origin.source, origin)))
 
 
-def _read_object(origin: Origin) -> Contents:
-    source: Any = origin.source
+def _read_object(source: Any, origin: Origin) -> Contents:
     origin.refuse("data that is not a table's file", "header")
-    if is_frame(source):
+    if hasattr(source, "columns"):  # a DataFrame, known without importing pandas
         return from_frame(source, "the data", origin)
-    if isinstance(source, tuple) and len(source) == 2:
-        x, y = source
-        if getattr(x, "ndim", 0) >= 2 and (np.ndim(y) == 1 or np.shape(y) == (len(x), 1)):
+    if isinstance(source, tuple) and len(source) == 2 and getattr(source[0], "ndim", 0) >= 2:
+        x, y = source  # examples and their labels, or else two pictures
+        is_one_hot = np.ndim(y) == 2 and np.array_equal(np.count_nonzero(y, 1), np.ones(len(x)))
+        if np.ndim(y) == 1 or np.shape(y) == (len(x), 1) or is_one_hot:
             source = {"x": x, "y": y}
     if isinstance(source, Mapping):
         return from_variables({str(k): v for k, v in source.items()}, "the data", "C", origin)
@@ -48,29 +46,26 @@ def _read_object(origin: Origin) -> Contents:
         files = [Path(file) for file in source]
         files = [file for file in files if not file.name.startswith("._")] or files
         return read_files(files, "the chosen files", origin)
-    return _from_array(source, "the data", origin)
+    return from_array(source, "the data", origin)
 
 
-def _from_array(array: Any, name: str, origin: Origin) -> Contents:
-    images, ready, _ = to_examples(array, name, origin)
-    return Contents(name, {"train": Part(images)}, ready)
-
-
-def _read_path(path: Path, origin: Origin) -> Contents:
+def _read_path(path: Any, origin: Origin) -> Contents:
     with reading(str(path), "a path"):
         if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
     if path.is_dir():
         return read_folder(path, origin)
     name, suffix = path.name, path.suffix.lower()
-    kind = signature(path, name) or ("picture" if suffix in SUFFIXES else suffix[1:])
+    kind = signature(path, name) or ("picture" if PICTURE_NAME.search(name) else suffix[1:])
     if f".{kind}" in TABLES or (kind == "gz" and Path(path.stem).suffix.lower() in TABLES):
-        return read_table(path, origin)
+        with reading(name, "a CSV file"):
+            frame = read_table(path, origin.header, origin.variable)
+        return from_frame(frame, name, origin, row="Line")
     origin.refuse(f"{name}, which is not a table", "header")
     if kind in ("picture", "tiff"):
         return read_files([path], name, origin)
     if kind == "npy":
-        return _from_array(read_npy(path), name, origin)
+        return from_array(read_npy(path), name, origin)
     if kind == "npz":
         return from_variables(read_npz(path, origin.variable), name, "C", origin)
     if kind == "mat":
@@ -89,11 +84,8 @@ def _with_channels(contents: Contents) -> Contents:
     """Return the contents with what its pictures say of their channels, which must agree."""
     lists = [part.images for part in contents.parts.values() if isinstance(part.images, list)]
     pictures = [picture for own in lists for picture in own]
-    # Grey pictures go together with RGB ones.
-    kinds: dict[tuple[int, ...], Picture] = {p.shape[2:]: p for p in pictures if len(p.shape) == 3}
     rgb = all(picture.rgb for picture in pictures if len(picture.shape) == 3)
-    if not rgb or kinds.keys() - {(3,)}:
-        kinds = {picture.shape[2:]: picture for picture in pictures}
+    kinds = {p.shape[2:] or (3,) * rgb: p for p in pictures}  # grey goes together with RGB
     if len(kinds) > 1:
         first, second, *_ = (f"{p.name} is {size_text(p.shape)}" for p in kinds.values())
         raise InputError(f"The pictures must have the same channels, but {first} and {second}.")

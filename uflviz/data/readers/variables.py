@@ -3,130 +3,108 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.data.origin import AmbiguousData, Origin, naming
-from uflviz.data.readers.columns import from_frame, from_rows, is_frame
-from uflviz.data.readers.contents import Contents, Part, real_array
-from uflviz.data.readers.labels import LABEL_WORDS, label_vector, labelled_part
-from uflviz.data.shapes import Order, square_shape, to_examples
+from uflviz.data.readers.columns import from_frame, from_rows
+from uflviz.data.readers.contents import Contents, real_array
+from uflviz.data.readers.labels import LABEL_WORDS, label_vector
+from uflviz.data.shapes import Order, from_array, square_shape
 from uflviz.errors import InputError
+
+Variables = Mapping[str, Any]
 
 SPLIT_WORDS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation"), "validation"),
     **dict.fromkeys(("test", "testing", "t10k"), "test"),
 }
-COURSE_FIELDS = [
-    f"{split}.{field}"
-    for split in ("training", "validation", "test")
-    for field in ("inputs", "targets")
-]
 
 
-def from_variables(
-    variables: Mapping[str, Any], name: str, order: Order, origin: Origin
-) -> Contents:
+def from_variables(variables: Variables, name: str, order: Order, origin: Origin) -> Contents:
     """Return the examples and the labels of each split, which the variables' names identify."""
     chosen, origin = origin.variable, replace(origin, variable=None)
     # A struct's name chooses all of its fields.
     if inside := {k: v for k, v in variables.items() if chosen and k.startswith(f"{chosen}.")}:
         return from_variables(inside, name, order, origin)
-    _require_course_fields(variables, name)
     labels = [key for key in variables if LABEL_WORDS & _words(key.rpartition(".")[2])]
-    vectors = [key for key in variables if key not in labels and _is_data(variables[key], 1)]
-    candidates = [key for key in vectors if _is_data(variables[key], 2)] or vectors
-    if chosen is not None and chosen not in variables:
-        readings = naming(candidates or [*variables], "the variable")
-        raise AmbiguousData(f"{name} has no variable {chosen}.", readings)
-    keys = _examples(candidates, chosen, variables, name)
-    found = {}
+    keys, found = _examples(variables, labels, chosen, name), {}
+    titles = [str(title).strip() for title in np.ravel(variables.get("feature_names", ()))]
+    size = tuple(np.ravel(variables.get("visibleSize", 0)))  # of an exercise's `patches`
     for split, key in keys.items():
-        own = [label for label in labels if _split(label) == _split(key) and label != key]
-        value, own_order, place = variables[key], order, f"{key} in {name}"
-        label = _likeliest(own, variables, value)
-        y = label_vector(variables[label], f"{label} in {name}", order) if label else None
+        x, own_order, place = variables[key], order, f"{key} in {name}"
+        y, shape = _labels(variables, labels, key, name, order), getattr(x, "shape", ())
         # Hinton's course and the DeepLearnToolbox keep row-major pixels in their .mat files.
-        if order == "F" and re.search(r"\.inputs$|^(train|test)_x$", key) and np.ndim(value) == 2:
-            value, own_order = value.T if key.endswith("inputs") else value, "C"
-        titles = np.ravel(variables.get("feature_names", ()))
-        if is_frame(value):
-            found[split] = from_frame(value, place, origin, y)
-        elif keys["train"] == "patches" and _declares_its_patches(variables, value):
-            found[split] = _from_workspace(variables, value, y, place, origin)
-        elif isinstance(value, np.ndarray) and value.shape[1:] == titles.shape != (0,):
-            found[split] = from_rows(value, [str(t).strip() for t in titles], y, place, origin)
+        if order == "F" and re.search(r"\.inputs$|^(train|test)_x$", key) and len(shape) == 2:
+            x, own_order = x.T if key.endswith("inputs") else x, "C"
+        if hasattr(x, "columns"):
+            found[split] = from_frame(x, place, origin, y)
+        elif keys["train"] == "patches" and shape[:1] == size and len(shape) <= 2:
+            found[split] = _from_workspace(variables, x, y, place, origin)
+        elif titles and shape[1:] == (len(titles),):
+            found[split] = from_rows(x, titles, y, place, origin)
         else:
-            count = 0 if y is None else len(y)
-            images, ready, axis = to_examples(value, place, origin, own_order, count)
-            found[split] = Contents(name, {"train": labelled_part(images, y, place)}, ready)
-            origin = replace(origin, examples_in=axis)  # the other splits are stored alike
+            found[split] = from_array(x, place, origin, y, own_order)
+            origin = replace(origin, examples_in=found[split].axis)  # all splits are stored alike
     parts, train = {split: own.train for split, own in found.items()}, found["train"]
-    _require_pairs(parts, keys, labels if chosen is None else [], name)
-    if any(not np.array_equal(o.feature_names, train.feature_names) for o in found.values()):  # type: ignore[arg-type]
+    lacking = [f"labels for {keys[split]}" for split in keys if parts[split].labels is None]
+    spare = [f"examples for {k}" for k in labels if _split(k) not in (None, *keys) and not chosen]
+    if len(lacking) < len(keys) and lacking + spare:
+        raise InputError(f"{name} has no {(lacking + spare)[0]}. Add them, or remove it.")
+    if len({tuple(np.asarray(own.feature_names).flat) for own in found.values()}) > 1:
         raise InputError(f"The splits of {name} must have the same columns in the same order.")
     notes = (f"Read {', '.join(keys.values())}.", *train.notes)
     return replace(train, name=name, parts=parts, notes=notes)
 
 
-def _likeliest(labels: list[str], variables: Mapping[str, Any], examples: Any) -> str | None:
-    """Return the variable with a label for each example, rather than a list of class names."""
-    sides = {len(examples)} if isinstance(examples, list | tuple) else set(np.shape(examples))
+def _examples(variables: Variables, labels: list[str], chosen: Any, name: str) -> dict[str, str]:
+    """Return the variable that holds each split's examples."""
+    for key in variables:
+        if course := re.fullmatch(r"(.*\.|)(training|validation|test)\.(inputs|targets)", key):
+            for field in product(("training", "validation", "test"), ("inputs", "targets")):
+                if (needed := course[1] + ".".join(field)) not in variables:
+                    raise InputError(f"{name} lacks {needed}, which the course's struct has.")
+    vectors = [key for key in variables if key not in labels and _is_data(variables[key], 1)]
+    candidates = [key for key in vectors if _is_data(variables[key], 2)] or vectors
+    if chosen is not None and chosen not in variables:
+        raise AmbiguousData(f"{name} has no variable {chosen}.", naming(candidates or [*variables]))
+    training = [key for key in candidates if _split(key) == "train"]
+    # A lone variable's own fault gives a better message than this one.
+    options = [chosen] if chosen else training or candidates or [*variables] * (len(variables) == 1)
+    if not options:
+        raise InputError(f"{name} has no examples. It holds {', '.join(variables) or 'nothing'}.")
+    if len(options) > 1:
+        raise AmbiguousData(f"Several variables in {name} could be the data.", naming(options))
+    keys = {"train": options[0]}
+    if _split(options[0]) == "train" or (options[0] == "patches" and "patchShape" in variables):
+        for key in variables:
+            if (_words(key) ^ _words(options[0])) <= SPLIT_WORDS.keys():
+                keys.setdefault(_split(key) or "train", key)
+    return keys
 
-    def doubt(key: str) -> tuple[bool, bool]:
-        return "names" in _words(key), sides.isdisjoint(np.shape(variables[key]))
 
-    return min(labels, key=doubt, default=None)
-
-
-def _declares_its_patches(variables: Mapping[str, Any], patches: Any) -> bool:
-    """Return whether this is an exercise's workspace or our export, which have `visibleSize`."""
-    size = tuple(np.ravel(variables.get("visibleSize", ())))
-    return isinstance(patches, np.ndarray) and patches.ndim <= 2 and patches.shape[:1] == size
+def _labels(variables: Variables, labels: list[str], key: str, name: str, order: Order) -> Any:
+    """Return the labels of the examples in `key`, and not a list of class names, or else None."""
+    x, own = variables[key], [k for k in labels if _split(k) == _split(key) and k != key]
+    sides = {len(x)} if isinstance(x, list | tuple) else set(np.shape(x))
+    own.sort(key=lambda k: ("names" in _words(k), sides.isdisjoint(np.shape(variables[k]))))
+    return label_vector(variables[own[0]], f"{own[0]} in {name}", order) if own else None
 
 
-def _from_workspace(
-    variables: Mapping[str, Any], patches: Array, y: Array | None, name: str, origin: Origin
-) -> Contents:
+def _from_workspace(variables: Variables, x: Array, y: Any, name: str, origin: Origin) -> Contents:
     """Return the columns of `patches`, in the shape and with the classes that are declared."""
     sides = real_array(variables.get("patchShape", ()), name).ravel().astype(int).tolist()
-    shape = sides if sides and np.prod(sides) == len(patches) else square_shape(len(patches))
-    origin = replace(
-        origin, shape=origin.shape or shape, examples_in=origin.examples_in or "columns"
-    )
+    shape = origin.shape or (sides if sides and np.prod(sides) == len(x) else square_shape(len(x)))
+    origin = replace(origin, shape=shape, examples_in=origin.examples_in or "columns")
     order: Order = "C" if np.array_equal(variables.get("rowMajor", 0), 1) else "F"
-    images = to_examples(patches.reshape(len(patches), -1), name, origin, order).images
     if y is not None and {"classes", "patchShape"} <= variables.keys():
         classes = label_vector(variables["classes"], name)  # our export's labels count from 1
         y = classes[y - 1] if set(y) <= set(range(1, len(classes) + 1)) else y
-    return Contents(name, {"train": labelled_part(images, y, name)}, ready=True)
-
-
-def _examples(
-    candidates: list[str], chosen: str | None, variables: Mapping[str, Any], name: str
-) -> dict[str, str]:
-    """Return the variable that holds each split's examples."""
-    training = [key for key in candidates if _split(key) == "train"]
-    options = [chosen] if chosen else training or candidates
-    if len(options) > 1:
-        raise AmbiguousData(
-            f"Several variables in {name} could be the data.", naming(options, "the variable")
-        )
-    if not options:
-        if len(variables) == 1:
-            return {"train": next(iter(variables))}  # its own fault gives a better message
-        held = ", ".join(variables) or "nothing"
-        raise InputError(f"{name} has no examples. It holds {held}.")
-    keys = {"train": options[0]}
-    if _split(options[0]) == "train" or (options[0] == "patches" and "patchShape" in variables):
-        kind = _words(options[0]) - SPLIT_WORDS.keys()
-        for key in variables:
-            if _words(key) - SPLIT_WORDS.keys() == kind:
-                keys.setdefault(_split(key) or "train", key)
-    return keys
+    return from_array(x.reshape(len(x), -1), name, origin, y, order)
 
 
 def _words(key: str) -> set[str]:
@@ -146,25 +124,3 @@ def _is_data(value: Any, axes: int) -> bool:
     shape = np.shape(value)
     is_text = isinstance(value, np.ndarray) and value.dtype.kind in "USV"
     return not is_text and (0 in shape[:-1] or sum(side > 1 for side in shape) >= axes)
-
-
-def _require_course_fields(variables: Mapping[str, Any], name: str) -> None:
-    for key in variables:
-        if match := re.fullmatch(r"(.*\.|)(training|validation|test)\.(inputs|targets)", key):
-            missing = [match[1] + f for f in COURSE_FIELDS if match[1] + f not in variables]
-            if missing:
-                raise InputError(
-                    f"{name} lacks {' and '.join(missing)}. The course's struct has training, "
-                    "validation and test, each with inputs and targets."
-                )
-
-
-def _require_pairs(
-    parts: dict[str, Part], keys: dict[str, str], labels: list[str], name: str
-) -> None:
-    labelled = {split for split, part in parts.items() if part.labels is not None}
-    for split in sorted(parts.keys() - labelled) if labelled else ():
-        raise InputError(f"{name} has no labels for {keys[split]}. Add them, or remove it.")
-    for key in labels if labelled else ():
-        if (_split(key) or "train") not in parts:
-            raise InputError(f"{name} has no examples for {key}. Add them, or remove it.")
