@@ -18,6 +18,7 @@ from uflviz.optim.curvature import total_variance
 from uflviz.run import Run
 from uflviz.runs.options import python_name
 from uflviz.training.common_settings import EXAMPLES
+from uflviz.training.kinds import rounded
 
 try:
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -168,7 +169,7 @@ class SparseAutoencoder(_Estimator):
     def _suited(self, run: Run) -> dict[str, Any]:
         """Give less weight decay to data that varies little, or most units would die."""
         share = np.clip(total_variance(run.dataset.train.x) / 2, 0.1, 1)
-        return super()._suited(run) | {"lambda_": float(f"{3e-4 * share:.1g}")}
+        return super()._suited(run) | {"lambda_": rounded(3e-4 * share)}
 
 
 class DenoisingAutoencoder(_Estimator):

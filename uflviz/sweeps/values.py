@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from uflviz.training.kinds import Choice, Count, Linear, Log, PerLayer
+from uflviz.training.kinds import Choice, Count, Linear, Log, PerLayer, rounded
 from uflviz.training.settings import Setting
 
 
@@ -14,7 +14,7 @@ def suggested_values(setting: Setting[Any]) -> list[Any]:
     if isinstance(kind, Log):
         # A range of many decades is crossed in decades, and a narrower one as 0, 1, 3, 10, 30.
         wide, middle = kind.high / kind.low > 1e5, round(2 * math.log10(default or kind.low)) / 2
-        around = (float(f"{10 ** (middle + (k if wide else k / 2)):.1g}") for k in (-2, -1, 1, 2))
+        around = (rounded(10 ** (middle + (k if wide else k / 2))) for k in (-2, -1, 1, 2))
         values = [default, *(min(max(value, kind.low), kind.high) for value in around)]
         if kind.zero and not wide:
             values[1] = 0.0

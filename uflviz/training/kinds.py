@@ -110,6 +110,11 @@ class PerLayer:
         return tuple(self.entry.parse(entry) for entry in entries)
 
 
+def rounded(value: float, digits: int = 1) -> float:
+    """Return the value to so many significant digits, so that a chosen setting is easy to type."""
+    return float(f"{value:.{digits}g}")
+
+
 def show(value: object) -> str:
     """Return a value as the user would type it. `parse` reads that back exactly."""
     if isinstance(value, bool):

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from uflviz.data.dataset import Layout
+from uflviz.training.kinds import show
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Setting
 
 MANY_DEAD = 0.2  # this share of dead units makes a run poor
 FEW_EDGES = 0.5  # and so does a smaller share of edge detectors, where edges are expected
+FAR = 3  # the factor by which a setting must differ from its usual value to be blamed
 _SMALLEST_EDGE = 5  # pixels; a third of all random 3 × 3 filters would count as edge detectors
 
 
@@ -63,6 +65,14 @@ def restored(scene: Scene, setting: Setting[float], if_above: bool) -> dict[str,
         if own.name == setting.name and scene.settings[own] != usual:
             return {own.name: usual} if (scene.settings[own] > usual) == if_above else {}
     return {}
+
+
+def blamed(scene: Scene, advice: Mapping[str, float]) -> str:
+    """Return words that say which settings are too high or too low, and what to try."""
+    return ", and ".join(
+        f"{name} is too {'high' if scene.settings[name] > value else 'low'} (try {show(value)})"
+        for name, value in advice.items()
+    )
 
 
 def training_progress(scene: Scene) -> Verdict:

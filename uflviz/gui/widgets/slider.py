@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QSlider
 from uflviz.gui.widgets import theme
 from uflviz.gui.widgets.controls import described, label
 from uflviz.gui.widgets.layouts import STRETCH, column, row
-from uflviz.training.kinds import Count, Linear, Log
+from uflviz.training.kinds import Count, Linear, Log, rounded
 
 _HANDLE = 16  # pixels, as in theme.qss
 _NOTCHES_A_DECADE = 20
@@ -75,7 +75,7 @@ def notches(kind: Linear | Log | Count, default: float) -> list[float]:
     if isinstance(kind, Log):
         count = round(math.log10(kind.high / kind.low) * _NOTCHES_A_DECADE)
         spaced = (kind.low * (kind.high / kind.low) ** (i / count) for i in range(count + 1))
-        values = [0.0] * kind.zero + [float(f"{value:.2g}") for value in spaced]
+        values = [0.0] * kind.zero + [rounded(value, 2) for value in spaced]
     elif isinstance(kind, Linear):
         spacing = 10 ** round(math.log10((kind.high - kind.low) / 100))
         count = round((kind.high - kind.low) / spacing)

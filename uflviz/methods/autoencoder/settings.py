@@ -3,7 +3,7 @@
 from uflviz.data.dataset import Dataset
 from uflviz.optim.curvature import total_variance
 from uflviz.training.common_settings import LAMBDA
-from uflviz.training.kinds import Choice, Log
+from uflviz.training.kinds import Choice, Log, rounded
 from uflviz.training.settings import Setting, Settings
 
 BETA = Setting(
@@ -67,4 +67,4 @@ def contraction_for(data: Dataset, settings: Settings) -> float:
 
 def _scaled(default: float, factor: float, least: float) -> float:
     """Return the default, or a round number below it if the factor is under 1."""
-    return max(least, float(f"{default * min(1, factor):.1g}"))
+    return max(least, rounded(default * min(1, factor)))

@@ -6,6 +6,7 @@ from uflviz.analysis.units import EDGE_EXTENT
 from uflviz.methods.autoencoder.settings import BETA, CONTRACTION, RHO
 from uflviz.methods.shared.reconstruction import error_sentence, is_poor, reconstruction_verdict
 from uflviz.training.common_settings import LAMBDA
+from uflviz.training.kinds import rounded
 from uflviz.training.minibatch import RATE
 from uflviz.training.scene import Scene
 from uflviz.training.verdict import (
@@ -53,7 +54,7 @@ def _why_dead(scene: Scene) -> Diagnosis:
     alive = 1 - scene.dead.mean()
     lower = scene.settings[LAMBDA] * (min(0.6, 1.5 * alive) if alive > 0.1 else 0.01)
     cause = "For this data and this many units, the weight decay lambda is too high."
-    return (cause, {LAMBDA.name: float(f"{lower:.1g}")}) if lower else ("", {})
+    return (cause, {LAMBDA.name: rounded(lower)}) if lower else ("", {})
 
 
 def _why_no_edges(scene: Scene) -> Diagnosis:

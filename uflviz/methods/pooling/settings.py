@@ -7,7 +7,7 @@ from uflviz.methods.autoencoder import settings as autoencoder
 from uflviz.methods.softmax.labels import labelled
 from uflviz.methods.sparse_coding import stage as coding
 from uflviz.training import common_settings
-from uflviz.training.kinds import Choice, Count, Linear, Switch
+from uflviz.training.kinds import Choice, Count, Linear, Switch, rounded
 from uflviz.training.settings import Setting, Settings
 
 LEARNER = Setting(
@@ -62,7 +62,7 @@ BASELINES = Setting(
 
 def _usual_decay(data: Dataset, settings: Settings) -> float:
     """Return a weight decay that falls with the number of labels."""
-    return float(f"{min(1e-2, 3 / len(labelled(data, settings).train.x)):.1g}")
+    return rounded(min(1e-2, 3 / len(labelled(data, settings).train.x)))
 
 
 CLASSIFIER_LAMBDA = replace(

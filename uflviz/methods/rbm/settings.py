@@ -10,7 +10,7 @@ from uflviz.methods.rbm.likelihood import deviations
 from uflviz.optim.curvature import Covariance, subsample
 from uflviz.training import minibatch
 from uflviz.training.common_settings import HIDDEN, LAMBDA, PATCH
-from uflviz.training.kinds import Choice, Count, Linear, Log, Switch
+from uflviz.training.kinds import Choice, Count, Linear, Log, Switch, rounded
 from uflviz.training.settings import Setting, Settings
 
 MOST_DECAY = 0.02  # that is chosen or advised
@@ -47,7 +47,7 @@ def _sigma_for(data: Dataset, settings: Settings) -> float:
 def _decay_for(data: Dataset, settings: Settings) -> float:
     """Return more weight decay for fewer examples, which the model would otherwise memorise."""
     needed = min(_DECAY_TIMES_EXAMPLES / len(data.train.x), MOST_DECAY)
-    return max(settings[DECAY], float(f"{needed:.1g}"))
+    return max(settings[DECAY], rounded(needed))
 
 
 # An RBM has no choice of optimiser, so these are always in use.

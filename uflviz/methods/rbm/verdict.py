@@ -18,21 +18,22 @@ from uflviz.methods.rbm.settings import (
 from uflviz.methods.rbm.views import baseline_name
 from uflviz.methods.softmax.verdict import classifier_verdict
 from uflviz.training.common_settings import ITERATIONS, PATCH
-from uflviz.training.kinds import show
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Settings
 from uflviz.training.verdict import (
+    FAR,
     FEW_EDGES,
     MANY_DEAD,
     Verdict,
+    blamed,
     dead_count,
     edge_count,
     expects_edges,
     final_results,
+    joined,
 )
 
 _LEAST_GAIN = 0.01  # in nats for each value of an example, over independent values
-_FAR = 3  # the factor by which a setting must differ from its usual value to be blamed
 
 Remedy = tuple[str, dict[str, Any]]  # the cause in words, and the settings that should mend it
 
@@ -57,7 +58,7 @@ def verdict(scene: Scene) -> Verdict:
         classifier = classifier_verdict(scene)
         sentences.append(classifier.headline if advice else classifier.text)
         advice = advice or dict(classifier.advice)
-    return Verdict(headline, " ".join(filter(None, sentences)), advice)
+    return Verdict(headline, joined(*sentences), advice)
 
 
 def _has_patches(scene: Scene) -> bool:
@@ -76,7 +77,7 @@ def _remedy(scene: Scene, results: Mapping[str, float]) -> Remedy:
     gap = results["training_log_likelihood"] - results["log_likelihood"]
     many_dead = scene.dead.mean() > MANY_DEAD
     few_edges = _has_patches(scene) and scene.census.edges.mean() < FEW_EDGES
-    if gap - 2 * _standard_error(scene) > max(gain, _FAR * least):
+    if gap - 2 * _standard_error(scene) > max(gain, FAR * least):
         words = f"It fits the training examples {gap:.1f} nats better, so it has memorised them."
         if settings[DECAY] < MOST_DECAY:
             more = min(MOST_DECAY, max(usual[DECAY], 10 * settings[DECAY], 1e-3))
@@ -85,11 +86,7 @@ def _remedy(scene: Scene, results: Mapping[str, float]) -> Remedy:
     if gain >= least and not (many_dead or few_edges):
         return "", {}
     if faults := _unusual(settings, usual):
-        words = ", and ".join(
-            f"{name} is too {'high' if settings[name] > value else 'low'} (try {show(value)})"
-            for name, value in faults.items()
-        )
-        return f"The likely cause is that {words}.", faults
+        return f"The likely cause is that {blamed(scene, faults)}.", faults
     if settings[ITERATIONS] < usual[ITERATIONS] and (gain < least or few_edges):
         return "It has had too few iterations.", {ITERATIONS.name: usual[ITERATIONS]}
     if gain < -least and settings[VISIBLE] == "gaussian" and settings[SIGMA] < 1:
@@ -99,7 +96,7 @@ def _remedy(scene: Scene, results: Mapping[str, float]) -> Remedy:
         return words, {PERSISTENT.name: True}
     if gain < -least:
         words = "The chains may have lost track of the model. Lower the rate."
-        return words, {RATE.name: settings[RATE] / _FAR}
+        return words, {RATE.name: settings[RATE] / FAR}
     if gain < least:
         return "It has found almost no dependence between the values of an example.", {}
     if few_edges:
@@ -119,8 +116,8 @@ def _standard_error(scene: Scene) -> float:
 
 def _unusual(settings: Settings, usual: Settings) -> dict[str, Any]:
     """Return the usual value of each live setting that is far enough from it to do harm."""
-    high = [own for own in (RATE, DECAY, BETA) if settings[own] > _FAR * usual[own]]
-    low = [own for own in (RATE, BETA) if _FAR * settings[own] < usual[own]]
-    if _FAR * (1 - settings[MOMENTUM]) < 1 - usual[MOMENTUM]:
+    high = [own for own in (RATE, DECAY, BETA) if settings[own] > FAR * usual[own]]
+    low = [own for own in (RATE, BETA) if FAR * settings[own] < usual[own]]
+    if FAR * (1 - settings[MOMENTUM]) < 1 - usual[MOMENTUM]:
         high.append(MOMENTUM)
     return {own.name: usual[own] for own in (*high, *low)}

@@ -1,6 +1,5 @@
 """An RBM's samples, and its pages of findings: scores, likelihood and the classifier's rate."""
 
-import collections
 import math
 from dataclasses import replace
 
@@ -28,6 +27,7 @@ from uflviz.methods.shared.diagram import DenseLayer, layered_network
 from uflviz.methods.shared.reconstruction_diagram import Reconstruction
 from uflviz.methods.softmax.model import SoftmaxRegression
 from uflviz.process import single_threaded_blas
+from uflviz.training.kinds import rounded
 from uflviz.training.scene import Probe, Scene
 from uflviz.training.stage import Task
 from uflviz.training.verdict import final_results
@@ -190,7 +190,6 @@ def rate_search(scene: Scene, probe: Probe) -> Page:
     features, labels = rbm.encode(data.validation.x), data.validation.y
     x, budget = stage.inputs(data, rbm, scene.settings), range(stage.iterations(scene.settings))
     task = Task(data, x, rbm, scene.settings, (scene.seed, 1), budget=budget)
-    task = replace(task, weights=stage.initial(task))
     tried: dict[float, tuple[float, float]] = {}  # the loss and the accuracy
 
     def best_with(*rates: float) -> float:
@@ -198,22 +197,17 @@ def rate_search(scene: Scene, probe: Probe) -> Page:
             progress.report(f"Trying the rate {rate:g}", min(0.95, len(tried) / 12))
             trial = replace(task, settings=task.settings.changed({CLASSIFIER_RATE.name: rate}))
             with single_threaded_blas():
-                last = collections.deque(stage.steps(trial), maxlen=1)
-            weights = (last[0] if last else task).weights
+                weights = stage.trained(trial)
             tried[rate] = stage.classifier(weights).loss_and_accuracy(features, labels)
         return min(tried, key=lambda rate: tried[rate][0])
 
     present = scene.settings[CLASSIFIER_RATE]
     best = best_with(*_RATES, present or _RATES[0])
     while best in (min(tried), max(tried)) and _WIDEST[0] < best < _WIDEST[1]:
-        best = best_with(_rounded(best * 3 if best == max(tried) else best / 3))
+        best = best_with(rounded(best * 3 if best == max(tried) else best / 3, 2))
     for factor in (3 ** (1 / 2), 3 ** (1 / 4)):
-        best = best_with(_rounded(best / factor), _rounded(best * factor))
+        best = best_with(rounded(best / factor, 2), rounded(best * factor, 2))
     return _search_page(dict(sorted(tried.items())), best)
-
-
-def _rounded(rate: float) -> float:
-    return float(f"{rate:.2g}")
 
 
 def _search_page(tried: dict[float, tuple[float, float]], best: float) -> Page:

@@ -18,6 +18,7 @@ from uflviz.training.experiment import (
     Preset,
     Suggestion,
 )
+from uflviz.training.kinds import rounded
 from uflviz.training.minibatch import optimiser_settings
 from uflviz.training.settings import Settings
 
@@ -26,7 +27,7 @@ def _usual_decay(data: Dataset, settings: Settings) -> float:
     """Return the exercise's weight decay or, for a table, one that falls with its length."""
     if data.layout.kind != "record":
         return LAMBDA.default
-    return float(f"{min(1e-3, max(1e-6, 0.5 / len(data.train.x))):.1g}")
+    return rounded(min(1e-3, max(1e-6, 0.5 / len(data.train.x))))
 
 
 SOFTMAX = Experiment(

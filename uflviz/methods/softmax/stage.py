@@ -9,7 +9,6 @@ import numpy as np
 from uflviz import progress
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout, Split
-from uflviz.data.preparation.splits import ranks, related
 from uflviz.layers.centring import Centre
 from uflviz.layers.model import Model
 from uflviz.layers.softmax import Classifier
@@ -182,40 +181,45 @@ class Softmax(Supervised):
 
         Without a model, it is trained on the examples themselves.
         """
-        model = SoftmaxRegression.of(self._trained(task, task.data, below), below)
+        model = SoftmaxRegression.of(self.trained(self._on(task, task.data, below)), below)
         _, test = self.judged_on(task.data, task.settings)
         return _scores(model, "test", test.x, labels_of(test))["test_accuracy"]
 
     def results(self, task: Task) -> Metrics:
         """Return the scores. A short table is also cross-validated, since its test set is tiny."""
-        scores, short = dict(super().results(task)), _FOLDS < len(task.x) <= _SHORT_TABLE
+        scores, short = dict(super().results(task)), len(task.x) <= _SHORT_TABLE
         # Pictures from one file would have to stay in one fold, and mini-batches take too long.
         table = task.data.layout.kind != "picture" and not self.uses_batches(task.settings)
-        if short and table and task.below is None:
+        if short and table and task.below is None and len(np.unique(task.x, axis=0)) > _FOLDS:
             scores["cross_validated_accuracy"] = self._cross_validated_accuracy(task)
         return scores
 
     def _cross_validated_accuracy(self, task: Task) -> float:
         """Return the accuracy on the training examples, when each fold is held out in turn."""
         x, y = self.batch(task)
-        fold = (ranks(y) + y)[related(x, None)] % _FOLDS  # exact copies share a fold
+        _, firsts, copies = np.unique(x, return_index=True, return_inverse=True, axis=0)
+        by_class = np.lexsort((firsts, y[firsts]))
+        fold = np.argsort(by_class)[copies] % _FOLDS  # dealt out in turn; exact copies share one
         right = 0
-        for held in (fold == index for index in np.unique(fold)):
+        for held in (fold == index for index in range(_FOLDS)):
             rest = replace(task.data, train=Split(x[~held], y[~held]))
-            model = SoftmaxRegression.of(self._trained(task, rest, None))
+            model = SoftmaxRegression.of(self.trained(self._on(task, rest, None)))
             right += int((model.scores(x[held]).argmax(1) == y[held]).sum())
         return right / len(x)
 
-    def _trained(self, task: Task, data: Dataset, below: Model | None) -> Weights:
-        """Return the weights of this stage, trained anew on other examples or other features."""
+    def _on(self, task: Task, data: Dataset, below: Model | None) -> Task:
+        """Return the task with other examples or other features, and a whole budget."""
         x, budget = self.inputs(data, below, task.settings), range(len(task.budget))
-        other = Task(data, x, below, task.settings, task.seed, budget=budget)
-        other = replace(other, weights=self.initial(other))
-        for update in self.steps(other) if budget and len(x) else ():
-            other = replace(other, weights=update.weights)
+        return Task(data, x, below, task.settings, task.seed, budget=budget)
+
+    def trained(self, task: Task) -> Weights:
+        """Return the weights after training from the start, apart from any run."""
+        weights = self.initial(task)
+        for update in self.steps(replace(task, weights=weights)) if task.budget else ():
+            weights = update.weights
             if update.stop:
                 break
-        return other.weights
+        return weights
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
         batch, weights = small_batch(rng), {"T": rng.normal(0, 0.3, (3, 4))}

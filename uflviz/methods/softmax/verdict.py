@@ -8,9 +8,8 @@ from uflviz.analysis.confusion import Confusion
 from uflviz.methods.softmax.labels import labelled, labels_of
 from uflviz.methods.softmax.stage import Supervised
 from uflviz.methods.softmax.views import class_name
-from uflviz.training.kinds import show
 from uflviz.training.scene import Scene
-from uflviz.training.verdict import Verdict, final_results
+from uflviz.training.verdict import FAR, Verdict, blamed, final_results, joined
 
 _UNEVEN = 2  # the largest class has this many times the training examples of the smallest
 _LISTED = 12  # the most classes whose recall is listed
@@ -18,7 +17,6 @@ _POOR = 0.5  # a poor classifier makes more than this share of the errors of gue
 _FITTED = 0.9  # the accuracy on the training examples from which they count as learned
 _FEW_EXAMPLES = 100  # of a class
 _HEAVY_DECAY = 0.1  # of the cost
-_FAR = 3  # the factor by which a setting must differ from its usual value to be blamed
 _LEAST_DECAY, _MOST_DECAY = 1e-6, 1e-2  # that are advised
 _CROSS_VALIDATED = "The set is small. Cross-validation on its training examples gives"
 
@@ -42,7 +40,7 @@ def classifier_verdict(scene: Scene) -> Verdict:
     cause, advice = _cause(scene, poor, missed)
     folds = results.get("cross_validated_accuracy")
     validated = "" if folds is None else f"{_CROSS_VALIDATED} {folds:.1%}."
-    return Verdict(headline, " ".join(filter(None, (validated, recalls, cause))), advice)
+    return Verdict(headline, joined(validated, recalls, cause), advice)
 
 
 def _while_training(scene: Scene) -> Verdict:
@@ -80,11 +78,7 @@ def _cause(scene: Scene, poor: bool, missed: int | None) -> tuple[str, dict[str,
     fitted = fit >= _FITTED and 1 - fit <= _POOR * (1 - guessing)
     unfitted = f"Only {fit:.1%} of the training examples are classified right"
     if not fitted and (usual := _unusual_settings(scene)):
-        faults = (
-            f"{name} is too {'high' if settings[name] > value else 'low'} (try {show(value)})"
-            for name, value in usual.items()
-        )
-        return f"{unfitted}: {', and '.join(faults)}.", usual
+        return f"{unfitted}: {blamed(scene, usual)}.", usual
     if missed is not None:
         counts = np.bincount(labels_of(labelled(scene.data, settings).train))
         if counts[missed] < _FEW_EXAMPLES and _UNEVEN * counts[missed] < counts.max():
@@ -117,7 +111,7 @@ def _unusual_settings(scene: Scene) -> dict[str, Any]:
         for each in settings.in_use()
         if isinstance(each.default, float)
         and (
-            settings[each] > _FAR * usual[each]
-            or (each.name in rates and _FAR * settings[each] < usual[each])
+            settings[each] > FAR * usual[each]
+            or (each.name in rates and FAR * settings[each] < usual[each])
         )
     }

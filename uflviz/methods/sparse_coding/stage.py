@@ -19,7 +19,7 @@ from uflviz.methods.sparse_coding.priors import L1, Cauchy, Prior
 from uflviz.optim.curvature import subsample
 from uflviz.optim.gradient_check import Problem
 from uflviz.training.batches import BATCH, batch_rows
-from uflviz.training.kinds import Log, Switch
+from uflviz.training.kinds import Log, Switch, rounded
 from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage, Task, Term, Update
 from uflviz.training.state import Metrics
@@ -65,7 +65,7 @@ _TIME_AFTER_A_CHANGE = 10.0  # at most, so that a changed penalty meets a high r
 def scaled_to(data: Dataset, lambda_: float) -> float:
     """Return a lambda for prepared photos, scaled to data whose size is far from theirs."""
     scale = math.sqrt(np.square(subsample(data.train.x, _MEASURED)).mean() / VARIANCE)
-    return lambda_ if 0.5 < scale < 2 or not scale else float(f"{lambda_ * scale:.2g}")
+    return lambda_ if 0.5 < scale < 2 or not scale else rounded(lambda_ * scale, 2)
 
 
 class Coding(Stage):

@@ -11,6 +11,7 @@ from uflviz.methods.sparse_coding.exercise_stage import (
 )
 from uflviz.methods.sparse_coding.model import unit_rows
 from uflviz.methods.sparse_coding.stage import LAMBDA, SIGMA, scaled_to
+from uflviz.training.kinds import rounded
 from uflviz.training.scene import Scene
 from uflviz.training.verdict import (
     FEW_EDGES,
@@ -113,7 +114,7 @@ def _diagnosis(scene: Scene) -> tuple[str, dict[str, float]]:
     no_edges &= scene.state.iteration >= _EDGES_FORMED
     if no_edges and used > scene.layout.pixels / 4:
         cause = "Each patch uses many bases, as it does if there is noise. Raise lambda."
-        return cause, {"lambda": float(f"{3 * lambda_:.2g}")}
+        return cause, {"lambda": rounded(3 * lambda_, 2)}
     if no_edges and explained > _MOST:
         return "The codes are sparse, so these pictures may be made of other shapes.", {}
     return "", {}

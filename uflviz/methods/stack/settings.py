@@ -11,7 +11,7 @@ from uflviz.methods.shared import corruption
 from uflviz.methods.softmax.labels import labelled
 from uflviz.optim.curvature import subsample
 from uflviz.training import batches, common_settings, minibatch
-from uflviz.training.kinds import Choice, Count, Linear, PerLayer, Switch
+from uflviz.training.kinds import Choice, Count, Linear, PerLayer, Switch, rounded
 from uflviz.training.minibatch import BATCHED
 from uflviz.training.settings import Setting, Settings
 
@@ -71,10 +71,6 @@ def _of_layers(setting: Setting[T], kind: str) -> Setting[T]:
     return setting.only_when(PRETRAINING, True).only_when(LAYERS, kind)
 
 
-def _rounded(value: float) -> float:
-    return float(f"{value:.1g}")
-
-
 def _variance(data: Dataset) -> float:
     """Return the variance of the examples, summed over their values."""
     return float(subsample(data.train.x, 1000).var(0).sum())
@@ -100,14 +96,14 @@ def _lighter_for_faint_data(penalty: Setting[float]) -> Setting[float]:
     def for_data(data: Dataset, settings: Settings) -> float:
         if data.layout.bundled:
             return penalty.default
-        return _rounded(penalty.default * min(1, max(0.004, _variance(data) / _DIGITS_VARIANCE)))
+        return rounded(penalty.default * min(1, max(0.004, _variance(data) / _DIGITS_VARIANCE)))
 
     return replace(penalty, for_data=for_data)
 
 
 def _one_over_the_labels(data: Dataset, settings: Settings) -> float:
     """Return the decay that gives each weight a prior of variance 1, within the usual range."""
-    return _rounded(min(3e-3, max(1e-4, 1 / len(labelled(data, settings).train.x))))
+    return rounded(min(3e-3, max(1e-4, 1 / len(labelled(data, settings).train.x))))
 
 
 BETA = _lighter_for_faint_data(_of_layers(autoencoder.BETA, "sparse"))
