@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import tifffile
 from jupyter_client.manager import KernelManager
 from matplotlib.figure import Figure
 from small_runs import small_run
@@ -72,6 +73,28 @@ def test_a_figure_has_its_width_its_units_and_a_colour_bar(tmp_path):
     assert re.search(rb"MediaBox \[ 0 0 288 ", (tmp_path / "f.pdf").read_bytes())
     uflviz.export_page(run.report("unit"), tmp_path / "unit.pdf")
     assert (tmp_path / "unit.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("count", "names", "key"),
+    [
+        (2, None, "Magenta is channel 1, green is channel 2."),
+        (3, ["DAPI", "GFP", "$a$"], "Red is DAPI, green is GFP, blue is $a$."),
+        (5, list("ABCDE"), "From left to right, each tile shows A, B, C, D, E."),
+    ],
+)
+def test_figures_name_the_channels(tmp_path, count, names, key):
+    stack = np.random.default_rng(0).integers(0, 999, (2, count, 30, 30), np.uint16)
+    metadata = {"axes": "TCYX"} | ({"Labels": 2 * names} if names else {})
+    tifffile.imwrite(tmp_path / "cells.tif", stack, imagej=True, metadata=metadata)
+    small_run("sparse-autoencoder", data=tmp_path / "cells.tif").train().save(tmp_path / "run.npz")
+    run = uflviz.load(tmp_path / "run.npz")
+    run.figure(tmp_path / "figure.svg")
+    uflviz.export_page(run.report("unit"), tmp_path / "page.svg")
+    for name in ("figure.svg", "page.svg"):
+        assert key in " ".join(
+            re.findall(r">([^<>]+)</text>", (tmp_path / name).read_text("utf-8"))
+        )
 
 
 def test_plot_draws_the_chosen_filters_on_one_scale():

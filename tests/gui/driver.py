@@ -1,5 +1,7 @@
 """Drives the window as a user does."""
 
+import faulthandler
+import sys
 import threading
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QThread, QUrl
@@ -39,7 +41,13 @@ class Driver:
         return self.window.banner.text.text()
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+        try:
+            self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+        except self.qtbot.TimeoutError as error:  # say whether it was a hang, or slow work
+            tasks = [job.task for job in self.window.findChildren(Job) if job.task]
+            error.add_note(f"Jobs: {[(task.doing, task.seconds, task.latest) for task in tasks]}")
+            faulthandler.dump_traceback(sys.__stderr__)
+            raise
 
     def idle(self):
         jobs = self.window.findChildren(Job)

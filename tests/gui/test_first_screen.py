@@ -35,8 +35,7 @@ def test_the_whole_gallery_fits_and_says_where_to_start(ui):
 
 
 def test_the_suggestion_does_what_it_says_and_gives_way_to_advice(ui):
-    ui.click(ui.window.gallery.cards["sparse-autoencoder"])
-    ui.settle()
+    ui.open(examples=2000, hidden=12, iterations=60)  # just enough to learn edges
     line = ui.bench.verdict
     assert line.button.text() == "Drag β to 0"
     line.button.click()

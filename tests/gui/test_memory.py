@@ -24,7 +24,7 @@ def uncollected(ui):
 
 def gone(ui, reference):
     ui.settle()
-    ui.qtbot.waitUntil(lambda: reference() is None)
+    ui.until(lambda: reference() is None)
 
 
 def test_no_panel_keeps_the_data_of_a_run_that_has_been_left(uncollected):

@@ -22,6 +22,7 @@ def test_a_finished_sweep_outlasts_empty_ones_and_reopens_from_the_gallery(ui, m
     ui.settle()
     results = [cell.result.results for cell in panel.cells]
     (finished,) = sweeps.recent_sweeps()
+    ui.open(playing=False, iterations=100_000, optimiser="adam")  # so that no cell ends unseen
     panel.axes[0][1].setText("1 2 4")
     for _ in range(4):
         panel.start()

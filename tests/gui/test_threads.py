@@ -40,7 +40,7 @@ def test_a_job_goes_on_after_a_fault_in_a_receiver(ui):
         job.ask(lambda: 0, lambda zero: 1 / zero)
         job.wait()
         job.ask(lambda: 1, heard.append)
-        ui.qtbot.waitUntil(lambda: heard == [1])
+        ui.until(lambda: heard == [1])
     assert [kind for kind, *_ in faults] == [ZeroDivisionError]
 
 

@@ -214,7 +214,7 @@ def test_a_slider_does_not_wait_for_the_step_under_way(ui, monkeypatch):
 
 
 def test_another_optimiser_brings_its_own_defaults_and_a_restart_keeps_the_data(ui):
-    ui.click(ui.window.gallery.cards["sparse-autoencoder"])
+    ui.session.open(uflviz.start("sparse-autoencoder"), playing=False)
     ui.settle()
     first, controls = ui.run, ui.bench.settings.controls
     ui.choose(controls["optimiser"].editor, "sgd")

@@ -1,6 +1,7 @@
 """Tiles arranged in a grid, as the exercises' `display_network` does it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -87,11 +88,6 @@ def to_bytes(canvas: Array) -> Array:
     return np.asarray(np.rint(levels, out=levels), np.uint8)
 
 
-def channel_columns(channels: int) -> int:
-    """Return how many of a picture's channels are drawn side by side, if it has more than three."""
-    return channels if channels <= 6 else square_columns(channels)
-
-
 def visible_channels(pictures: Array) -> Array:
     """Return pictures (count, height, width[, channels]) of bytes as grey or RGB ones.
 
@@ -103,6 +99,18 @@ def visible_channels(pictures: Array) -> Array:
         return pictures.reshape(count, height, width)
     if channels <= 3:
         return pictures[..., [0, 1, 0]] if channels == 2 else pictures
-    grid = Grid(channels, channel_columns(channels), (height, width))
+    grid = Grid(channels, channels if channels <= 6 else square_columns(channels), (height, width))
     side_by_side = grid.assemble(pictures.transpose(3, 1, 2, 0))[1:-1, 1:-1]
     return np.moveaxis(side_by_side, 2, 0)
+
+
+def channel_key(count: int, names: Sequence[str]) -> str:
+    """Return a sentence on how `visible_channels` draws them. Grey and plain RGB need none."""
+    if count == 1 or (count == 3 and not names):
+        return ""
+    if count > 3:
+        listed = ", ".join(names) or f"channels 1 to {count}"
+        return f"From left to right, each tile shows {listed}."
+    colours = ("Magenta", "green") if count == 2 else ("Red", "green", "blue")
+    pairs = zip(colours, names or ("channel 1", "channel 2"), strict=True)
+    return ", ".join(f"{colour} is {name}" for colour, name in pairs) + "."

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from uflviz.analysis.mosaic import stretch, to_bytes, visible_channels
+from uflviz.analysis.mosaic import channel_key, stretch, to_bytes, visible_channels
 from uflviz.analysis.units import dead_units
 from uflviz.arrays import Array
 from uflviz.data.dataset import Layout
@@ -48,6 +48,15 @@ class Tiles:
     def feature_names(self) -> list[str]:
         names = self.layout.feature_names if self.layout else None
         return [] if names is None else [str(name) for name in names]
+
+    @property
+    def channel_key(self) -> str:
+        """A sentence that says which channel is drawn where, if the pictures need one."""
+        channels = self.pictures.shape[3:]
+        if not (channels and self.layout and channels == self.layout.shape[2:]):
+            return ""
+        names = self.layout.channel_names
+        return channel_key(channels[0], [] if names is None else names.tolist())
 
     @cached_property
     def span(self) -> tuple[float, float] | None:

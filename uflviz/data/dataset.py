@@ -51,6 +51,7 @@ class Layout:
     resized: bool = False  # the pictures had other sizes, so new ones may too
     feature_names: Array | None = None  # a record's, as text
     positions: Array | None = None  # of a signal's samples on its axis, such as wavelengths
+    channel_names: Array | None = None  # a picture's, as text, if its files declare them
     grouped: bool = True  # one file's pages, and exact copies, are on one side of each split
     clipped: Array | None = None  # a range to which the data is clipped as it is read
 

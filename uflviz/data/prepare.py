@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 
 from uflviz import process
+from uflviz.arrays import Array
 from uflviz.data import builtin
 from uflviz.data.dataset import Dataset, Layout, Recipe
 from uflviz.data.origin import Origin
@@ -45,9 +46,16 @@ def prepare(origin: Origin, recipe: Recipe, seed: int, like: Layout | None = Non
         description += "; bundled digits stand in for the course's data_set.mat"
     if skipped:
         description += f"; {len(skipped):,} skipped"
-    return replace(
-        dataset, layout=replace(dataset.layout, description=description), notes=(*notes,)
-    )
+    names = _channel_names(contents.train, dataset.layout)
+    layout = replace(dataset.layout, description=description, channel_names=names)
+    return replace(dataset, layout=layout, notes=(*notes,))
+
+
+def _channel_names(train: Part, layout: Layout) -> Array | None:
+    """Return the names of the examples' channels, if all the pictures declare the same ones."""
+    pictures = train.images if isinstance(train.images, list) else []
+    names, *others = {picture.channel_names for picture in pictures} or {()}
+    return np.array(names) if not others and layout.shape[2:] == (len(names),) else None
 
 
 def _dataset(

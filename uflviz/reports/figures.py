@@ -44,9 +44,9 @@ def draw_page(page: Page, file: BinaryIO, format: str) -> None:
         return
     rows = [row for row in page.rows if row]
     width = max([1.4 * _WIDTH, *(sum(map(_width, row)) for row in rows)])
-    caption = [
-        cut for line in page.caption.splitlines() for cut in textwrap.wrap(line, int(12 * width))
-    ]
+    keys = dict.fromkeys(item.channel_key for item in page.items if isinstance(item, Tiles))
+    lines = [*page.caption.splitlines(), *keys]
+    caption = [cut for line in lines for cut in textwrap.wrap(line, int(12 * width))]
     heights = [max(map(_height, row)) for row in rows] + [_LINE * (len(caption) + 1)]
     images = {
         id(item): _image(item, width * _width(item) / sum(map(_width, row)), height)
@@ -54,7 +54,7 @@ def draw_page(page: Page, file: BinaryIO, format: str) -> None:
         for item in row
         if isinstance(item, Tiles)
     }
-    with drawing_with("".join(_texts(page))):
+    with drawing_with("".join([*caption, *_texts(page)])):
         figure = Figure((width, sum(heights)), dpi=_DPI)
         figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.1)
         *bands, foot = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
@@ -74,8 +74,7 @@ def draw_page(page: Page, file: BinaryIO, format: str) -> None:
 
 
 def _texts(page: Page) -> Iterator[str]:
-    """Yield all the text that matplotlib draws for the page."""
-    yield page.caption
+    """Yield all the text that matplotlib draws for the page's items."""
     for item in page.items:
         yield item.title
         if isinstance(item, Table):

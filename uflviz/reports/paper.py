@@ -1,5 +1,6 @@
 """The mosaic as a figure for a paper: chosen units, their numbers, and a colour bar."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, BinaryIO
@@ -45,6 +46,8 @@ def plot(
         size = min(_POINTS, 0.8 * label.height * points)
         y, text = label.y + label.height / 2, label.text
         axes.text(x, y, text, ha=label.align, va="center_baseline", size=size, parse_math=False)
+    if key := "\n".join(_key_lines(tiles, axes.bbox.width / axes.figure.dpi)):
+        axes.text(0, height + 3 / points, key, va="top", size=_POINTS, parse_math=False)
     if tiles.limits and is_picture:
         scale = ScalarMappable(Normalize(*tiles.limits), "gray")
         bar = axes.figure.colorbar(scale, cax=axes.inset_axes((1.03, 0.1, 0.03, 0.8)))
@@ -68,6 +71,11 @@ def _chosen(scene: Scene, units: Sequence[int] | None, numbers: bool, one_scale:
         limits=(-reach, reach) if one_scale else None,
         columns=tiles.columns if units is None else None,
     )
+
+
+def _key_lines(tiles: Tiles, inches: float) -> list[str]:
+    """Return the sentence that names the channels, in lines of this width."""
+    return textwrap.wrap(tiles.channel_key, max(8, int(72 * inches / (0.6 * _POINTS))))
 
 
 def _mosaic(tiles: Tiles, inches: float) -> Mosaic:
@@ -96,8 +104,10 @@ def write_figure(
     # The bar takes 6% of the mosaic's width, and its labels 0.6 inches.
     inner = (inches - 0.6) / 1.06 if colour_bar and tiles.kind == "picture" else inches
     rows, columns = _mosaic(tiles, inner).grid.size
-    text = "".join([*tiles.names, *tiles.feature_names])
-    with drawing_with(text):
-        figure = Figure((inches, max(inner * rows / columns, 0.5)), dpi=_DPI)
-        plot(scene, figure.add_axes((0, 0, inner / inches, 1)), units, numbers, colour_bar)
+    key = len(_key_lines(tiles, inner)) * 1.7 * _POINTS / 72  # inches under the mosaic
+    height = max(inner * rows / columns, 0.5) + key
+    with drawing_with("".join([*tiles.names, *tiles.feature_names, tiles.channel_key])):
+        figure = Figure((inches, height), dpi=_DPI)
+        axes = figure.add_axes((0, key / height, inner / inches, 1 - key / height))
+        plot(scene, axes, units, numbers, colour_bar)
         figure.savefig(file, format=format)

@@ -152,7 +152,9 @@ class DenoisePanel(Panel):
 
         def work() -> tuple[PictureFile, list[Photo]]:
             file = PictureFile.read(path, stack=True)
-            return file, [*map(Photo.of, (file.pixels, *file.later))]
+            photos = [*map(Photo.of, (file.pixels, *file.later))]
+            black, white = min(each.black for each in photos), max(each.white for each in photos)
+            return file, [Photo(each.pixels, black, white) for each in photos]  # on one scale
 
         def take(found: tuple[PictureFile, list[Photo]]) -> None:
             self._file, self._photos = found

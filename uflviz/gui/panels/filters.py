@@ -116,6 +116,8 @@ class FiltersPanel(Panel):
     def _describe(self, unit: int) -> None:
         if self.drawn and unit >= 0:
             text = self.drawn.describe(unit)
+        elif self.drawn and self.drawn.tiles.channel_key and not self.tint.isChecked():
+            text = self.drawn.tiles.channel_key
         elif self.drawn and self.drawn.scene is None:
             text = "These are the examples as the model sees them, after preparation."
         else:

@@ -51,6 +51,7 @@ class Job(QObject):
     failed = Signal(Exception)
     ended = Signal()  # with a result or without
     _produced, _returned = Signal(), Signal()  # from the pool's thread
+    _receive: Callable[[Any], object]  # that of the request that is running
 
     def __init__(
         self, parent: QObject, pool: ThreadPoolExecutor, doing: str, awaited: bool
@@ -60,7 +61,6 @@ class Job(QObject):
         self._pool, self._doing, self.awaited = pool, doing, awaited
         self.task: Task | None = None  # the one that is running
         self._next: tuple[Callable[[], Iterable[Any]], Callable[[Any], object]] | None = None
-        self._receive: Callable[[Any], object] = print
         self._items: deque[Any] = deque()
         self._error: Exception | None = None
         self._at_rest = Event()  # whether no thread is working for this job
