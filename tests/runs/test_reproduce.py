@@ -45,6 +45,20 @@ def test_both_repeat_a_run_up_to_its_step(odd_path, until):
     assert_same_path(by_command(run), run)
 
 
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("rbm", {"visible": "binary", "lambda_": 2e-4}),  # other defaults suit this data
+        ("convolutional-autoencoder", {"optimiser": "sgd", "rate": 5e-3, "patch": 10}),
+    ],
+)
+def test_a_value_that_is_the_default_only_elsewhere_is_repeated(odd_path, name, changes):
+    run = small_run(name, data=odd_path, **changes).train()
+    run.save("saved.npz")
+    for source in (run, uflviz.load("saved.npz")):
+        assert by_python(source).settings.values == run.settings.values
+
+
 def test_a_steered_runs_command_replays_it(odd_path):
     run = steered_run(AUTOENCODER, seed=2, data=odd_path)
     with pytest.raises(uflviz.InputError, match="Save it"):

@@ -9,10 +9,12 @@ from typing import Any
 
 from uflviz import methods
 from uflviz.errors import InputError
-from uflviz.runs.options import options_of, python_name
+from uflviz.runs.options import DATA_OPTIONS, options_of, python_name
 from uflviz.runs.record import Record
 from uflviz.training.kinds import show
 from uflviz.training.settings import flag_name
+
+_BARE_FLAGS = [option.name for option in DATA_OPTIONS if option.default is False]
 
 
 def needs_replay(run: Record) -> bool:
@@ -33,7 +35,7 @@ def as_command(run: Record, replay: Path | None = None) -> str:
     words = ["uflviz", "train", str(run.experiment.file or run.experiment.name)]
     if not needs_replay(run):
         for name, value in _options(run).items():
-            words += [f"--{name}"] if name in ("as-is", "transpose") else _flag(name, value)
+            words += [f"--{name}"] if name in _BARE_FLAGS else _flag(name, value)
         if run.history.snapshots and not run.state.finished:
             words += _flag("until", run.state.step)
     elif replay is None:
@@ -51,17 +53,15 @@ def _can_be_named(run: Record) -> bool:
 
 
 def _windows_word(word: str) -> str:
-    """Python's own quoting leaves bare the & of cmd and the comma of PowerShell."""
+    """Return the word quoted for cmd and PowerShell. `list2cmdline` leaves & and commas bare."""
     return word if re.fullmatch(r"[\w.:\\-]+", word) else f'"{word}"'
 
 
 def as_python(run: Record) -> str:
     """Return a Python program that repeats the run up to its present step."""
     run = run.copy()
-    lines, arguments = (
-        ["import uflviz", ""],
-        [repr(str(run.experiment.file or run.experiment.name))],
-    )
+    lines = ["import uflviz", ""]
+    arguments = [repr(str(run.experiment.file or run.experiment.name))]
     if not _can_be_named(run):
         lines.append(f"# EXPERIMENT: your own {run.experiment.name}")
         arguments = ["EXPERIMENT"]
@@ -90,7 +90,15 @@ def _options(run: Record) -> dict[str, Any]:
     if run.start and run.start.file:
         # All settings, because those that are left out would be read from the file.
         return options | {"start": run.start.file, **first.values}
-    return options | first.changes_from(run.experiment.defaults(run.preset))
+    defaults = run.experiment.defaults(run.preset)
+    changes = first.changes_from(defaults)
+    # A setting that is left out may get a default that follows the other settings or the data.
+    implied = defaults.changed(changes)
+    if run.source.loaded:
+        implied = implied.suited_to(run.source.loaded)
+    else:
+        changes |= {each.name: first[each] for each in first.in_use() if each.for_data}
+    return options | changes | first.changes_from(implied)
 
 
 def _flag(name: str, value: object) -> list[str]:
