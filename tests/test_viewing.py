@@ -141,6 +141,13 @@ def test_the_windows_process_ends_on_the_loops_last_update(monkeypatch, tmp_path
     np.testing.assert_array_equal(seen.filters, run.filters)
 
 
+def test_a_loop_whose_cost_still_falls_has_a_verdict():
+    with uflviz.watch() as live:
+        for step in range(100):
+            live.update(ROWS, cost=100 / (step + 1))
+    assert "of 10 units" in live.run.verdict().text
+
+
 def test_a_curve_that_is_named_late_is_drawn():
     from uflviz.cli.viewer import watched_run
 

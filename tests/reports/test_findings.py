@@ -25,6 +25,14 @@ def titled(page):
     return {item.title: item for row in page.rows for item in row}
 
 
+@pytest.mark.parametrize("name", ["sparse-autoencoder", "sparse-coding", "topographic-coding"])
+def test_edges_are_not_counted_in_filters_too_small_to_be_edges(name):
+    for patch, counted in ((4, False), (5, True)):
+        run = small_run(name, patch=patch).train()
+        assert ("edge" in run.verdict().text) == ("edge_detectors" in run.results()) == counted
+        assert ("Gabor fit" in run.report("units").text()) == counted
+
+
 def test_strokes_and_components_are_not_blamed_for_not_being_edges():
     digits = uflviz.train("sparse-autoencoder", preset="digits", hidden=16, examples=500)
     for run in (digits, uflviz.train("pca")):

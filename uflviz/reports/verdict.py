@@ -48,6 +48,8 @@ def _still_improving(run: Record, scene: Scene) -> bool:
     state = scene.state
     if state.stop is not Stop.BUDGET or run.experiment.preset(run.preset).fixed_budget:
         return False
+    if ITERATIONS.name not in scene.settings.declared:  # as in a loop that is only watched
+        return False
     rows = [row for row in run.history.of_stage(state.stage) if row.step <= state.step]
     costs = np.array([row.metrics["cost"] for row in rows if "cost" in row.metrics])
     count = max(2, len(costs) // 10)

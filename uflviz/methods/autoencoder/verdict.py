@@ -15,6 +15,7 @@ from uflviz.training.verdict import (
     Verdict,
     dead_count,
     edge_count,
+    expects_edges,
     joined,
     restored,
 )
@@ -24,18 +25,17 @@ Diagnosis = tuple[str, dict[str, float]]  # the cause, and the settings that sho
 
 def sparse_verdict(scene: Scene) -> Verdict:
     """Return the count of edges for patches of pictures, and the error for other examples."""
-    expects_edges = scene.layout.patches and scene.layout.kind == "picture"
-    cause, advice = _sparse_diagnosis(scene, expects_edges) if scene.state.finished else ("", {})
-    headline = edge_count(scene) if expects_edges else error_sentence(scene)
+    cause, advice = _sparse_diagnosis(scene) if scene.state.finished else ("", {})
+    headline = edge_count(scene) if expects_edges(scene.layout) else error_sentence(scene)
     return Verdict(headline, joined(dead_count(scene), cause), advice)
 
 
-def _sparse_diagnosis(scene: Scene, expects_edges: bool) -> Diagnosis:
+def _sparse_diagnosis(scene: Scene) -> Diagnosis:
     if scene.dead.mean() > MANY_DEAD:
         return _why_dead(scene)
-    if expects_edges and scene.census.edges.mean() < FEW_EDGES:
+    if expects_edges(scene.layout) and scene.census.edges.mean() < FEW_EDGES:
         return _why_no_edges(scene)
-    if not expects_edges and is_poor(scene):
+    if not expects_edges(scene.layout) and is_poor(scene):
         more = min(0.3, 5 * scene.settings[RHO])
         return "The target activity rho is too low, so the units respond too weakly.", {
             RHO.name: more
