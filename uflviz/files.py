@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"[+-]?([\d,]*\.?\d+(e[+-]?\d+)?%?|inf)", re.IGNORECASE)
 
 
 def as_path(path: str | os.PathLike[str]) -> Path:
-    """An unset variable must not stand for the working folder."""
+    """Return the path with ~ expanded. Refuse an empty one, which an unset variable would give."""
     if path == "":
         raise InputError("The path is empty.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's fails on a name like ~draft)
@@ -32,11 +32,16 @@ def _scratch(folder: Path) -> Path:
     return folder / f".uflviz-{secrets.token_hex(6)}.part"
 
 
-def require_writable(folder: Path) -> None:
-    """Find out, before any work and without leaving a trace, whether files can be written.
+def require_absent(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise InputError(f"{path} exists. Add --force to replace it.")
 
-    It tries the missing folders' own names, of which Windows forbids many. `tempfile` would not
-    do: there it tries for ever in a folder that is not ours.
+
+def require_writable(folder: Path) -> None:
+    """Raise InputError if no file can be written in the folder, as on a full disk. Leave nothing.
+
+    It tries the missing folders' own names, of which Windows forbids many. `tempfile` is not used,
+    because on Windows it never stops trying in a folder that is not ours.
     """
     try:
         whole = folder.resolve()
@@ -45,6 +50,7 @@ def require_writable(folder: Path) -> None:
         trial.mkdir()
         try:
             (trial / whole.relative_to(nearest)).mkdir(parents=True, exist_ok=True)
+            _scratch(trial).write_bytes(bytes(4096))
         finally:
             shutil.rmtree(trial, ignore_errors=True)
     except (OSError, RuntimeError) as error:  # the second is for a loop of links
@@ -54,7 +60,7 @@ def require_writable(folder: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write beside `path`, and take its place only once all is on disk."""
+    """Yield a file beside `path`, which takes its place only once all of it is on disk."""
     partial = _scratch(path.parent)
     try:
         with partial.open("xb") as file:
@@ -110,6 +116,7 @@ def _inert(cell: object) -> object:
 
 
 def by_suffix(choices: Mapping[str, T], path: Path) -> T:
+    """Return the choice for the path's suffix, or raise InputError."""
     if path.suffix.lower() not in choices:
         raise InputError(f"Cannot write {path.name}: its suffix must be one of {' '.join(choices)}")
     return choices[path.suffix.lower()]

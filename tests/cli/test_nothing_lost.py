@@ -1,4 +1,4 @@
-"""Two commands with one folder, and interrupts that come twice."""
+"""Two commands with one folder, a full disk, and interrupts that come twice."""
 
 import json
 import os
@@ -19,6 +19,18 @@ from uflviz import cli
 uflviz.Run.step = lambda run: (print("training", flush=True), sys.stdin.read())
 cli.main(sys.argv[1:])
 """
+
+
+def test_a_folder_that_takes_no_more_bytes_is_refused_before_training(tmp_path):
+    resource = pytest.importorskip("resource")
+    done = subprocess.run(
+        [sys.executable, "-B", "-m", "uflviz", *TRAIN, "--out", tmp_path / "out"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stdout, [*tmp_path.iterdir()]) == (2, "", [])
+    assert "Cannot write to the folder" in done.stderr
 
 
 def test_a_second_train_into_one_folder_is_refused_until_the_first_is_gone(tmp_path, capsys):
