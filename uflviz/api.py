@@ -19,7 +19,7 @@ from uflviz.notebook import as_report
 from uflviz.reports import comparison, lessons, method_comparison
 from uflviz.run import File, Run
 from uflviz.runs import recent, storage
-from uflviz.runs.options import SEED, origin_of, split_options
+from uflviz.runs.options import SEED, Request, origin_of, split_options
 from uflviz.sweeps.folder import CellResult
 from uflviz.sweeps.grid import Sweep
 from uflviz.training.common_settings import PATCH
@@ -50,25 +50,25 @@ def start(
     `start` is a run to go on from, or a file of weights. `replay` is a run to repeat from its
     beginning. With a run, `data` says where its data is now.
     """
-    found, (options, changes) = methods.find(experiment), split_options(keywords)
-    settings, origin = found.defaults(preset).changed(changes), origin_of(data, **options)
-    chosen_seed = SEED.default if seed is None else SEED.parse(seed)
+    found, request = methods.find(experiment), Request.of(preset, seed, data, **keywords)
+    settings, options = request.settings(found), split_options(keywords)[0]
     if start is not None and replay is not None:
         raise InputError("A run cannot both start from a file and replay one. Choose one.")
     earlier = replay if start is None else start
     if earlier is None:
-        return Run.new(found, preset, settings, chosen_seed, origin)
-    named = {name: settings.values[name] for name in map(flag_name, changes)}
+        return Run.new(found, preset, settings, request.seed, request.origin)
+    named = {name: settings.values[name] for name in request.changes}
+    request = request._replace(changes=named)
     if not (replay or isinstance(earlier, Run) or identify(earlier) == "run"):
-        return Run.of(run_from_weights(as_path(earlier), found, preset, named, chosen_seed, origin))
+        return Run.of(run_from_weights(as_path(earlier), found, request))
     run = earlier.copy() if isinstance(earlier, Run) else load(earlier, found)
     if not replay and can_borrow(found, run):
         file = None if isinstance(earlier, Run) else as_path(earlier)
-        return Run.of(run_from_filters(run, file, found, preset, named, chosen_seed, origin))
+        return Run.of(run_from_filters(run, file, found, request))
     if methods.is_bundled(run.experiment) and not methods.is_bundled(found):
         raise InputError(f"That is a run of uflviz's own {run.experiment.name}, not of yours.")
     asked = {"experiment": found.name, "preset": preset, "as_is": options.get("as_is")}
-    _require_same(run, asked | {"seed": None if seed is None else chosen_seed})
+    _require_same(run, asked | {"seed": None if seed is None else request.seed})
     if replay:
         run = replace(run, timeline=run.timeline.replayed())
         _require_same(run, named)
@@ -141,7 +141,9 @@ def open_file(path: File, origin: Origin) -> Run:
 def import_weights(path: File, origin: Origin, hidden: int | None = None) -> Run:
     """Return a run that starts from a file's weights, in the first experiment that takes them."""
     changes = {} if hidden is None else {"hidden": hidden}
-    return Run.of(run_from_weights(as_path(path), None, None, changes, SEED.default, origin))
+    return Run.of(
+        run_from_weights(as_path(path), None, Request(None, changes, SEED.default, origin))
+    )
 
 
 def plan_sweep(
@@ -154,9 +156,8 @@ def plan_sweep(
     **keywords: object,
 ) -> Sweep:
     """Return a sweep that is checked but not yet run. The keywords are those of `start`."""
-    found, (options, changes) = methods.find(experiment), split_options(keywords)
-    settings, origin = found.defaults(preset).changed(changes), origin_of(data, **options)
-    return Sweep(found, preset, settings, SEED.parse(seed or SEED.default), origin, grid)
+    found, request = methods.find(experiment), Request.of(preset, seed, data, **keywords)
+    return Sweep(found, preset, request.settings(found), request.seed, request.origin, grid)
 
 
 def sweep(

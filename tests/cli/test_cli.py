@@ -48,10 +48,13 @@ def command(capsys):
 @pytest.fixture
 def altered(monkeypatch):
     """Change parts of the sparse autoencoder's declaration."""
-    module = sys.modules[methods.find("sparse-autoencoder").recipe.__module__]
-    return lambda **parts: monkeypatch.setattr(
-        module, "EXPERIMENTS", [replace(module.SPARSE, **parts)]
-    )
+    sparse = methods.find("sparse-autoencoder")
+
+    def alter(**parts):
+        every = [replace(sparse, **parts)]
+        monkeypatch.setattr(methods, "every", lambda: every)
+
+    return alter
 
 
 def files():

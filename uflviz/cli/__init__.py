@@ -1,4 +1,4 @@
-"""The command line's way in and out. It imports little, so that Ctrl-C is answered at once."""
+"""The command line's entry point. It imports little, so that Ctrl-C is answered at once."""
 
 import io
 import sys

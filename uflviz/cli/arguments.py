@@ -41,7 +41,7 @@ def _join_negative_numbers(words: Sequence[str]) -> list[str]:
 
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
-    """An experiment's settings are flags, so it has to be found before the rest is read."""
+    """Return the parsed arguments. The experiment is found first, since its settings are flags."""
     names, words = methods.names(), _join_negative_numbers(words)
     after_flags = {index + 1 for index, word in enumerate(words) if word.startswith("--")}
     # A word that follows a flag may be that flag's value, as in `--out pca`.
@@ -114,7 +114,9 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
     for sub in (export, report):
         sub.add_argument("run", type=_path, metavar="RUN.npz")
         sub.add_argument("--data", type=_path, metavar="PATH", help="where the run's data is now")
-    export.add_argument("file", type=_path, metavar="FILE", help=".jpg .png .gif .svg .csv or .mat")
+    export.add_argument(
+        "file", type=_path, metavar="FILE", help=".jpg .png .gif .svg .pdf .csv .mat"
+    )
     export.add_argument("--order", choices=ORDERS, default="unit", help="of the mosaic's tiles")
     export.add_argument("--one-scale", action="store_true", help="for all the mosaic's tiles")
     export.add_argument("--tint", action="store_true", help="colour each edge by its orientation")
@@ -139,7 +141,9 @@ def _parser(named: Experiment | None) -> argparse.ArgumentParser:
         sub.add_argument("--at", type=_AT.parse, metavar="STEP", help=_AT.help)
     report.add_argument("view", nargs="?", metavar="VIEW", help="without it, the list is shown")
     for sub in (report, compare, explain):
-        kinds = ".svg, .png, or .csv for tables" + "; .gif for a walkthrough" * (sub is report)
+        kinds = ".svg, .pdf, .png, or .csv for tables" + "; .gif for a walkthrough" * (
+            sub is report
+        )
         sub.add_argument("--out", type=_path, metavar="FILE", help=kinds)
     for sub, flag in ((report, "--example"), (report, "--unit"), (compare, "--example")):
         sub.add_argument(flag, type=int, default=1, metavar="N", help="which, counting from 1")

@@ -1,4 +1,4 @@
-"""What each command does with its arguments. Each gives the exit status."""
+"""What each command does with its arguments. Each returns the exit status."""
 
 import sys
 from argparse import Namespace
@@ -14,14 +14,14 @@ from uflviz.cli.terminal import INTERRUPTED, abrupt_interrupts, gentle_interrupt
 from uflviz.errors import Cancelled, InputError
 from uflviz.exchange.code_file import CodeFile
 from uflviz.exchange.outputs import claim_folder
-from uflviz.files import by_suffix
+from uflviz.files import by_suffix, require_absent
 from uflviz.reports.check import check_gradients
 from uflviz.reports.diagrams import walkthroughs_of
 from uflviz.reports.figures import PAGE_WRITERS, export_page
 from uflviz.reports.lessons import introduction
 from uflviz.reports.views import export_walkthrough, find_view, reports_of
 from uflviz.run import Run
-from uflviz.runs.options import SEED, origin_of, split_options
+from uflviz.runs.options import Request, origin_of, split_options
 
 
 @abrupt_interrupts()  # until the window answers Ctrl-C itself
@@ -46,9 +46,8 @@ def _opened(arguments: Namespace) -> Run:
             raise InputError(f"--{name} goes with an experiment's name, not with a file.")
     kind = api.identify(target)
     if kind == "data" and (declared := methods.preset_for(target)):
-        options = _options(arguments)
-        options.update(preset=declared[1], data=target)
-        return api.start(declared[0], **options)
+        options: dict[str, Any] = {"preset": declared[1], "data": target}
+        return api.start(declared[0], **_options(arguments) | options)
     if kind == "run":
         return _load(target, arguments)
     return api.open_file(target, origin_of(arguments.data, **_data_options(arguments)))
@@ -76,24 +75,23 @@ def _train_with_code(arguments: Namespace) -> int:
         if getattr(arguments, name) not in (None, []):
             raise InputError(f"--{name} cannot be used with --code.")
     experiment, code = methods.find(arguments.target), CodeFile.named(arguments.code)
-    origin = origin_of(arguments.data, **_data_options(arguments))
-    plan = arguments.preset, _settings(arguments), _seed(arguments), origin
-    return your_code.train(experiment, code, *plan, arguments.out, arguments.force)
+    request = Request.of(**_options(arguments))
+    return your_code.train(experiment, code, request, arguments.out, arguments.force)
 
 
 def check(arguments: Namespace) -> int:
     experiment = methods.find(arguments.target)
-    settings = experiment.defaults(arguments.preset).changed(_settings(arguments))
+    request = Request.of(arguments.preset, arguments.seed, None, **_settings(arguments))
+    settings = request.settings(experiment)
     if arguments.code is not None:
-        code = CodeFile.named(arguments.code)
-        return your_code.check(experiment, settings, code, _seed(arguments))
-    page, passed = check_gradients(experiment, settings, _seed(arguments))
+        return your_code.check(experiment, settings, CodeFile.named(arguments.code), request.seed)
+    page, passed = check_gradients(experiment, settings, request.seed)
     print(page.text())
     return 0 if passed else 1
 
 
 def export(arguments: Namespace) -> int:
-    _claim_file(arguments.file, arguments.force)
+    require_absent(arguments.file, arguments.force)
     with progress_bar():
         run = _load(arguments.run, arguments)
         run.export(arguments.file, arguments.order, not arguments.one_scale, arguments.tint)
@@ -101,7 +99,7 @@ def export(arguments: Namespace) -> int:
 
 
 def figure(arguments: Namespace) -> int:
-    _claim_file(arguments.file, arguments.force)
+    require_absent(arguments.file, arguments.force)
     run = api.open_file(arguments.run, origin_of(None, **_data_options(arguments)))
     units = arguments.units and [number - 1 for number in arguments.units]
     numbers, colour_bar = not arguments.no_numbers, not arguments.no_colour_bar
@@ -113,7 +111,7 @@ def report(arguments: Namespace) -> int:
     if arguments.out and arguments.view is None:
         raise InputError("Name the report to write. `uflviz report RUN.npz` lists them.")
     film = arguments.out is not None and arguments.out.suffix.lower() == ".gif"
-    _claim_file(arguments.out, arguments.force) if film else _claim_page(arguments)
+    _check_out(arguments, ".gif")
     with progress_bar():
         run = _load(arguments.run, arguments)
         if film:
@@ -143,7 +141,7 @@ def _show_page(make: Callable[[], Page], out: Path | None) -> None:
 
 
 def compare(arguments: Namespace) -> int:
-    _claim_page(arguments)
+    _check_out(arguments)
     if not arguments.runs:
         _show_page(lambda: api.compare_methods(arguments.data), arguments.out)
     elif arguments.data:
@@ -154,15 +152,11 @@ def compare(arguments: Namespace) -> int:
 
 
 def explain(arguments: Namespace) -> int:
-    _claim_page(arguments)
+    _check_out(arguments)
     if arguments.lesson is not None:
-        experiment = methods.find(arguments.target)
-        print(
-            introduction(experiment, experiment.lesson(arguments.lesson - 1)),
-            end="\n\n",
-            flush=True,
-        )
-        _show_page(lambda: api.lesson(arguments.target, arguments.lesson - 1), arguments.out)
+        experiment, index = methods.find(arguments.target), arguments.lesson - 1
+        print(introduction(experiment, experiment.lesson(index)), end="\n\n", flush=True)
+        _show_page(lambda: api.lesson(experiment, index), arguments.out)
     elif arguments.out:
         raise InputError("--out draws a lesson's result, so name one with --lesson N.")
     else:
@@ -170,10 +164,11 @@ def explain(arguments: Namespace) -> int:
     return 0
 
 
-def _claim_page(arguments: Namespace) -> None:
+def _check_out(arguments: Namespace, *other_suffixes: str) -> None:
+    """Refuse, before any work, an --out that exists or that no page can be written to."""
     if arguments.out:
-        by_suffix(PAGE_WRITERS, arguments.out)
-        _claim_file(arguments.out, arguments.force)
+        by_suffix(dict.fromkeys([*PAGE_WRITERS, *other_suffixes]), arguments.out)
+        require_absent(arguments.out, arguments.force)
 
 
 def sweep(arguments: Namespace) -> int:
@@ -200,7 +195,7 @@ def _grid(entries: list[str]) -> dict[str, list[str]]:
         name, _, values = entry.partition("=")
         if not values or name in grid:
             raise InputError(f"--grid takes NAME=A,B,C, once for each setting, not {entry}.")
-        # Slashes part values that have commas of their own, such as a stack's sizes.
+        # Slashes separate values that have commas of their own, such as a stack's sizes.
         grid[name] = values.strip("/").split("/") if "/" in values else values.split(",")
     return grid
 
@@ -208,10 +203,6 @@ def _grid(entries: list[str]) -> dict[str, list[str]]:
 def _settings(arguments: Namespace) -> dict[str, Any]:
     given = vars(arguments).items()
     return {key.removeprefix("setting "): value for key, value in given if " " in key}
-
-
-def _seed(arguments: Namespace) -> int:
-    return SEED.default if arguments.seed is None else SEED.parse(arguments.seed)
 
 
 def _data_options(arguments: Namespace) -> dict[str, Any]:
@@ -240,8 +231,3 @@ def _load(path: Path, arguments: Namespace, experiment: str | None = None) -> Ru
     if arguments.at is not None:
         run.rewind(arguments.at)
     return run
-
-
-def _claim_file(path: Path, force: bool) -> None:
-    if path.exists() and not force:
-        raise InputError(f"{path} exists. Add --force to replace it.")

@@ -7,9 +7,8 @@ import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.cli.terminal import progress_bar
-from uflviz.errors import InputError
 from uflviz.exchange.picture_file import PictureFile
-from uflviz.files import make_folder, require_writable, write_file
+from uflviz.files import make_folder, require_absent, require_writable, write_file
 from uflviz.methods.sparse_coding.restoration import denoising, inpainting
 from uflviz.training.restorer import Restored
 
@@ -47,8 +46,7 @@ def inpaint(arguments: Namespace) -> int:
 
 def _read(arguments: Namespace, stack: bool = False) -> PictureFile:
     """Return the picture, once it is sure that the result can be written."""
-    if arguments.out.exists() and not arguments.force:
-        raise InputError(f"{arguments.out} exists. Add --force to replace it.")
+    require_absent(arguments.out, arguments.force)
     require_writable(arguments.out.parent)
     picture = PictureFile.read(arguments.picture, stack)
     picture.require_fits(arguments.out)

@@ -1,17 +1,16 @@
-"""`check` and `train` with --code: the user's own cost function. Each gives the exit status."""
+"""`check` and `train` with the user's own cost function. Each returns the exit status."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from uflviz import progress
 from uflviz.cli.terminal import gentle_interrupts, progress_bar, say
-from uflviz.data.origin import Origin
 from uflviz.exchange.check_code import check_code, checked_page
 from uflviz.exchange.code_file import CodeFile
 from uflviz.exchange.outputs import claim_folder
 from uflviz.exchange.train_code import run_for_assignment, train_code
 from uflviz.files import make_folder
 from uflviz.reports.figures import export_page
+from uflviz.runs.options import Request
 from uflviz.training.experiment import Experiment
 from uflviz.training.settings import Settings
 
@@ -25,25 +24,15 @@ def check(experiment: Experiment, settings: Settings, code: CodeFile, seed: int)
     return 0 if all(each.passed for each in found) else 1
 
 
-def train(
-    experiment: Experiment,
-    code: CodeFile,
-    preset: str | None,
-    changes: Mapping[str, object],
-    seed: int,
-    origin: Origin,
-    out: Path,
-    force: bool,
-) -> int:
+def train(experiment: Experiment, code: CodeFile, request: Request, out: Path, force: bool) -> int:
     """Train even with a wrong function, to show what it learns. An interrupt keeps the pictures."""
-    settings, both = experiment.defaults(preset).changed(changes), None
+    settings, both = request.settings(experiment), None
     with claim_folder(out, force, [_COMPARISON]), gentle_interrupts() as control:
         try:
             with progress.controlled_by(control), progress_bar():
-                checked = check_code(experiment, settings, code, seed)[0]
+                checked = check_code(experiment, settings, code, request.seed)[0]
                 say(checked_page([checked]).text())
-                assignment = checked.diagnosis.assignment
-                run = run_for_assignment(experiment, assignment, preset, changes, seed, origin)
+                run = run_for_assignment(experiment, checked.diagnosis.assignment, *request)
                 say(f"\nData: {run.layout.description}.")
                 for both in train_code(run, code, checked):  # noqa: B007
                     pass

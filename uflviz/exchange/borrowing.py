@@ -1,12 +1,11 @@
 """Starting a run with the filters that a run of another experiment has learned."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
-from uflviz.data.origin import Origin
 from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.exchange.reimport import starting_weights, task_after
+from uflviz.runs.options import Request
 from uflviz.runs.record import Record, StartingWeights
 from uflviz.training.experiment import Experiment
 from uflviz.training.kinds import show
@@ -20,18 +19,13 @@ def can_borrow(experiment: Experiment, lender: Record) -> bool:
 
 
 def run_from_filters(
-    lender: Record,
-    file: Path | None,
-    experiment: Experiment,
-    preset: str | None,
-    changes: Mapping[str, object],
-    seed: int,
-    origin: Origin,
+    lender: Record, file: Path | None, experiment: Experiment, request: Request
 ) -> Record:
     """Return a new run on its own data, whose first stage has the lender's filters."""
     scene, first = lender.scene(), experiment.stages(experiment.defaults())[0]
     assert isinstance(first, BorrowsFilters)
     filters = scene.model.filters().reshape(scene.filters.shape)  # without the lender's whitening
+    preset, changes, seed, origin = request
     needed = first.settings_for(filters)
     for name, value in needed.items():
         if changes.get(name, value) != value:

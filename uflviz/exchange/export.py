@@ -95,7 +95,7 @@ WRITERS: dict[str, Callable[[Record, BinaryIO], None]] = {
 
 
 def export(run: Record, path: Path, arrangement: Arrangement = PLAIN) -> None:
-    """Safe while another thread trains the run."""
+    """Write what the path's suffix names. Another thread may train the run meanwhile."""
     write, present = by_suffix(WRITERS, path), run.copy()
     present.scene()  # refuses a run that has not begun
     if format := _MOSAICS.get(path.suffix.lower()):

@@ -10,7 +10,6 @@ import numpy as np
 from uflviz import methods
 from uflviz.arrays import Weights
 from uflviz.data.dataset import Recipe
-from uflviz.data.origin import Origin
 from uflviz.data.readers.contents import reading, size_text
 from uflviz.data.readers.matlab import mat_sizes, read_mat
 from uflviz.data.readers.numpy_files import read_npz
@@ -18,6 +17,7 @@ from uflviz.data.readers.signatures import signature
 from uflviz.data.shapes import square_shape
 from uflviz.errors import InputError
 from uflviz.exchange.reimport import Misfit, reimported, run_for, starting_weights, task_after
+from uflviz.runs.options import Request
 from uflviz.runs.record import Record, StartingWeights
 from uflviz.training.common_settings import HIDDEN, PATCH
 from uflviz.training.experiment import Experiment
@@ -58,27 +58,20 @@ def read_weights(path: Path) -> WeightsFile:
     return WeightsFile(path, read_mat(path) if kind == "mat" else read_npz(path), kind == "mat")
 
 
-def run_from_weights(
-    path: Path,
-    experiment: Experiment | None,
-    preset: str | None,
-    changes: Mapping[str, object],
-    seed: int,
-    origin: Origin,
-) -> Record:
+def run_from_weights(path: Path, experiment: Experiment | None, request: Request) -> Record:
     """Return a run that starts from the file's weights. What the user names wins over the file."""
     file = read_weights(path)
     name = file.exported_by
     if name and not file.trained and (experiment is None or experiment.name == name):
-        return reimported(file, experiment or methods.bundled(name), preset, changes, seed, origin)
+        return reimported(file, experiment or methods.bundled(name), request)
     if experiment:
-        return _from_other_code(file, experiment, preset, changes, seed, origin)
+        return _from_other_code(file, experiment, request)
     names = names_in(path)
     readers = {type(e.matlab): e for e in reversed(methods.every()) if e.matlab.recognises(names)}
     failures = []
     for each in sorted(readers.values(), key=lambda each: (-each.matlab.precedence, each.order)):
         try:
-            return _from_other_code(file, each, preset, changes, seed, origin)
+            return _from_other_code(file, each, request)
         except UnknownSizes:
             raise
         except InputError as failure:
@@ -94,22 +87,16 @@ def _takes(experiment: Experiment, preset: str | None, changes: Mapping[str, obj
     return any(experiment.matlab.takes(experiment.defaults(p).changed(changes)) for p in presets)
 
 
-def _from_other_code(
-    file: WeightsFile,
-    experiment: Experiment,
-    preset: str | None,
-    changes: Mapping[str, object],
-    seed: int,
-    origin: Origin,
-) -> Record:
+def _from_other_code(file: WeightsFile, experiment: Experiment, request: Request) -> Record:
     """Return the run for the one reading of the file that suits a preset and the data."""
+    preset, changes, seed, origin = request
     if not _takes(experiment, preset, changes):
         able = ", ".join(each.name for each in methods.every() if _takes(each, None, {}))
         remedy = f"With their own presets, these can: {able}."
         if file.exported_by:
             remedy = f"{file.name} holds the weights of {file.exported_by}. Start that experiment."
         raise InputError(f"{experiment.name} cannot start from such weights. {remedy}")
-    asked = experiment.defaults(preset).changed(changes)
+    asked = request.settings(experiment)
     hidden = tuple(np.ravel(asked[HIDDEN]).tolist()) if HIDDEN.name in changes else ()
     layout = cache(lambda: Record.new(experiment, preset, asked, seed, origin).layout)
     readings, failure = experiment.matlab.readings(file, Wanted(hidden, layout)), None
@@ -122,11 +109,10 @@ def _from_other_code(
         found: dict[tuple[tuple[int, ...], int], tuple[Record, Reading]] = {}
         for each in fitting:
             size = each.hidden, each.visible
-            suited = _suited_preset(experiment, preset or each.preset, changes, file, each, resize)
+            suited = _suited_preset(experiment, request, file, each, resize)
             if suited and size not in found:
                 try:
-                    run = run_for(file, each.visible, experiment, *suited, seed, origin)
-                    found[size] = run, each
+                    found[size] = run_for(file, each.visible, experiment, *suited), each
                 except Misfit as misfit:
                     failure = failure or misfit
         if len(found) > 1:
@@ -134,9 +120,8 @@ def _from_other_code(
             problem = f"The weights in {file.name} could be {fits}. Say which with --hidden N."
             raise UnknownSizes(problem, sorted(h[0] for h, _ in found))
         for run, each in found.values():
-            run.start = StartingWeights(
-                _completed(run, each, file), file.path.absolute(), each.remark
-            )
+            stages = _completed(run, each, file)
+            run.start = StartingWeights(stages, file.path.absolute(), each.remark)
             return run
     raise failure or InputError(
         f"The weights in {file.name} take {readings[0].visible} pixels, "
@@ -160,17 +145,13 @@ def _completed(run: Record, reading: Reading, file: WeightsFile) -> tuple[Weight
 
 
 def _suited_preset(
-    experiment: Experiment,
-    preset: str | None,
-    changes: Mapping[str, object],
-    file: WeightsFile,
-    reading: Reading,
-    resize: bool,
-) -> tuple[str, Settings] | None:
-    """Return the first preset whose examples have the reading's size, and its settings.
+    experiment: Experiment, request: Request, file: WeightsFile, reading: Reading, resize: bool
+) -> tuple[Settings, Request] | None:
+    """Return the settings, and the request, of the first preset that has the reading's size.
 
     With `resize`, the preset's patch may change.
     """
+    preset, changes = request.preset or reading.preset, request.changes
     shape, saved = square_shape(reading.visible), file.settings(experiment.matlab.setting_names)
     if reading.preset not in (None, preset):  # another preset's penalties may have other scales
         saved = {}
@@ -191,7 +172,7 @@ def _suited_preset(
         else:
             suits = _pixels(recipe) == reading.visible
         if suits and experiment.matlab.takes(settings):
-            return name, settings
+            return settings, request._replace(preset=name)
     return None
 
 

@@ -79,7 +79,7 @@ def _examples(run: Record, order: Array) -> dict[str, Array]:
 
 
 def _double(value: Any) -> Any:
-    """MATLAB's arithmetic takes the narrowest type present, so a whole number must be a double."""
+    """Return numbers as doubles, since MATLAB's arithmetic takes the narrowest type present."""
     array = np.asarray(value)
     if array.dtype.kind == "U":
         return array.astype(object) if array.ndim else value

@@ -116,9 +116,8 @@ def writers(results: Metrics, failure: str = "") -> dict[str, Callable[[Record, 
         }
         file.write(json.dumps(summary, indent=2, default=np.generic.item).encode() + b"\n")
 
-    return dict(
-        zip(FILES, (storage.write, WRITERS[".jpg"], WRITERS[".csv"], write_summary), strict=True)
-    )
+    every = storage.write, WRITERS[".jpg"], WRITERS[".csv"], write_summary
+    return dict(zip(FILES, every, strict=True))
 
 
 def _valid_json(metrics: Metrics) -> dict[str, float | None]:

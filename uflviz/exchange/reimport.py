@@ -1,6 +1,6 @@
 """A run from our own .mat export, whose weights may have been edited since."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,13 +9,13 @@ import numpy as np
 
 from uflviz.arrays import Weights, frozen
 from uflviz.data.dataset import Layout
-from uflviz.data.origin import Origin
 from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.exchange.matlab import ZCA_NAMES, reordered
+from uflviz.runs.options import Request
 from uflviz.runs.record import Record, StartingWeights
-from uflviz.runs.upgrade import preparation_from_format_1
+from uflviz.runs.upgrade import upgraded_scaling
 from uflviz.training.experiment import Capability, Experiment
 from uflviz.training.matlab import MissingWeights, WeightsFile, matlab_order
 from uflviz.training.settings import Settings, flag_name
@@ -26,14 +26,7 @@ class Misfit(InputError):
     """The weights are not of the examples' size."""
 
 
-def reimported(
-    file: WeightsFile,
-    experiment: Experiment,
-    preset: str | None,
-    changes: Mapping[str, object],
-    seed: int,
-    origin: Origin,
-) -> Record:
+def reimported(file: WeightsFile, experiment: Experiment, request: Request) -> Record:
     """Return a run that goes on at the last stage whose weights the export holds."""
     saved = {flag_name(name): _plain(x) for name, x in _struct(file, "settings").items()}
     saved |= {
@@ -49,10 +42,10 @@ def reimported(
         except InputError:  # a preset may narrow a setting's choices
             return np.inf
 
-    preset = preset or min((known.name for known in experiment.presets), key=distance)
-    settings = experiment.defaults(preset).changed(saved).changed(changes)
+    preset = request.preset or min((known.name for known in experiment.presets), key=distance)
+    settings = experiment.defaults(preset).changed(saved).changed(request.changes)
     pixels = int(file.numbers("patchShape").prod())
-    run = run_for(file, pixels, experiment, preset, settings, seed, origin)
+    run = run_for(file, pixels, experiment, settings, request._replace(preset=preset))
     weights: list[Weights] = []
     back = np.argsort(matlab_order(run.layout.shape))
     with suppress(MissingWeights):
@@ -82,16 +75,10 @@ def starting_weights(weights: Weights, like: Weights | None = None) -> Weights:
 
 
 def run_for(
-    file: WeightsFile,
-    pixels: int,
-    experiment: Experiment,
-    preset: str,
-    settings: Settings,
-    seed: int,
-    origin: Origin,
+    file: WeightsFile, pixels: int, experiment: Experiment, settings: Settings, request: Request
 ) -> Record:
     """Return a new run on the user's data or else the file's own, which give its author's cost."""
-    held = file.variables.keys()
+    held, (preset, _, seed, origin) = file.variables.keys(), request
     # A test set held out of those would have been trained on already.
     untestable = "classes" in held and "test_patches" not in held
     untestable &= Capability.CLASSIFIES in experiment.capabilities
@@ -114,9 +101,7 @@ def run_for(
 
 def _with_scaling(layout: Layout, file: WeightsFile) -> Layout:
     """Return the layout with the export's preparation, for drawing filters and new examples."""
-    fields = _struct(file, "scaling")
-    if {"ranges", "mended", "gain"} & fields.keys():
-        fields = preparation_from_format_1(fields, layout.shape)
+    fields = upgraded_scaling(_struct(file, "scaling"), layout.shape)
     for (ours, theirs), axes in zip(ZCA_NAMES.items(), (2, 1), strict=True):
         if np.shape(file.variables.get(theirs, ())) == (layout.pixels,) * axes:
             fields[ours] = file.variables[theirs]

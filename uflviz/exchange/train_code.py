@@ -1,8 +1,9 @@
 """Train with the user's own cost function, beside the reference, under the same plain L-BFGS."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
@@ -18,12 +19,11 @@ from uflviz.exchange.check_code import Caller, Checked
 from uflviz.exchange.code_file import CodeFile
 from uflviz.exchange.code_process import CodeFailed, CodeProcess
 from uflviz.exchange.export import export_tiles
-from uflviz.optim.cost import Cost
-from uflviz.optim.lbfgs import Iterate, lbfgs
+from uflviz.optim.lbfgs import Iterate
 from uflviz.optim.stop import Stop
 from uflviz.process import single_threaded_blas
 from uflviz.runs.record import Record
-from uflviz.training.assignment import Assignment, Case, Given, Minimise
+from uflviz.training.assignment import Assignment, Case, Given, minimised
 from uflviz.training.common_settings import ITERATIONS
 from uflviz.training.experiment import Experiment
 from uflviz.training.scene import Scene
@@ -129,7 +129,10 @@ def train_code(run: Record, code: CodeFile, checked: Checked) -> Iterator[SideBy
         def reference(weights: Weights, given: Given) -> tuple[float, Weights]:
             return assignment.reference(weights, given, ())
 
-        minimisers = _minimiser(yours, caller.prepared), _minimiser(reference, dict)
+        def with_yours(case: Case, iterations: int) -> Iterator[Iterate]:
+            return minimised(yours, replace(case, given=caller.prepared(case.given)), iterations)
+
+        minimisers = with_yours, partial(minimised, reference)
         steps = zip_longest(*(assignment.learn(scene, minimise) for minimise in minimisers))
         for count, (own, ours) in enumerate(steps, 1):
             progress.report("Training with your code", count / run.settings[ITERATIONS])
@@ -141,18 +144,3 @@ def train_code(run: Record, code: CodeFile, checked: Checked) -> Iterator[SideBy
                 )
             yield both
     yield replace(both, finished=True)
-
-
-def _minimiser(
-    function: Callable[[Weights, Given], tuple[float, Weights]], prepare: Callable[[Given], Given]
-) -> Minimise:
-    def minimise(case: Case, iterations: int) -> Iterator[Iterate]:
-        given = prepare(case.given)
-
-        def objective(weights: Weights) -> Cost:
-            cost, gradient = function(weights, given)
-            return Cost({"cost": cost}, gradient)
-
-        return lbfgs(objective, case.weights, iterations)
-
-    return minimise

@@ -41,8 +41,9 @@ def _table(comparisons: list[Comparison], owner: str) -> Table:
 
 def _verdict(comparison: Comparison) -> str:
     problem = comparison.problem
+    title = problem.title[:1].upper() + problem.title[1:]  # `capitalize` would write Rbm
     return (
-        f"{problem.title.capitalize()}: relative difference {comparison.difference:.2e} at "
+        f"{title}: relative difference {comparison.difference:.2e} at "
         f"epsilon {EPSILON:g}. The gradients {'agree' if comparison.passed else 'DIFFER'} "
         f"(the limit is {problem.tolerance:g})."
     )

@@ -9,6 +9,7 @@ from uflviz import progress
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
 from uflviz.arrays import Array
 from uflviz.data.preparation.scaling import Preparation
+from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.reports.curves import Track, axis_scale, curve_groups
 from uflviz.runs.record import Record
@@ -133,7 +134,7 @@ def _differences(runs: Sequence[Record]) -> Table:
     values = [
         {"Experiment": run.experiment.title, "Random seed": str(run.seed)}
         | {setting.title: show(run.state.settings[setting]) for setting in run.settings.in_use()}
-        | {"Shape of an example": " × ".join(map(str, run.layout.shape))}
+        | {"Shape of an example": size_text(run.layout.shape)}
         | _accuracy(run)
         for run in runs
     ]

@@ -79,10 +79,8 @@ def measured(lesson: Lesson, run: Record) -> Metrics:
 
 def evidence(lesson: Lesson, runs: Sequence[Record]) -> Page:
     """Return the runs' pictures, curves and measurements so far, without the answer."""
-    results, pictures = (
-        [measured(lesson, run) for run in runs],
-        lettered_mosaics(runs, lesson.names),
-    )
+    results = [measured(lesson, run) for run in runs]
+    pictures = lettered_mosaics(runs, lesson.names)
     if lesson.pictures and all(run.finished for run in runs):
         own = [lesson.pictures(run.scene()) for run in runs]
         pictures = [

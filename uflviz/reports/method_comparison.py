@@ -22,7 +22,7 @@ _TRAINING, _HELD_OUT = 20_000, 2000  # patches
 _ACTIVE = 0.1  # of a unit's strongest response
 
 
-def compare_methods(origin: Origin, seed: int = 0, patch: int = 8) -> Page:
+def compare_methods(origin: Origin, seed: int, patch: int) -> Page:
     """Return a page with each method's filters, error, sparsity, edges and time to encode."""
     recipe = Recipe("photos", "squash", patch, _TRAINING + _HELD_OUT, whiten=True)
     data = prepare(origin, recipe, seed)

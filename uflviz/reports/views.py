@@ -18,7 +18,7 @@ UNIT = View("unit", "One unit", unit_page)
 
 
 def views_of(experiment: Experiment) -> list[View]:
-    """Those that cost little come first."""
+    """Return the experiment's views and the usual ones. Those that cost little come first."""
     views = [
         *experiment.views,
         View("population", "The population", population_page),

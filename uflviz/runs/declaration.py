@@ -143,5 +143,5 @@ class _SavedStage(Stage):
     def model(
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
     ) -> Model:
-        """Only a state's last stage has filters saved. An earlier one is drawn as a blank."""
+        """Return the saved filters. Only a state's last stage has any; an earlier one is blank."""
         return _SavedModel({FILTERS: np.zeros((1, layout.pixels), np.float32), **weights})

@@ -23,7 +23,7 @@ class Row:
 
 @dataclass(repr=False)
 class History:
-    """One thread records; others may read, since lists are only appended to or replaced whole."""
+    """One path of a run. Any thread may read it: its lists only grow, or are replaced whole."""
 
     rows: list[Row] = field(default_factory=list)  # a row a step, so rows[step] is that step's
     events: list[Event] = field(default_factory=list)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from keyword import iskeyword
-from typing import Any
+from typing import Any, NamedTuple
 
 from uflviz.data.origin import Origin
 from uflviz.files import as_path
+from uflviz.training.experiment import Experiment
 from uflviz.training.kinds import Choice, Count, Switch
-from uflviz.training.settings import Setting, flag_name
+from uflviz.training.settings import Setting, Settings, flag_name
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,26 @@ DATA_OPTIONS: tuple[Setting[Any], ...] = (
     Setting("transpose", Switch(), False, "swap the rows and columns of each picture"),
     Setting("header", Switch(), None, "whether a table's first row names its columns"),
 )
+
+
+class Request(NamedTuple):
+    """What the user has asked of a new run, besides its experiment."""
+
+    preset: str | None
+    changes: Mapping[str, object]  # to the preset, by the settings' own names
+    seed: int
+    origin: Origin
+
+    @classmethod
+    def of(cls, preset: str | None, seed: Any, data: Any, **keywords: Any) -> "Request":
+        """Return the request in the arguments of `uflviz.start`. Its settings are not checked."""
+        options, changes = split_options(keywords)
+        changes = {flag_name(name): value for name, value in changes.items()}
+        seed = SEED.default if seed is None else SEED.parse(seed)
+        return cls(preset, changes, seed, origin_of(data, **options))
+
+    def settings(self, experiment: Experiment) -> Settings:
+        return experiment.defaults(self.preset).changed(self.changes)
 
 
 def python_name(name: str) -> str:

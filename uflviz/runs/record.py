@@ -20,6 +20,7 @@ from uflviz.training.stage import Stage
 from uflviz.training.state import State
 from uflviz.training.steering import Steering
 from uflviz.training.trainer import Trainer
+from uflviz.training.verdict import final_results
 
 
 @dataclass(frozen=True)
@@ -152,10 +153,9 @@ class Record:
 
     def results(self) -> dict[str, float]:
         """Return the stages' final figures, and the counts of dead units and edge detectors."""
-        results = {name: value for own in self.state.results for name, value in own.items()}
-        if "cost" in self.state.metrics:
-            results["cost"] = self.state.metrics["cost"]
-        scene = self.scene()
+        results = final_results(scene := self.scene())
+        if "cost" in scene.state.metrics:
+            results["cost"] = scene.state.metrics["cost"]
         results |= {"units": len(scene.filters), "dead_units": int(scene.dead.sum())}
         if self.learns_edges:
             results["edge_detectors"] = int(scene.census.edges.sum())

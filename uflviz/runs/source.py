@@ -8,10 +8,9 @@ import numpy as np
 
 from uflviz.data.dataset import Dataset, Layout, Recipe
 from uflviz.data.origin import AmbiguousData, Origin
-from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.prepare import prepare
 from uflviz.errors import DataMissing, InputError
-from uflviz.runs.upgrade import UNREADABLE, earlier_readings
+from uflviz.runs.upgrade import UNREADABLE, completed, earlier_readings
 
 IN_MEMORY = np.empty(0)  # the source of a reopened run whose data was never in a file
 _REMEDY = "Give its place with --data PATH, or run.relocate(data) in Python."
@@ -22,17 +21,6 @@ def absolute(origin: Origin) -> Origin:
     if isinstance(origin.source, Path) and not origin.source.is_absolute():
         return replace(origin, source=origin.source.absolute())
     return origin
-
-
-def _completed(layout: Layout, fitted: Preparation) -> Layout:
-    """Return the layout with the step for whole pictures, which a saved run may lack in part.
-
-    New patches are prepared as before, since that depends on `unit` times `squash` alone.
-    """
-    own = layout.preparation
-    unit = own.unit * (own.squash / fitted.squash if own.squash else 1)
-    own = replace(own, pictures=fitted.pictures, squash=fitted.squash, unit=unit)
-    return replace(layout, preparation=own)
 
 
 @dataclass(eq=False, repr=False)
@@ -100,7 +88,7 @@ class DataSource:
                 continue
             if dataset.layout.fingerprint.endswith(layout.fingerprint):
                 if earlier and dataset.places is not None:
-                    self.layout = layout = _completed(layout, dataset.layout.preparation)
+                    self.layout = layout = completed(layout, dataset.layout.preparation)
                 self.loaded, self.origin = replace(dataset, layout=layout), absolute(reading)
                 return self.loaded
         exists = not isinstance(origin.source, Path) or origin.source.exists()

@@ -22,6 +22,7 @@ from uflviz.memory import require_memory
 from uflviz.optim.stop import Stop
 from uflviz.runs.declaration import (
     FILTERS,
+    Json,
     declaration_of,
     drawn_filters,
     for_viewing,
@@ -40,8 +41,6 @@ from uflviz.training.state import Event, State
 FORMAT_VERSION = 2
 SNAPSHOT_BYTES = 24e6  # of the present path's snapshots in a file; its branches share as much
 SNAPSHOTS = 120
-
-Json = dict[str, Any]
 
 
 class _ArrayStore:

@@ -23,7 +23,7 @@ class Replay:
 
 
 class Timeline:
-    """Only the thread that trains may change it. Any thread may `steer`, which posts a request."""
+    """A run's paths and settings. Only the thread that trains changes it, but any may `steer`."""
 
     def __init__(
         self,

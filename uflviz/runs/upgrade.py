@@ -14,6 +14,7 @@ import numpy as np
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Layout
 from uflviz.data.origin import Origin
+from uflviz.data.preparation.scaling import Preparation
 
 Json = dict[str, Any]
 
@@ -97,7 +98,7 @@ def _data_from_format_1(description: Json, arrays: dict[str, Array]) -> None:
     old = {name: layout.pop(name, None) for name in ("offset", "unit", "squash", "gain")}
     for name in ("ranges", "mended", "mean", "whitening"):
         old[name] = arrays[keys.pop(name)] if name in keys else None
-    fields, words = preparation_from_format_1(old, layout["shape"]), layout["description"]
+    fields, words = _preparation_from_format_1(old, layout["shape"]), layout["description"]
     bundled = not (description["source"] or description["in_memory"])
     layout |= {"bundled": bundled, "grouped": False}
     centred, mended = description["experiment"] in _CENTRED, old["mended"]
@@ -120,7 +121,13 @@ def _data_from_format_1(description: Json, arrays: dict[str, Array]) -> None:
     description["preparation"] = {name: x for name, x in fields.items() if name not in own}
 
 
-def preparation_from_format_1(old: Json, shape: tuple[int, ...]) -> Json:
+def upgraded_scaling(fields: Json, shape: tuple[int, ...]) -> Json:
+    """Return the fields of a Preparation, given the `scaling` of any version's .mat export."""
+    is_old = {"ranges", "mended", "gain"} & fields.keys()
+    return _preparation_from_format_1(fields, shape) if is_old else fields
+
+
+def _preparation_from_format_1(old: Json, shape: tuple[int, ...]) -> Json:
     """Return the fields of a Preparation, given the scaling of a run or a .mat file of format 1."""
     fields = {name: old.get(name) for name in ("offset", "unit", "mean", "whitening")}
     fields["squash"] = float(old["squash"])
@@ -133,6 +140,17 @@ def preparation_from_format_1(old: Json, shape: tuple[int, ...]) -> Json:
         fields["unit"] = old["unit"] / old["gain"]
         fields |= {"picture_whiten": True, "picture_channels": int(np.prod(shape[2:]))}
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def completed(layout: Layout, fitted: Preparation) -> Layout:
+    """Return the layout with the step for whole pictures, which format 1 stored only in part.
+
+    New patches are prepared as before, since that depends on `unit` times `squash` alone.
+    """
+    own = layout.preparation
+    unit = own.unit * (own.squash / fitted.squash if own.squash else 1)
+    own = replace(own, pictures=fitted.pictures, squash=fitted.squash, unit=unit)
+    return replace(layout, preparation=own)
 
 
 def earlier_readings(origin: Origin, layout: Layout) -> list[Origin]:

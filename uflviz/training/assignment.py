@@ -11,7 +11,8 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.memory import require_memory
-from uflviz.optim.lbfgs import Iterate
+from uflviz.optim.cost import Cost
+from uflviz.optim.lbfgs import Iterate, lbfgs
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Settings
 
@@ -66,6 +67,18 @@ class Assignment:
     suits: Callable[[Settings], bool] = lambda settings: True
     preset: str | None = None  # to train with, if the settings do not suit it
     lighter: Mapping[str, object] = field(default_factory=dict)  # replace defaults, to save time
+
+
+def minimised(
+    function: Callable[[Weights, Given], tuple[float, Weights]], case: Case, iterations: int
+) -> Iterator[Iterate]:
+    """Yield the points of plain L-BFGS, on a function that returns a cost and its gradient."""
+
+    def objective(weights: Weights) -> Cost:
+        cost, gradient = function(weights, case.given)
+        return Cost({"cost": cost}, gradient)
+
+    return lbfgs(objective, case.weights, iterations)
 
 
 def decay_factor(given: Given, bugs: Bugs) -> float:

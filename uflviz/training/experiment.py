@@ -21,7 +21,7 @@ from uflviz.training.verdict import Verdict, expects_edges, training_progress
 
 
 class Capability(Enum):
-    """Panels and controls appear by these, never by an experiment's name."""
+    """What an experiment can do. Panels and controls depend on these, and never on its name."""
 
     RECONSTRUCTS = auto()
     CLASSIFIES = auto()

@@ -30,9 +30,7 @@ class Probe:
     clamp: Array | None = None  # (pixels,), true where the input is held fixed
     seed: int = 0  # its own randomness, so that looking never changes training
     unit: int = 0  # the one being inspected
-    patch: tuple[int, int, int] | None = (
-        None  # one of `Scene.photos`, top, left; replaces the example
-    )
+    patch: tuple[int, int, int] | None = None  # (photo, top, left), used in place of the example
     off: frozenset[tuple[int, int]] = frozenset()  # the (layer, unit)s switched off in the diagram
     pointed: tuple[int, int] | None = None  # the (layer, unit) under the pointer there
 
@@ -74,7 +72,7 @@ class Scene:
 
     @cached_property
     def filters(self) -> Array:
-        """(units, *shape), upright and unscaled."""
+        """The filters as (units, *shape), upright and unscaled."""
         filters = self.model.filters()
         if self.layout.whitening is not None:
             filters = filters @ self.layout.whitening
@@ -98,7 +96,7 @@ class Scene:
 
     @cached_property
     def activations(self) -> Array:
-        """(sample, units). A unit with a map of responses counts with its strongest."""
+        """The responses, (sample, units). A unit with a map of them counts with its strongest."""
         codes = self.model.encode(self.data.train.x[self.sample])
         activations: Array = codes.reshape(len(codes), len(self.filters), -1).max(2)
         return activations
@@ -121,9 +119,7 @@ class Scene:
 
     def unit_name(self, unit: int) -> str:
         """Return "Unit 1" for unit 0, or the name of the unit's class."""
-        if self.layout.classes is None or not self.model.units_are_classes:
-            return f"Unit {unit + 1}"
-        return f"Class {self.layout.classes[unit]}"
+        return f"Class {names[unit]}" if (names := self.class_names) else f"Unit {unit + 1}"
 
     def input(self, probe: Probe) -> Array:
         """Return the probe's drawing, patch or example, as one row (1, pixels)."""

@@ -13,5 +13,11 @@ class ConvolutionalFormat(MatlabFormat):
         return {**arrays, "W": np.moveaxis(arrays["W"], 0, -1)}
 
     def from_matlab(self, file: WeightsFile, stage: int, start: Weights, back: Array) -> Weights:
-        W = np.moveaxis(file.like("W", np.moveaxis(start["W"], 0, -1)), -1, 0)
-        return {"W": W, "b": file.like("b", start["b"]), "c": file.like("c", start["c"])}
+        return {name: read_like(file, name, w) for name, w in start.items()}
+
+
+def read_like(file: WeightsFile, name: str, like: Array) -> Array:
+    """Return an exported array in the shape of `like`. Kernels have their first axis last there."""
+    if like.ndim < 4:
+        return file.like(name, like)
+    return np.moveaxis(file.like(name, np.moveaxis(like, 0, -1)), -1, 0)

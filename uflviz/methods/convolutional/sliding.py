@@ -8,7 +8,13 @@ import numpy as np
 from uflviz.analysis.diagram.parts import Column, Example, Layer, Network, Photo, number
 from uflviz.analysis.pages import Tiles
 from uflviz.arrays import Array
-from uflviz.methods.shared.diagram import LINKS, answer, layer_by_layer, off_words, pointed_unit
+from uflviz.methods.shared.diagram import (
+    LINKS,
+    answer,
+    answer_caption,
+    layer_by_layer,
+    pointed_unit,
+)
 from uflviz.training.scene import Probe, Scene
 
 _PLACES = 12  # at which a sliding kernel is shown
@@ -28,10 +34,7 @@ def map_tiles(maps: Array, title: str = "") -> Tiles:
 def captioned(probe: Probe, columns: Sequence[Column]) -> Network:
     """Return the diagram of these columns, with words on its answer or on the unit pointed at."""
     network = Network("", columns=columns)
-    top = network.layers[-1]
-    start = answer(top) if top.classes else "No classifier has been trained on these maps yet."
-    if off := sum(len(layer.off or ()) for layer in network.layers):
-        start = f"{off_words(off)}, {start[0].lower()}{start[1:]}"
+    start = answer_caption(network.layers, "maps")
     caption = f"{start} {LINKS}"
     for depth, layer in enumerate(network.layers):
         if (unit := pointed_unit(probe, depth, len(layer.activity))) is not None:

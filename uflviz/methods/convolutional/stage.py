@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from uflviz.analysis.structure import smoothness
+from uflviz.analysis.units import filter_norms
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.errors import InputError
@@ -107,8 +108,7 @@ class Convolutional(Descent):
         return 10 * net.convolution.multiplications
 
     def revive(self, task: Task) -> Weights:
-        W = task.weights["W"]
-        blown_up = np.linalg.norm(W.reshape(len(W), -1), axis=1) > _BLOWN_UP
+        blown_up = filter_norms(task.weights["W"]) > _BLOWN_UP
         fresh = self._start(task, task.rng("revive", task.iteration))
         # One such kernel saturates the output for all.
         return revived(task.weights, fresh, {"W": 0, "b": 0}, blown_up, tolerated=0)
@@ -146,9 +146,8 @@ def require_pictures(layout: Layout) -> None:
 def require_room(layout: Layout, sizes: Sequence[LayerSize]) -> None:
     """Refuse a layer that leaves no pixels, or whose maps do not fit in the memory."""
     require_pictures(layout)
-    for depth, (size, shape) in enumerate(
-        zip(sizes, map_shapes(layout.shape, sizes), strict=False)
-    ):
+    shapes = map_shapes(layout.shape, sizes)
+    for depth, (size, shape) in enumerate(zip(sizes, shapes, strict=False)):
         (height, width), room = shape[:2], min(shape[:2])
         which, fewer = (f" in layer {depth + 1}", ", or fewer layers") if depth else ("", "")
         if size.kernel > room:

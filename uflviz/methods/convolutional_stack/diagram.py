@@ -42,10 +42,8 @@ def network(scene: Scene, probe: Probe) -> Network:
         below = (H.transpose(1, 2, 0) * switched_on(off, len(H))).reshape(1, -1)
     if isinstance(model, ConvolutionalNetwork):
         W1, b1, T, d = (model.dense[name] for name in ("W1", "b1", "T", "d"))
-        h, off = (
-            sigmoid(affine(below, W1, b1))[0],
-            switched_off(probe, len(stack.encoders), len(b1)),
-        )
+        h = sigmoid(affine(below, W1, b1))[0]
+        off = switched_off(probe, len(stack.encoders), len(h))
         shares = (W1 * below).reshape(len(h), -1, stack.shapes[-1][2]).sum(1)
         columns.append(Layer("Dense", h, links=shares, off=off))
         h = h * switched_on(off, len(h))

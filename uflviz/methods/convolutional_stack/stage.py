@@ -115,7 +115,7 @@ class DenseClassifier(BeforeFineTuning, _WithDenseLayer):
         return network_cost(weights, batch[0], batch[1], self.weight_decay(settings))
 
     def results(self, task: Task) -> Metrics:
-        """Fine-tuning reports this stage's test accuracy, beside its own."""
+        """Return nothing, since fine-tuning reports this stage's test accuracy beside its own."""
         return {}
 
     def model(
@@ -126,7 +126,7 @@ class DenseClassifier(BeforeFineTuning, _WithDenseLayer):
         return ConvolutionalNetwork(below, weights)
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
-        batch, weights = small_batch(rng), _spread(_random_dense(rng, 4, 3, 3), rng)
+        batch, weights = small_batch(rng), _normal_like(_random_dense(rng, 4, 3, 3), rng)
         return [Problem(self.name, lambda at: self.cost(at, batch, settings), weights)]
 
 
@@ -154,7 +154,7 @@ class ConvolutionalFineTuning(_WithDenseLayer, FineTuning):
         return super().inputs(data, below, settings).reshape(-1, *data.layout.shape)
 
     def random_weights(self, task: Task) -> Weights:
-        """At first, no map responds to the pictures' background."""
+        """Return weights with which no map responds to the pictures' background."""
         kernels = _random_kernels(task.rng("start"), task.data.layout.shape, self.sizes)
         kernels["a1"] = -kernels["K1"].sum((1, 2)) @ background(task, task.data.layout.shape)
         return {**kernels, **self.dense_start(task)}
@@ -201,7 +201,7 @@ class ConvolutionalFineTuning(_WithDenseLayer, FineTuning):
             **_random_kernels(rng, shape, sizes),
             **_random_dense(rng, math.prod(map_shapes(shape, sizes)[-1]), 2, 3),
         }
-        x, weights = rng.uniform(0, 1, (2, *shape)), _spread(like, rng)
+        x, weights = rng.uniform(0, 1, (2, *shape)), _normal_like(like, rng)
         while not _has_clear_winners(_network(weights, shape, sizes).stack, x):
             x = rng.uniform(0, 1, x.shape)
 
@@ -239,8 +239,8 @@ def _random_dense(rng: np.random.Generator, inputs: int, units: int, classes: in
     }
 
 
-def _spread(like: Weights, rng: np.random.Generator) -> Weights:
-    """Return weights of these shapes in float64, for a gradient check."""
+def _normal_like(like: Weights, rng: np.random.Generator) -> Weights:
+    """Return random weights of these shapes in float64, for a gradient check."""
     return {name: rng.normal(0, 0.5, w.shape) for name, w in like.items()}
 
 

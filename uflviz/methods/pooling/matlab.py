@@ -10,11 +10,11 @@ from uflviz.training.scene import Scene
 
 class PoolingFormat(MatlabFormat):
     def to_matlab(self, scene: Scene, order: Array) -> Weights:
-        """W and Z keep a patch's pixels in row-major order. The kernels are made from them."""
+        """Return the weights, with a patch's pixels in row-major order, and their kernels."""
         return {**scene.model.arrays(), "kernels": np.moveaxis(scene.filters, 0, -1)}
 
     def from_matlab(self, file: WeightsFile, stage: int, start: Weights, back: Array) -> Weights:
-        """An export holds no decoder, so an autoencoder's keeps its random start."""
+        """Return a stage's weights. An export holds no decoder, so that keeps its random start."""
         if stage:
             return classifier_weights(file, start)
         (W,) = start.keys() & {"W", "W1", "A"}

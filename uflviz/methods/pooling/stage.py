@@ -50,12 +50,8 @@ class Filters(BorrowsFilters):
 
     def validate(self, data: Dataset, settings: Settings) -> None:
         require_pictures(data.layout)
-        (height, width), side, grid = (
-            data.layout.shape[:2],
-            settings[own.PATCH],
-            settings[own.REGIONS],
-        )
-        room = min(height, width)
+        side, grid = settings[own.PATCH], settings[own.REGIONS]
+        (height, width), room = data.layout.shape[:2], min(data.layout.shape[:2])
         if side > room:
             raise InputError(
                 f"A patch of {side} × {side} is larger than the pictures, {height} × {width}. "
@@ -99,12 +95,8 @@ class Filters(BorrowsFilters):
     def model(
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None
     ) -> PooledFeatures:
-        W, threshold, grid = (
-            weights[self.filter_weights],
-            settings[own.THRESHOLD],
-            settings[own.REGIONS],
-        )
-        return PooledFeatures(W, weights["Z"], layout.shape, threshold, grid)
+        W, Z = weights[self.filter_weights], weights["Z"]
+        return PooledFeatures(W, Z, layout.shape, settings[own.THRESHOLD], settings[own.REGIONS])
 
 
 class LearnedFilters(Filters):
@@ -147,7 +139,7 @@ class LearnedFilters(Filters):
         return replace(task, weights=weights, settings=self._learner_settings(task.settings))
 
     def _learner_settings(self, settings: Settings) -> Settings:
-        """Sparse coding keeps its codes at 0 or above, since only positive responses are pooled."""
+        """Return the learner's settings. Codes are non-negative, as the pooled responses are."""
         if not isinstance(self.learner, coding.Coding):
             return settings
         sparsity = coding.LAMBDA.at(settings[own.SPARSITY])

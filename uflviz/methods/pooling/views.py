@@ -26,7 +26,7 @@ _FEATURES = {
 }
 
 
-def _passage(scene: Scene, x: Array) -> tuple[PooledFeatures, Array, Array]:
+def _model_and_maps(scene: Scene, x: Array) -> tuple[PooledFeatures, Array, Array]:
     """Return the model, and one input's maps before and after pooling, each (filters, ...)."""
     model = cast(PooledFeatures, scene.after_stage(0).model)
     h = model.activations(examples_last(x, model.shape))
@@ -35,7 +35,7 @@ def _passage(scene: Scene, x: Array) -> tuple[PooledFeatures, Array, Array]:
 
 def _maps(scene: Scene, probe: Probe) -> Page:
     x = scene.input(probe)
-    model, maps, pooled = _passage(scene, x)
+    model, maps, pooled = _model_and_maps(scene, x)
     shown = np.sort(np.argsort(-pooled.sum((1, 2)), kind="stable")[:_SHOWN])
     return Page(
         f"These are the {len(shown)} filters that respond most. Each map shows where its filter "
@@ -62,7 +62,7 @@ def _accuracy(scene: Scene, probe: Probe) -> Page:
 def network(scene: Scene, probe: Probe) -> Network:
     """Return the filters with their maps, the pooled maps, and any classifier on those."""
     model, x = scene.model, scene.input(probe)
-    _, maps, pooled = _passage(scene, x)
+    _, maps, pooled = _model_and_maps(scene, x)
     strength, peaks, off = pooled.sum((1, 2)), maps.max((1, 2)), switched_off(probe, 0, len(maps))
     pooled = pooled * switched_on(off, len(maps))[:, None, None]
     first = Layer("Maps", peaks, scene.filter_tiles(), peaks, strength, map_tiles(maps), off=off)
@@ -84,7 +84,7 @@ def network(scene: Scene, probe: Probe) -> Network:
 
 def _slide_and_pool(scene: Scene, probe: Probe) -> Iterator[Network]:
     diagram, x = network(scene, probe), scene.input(probe)
-    model, maps, pooled = _passage(scene, x)
+    model, maps, pooled = _model_and_maps(scene, x)
     yield from sliding(scene, x, diagram.layers[0], maps)
     captions = [
         f"Each of the {len(maps):,} filters now has a map of {maps.shape[1]} × {maps.shape[2]}. "

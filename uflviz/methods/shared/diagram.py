@@ -136,6 +136,15 @@ def answer(classes: Layer) -> str:
     return f"The answer is {classes.classes[best]}, with a probability of {classes.value(best)}."
 
 
+def answer_caption(layers: Sequence[Layer], features: str) -> str:
+    """Return a sentence on the top layer's answer, which counts any units that are switched off."""
+    top, off = layers[-1], sum(len(layer.off or ()) for layer in layers)
+    said = (
+        answer(top) if top.classes else f"No classifier has been trained on these {features} yet."
+    )
+    return f"{off_words(off)}, {said[0].lower()}{said[1:]}" if off else said
+
+
 def layered_network(
     scene: Scene,
     probe: Probe,
@@ -154,31 +163,15 @@ def layered_network(
             h, own = respond(below[None])[0], switched_off(Probe(off=off), depth, len(W))
             title = f"Layer {depth + 1}" if len(layers) > 1 else "Hidden units"
             links, strength = W * below if depth else W @ below, h * filter_norms(W)
-            found.append(
-                Layer(
-                    title,
-                    h,
-                    filters,
-                    links,
-                    strength,
-                    off=own,
-                    in_mosaic=in_mosaic,
-                    stage=stage,
-                    full=1,
-                )
-            )
+            layer = Layer(title, h, filters, links, strength, off=own, full=1)
+            found.append(replace(layer, in_mosaic=in_mosaic, stage=stage))
             below = h * switched_on(own, len(h))
         if output:
             found.append(class_layer(scene, output[1](below[None])[0], output[0] * below))
         return found
 
     found, inputs = forward(probe.off), input_columns(scene, probe, x)
-    top, caption = found[-1], "No classifier has been trained on these units yet."
-    if output:
-        caption = answer(top)
-    if off := sum(len(layer.off or ()) for layer in found):
-        caption = f"{off_words(off)}, {caption[0].lower()}{caption[1:]}"
-    caption = f"{caption} {LINKS}"
+    top, caption = found[-1], f"{answer_caption(found, 'units')} {LINKS}"
     for depth, (filters, W, *_) in enumerate(layers):
         if (unit := pointed_unit(probe, depth, len(W))) is not None:
             layer, state = found[depth], "With" if (depth, unit) in probe.off else "Without"

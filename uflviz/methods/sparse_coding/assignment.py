@@ -5,7 +5,6 @@
 One gives the gradient in the bases A (pixels, bases), and the other in the codes S (bases, m).
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,8 +15,6 @@ from uflviz.arrays import Array, Weights
 from uflviz.methods.sparse_coding import exercise_stage as exercise
 from uflviz.methods.sparse_coding.matlab import has_free_lengths
 from uflviz.methods.sparse_coding.model import Dictionary, best_bases, exercise_start
-from uflviz.optim.cost import Cost
-from uflviz.optim.lbfgs import Iterate, lbfgs
 from uflviz.training import assignment as shared
 from uflviz.training.assignment import (
     AVERAGED_DECAY,
@@ -46,7 +43,7 @@ UNGROUPED = "The sparsity term ignores groupMatrix. Squared codes are summed wit
 UNSMOOTHED = "The sparsity term ignores epsilon, which belongs under the square root."
 
 
-def _cost(w: Weights, given: Given, bugs: Bugs) -> tuple[float, Weights]:
+def _cost(w: Weights, given: Given, bugs: Bugs = ()) -> tuple[float, Weights]:
     """Return J and its gradient in `w`, as code with these bugs would compute them."""
     A, S, X = ({**given, **w}[name] for name in (_A, _S, "patches"))
     m, V = X.shape[1], np.eye(len(S)) if UNGROUPED in bugs else given["groupMatrix"]
@@ -63,14 +60,10 @@ def _cost(w: Weights, given: Given, bugs: Bugs) -> tuple[float, Weights]:
 
 
 def _case(learned: str, A: Array, S: Array, X: Array, V: Array, penalties: Given) -> Case:
-    given: dict[str, Any] = {
-        _A: A,
-        _S: S,
-        "visibleSize": len(A),
-        "numFeatures": len(S),
-        "patches": X,
-    }
-    return Case({learned: given.pop(learned)}, {**given, **penalties, "groupMatrix": V})
+    given: dict[str, Any] = {_A: A, _S: S, "visibleSize": len(A), "numFeatures": len(S)}
+    return Case(
+        {learned: given.pop(learned)}, {**given, "patches": X, **penalties, "groupMatrix": V}
+    )
 
 
 def _small_case(learned: str, rng: np.random.Generator, n: int, k: int, m: int) -> Case:
@@ -90,11 +83,11 @@ def _learn(learned: str, scene: Scene, minimise: Minimise) -> Learning:
     A, V, m = shared.columns(model.A), model.groups.astype(np.float64), min(settings[BATCH], len(x))
     penalties = {"gamma": settings[exercise.GAMMA], "epsilon": settings[exercise.EPSILON]}
     penalties["lambda"] = settings[exercise.LAMBDA] * exercise.EXERCISE_BATCH / m
-    rng = np.random.default_rng(scene.seed)
+    rng, reference = np.random.default_rng(scene.seed), partial(shared.minimised, _cost)
     for _ in range(settings[ITERATIONS]):
         X = shared.columns(x[rng.choice(len(x), m, replace=False)])
         codes = _case(_S, A, exercise_start(A.T, X.T, 1).T, X, V, penalties)
-        *_, point = (minimise if learned == _S else _minimise)(codes, _INNER_ITERATIONS)
+        *_, point = (minimise if learned == _S else reference)(codes, _INNER_ITERATIONS)
         S = point.weights[_S]
         if learned == _S:
             A = best_bases(S @ S.T, S @ X.T, penalties["gamma"], m).T
@@ -102,14 +95,6 @@ def _learn(learned: str, scene: Scene, minimise: Minimise) -> Learning:
             *_, point = minimise(_case(_A, A, S, X, V, penalties), _INNER_ITERATIONS)
             A = point.weights[_A]
         yield A.T, point
-
-
-def _minimise(case: Case, iterations: int) -> Iterator[Iterate]:
-    def objective(weights: Weights) -> Cost:
-        cost, gradient = _cost(weights, case.given, ())
-        return Cost({"cost": cost}, gradient)
-
-    return lbfgs(objective, case.weights, iterations)
 
 
 BASES_COST = Assignment(

@@ -145,7 +145,7 @@ class CodingExercise(coding.Coding):
         return best, Cost(exercise_terms(means, A, gamma), {}).metrics
 
     def gradient_problems(self, settings: Settings, rng: np.random.Generator) -> list[Problem]:
-        """Use a large epsilon, as the exercise's own test does, or the differences are coarse."""
+        """Return checks with a large epsilon, as the exercise's has, to keep differences exact."""
         V = None if self.groups() is None else torus_groups(3, 2).astype(np.float64)
         prior = replace(self.prior(settings), epsilon=max(1e-2, settings[EPSILON]), V=V)
         x, A, S = (rng.standard_normal(shape) for shape in ((5, 4), (9, 4), (5, 9)))

@@ -39,11 +39,7 @@ class DictionaryFormat(MatlabFormat):
         return True
 
     def readings(self, file: WeightsFile, wanted: Wanted) -> list[Reading]:
-        name = (
-            "A"
-            if "A" in file.variables and "weightMatrix" not in file.variables
-            else "weightMatrix"
-        )
+        name = "A" if file.variables.keys() & {"A", "weightMatrix"} == {"A"} else "weightMatrix"
         A = file.matrix(name).T
 
         def stages(layout: Layout, settings: Settings) -> list[Weights]:

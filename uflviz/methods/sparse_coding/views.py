@@ -5,7 +5,7 @@ import numpy as np
 from uflviz.analysis.pages import Chart, Page, Series, Table
 from uflviz.arrays import Array
 from uflviz.methods.sparse_coding.model import Dictionary
-from uflviz.methods.sparse_coding.priors import L1, SmoothedL1
+from uflviz.methods.sparse_coding.priors import L1
 from uflviz.optim.curvature import subsample
 from uflviz.training.experiment import View
 from uflviz.training.scene import Probe, Scene
@@ -42,16 +42,10 @@ def histogram(scene: Scene, probe: Probe) -> Page:
         series.append(Series(label, grid[visible], density[visible]))
 
     kurtosis = float(np.mean(s**4)) / variance**2
-    facts = (
-        f"{len(s):,}",
-        f"{np.mean(s == 0):.1%}",
-        f"{variance**0.5:.3g}",
-        f"{kurtosis:.1f}",
-        f"{noise:.3g}",
-    )
+    sizes = f"{variance**0.5:.3g}", f"{kurtosis:.1f}", f"{noise:.3g}"
+    facts = f"{len(s):,}", f"{np.mean(s == 0):.1%}", *sizes
     header = ("codes", "exactly 0", "deviation", "kurtosis", "noise variance")
-    grouped = isinstance(model.prior, SmoothedL1) and model.prior.V is not None
-    aside = ", for a unit whose neighbours are 0" if grouped else ""
+    aside = ", for a unit whose neighbours are 0" if model.map_columns else ""
     return Page(
         f"The codes have a kurtosis of {kurtosis:.1f}; a Gaussian has 3, and more means a sharper "
         "peak and heavier tails. The prior is exp(−penalty / noise variance)"
