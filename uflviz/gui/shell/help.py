@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QLayout, QWidget
 
 from uflviz.gui.widgets.controls import button, label
 from uflviz.gui.widgets.dialogs import present
-from uflviz.gui.widgets.layouts import STRETCH, column, row, scrolling
+from uflviz.gui.widgets.layouts import STRETCH, column, frame, row, scrolling
 
 _GUIDE = {
     "Start": "Click a card in the gallery. Training begins at once, on the bundled data.",
@@ -43,7 +43,7 @@ def show_help(parent: QWidget, keys: Iterable[tuple[str, str]]) -> None:
     names, actions = map("\n".join, zip(*keys, *_OTHER_KEYS, strict=True))
     table = row(label(names, "muted"), (label(actions), 1), gap=14)
     guide = scrolling(column(label("How to use uflviz", "title"), *steps, STRETCH, gap=12))
-    listed = scrolling(column(label("Keys", "title"), table, STRETCH, gap=12))
+    listed = scrolling(column(label("Keys", "title"), frame(table), STRETCH, gap=12))
     _show(parent, "Help", row((guide, 1), (listed, 1), gap=28)).resize(900, 580)
 
 
