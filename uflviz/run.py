@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 File = str | os.PathLike[str]
 
+_CHECKED = 1 << 16  # values, which show the units of a large input
 _BASES = Setting("bases", Count(1, 1_000_000), 1, "The most bases for each example.")
 _TOLERANCE = Setting("tolerance", Log(1e-6, 1, zero=True), 0.0, "The squared residual to stop at.")
 
@@ -141,7 +143,7 @@ class Run(Record):
         With `bases` or `tolerance`, a dictionary codes by orthogonal matching pursuit. An example
         then stops at that many bases, or at that squared residual in the model's units.
         """
-        model, inputs = self._model(), self._inputs(x, prepared).in_same_units()
+        model, inputs = self._model(), self._inputs(x, prepared)
         if (layer, bases, tolerance) == (None, None, None):
             return _mapped(inputs, model.encoder, lambda rows: model.layer(rows, -1))
         rows = inputs.rows()
@@ -195,7 +197,7 @@ class Run(Record):
 
     def reconstruct(self, x: ArrayLike, prepared: bool | None = None) -> Array:
         """Return what the model makes of the examples, in their own shape and units."""
-        inputs = self._inputs(x, prepared).in_same_units()
+        inputs = self._inputs(x, prepared)
         return inputs.answer(self._model().reconstruct(inputs.rows()))
 
     def error(self, x: ArrayLike, prepared: bool | None = None) -> Array:
@@ -204,7 +206,7 @@ class Run(Record):
         A record's features count on their own scales. No example is refused for its values' size.
         """
         inputs = self._inputs(x, prepared)
-        return inputs.error(self._model().reconstruct(inputs.rows()))
+        return inputs.error(self._model().reconstruct(inputs.rows(check_units=False)))
 
     def sample(self, n: int, steps: int = 1000, seed: int = 0) -> Array:
         """Return n examples that an RBM makes up, as (n, *shape), in the training data's units.
@@ -219,7 +221,7 @@ class Run(Record):
 
     def predict(self, x: ArrayLike, prepared: bool | None = None) -> Array:
         """Return the most probable label of each example, in the user's own labels."""
-        model, inputs = self._model(), self._inputs(x, prepared).in_same_units()
+        model, inputs = self._model(), self._inputs(x, prepared)
         best = _mapped(inputs, model.scorer, model.probabilities).argmax(1)
         assert self.layout.classes is not None  # a classifier refuses data without labels
         labels: Array = self.layout.classes[best]
@@ -297,9 +299,17 @@ def _folds(preparation: Preparation) -> bool:
 
 
 def _mapped(inputs: Inputs, affine: AffineMap | None, general: Callable[[Array], Array]) -> Array:
-    """Return `general` of the prepared inputs. Given as an affine map, it needs no copy of them."""
+    """Return `general` of the prepared inputs. As an affine map, it reads them only once.
+
+    A few examples then show the units, and NaN or infinity shows in the result. If either looks
+    wrong, or the few are all alike, all the examples are checked.
+    """
     if affine and _folds(own := inputs.preparation):
-        return affine.from_units(own.offset, own.unit)(inputs.given)
+        with suppress(InputError), np.errstate(all="ignore"):
+            some = inputs.rows(step=1 + inputs.given.size // _CHECKED)
+            y = affine.from_units(own.offset, own.unit)(inputs.given)
+            if np.isfinite(y[:, 0]).all() and (len(some) == len(y) or np.ptp(some, 0).any()):
+                return y
     return general(inputs.rows())
 
 

@@ -42,7 +42,8 @@ def rows(**options):
         f"scikit-learn {peer.score(test.x, test.y):.2%} after {iterations}"
     )
     yield Result(f"softmax, {size}", run.state.seconds, seconds, note=note)
-    predicting, _ = fastest(lambda: run.predict(train.x, prepared=True))
+    raw = run.layout.preparation.restore(train.x).astype(np.float32)  # in the user's units
+    predicting, _ = fastest(lambda: run.predict(raw))
     seconds, _ = fastest_peer(lambda: peer.predict(train.x))
     yield Result(f"softmax's predict, {size}", predicting, seconds)
 

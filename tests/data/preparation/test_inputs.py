@@ -150,6 +150,35 @@ def test_bad_examples_are_refused(run, bad, message):
         run.encode(bad)
 
 
+@pytest.mark.parametrize("options", [{}, {"outputs": "zca"}, {"own_mean": "always"}, None])
+@pytest.mark.parametrize("shape", [(12, 12), (6, 6, 4)])
+@pytest.mark.parametrize(("gain", "offset"), [(1, 0), (0.02, -3), (1, 1e9), (1e-50, 0)])
+def test_an_affine_model_answers_as_it_does_for_prepared_examples(options, shape, gain, offset):
+    x = gain * TILES.reshape(-1, *shape).astype(float) + offset
+    name = "softmax" if options is None else "pca"
+    run = small_run(name, data=(x, LABELS), shape=shape, **options or {}).train()
+    preparation, model = run.layout.preparation, run.scene().model
+    rows = preparation.apply(x.reshape(len(x), -1))
+    if options is None:
+        assert_array_equal(run.predict(x), model.probabilities(rows).argmax(1))
+    else:
+        assert_allclose(codes := run.encode(x), model.encode(rows), atol=1e-4)
+        expected = preparation.restore(model.decode(codes)).reshape(x.shape)
+        assert_allclose(run.decode(codes), expected, atol=1e-3 * gain, rtol=0)
+
+
+def test_an_affine_model_refuses_what_a_sample_of_a_large_input_would_miss():
+    run, many = small_run("pca", data=TILES).train(), np.tile(TILES, (5, 1, 1)).astype(float)
+    for value, message in ((np.nan, "NaN"), (-np.inf, "infinite"), (1e300, "beyond")):
+        many[1, 2, 3] = value
+        with pytest.raises(uflviz.InputError, match=message):
+            run.encode(many)
+    mostly_blank = np.zeros_like(many)
+    mostly_blank[1] = TILES[0] / 255
+    with pytest.raises(uflviz.InputError, match="training data's units"):
+        run.encode(mostly_blank)
+
+
 def test_encode_uses_the_steered_settings():
     run = small_run("sparse-coding", data=SCENES).train()
     before = np.count_nonzero(run.encode(run.dataset.train.x))

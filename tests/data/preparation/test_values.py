@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
+from labelled_sets import copies_of_digits
 from numpy.testing import assert_allclose, assert_array_equal
 from run_checks import pictures
 from scipy.ndimage import gaussian_filter
@@ -81,6 +82,26 @@ def test_digits_standardised_pixel_by_pixel_get_their_ink_back():
     x = np.array(load(None, Recipe("digits", "unit", count=1000)).train.x)
     again = load((x - x.mean(0)) / (x.std(0) + 1e-6), shape=(28, 28)).train.x
     assert abs(again - x).mean() < 0.002
+
+
+def test_scaling_each_pixel_is_said_and_can_be_overridden():
+    x = copies_of_digits()[3]["X"]
+    assert "each was brought to its own range" in " ".join(load(x).notes)
+    assert "each pixel on its own scale" in load(x).layout.description
+    together = (x - x.min()) / np.ptp(x)
+    for data, expected in ((load(together), together), (load(x, as_is=True), x)):
+        assert_allclose(data.train.x, expected.reshape(-1, 64), atol=1e-5)
+        assert "own range" not in " ".join(data.notes)
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_copies_of_a_set_are_centred_alike(labelled):
+    copies = [own if labelled else own["X"] for own in copies_of_digits()]
+    plain, inverted, offset, standardised = (
+        load(own, Recipe("photos", "centred")).train.x for own in copies
+    )
+    assert_allclose([offset, -inverted], [plain, plain], atol=1e-5)
+    assert np.corrcoef(standardised.ravel(), plain.ravel())[0, 1] > 0.99
 
 
 @pytest.mark.parametrize("channels", [2, 4, 5])

@@ -105,15 +105,31 @@ def test_too_few_components_are_named_and_the_advice_mends_it():
 @pytest.mark.parametrize(
     ("shape", "large"), [((20, 90), False), ((90, 20), False), ((90, 20), True)]
 )
-def test_both_routes_and_precisions_give_the_singular_vectors(shape, large, monkeypatch):
+@pytest.mark.parametrize("offset", [0.5, 100])
+def test_both_routes_and_precisions_give_the_singular_vectors(shape, large, offset, monkeypatch):
     monkeypatch.setattr(model, "_LARGE", 0 if large else np.inf)
     monkeypatch.setattr(model, "_BLOCK", 7)
-    x = 100 + np.random.default_rng(0).standard_normal(shape, np.float32)
+    x = offset + np.random.default_rng(0).standard_normal(shape, np.float32)
     U, variances = model.principal_components(x, model.mean_example(x))
     _, values, vectors = np.linalg.svd(x - x.mean(0, dtype=float), full_matrices=False)
     assert len(U) == min(shape[0] - 1, shape[1])
     np.testing.assert_allclose(variances, values[: len(U)] ** 2 / len(x), rtol=1e-4)
     np.testing.assert_allclose(np.abs(U @ vectors[: len(U)].T), np.eye(len(U)), atol=1e-3)
+
+
+def test_all_whole_examples_count_by_default_and_10000_patches_are_cut():
+    x = np.random.default_rng(0).standard_normal((12_000, 6))
+    assert [len(uflviz.start("pca", data=own).dataset.train.x) for own in (x, None)] == [
+        12_000,
+        10_000,
+    ]
+
+
+def test_values_far_from_zero_keep_their_digits():
+    x = 30_000 + np.random.default_rng(0).integers(20, size=(50, 30)).astype(np.float32)
+    run = uflviz.train("pca", data=x, as_is=True, hidden=5)
+    pca = run.scene().model
+    np.testing.assert_allclose(run.encode(x), (x.astype(float) - pca.mean) @ pca.A.T, atol=1e-4)
 
 
 def test_fewer_examples_than_pixels_are_reconstructed_exactly():

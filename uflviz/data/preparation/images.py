@@ -1,6 +1,5 @@
 """The step that prepares a whole picture to be cut: grey, whitened and of one contrast."""
 
-import zlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,7 +23,6 @@ class PreparedPictures(NamedTuple):
     raw: Array
     prepared: Array
     facts: Array  # FACTS, for each picture
-    checksum: int  # of `raw`
 
 
 @dataclass(frozen=True)
@@ -73,8 +71,7 @@ class PictureStep:
         x.flags.writeable = False
         found = (*ends, offset, unit, deviation, white, np.isfinite(far[0]))
         facts = np.rec.fromarrays(np.broadcast_arrays(*map(np.ravel, found)), FACTS)
-        checksum = zlib.crc32(np.ascontiguousarray(raw, np.float32).data)
-        return PreparedPictures(raw, x, facts, checksum)
+        return PreparedPictures(raw, x, facts)
 
 
 def shrinkage(shape: tuple[int, ...]) -> int:

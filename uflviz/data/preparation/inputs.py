@@ -38,19 +38,16 @@ class Inputs:
         self._axes = (0, *np.add(axes, 1))
         upright = x.reshape(-1, *stored).transpose(np.argsort(self._axes))
         self.given = upright.reshape(-1, layout.pixels)  # in the units that they came in
-        self._limits = checked_range(self.given, "The input") if x.size else None
 
-    def in_same_units(self) -> "Inputs":
-        """Return them, or refuse them if they are plainly not in the training data's units."""
-        if self._limits and not self.prepared:
-            require_same_units(self.given, self.layout, *self._limits)
-        return self
-
-    def rows(self) -> Array:
-        """Return the model's inputs, (examples, pixels) in float32."""
+    def rows(self, check_units: bool = True, step: int = 1) -> Array:
+        """Return the model's inputs for every `step`th example, (examples, pixels) in float32."""
+        if len(x := self.given[::step]):
+            limits = checked_range(x, "The input")
+            if check_units and not self.prepared:
+                require_same_units(x, self.layout, *limits)
         if self.preparation.changes_nothing:
-            return np.ascontiguousarray(self.given, np.float32)
-        return self.preparation.apply(self.given)
+            return np.ascontiguousarray(x, np.float32)
+        return self.preparation.apply(x)
 
     def answer(self, outputs: Array) -> Array:
         """Return the model's outputs for these examples in the examples' own shape and units."""

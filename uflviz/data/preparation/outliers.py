@@ -13,7 +13,7 @@ _RARE = 0.002  # of the values, at each end: one in each picture of 28 × 28 is 
 _SAMPLE = 1 << 13  # examples, which each give a few values
 
 
-def far_limits(rows: Array, whole: Range, softness: float) -> Array:
+def far_limits(rows: Array, whole: Range | Array, softness: float) -> Array:
     """Return the argument of `compressed` for rows whose range is `whole`. Softness 0 finds none.
 
     The range of the common values grows until a wide gap stops it. Real peaks have flanks, so no

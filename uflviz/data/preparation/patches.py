@@ -151,7 +151,8 @@ class _Cutter:
 
     def _cut(self, rows: Array, indices: Array, pictures: PreparedPictures) -> None:
         """Cut these rows from the pictures with these indices, and record what was measured."""
-        raw, prepared, self.facts[indices], checksum = pictures
+        raw, prepared, self.facts[indices] = pictures
+        checksum = zlib.crc32(raw.astype(np.float32, copy=False).data)
         self.checksum = zlib.crc32(checksum.to_bytes(4), self.checksum)
         for i, index in enumerate(indices[: KEPT_PICTURES - len(self.kept)]):
             self.kept[index] = _corner(prepared[i]), _thumbnail(_corner(raw[i]))

@@ -150,10 +150,10 @@ def to_unit(rows: Array, whole: Range, scales: int = 1, softness: float = 0.002)
     Value i of a row is on scale i % scales, so there may be one for each channel or each feature.
     Rows that span a fair part of [0, 1] stay as they are, unless each feature has its own scale.
     """
-    groups = [rows[:, i::scales] for i in range(scales)]
-    ends = [whole] if scales == 1 else [(float(own.min()), float(own.max())) for own in groups]
-    far = np.array([far_limits(*own, softness) for own in zip(groups, ends, strict=True)]).T
-    low, high = compressed(np.array(ends).T, far)
+    columns = rows.reshape(-1, scales) if scales > 1 else np.reshape(whole, (2, 1))
+    ends = np.array([columns.min(0), columns.max(0)], np.float64)
+    far = np.array([far_limits(rows[:, i::scales], ends[:, i], softness) for i in range(scales)]).T
+    low, high = compressed(ends, far)
     if whole[0] >= 0 and whole[1] <= 1 and min(high - low) >= FAINT and scales < rows.shape[1]:
         return Preparation(np.array(whole))
     seen, repeats = np.array([min(low), max(high)]), rows.shape[1] // scales

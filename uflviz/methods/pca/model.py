@@ -17,6 +17,7 @@ from uflviz.layers.affine import AffineMap
 from uflviz.layers.dense import column_sums
 from uflviz.layers.model import Model
 from uflviz.layers.synthesis import Synthesis
+from uflviz.optim.curvature import total_variance
 from uflviz.zca import zca_matrix
 
 _LARGE = 2e9  # multiplications in X'X from which it is taken in float32, at twice the speed
@@ -36,7 +37,10 @@ def principal_components(x: Array, mean: Array | None) -> tuple[Array, Array]:
         X: Array = x[rows].astype(dtype, copy=False)
         return np.asarray(X - centre_of(X, mean), dtype)
 
-    if m >= n:
+    if dtype is np.float32 and mean is not None and mean @ mean < total_variance(x):
+        # So small a mean costs no digits if it is removed afterwards, which saves a copy of x.
+        U, variances = _eigenvectors(_scatter(lambda rows: x[rows], m) / m - np.outer(mean, mean))
+    elif m >= n:
         U, variances = _eigenvectors(_scatter(centred, m) / m)
     else:
         X = centred(slice(None))
