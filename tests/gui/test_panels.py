@@ -65,7 +65,7 @@ def test_the_classifier_reads_the_pad_and_opens_a_cell(ui):
     draw_a_one(ui, panel.pad)
     assert panel.guesses[0][0].text().startswith("1 ")
     ui.click(panel.matrix, panel.matrix.area(4, 9).center())
-    title = f"{panel.confusion.counts[4, 9]} of class 4 classified as 9"
+    title = f"{panel.confusion.counts[4, 9]} examples of class 4 classified as 9"
     assert panel.examples.picture.accessibleName() == title
 
 
