@@ -124,9 +124,10 @@ def quiet_readers() -> Iterator[None]:
     """
     with warnings.catch_warnings(), ExitStack() as undo:
         warnings.filterwarnings("ignore", module="PIL|tifffile|pymatreader|scipy.io")
-        logger, handler = logging.getLogger("tifffile"), logging.NullHandler()
-        logger.addHandler(handler)
-        undo.callback(logger.removeHandler, handler)
+        warnings.filterwarnings("ignore", "Columns .* have mixed types")  # from pandas
+        for logger in map(logging.getLogger, ("tifffile", "bs4.dammit")):
+            logger.addHandler(handler := logging.NullHandler())
+            undo.callback(logger.removeHandler, handler)
         yield
 
 

@@ -48,9 +48,8 @@ class Origin:
     @property
     def stored_shape(self) -> tuple[int, ...] | None:
         """The shape of one example before it is transposed."""
-        return (
-            (*self.shape[1::-1], *self.shape[2:]) if self.shape and self.transpose else self.shape
-        )
+        shape = self.shape
+        return (*shape[1::-1], *shape[2:]) if shape and self.transpose else shape
 
     def given(self, *options: str) -> dict[str, Any]:
         """Return those of the options that the user has set, with their values."""

@@ -87,12 +87,10 @@ def resized(picture: Array, height: int, width: int) -> Array:
 
 def as_type(values: Array, dtype: DTypeLike) -> Array:
     """Return the values in this type. Whole numbers are rounded, and kept within its range."""
-    kind = np.dtype(dtype).kind
-    if kind == "f":
-        return values.astype(dtype)
-    low, high = (0, 1) if kind == "b" else (np.iinfo(str(dtype)).min, np.iinfo(str(dtype)).max)
-    rounded: Array = np.rint(values).clip(low, high).astype(dtype)
-    return rounded
+    if (kind := np.dtype(dtype).kind) != "f":
+        limits = (0, 1) if kind == "b" else (np.iinfo(str(dtype)).min, np.iinfo(str(dtype)).max)
+        values = np.rint(values).clip(*limits)
+    return values.astype(dtype)
 
 
 def middle(values: Array) -> float:

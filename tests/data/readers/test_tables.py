@@ -145,6 +145,9 @@ def spoiled(cell, column=3):
         (spoiled("1,2"), "Line 6 .* 11 values where the others have 10"),
         (spoiled("NaN", 0), "Line 6 .* no label"),
         (table([["53,116", "1.78", "25"]] * 3, "\t"), "thousands"),
+        (spoiled('"1,234.5"'), "Line 6 .* thousands"),
+        (table([["987", "12"]] * 40 + [['"1,000"', "12"]]), "thousands"),
+        (table([[*CLEAN[0], "extra"], *ROWS, [*ROWS[0], "1"]]), "Line 2 .* extra, is empty"),
         (spoiled("", 0), "Line 6 .* no label"),
         (table([ROWS[0][:-2], *ROWS]), "Line 1 .* 8 values"),
         (table([*ROWS, ROWS[0][:3]]), "Line 31 .* cut short"),
@@ -161,11 +164,16 @@ def spoiled(cell, column=3):
             ),
         ),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_a_fault_is_named_with_its_line(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_a_word_far_down_a_long_table_is_named(read):
+    with pytest.raises(InputError, match=r'Line 70022 .* holds "abc"'):
+        read(table([*CLEAN[:21], *ROWS[:1] * 70_000, [*ROWS[0][:-1], "abc"]]))
 
 
 def test_lines_keep_their_numbers_between_regular_and_irregular_ones(read):

@@ -18,6 +18,7 @@ LABEL_TITLES = LABEL_WORDS | {"digit", "category", "species"}
 INDEX_TITLES = {"", "id", "index", "unnamed: 0", "#", "no", "no.", "row"}
 MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
 NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+GROUPED = re.compile(r"-?\d+([.,'\s]\d{3})+([.,]\d+)?")  # with thousands separators
 WHOLE = re.compile(r"[-+]?((0|[1-9]\d*)([.,]0*)?|\d([.,]\d+)?[eE]\+?\d+)")  # 7.0, but not 007
 FEW = 20  # rows, columns or classes; among so few, a pattern may be chance
 
@@ -54,7 +55,7 @@ def number(cell: str) -> float | None:
 
 def is_numeric(cell: str) -> bool:
     """Return whether it is meant as a number, even one with thousands separators."""
-    return number(cell) is not None or bool(re.fullmatch(r"-?\d+([.,'\s]\d{3})+([.,]\d+)?", cell))
+    return number(cell) is not None or bool(GROUPED.fullmatch(cell))
 
 
 def is_monotonic(values: Any) -> bool:
@@ -95,8 +96,8 @@ def from_frame(frame: Any, name: str, origin: Origin, y: Any = None, row: str = 
     for i, j in np.argwhere(~(np.abs(rows) < 1e38))[:1]:
         cell = features[j].texts[i] if features[j].texts else str(rows[i, j]).replace("nan", "")
         fault = f'holds "{cell}", which is not a finite number' if cell else "is empty"
-        place = f"{row} {frame.index[i]} of {name}, column {titles[j]},"
-        raise InputError(f"{place} {fault}. Fill it in, or remove the row.")
+        remedy = "Remove its thousands separators." if GROUPED.fullmatch(cell) else "Mend the row."
+        raise InputError(f"{row} {frame.index[i]} of {name}, column {titles[j]}, {fault}. {remedy}")
     if origin.examples_in == "columns":
         has_axis = is_monotonic(rows[:, 0]) and not all(map(is_monotonic, rows.T))
         notes += [f"Column {titles[0]} holds the samples' positions."] * has_axis

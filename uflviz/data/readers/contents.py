@@ -40,14 +40,11 @@ class Picture:
         return replace(self, shape=shape, read=lambda by: self.read(by).swapaxes(0, 1))
 
 
-Images = Array | list[Picture]  # an array is (count, length) or (count, height, width[, channels])
-
-
 @dataclass(frozen=True)
 class Part:
     """The examples of one split."""
 
-    images: Images
+    images: Array | list[Picture]  # (count, length) or (count, height, width[, channels])
     labels: Array | None = None  # the user's own
     groups: Array | None = None  # a number for each example, equal for the pages of one file
 
@@ -77,7 +74,7 @@ def reading(name: str, kind: str) -> Iterator[None]:
     """Turn errors into InputError. Decoders raise nearly every type at a damaged file."""
     try:
         yield
-    except UflvizError:
+    except (UflvizError, progress.Restart, ImportError):
         raise
     except MemoryError:
         raise InputError(f"{name} does not fit in the memory that is free.") from None

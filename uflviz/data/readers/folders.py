@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from uflviz import progress
 from uflviz.data.origin import Origin
 from uflviz.data.readers.contents import Contents, Part, Picture, size_text
 from uflviz.data.readers.pictures import pages
-from uflviz.data.readers.signatures import PICTURE_NAME, signature
+from uflviz.data.readers.signatures import PICTURE_NAME
 from uflviz.data.readers.variables import SPLIT_WORDS
 from uflviz.errors import InputError
 
@@ -24,97 +23,78 @@ MOST_FILES = 1_000_000
 THUMBNAIL = re.compile(r"(^|[\W_])thumb(nail)?s?($|[\W_\d])|^@eaDir$|^__MACOSX$", re.IGNORECASE)
 
 
+def read_files(files: list[Path], name: str, origin: Origin) -> Contents:
+    """Return the pictures of all these files, without labels."""
+    return _contents(name, [((), pages(file, file.name, origin)) for file in files], origin)
+
+
+def read_folder(folder: Path, origin: Origin) -> Contents:
+    """Return the pictures below the folder. A subfolder for each class gives them labels."""
+    name, skipped, faults = folder.resolve().name, list[str](), list[str]()
+    files, found = list(islice(_files(folder, skipped), MOST_FILES + 1)), list[File]()
+    if len(files) > MOST_FILES:
+        raise InputError(f"{folder} holds over {MOST_FILES:,} files. Choose a folder in it.")
+    for done, file in enumerate(files):
+        progress.report("Looking at the pictures", done / len(files))
+        try:
+            found.append((file.parts[:-1], pages(folder / file, str(file), origin)))
+        except InputError as error:
+            if PICTURE_NAME.search(file.name):
+                faults.append(str(error))
+            else:
+                skipped.append(f"{file} is not a picture.")
+    if not found:
+        why = (faults + skipped + ["It is empty."])[0]
+        advice = " To use a data file, give the file itself." * bool(skipped and not faults)
+        raise InputError(f"The folder {name} holds no picture that can be read. {why}{advice}")
+    contents = _contents(name, found, origin)
+    return replace(contents, forgiving=True, skipped=faults + skipped + contents.skipped)
+
+
 def _files(folder: Path, skipped: list[str]) -> Iterator[Path]:
-    """Yield the pictures below the folder, relative to it, in the same order on every system."""
-    visited, count = set(), 0
+    """Yield the files below the folder, relative to it, in the same order on every system."""
+    visited = set()
 
     def unlisted(error: OSError) -> None:
         skipped.append(f"{Path(error.filename).name} cannot be read: {error.strerror}.")
 
     for parent, folders, files in os.walk(folder, onerror=unlisted, followlinks=True):
         progress.report("Looking for pictures", 0)
-        here = Path(parent)
-        if here.resolve() in visited:
-            folders.clear()
+        here, subfolders = Path(parent).relative_to(folder), {*folders}
+        folders.clear()  # the walk goes into those that are put back
+        if (place := Path(parent).resolve()) in visited:
             continue
-        visited.add(here.resolve())
-        count += len(files)
-        if count > MOST_FILES:
-            raise InputError(f"{folder} holds over {MOST_FILES:,} files. Choose a folder in it.")
-        subfolders, wanted = set(folders), []
-        for entry in sorted(folders + files):
-            relative = here.relative_to(folder) / entry
+        visited.add(place)
+        for entry in sorted([*subfolders, *files]):
+            # A class may be named like a thumbnail, as in `thumbs up/thumbs up 1.png`.
+            is_thumbnail = THUMBNAIL.search((here / entry).stem) and not THUMBNAIL.search(here.name)
             if entry.startswith("."):
-                skipped.append(f"{relative} is hidden.")
-            elif THUMBNAIL.fullmatch(entry) if entry in subfolders else _is_thumbnail(relative):
-                skipped.append(f"{relative} is a thumbnail.")
+                skipped.append(f"{here / entry} is hidden.")
+            elif THUMBNAIL.fullmatch(entry) if entry in subfolders else is_thumbnail:
+                skipped.append(f"{here / entry} is a thumbnail.")
             elif entry in subfolders:
-                wanted.append(entry)
-            elif _is_picture(here / entry):
-                yield relative
+                folders.append(entry)
             else:
-                skipped.append(f"{relative} is not a picture.")
-        folders[:] = wanted
+                yield here / entry
 
 
-def _is_thumbnail(relative: Path) -> bool:
-    """Return whether it is named as a thumbnail. A class may be, as in `thumbs up/1.png`."""
-    return bool(THUMBNAIL.search(relative.stem) and not THUMBNAIL.search(relative.parent.name))
-
-
-def _is_picture(path: Path) -> bool:
-    """Return whether the file is a picture, or is named as one and may be a damaged one."""
-    with suppress(InputError):
-        return bool(PICTURE_NAME.search(path.name)) or signature(path, "") in ("picture", "tiff")
-    return False
-
-
-def read_files(files: list[Path], name: str, origin: Origin) -> Contents:
-    """Return the pictures of all these files, without labels."""
-    return _contents(name, [((), pages(file, file.name, origin)) for file in files], origin, [])
-
-
-def read_folder(folder: Path, origin: Origin) -> Contents:
-    """Return the pictures below the folder. A subfolder for each class gives them labels."""
-    name, skipped, faults = folder.resolve().name, list[str](), list[str]()
-    files = list(_files(folder, skipped))
-    found: list[File] = []
-    for done, relative in enumerate(files):
-        progress.report("Looking at the pictures", done / len(files))
-        try:
-            found.append((relative.parts[:-1], pages(folder / relative, str(relative), origin)))
-        except InputError as error:
-            faults.append(str(error))
-    if not found:
-        why = (faults + skipped + ["It is empty."])[0]
-        advice = " To use a data file, give the file itself." * bool(skipped and not faults)
-        raise InputError(f"The folder {name} holds no picture that can be read. {why}{advice}")
-    return replace(_contents(name, found, origin, faults + skipped), forgiving=True)
-
-
-def _contents(name: str, files: list[File], origin: Origin, skipped: list[str]) -> Contents:
+def _contents(name: str, files: list[File], origin: Origin) -> Contents:
+    """Return the files' pictures, in the splits and the classes that their subfolders name."""
     origin.refuse(f"the pictures of {name}", "examples_in", "header")
-    tops = {SPLIT_WORDS.get(folders[0].lower()) for folders, _ in files if folders}
-    has_splits = "train" in tops and None not in tops
-    splits: dict[str, list[tuple[str, int, Picture]]] = {}
-    for number, (folders, pictures) in enumerate(files):
-        split = SPLIT_WORDS[folders[0].lower()] if has_splits and folders else "train"
-        label = next(iter(folders[has_splits:]), "")
-        splits.setdefault(split, []).extend((label, number, _shaped(p, origin)) for p in pictures)
-    names = [label for label, _, _ in splits["train"]]
-    has_classes = len(set(names) - {""}) > 1 and names.count("") <= len(names) / 2
-    if not has_classes:
-        splits = {"train": sorted(chain(*splits.values()), key=lambda entry: entry[1])}
-    parts = {}
-    for split, entries in splits.items():
-        if has_classes:
-            skipped += [f"{p.name} is in no class's folder." for own, _, p in entries if not own]
-            entries = [entry for entry in entries if entry[0]]
-        if entries:
-            labels, numbers, kept = zip(*entries, strict=True)
-            groups = np.array(numbers) if len(set(numbers)) < len(numbers) else None
-            parts[split] = Part(list(kept), np.array(labels) if has_classes else None, groups)
-    return Contents(name, parts, skipped=skipped)
+    pictures = [_shaped(picture, origin) for _, own in files for picture in own]
+    file = np.repeat(range(len(files)), [len(own) for _, own in files])  # of each picture
+    tops = [SPLIT_WORDS.get(folders[0].lower()) if folders else "" for folders, _ in files]
+    has_splits, has_pages = "train" in tops and None not in tops, len(pictures) > len(files)
+    splits = np.array([top if top and has_splits else "train" for top in tops])[file]
+    labels = np.array([(*folders[has_splits:], "")[0] for folders, _ in files])[file]
+    names, parts = labels[splits == "train"], {}
+    if len({*names} - {""}) < 2 or np.mean(names == "") > 0.5:
+        return Contents(name, {"train": Part(pictures, None, file if has_pages else None)})
+    for split in dict.fromkeys(splits[labels != ""].tolist()):
+        at = np.flatnonzero((splits == split) & (labels != ""))
+        parts[split] = Part([pictures[i] for i in at], labels[at], file[at] if has_pages else None)
+    loose = [f"{pictures[i].name} is in no class's folder." for i in np.flatnonzero(labels == "")]
+    return Contents(name, parts, skipped=loose)
 
 
 def _shaped(picture: Picture, origin: Origin) -> Picture:

@@ -23,12 +23,10 @@ def mat_sizes(path: Path) -> dict[str, int]:
         if not h5py.is_hdf5(path):
             return {name: prod(s) * ITEM_SIZES.get(kind, 8) for name, s, kind in _listing(path)}
         with h5py.File(path) as file:
-            sizes = dict.fromkeys(file, 0)
-
-            def count(name: str, item: object) -> None:
-                sizes[name.partition("/")[0]] += getattr(item, "nbytes", 0)
-
-            file.visititems(count)
+            sizes, items = dict.fromkeys(file, 0), list[str]()
+            file.visit(items.append)
+            for item in items:
+                sizes[item.partition("/")[0]] += getattr(file[item], "nbytes", 0)
         return sizes
 
 

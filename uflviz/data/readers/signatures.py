@@ -21,7 +21,7 @@ KINDS = {
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0|P[1-6]\s+[#\d]",
 }
-PICTURE_NAME = re.compile(r"\.(png|jpe?g|jpe|bmp|p[gpbn]m|webp|tiff?|gif)$", re.IGNORECASE)
+PICTURE_NAME = re.compile(r"\.(png|jpe?g|jpe|jfif|bmp|p[gpbn]m|webp|tiff?|gif)$", re.IGNORECASE)
 REFUSED = {
     rb"version https://git-lfs": "is a Git LFS pointer, not the data. Fetch it with git lfs pull.",
     rb"# Created by Octave|# name:|Octave-1-": "is in Octave's own format. Save it with save -v7.",

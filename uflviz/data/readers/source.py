@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from uflviz import process
 from uflviz.data.origin import Origin
 from uflviz.data.readers.columns import from_frame
 from uflviz.data.readers.contents import Contents, reading, size_text
@@ -27,7 +28,8 @@ TABLES = (".csv", ".tsv", ".txt")
 def read(origin: Origin) -> Contents:
     """Return the examples and the labels in the origin's source, read as its options say."""
     reader = _read_path if isinstance(origin.source, Path) else _read_object
-    return with_classes(_with_channels(reader(origin.source, origin)))
+    with process.quiet_readers():
+        return with_classes(_with_channels(reader(origin.source, origin)))
 
 
 def _read_object(source: Any, origin: Origin) -> Contents:

@@ -2,9 +2,8 @@
 
 import csv
 import io
-import logging
 import re
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from statistics import median, mode
 from typing import Any
@@ -18,9 +17,8 @@ from uflviz.data.readers.signatures import unpacked
 from uflviz.errors import InputError
 
 DELIMITERS = ";\t,| "  # the comma comes late, because it may be a decimal mark
-
-# The decoder also logs the failure that is reported here; keep that off the terminal.
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+CELLS: Any = {"skipinitialspace": True, "na_values": [""], "keep_default_na": False}  # NA is text
+PADDED = re.compile(r"0\d").match
 
 
 def read_table(path: Path, header: bool | None, variable: str | None) -> Any:
@@ -28,50 +26,38 @@ def read_table(path: Path, header: bool | None, variable: str | None) -> Any:
     import pandas as pd
 
     name, lines = path.name, _lines(path)
-    head = [*lines.values()][: np.clip(10**6 // max(map(len, lines.values())), 20, 300)]
+    head = list(islice(lines.values(), 300))
+    head = head[: 20 + np.searchsorted(np.cumsum([*map(len, head)]), 100_000)]  # of a wide table
     sep = _delimiter(head[-5:])
     reader = csv.reader(head, delimiter=sep, skipinitialspace=True)
     ends, rows = zip(*((reader.line_num, [*map(str.strip, row)]) for row in reader), strict=True)
     titles, start = _header([*rows], header, name)
     body = {at: line.rstrip() for at, line in islice(lines.items(), (0, *ends)[start], None)}
+    # With columns enough for the longest line, pandas pads the others and refuses none.
     width = 1 + max(len(line.split()) if sep == " " else line.count(sep) for line in body.values())
     titles += [""] * (max(width, *map(len, rows[start:])) - len(titles))
     require_room(name, 24 * len(titles) * len(body))
     sample = [own[1:] for own in zip_longest(titles, *rows[start : start + 20], fillvalue="")]
     used = [i for i, cells in enumerate(sample) if titles[i] or 2 * cells.count("") < len(cells)]
-    numbers = [
-        i
-        for i in used
-        if 2 * sum(map(is_numeric, sample[i])) > len(sample[i])
-        # What may be labels is read as text, so that 007 and 1.10 stay as they were written.
-        and not (titles[i].lower() in LABEL_TITLES or variable in (titles[i], str(i + 1)))
-        and not re.search(r" 0\d", " ".join(("", *sample[i])))
-    ]
-    texts = {*used} - {*numbers}
-    chunks = []
-    for chunk in pd.read_csv(
-        io.BytesIO("\n".join(body.values()).encode()),
-        sep=sep,
-        decimal=_decimal_mark([cell for i in numbers for cell in sample[i]], sep, name),
-        names=range(len(titles)),
-        dtype=dict.fromkeys(texts, str),
-        skipinitialspace=True,
-        na_values=[""],
-        keep_default_na=False,  # NA may be a label
-        chunksize=1000 + 10**6 // len(titles),
-        low_memory=False,
-    ):
-        progress.report(f"Reading {name}", chunk.index[-1] / len(body))
-        chunks.append(chunk)
-    frame = pd.concat(chunks)
-    breaks = sum(frame[i].str.count("\n").fillna(0).to_numpy(int) for i in texts)  # inside quotes
+    # What may be labels is read as text, so that 007 and 1.10 stay as they were written.
+    texts = {i for i in used if 2 * sum(map(is_numeric, sample[i])) <= len(sample[i])}
+    texts |= {i for i in used if titles[i].lower() in LABEL_TITLES or any(map(PADDED, sample[i]))}
+    texts |= {i for i in used if variable in (titles[i], str(i + 1))}
+    numbers, text = sorted({*used} - texts), io.BytesIO("\n".join(body.values()).encode())
+    mark = _decimal_mark([cell for i in numbers for cell in sample[i]], sep, name)
+    types, names = dict.fromkeys(texts, str), range(len(titles))
+    options = {"sep": sep, "decimal": mark, "names": names, "dtype": types, **CELLS}
+    if pd.__version__ < "3.1":  # their usual conversion is not exact
+        options["float_precision"] = "round_trip"
+    frame = progress.awaited(f"Reading {name}", lambda: pd.read_csv(text, **options))
+    for _, cells in frame[numbers].select_dtypes(exclude="number").items():
+        _decimal_mark([*map(str, cells.unique())], sep, name)  # a 1,000 may come after the sample
+    breaks = sum(frame[i].fillna("").str.count("\n").to_numpy(int) for i in texts)  # inside quotes
     frame.index = np.array([*body])[np.arange(len(frame)) + np.cumsum(breaks) - breaks]
     is_long = frame.drop(columns=used).notna().any(axis=1)
     for line in frame.index[is_long | frame[numbers[-1:]].isna().any(axis=1)]:
-        raise InputError(
-            f"Line {line} of {name} has {frame.loc[line].count()} values where the others have "
-            f"{len(used)}. It may be cut short: mend or remove it."
-        )
+        counts = f"{frame.loc[line].count()} values where the others have {len(used)}"
+        raise InputError(f"Line {line} of {name} has {counts}. It may be cut short: mend it.")
     return frame.set_axis(titles, axis=1)
 
 
@@ -86,18 +72,16 @@ def _lines(path: Path) -> dict[int, str]:
     decoded = UnicodeDammit(content.getvalue(), user_encodings=["utf-8", "cp1252"])
     if decoded.unicode_markup is None or decoded.contains_replacement_characters:
         raise InputError(f"{path.name} is not text in a known encoding. Save it as CSV UTF-8.")
-    lines = enumerate(re.split(r"\r\n?|\n", decoded.unicode_markup), 1)
-    return {place: line for place, line in lines if line.strip(DELIMITERS + '"')} or {1: "-"}
+    lines = enumerate(re.sub("\r\n?", "\n", decoded.unicode_markup).split("\n"), 1)
+    return {at: line for at, line in lines if line.strip(DELIMITERS + '"')} or {1: "-"}
 
 
 def _delimiter(lines: list[str]) -> str:
     """Return the delimiter that leaves the largest share of the cells as numbers."""
 
     def share(delimiter: str) -> float:
-        cells = [cell.strip(' "') for line in lines for cell in line.split(delimiter)]
-        return sum(number(cell) is not None and cell[-1] != "," for cell in cells) / sum(
-            map(bool, cells)
-        )
+        cells = [*filter(None, (c.strip(' "') for line in lines for c in line.split(delimiter)))]
+        return sum(number(cell) is not None and cell[-1] != "," for cell in cells) / len(cells)
 
     used = [own for own in DELIMITERS if 2 * sum(own in line for line in lines) >= len(lines)]
     return max(used or ",", key=share)
@@ -106,7 +90,7 @@ def _delimiter(lines: list[str]) -> str:
 def _header(rows: list[list[str]], header: bool | None, name: str) -> tuple[list[str], int]:
     """Return the columns' titles, if there are any, and the index of the first example's row."""
     counts = [sum(map(is_numeric, row)) for row in rows]
-    usual = median([count for count in counts if count] or [0])
+    usual = median([count for count in counts if count][-20:] or [0])
     start = next((i for i, count in enumerate(counts) if count > usual / 2), 0)
     # A row above the numbers holds their titles if it is about as wide and as full as they are.
     above = (i for i in range(start) if 2 * sum(map(bool, rows[i])) > sum(map(bool, rows[start])))
@@ -135,7 +119,7 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
     for run in (own, own[:-1], own[1:]):
         if len(run) >= 3 + (run != own) and run[0] in (0, 1) and (np.diff(run) == 1).all():
             return not any(len(cells) > 2 and (np.diff(cells) == 1).all() for cells in others)
-    if LABEL_TITLES & {cell.lower() for cell in row} - {c.lower() for r in below for c in r}:
+    if any(cell.lower() in LABEL_TITLES and cell not in chain(*below) for cell in row):
         return True
     if len(own) < 4 or not others or not is_monotonic(own):
         return False
@@ -146,13 +130,9 @@ def _decimal_mark(cells: list[str], delimiter: str, name: str) -> str:
     """Return the numbers' decimal mark. Refuse 1,234 beside 987 or 0.5, as it may be a thousand."""
     for mark, other in [(",", "."), (".", ",")][: 1 + (delimiter == ";")]:
         marked = [cell for cell in cells if mark in cell]
-        if (
-            marked
-            and all(re.fullmatch(r"-?[1-9]\d{0,2}([.,]\d{3})+", cell) for cell in marked)
-            and any(other in cell or re.fullmatch(r"-?[1-9]\d\d", cell) for cell in cells)
-        ):
-            raise InputError(
-                f"In {name}, {marked[0]} could be a decimal or hold a thousands separator. "
-                "Save the numbers without thousands separators."
-            )
+        are_grouped = all(re.fullmatch(r"-?[1-9]\d{0,2}([.,]\d{3})+", cell) for cell in marked)
+        plain = (cell for cell in cells if other in cell or re.fullmatch(r"-?[1-9]\d\d", cell))
+        if marked and are_grouped and any(plain):
+            problem = f"{marked[0]} could be a decimal or hold a thousands separator"
+            raise InputError(f"In {name}, {problem}. Save the numbers without such separators.")
     return "," if any("," in cell for cell in cells) else "."
