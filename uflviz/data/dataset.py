@@ -65,11 +65,6 @@ class Layout:
     def pixels(self) -> int:
         return int(np.prod(self.shape))
 
-    @property
-    def whitening(self) -> Array | None:
-        """The ZCA matrix, if any. Filters are drawn multiplied by it."""
-        return self.preparation.whitening
-
 
 class Prepared(np.ndarray[Any, Any]):
     """An array in the model's units. Slices and copies keep the type; arithmetic does not."""

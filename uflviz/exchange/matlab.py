@@ -11,6 +11,7 @@ from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.readers.contents import blocks
 from uflviz.errors import DataMissing
 from uflviz.runs.record import Record
+from uflviz.runs.storage import preparation_fields
 from uflviz.training.matlab import matlab_order
 
 ZCA_NAMES = {"whitening": "ZCAWhite", "mean": "meanPatch"}  # as the exercise calls them
@@ -35,7 +36,7 @@ def write_mat(run: Record, file: BinaryIO) -> None:
             if ours in values
         },
     }
-    scaling = reordered(run.layout.preparation, order).fields()
+    scaling = preparation_fields(reordered(run.layout.preparation, order))
     for ours, theirs in ZCA_NAMES.items():
         if np.ndim(value := scaling.pop(ours, 0)):
             variables[theirs] = _double(value)

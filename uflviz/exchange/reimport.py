@@ -9,12 +9,12 @@ import numpy as np
 
 from uflviz.arrays import Weights, frozen
 from uflviz.data.dataset import Layout
-from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.exchange.matlab import ZCA_NAMES, reordered
 from uflviz.runs.options import Request
 from uflviz.runs.record import Record, StartingWeights
+from uflviz.runs.storage import preparation_of
 from uflviz.runs.upgrade import upgraded_scaling
 from uflviz.training.experiment import Capability, Experiment
 from uflviz.training.matlab import MissingWeights, WeightsFile, matlab_order
@@ -106,7 +106,7 @@ def _with_scaling(layout: Layout, file: WeightsFile) -> Layout:
         if np.shape(file.variables.get(theirs, ())) == (layout.pixels,) * axes:
             fields[ours] = file.variables[theirs]
     back = np.argsort(matlab_order(layout.shape))
-    return replace(layout, preparation=reordered(Preparation.of(fields), back))
+    return replace(layout, preparation=reordered(preparation_of(fields), back))
 
 
 def _struct(file: WeightsFile, name: str) -> dict[str, Any]:

@@ -60,7 +60,8 @@ class SideBySide:
 
     def tiles(self, learner: Learner) -> Tiles:
         layout, filters = self.scene.layout, learner.filters.astype(np.float32)
-        filters = filters if layout.whitening is None else filters @ layout.whitening
+        if (whitening := layout.preparation.whitening) is not None:
+            filters = filters @ whitening
         tiles = Tiles.of_filters(filters.reshape(-1, *layout.shape), layout, learner.title)
         return replace(tiles, columns=self.scene.model.map_columns)
 

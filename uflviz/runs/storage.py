@@ -13,6 +13,7 @@ from uflviz import methods, progress
 from uflviz.arrays import Array, Weights, frozen
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.data.origin import Origin
+from uflviz.data.preparation.images import PictureStep
 from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.readers.contents import reading
 from uflviz.data.readers.signatures import signature
@@ -96,7 +97,7 @@ def from_pickle(
 
 def _description(run: Record, store: _ArrayStore) -> bytes:
     layout = {name: value for name, value in vars(run.layout).items() if value is not None}
-    preparation = layout.pop("preparation").fields()
+    preparation = preparation_fields(layout.pop("preparation"))
     source = run.source.origin.source
     description = {
         "format_version": FORMAT_VERSION,
@@ -121,6 +122,24 @@ def _description(run: Record, store: _ArrayStore) -> bytes:
         ],
     }
     return json.dumps(description, default=np.generic.item).encode()
+
+
+def preparation_fields(preparation: Preparation) -> Json:
+    """Return a preparation as plain numbers and arrays, for a file."""
+    fields = {name: getattr(preparation, name) for name in Preparation.__dataclass_fields__}
+    if step := fields.pop("pictures"):
+        fields |= {f"picture_{name}": value for name, value in vars(step).items()}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def preparation_of(fields: Json) -> Preparation:
+    """Return the preparation that `preparation_fields` describes. Other fields are ignored."""
+    own = {name: x for name, x in fields.items() if name in Preparation.__dataclass_fields__}
+    keys = {name: f"picture_{name}" for name in PictureStep.__dataclass_fields__}
+    step: Any = {name: fields[key] for name, key in keys.items() if key in fields}
+    if "channels" in step:
+        own["pictures"] = PictureStep(**step | {"channels": int(step["channels"])})
+    return Preparation(**own)
 
 
 def _fields_json(name: str, fields: Json, store: _ArrayStore) -> Json:
@@ -211,7 +230,7 @@ def _run(text: bytes, stored: Weights, own: Experiment | None) -> Record:
         description[name] | dict(_take(description[f"{name}_arrays"], stored))
         for name in ("layout", "preparation")
     )
-    layout |= {"shape": tuple(layout["shape"]), "preparation": Preparation.of(preparation)}
+    layout |= {"shape": tuple(layout["shape"]), "preparation": preparation_of(preparation)}
     source = description["source"] and Path(description["source"])
     source = IN_MEMORY if description["in_memory"] else source
     settings = defaults.changed(description["settings"])

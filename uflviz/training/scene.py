@@ -74,8 +74,8 @@ class Scene:
     def filters(self) -> Array:
         """The filters as (units, *shape), upright and unscaled."""
         filters = self.model.filters()
-        if self.layout.whitening is not None:
-            filters = filters @ self.layout.whitening
+        if (whitening := self.layout.preparation.whitening) is not None:
+            filters = filters @ whitening
         return filters.reshape(len(filters), *(self.model.filter_shape or self.layout.shape))
 
     @cached_property

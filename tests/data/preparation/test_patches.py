@@ -85,7 +85,9 @@ def test_zca_leaves_the_eigenvalues_that_it_should():
     before, after = (np.linalg.eigvalsh(np.cov(d.train.x.T, bias=True)) for d in (plain, white))
     np.testing.assert_allclose(after, before / (before + 0.1), atol=1e-5)
     centred = plain.train.x - plain.train.x.mean(0)
-    np.testing.assert_allclose(centred @ white.layout.whitening, white.train.x, atol=1e-4)
+    np.testing.assert_allclose(
+        centred @ white.layout.preparation.whitening, white.train.x, atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("recipe", RECIPES)

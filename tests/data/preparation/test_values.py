@@ -94,6 +94,17 @@ def test_scaling_each_pixel_is_said_and_can_be_overridden():
         assert "own range" not in " ".join(data.notes)
 
 
+@pytest.mark.parametrize("scaling", ["unit", "squash"])
+def test_a_faint_copy_within_0_and_1_is_scaled_as_bytes_are(scaling):
+    x, recipe = copies_of_digits()[0]["X"], Recipe("photos", scaling, 8)
+    assert_allclose(load(0.6 + 0.3 * x, recipe).train.x, load(255 * x, recipe).train.x, atol=1e-5)
+
+
+def test_a_few_of_the_exercises_patches_are_left_alone_although_they_span_little():
+    x = RNG.uniform(0.35, 0.65, (10, 8, 8)).astype(np.float32)
+    assert_array_equal(load(x, Recipe("photos", "squash", 8)).train.x, x.reshape(10, 64))
+
+
 @pytest.mark.parametrize("labelled", [False, True])
 def test_copies_of_a_set_are_centred_alike(labelled):
     copies = [own if labelled else own["X"] for own in copies_of_digits()]

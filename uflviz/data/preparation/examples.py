@@ -10,8 +10,8 @@ from uflviz.arrays import Array
 from uflviz.blocks import map_rows
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
 from uflviz.data.origin import Origin
-from uflviz.data.preparation.outliers import FAR_NOTE, Range
-from uflviz.data.preparation.scaling import FAINT, Preparation, to_unit, with_squash, with_zca
+from uflviz.data.preparation.outliers import FAR_NOTE, SOFTNESS, Range
+from uflviz.data.preparation.scaling import FINISHED, Preparation, to_unit, with_squash, with_zca
 from uflviz.data.preparation.splits import choose, related
 from uflviz.data.preparation.stacking import FEWER, shapes, stacked, summary
 from uflviz.data.preparation.whitening import VARIANCE
@@ -78,11 +78,10 @@ def whole(
         _require_one_unit(ends, name)
         limits = ends["train"] if len(rows) == len(groups) else checked_range(rows, name)
         preparation = _fit(rows, limits, layout, recipe, contents.rgb)
-    each = "feature" if len(shape) == 1 else "channel"
-    each = "pixel" if len(shape) > 1 and not preparation.slides(prod(shape[2:])) else each
-    words = _counted(len(rows), layout), preparation.words.replace("feature", each), *held_out
-    layout = replace(layout, description=", ".join(words), preparation=preparation)
-    notes += [FAR_NOTE] * (preparation.far is not None) + [_STANDARDISED_NOTE] * (each == "pixel")
+    layout = replace(layout, preparation=preparation)
+    layout = replace(layout, description=", ".join((_description(len(rows), layout), *held_out)))
+    notes += [FAR_NOTE] * (preparation.far is not None)
+    notes += [_STANDARDISED_NOTE] * (len(shape) > 1 and not preparation.slides(prod(shape[2:])))
     notes[:0] = [summary(contents, "example", np.array([*ends.values()]))] * (not bundled)
     splits = {key: Split(preparation.apply(x, dtype, dtype), y.get(key)) for key, x in raw.items()}
     sample = rows[:SAMPLE].astype(np.result_type(rows.dtype, np.float32))
@@ -99,12 +98,14 @@ def _fit(rows: Array, limits: Range, layout: Layout, recipe: Recipe, rgb: bool) 
         return Preparation(np.array([0.0, 1.0]))
     elif kind == "record" or (kind == "signal" and robust and labelled and recipe.classifies):
         # A far value may mark a rare class, so it stays well apart from the others.
-        unit = to_unit(rows, limits, layout.pixels, softness=0.25 * robust)
+        unit = to_unit(rows, limits, layout.pixels, 0.25 * robust, enough=np.inf)
     else:
-        depth = prod(layout.shape[2:])
-        unit = to_unit(rows, limits, 1 if depth == 3 and rgb else depth, softness=0.002 * robust)
+        # The exercise's patches are centred on 0.5, and a few of them may well span little.
+        enough = 0.25 if wanted == "squash" and abs(rows.mean(dtype=float) - 0.5) < 0.05 else 0.75
+        scales = 1 if rgb and layout.shape[2:] == (3,) else prod(layout.shape[2:])
+        unit = to_unit(rows, limits, scales, SOFTNESS * robust, enough)
         if kind == "picture" and not unit.changes_nothing and _are_standardised(rows):
-            unit = to_unit(rows, limits, layout.pixels, softness=0)
+            unit = to_unit(rows, limits, layout.pixels, softness=0, enough=np.inf)
     is_ready = unit.changes_nothing or (labelled and kind == "picture")
     if wanted == "unit" or (wanted == "squash" and is_ready):
         return unit
@@ -131,19 +132,26 @@ def _are_standardised(rows: Array) -> bool:
     """
     sample = rows[:: 1 + rows.size // (4 * _SAMPLED)]
     spans = sample.max(0).astype(np.float64) - sample.min(0)
-    if not spans.any() or np.divide(*np.quantile(spans[spans > 0], (0.2, 0.9))) > FAINT:
+    if not spans.any() or np.divide(*np.quantile(spans[spans > 0], (0.2, 0.9))) > 0.25:
         return False
     least, most, top = np.quantile(sample.std(0, dtype=np.float64)[spans > 0], (0.2, 0.8, 0.95))
     return bool(most < 1.5 * least and top < 3 * least)  # unlike rare marks on a noisy ground
 
 
-def _counted(count: int, layout: Layout) -> str:
-    """Return words such as "178 records of 13 features in 3 classes"."""
-    noun: str = "example" if layout.kind == "picture" else layout.kind
-    noun = "MNIST digit" if layout.bundled else "ready-made patch" if layout.patches else noun
-    values = {"signal": " samples", "record": " features"}.get(layout.kind, "")
-    classes = "" if layout.classes is None else f" in {counted(len(layout.classes), 'class')}"
-    return f"{counted(count, noun)} of {size_text(layout.shape)}{values}{classes}"
+def _description(count: int, layout: Layout) -> str:
+    """Return words such as "178 records of 13 features in 3 classes, rescaled"."""
+    kind, own = layout.kind, layout.preparation
+    noun = "ready-made patch" if layout.patches else kind.replace("picture", "example")
+    noun = "MNIST digit" if layout.bundled else noun
+    words = f"{counted(count, noun)} of {size_text(layout.shape)}"
+    words += {"signal": " samples", "record": " features"}.get(kind, "")
+    words += "" if layout.classes is None else f" in {counted(len(layout.classes), 'class')}"
+    if own.squash or own.whitening is not None:
+        return f"{words}, {FINISHED['squash' if own.squash else 'zca']}"
+    if not np.ndim(own.unit):
+        return f"{words}, {'values unchanged' if own.changes_nothing else 'rescaled'}"
+    each = "channel" if own.slides(prod(layout.shape[2:])) else "pixel"
+    return f"{words}, each {each if kind == 'picture' else 'feature'} on its own scale"
 
 
 def _classes(

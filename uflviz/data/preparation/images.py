@@ -7,7 +7,7 @@ import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.data.pixels import grey
-from uflviz.data.preparation.outliers import compressed, far_limits
+from uflviz.data.preparation.outliers import SOFTNESS, compressed, far_limits
 from uflviz.data.preparation.whitening import VARIANCE, has_seam, is_white, whiten, whiten_mirrored
 from uflviz.data.readers.contents import checked_range
 
@@ -50,7 +50,7 @@ class PictureStep:
             x = raw = raw.clip(*self.clip.astype(raw.dtype))
         if self.balance is not None:
             x = (raw - raw.mean((1, 2), np.float64, keepdims=True)) / self.balance[1]
-        far = far_limits(x.reshape(len(x), -1), (x.min(), x.max()), 0.002 * self.robust)
+        far = far_limits(x.reshape(len(x), -1), (x.min(), x.max()), SOFTNESS * self.robust)
         x = compressed(x, far)
         low, high = x.min(axes, keepdims=True), x.max(axes, keepdims=True)
         ends = (low, high) if self.balance is None else (raw.min(axes), raw.max(axes))

@@ -7,6 +7,7 @@ from uflviz.data.readers.contents import blocks
 
 Range = tuple[float, float]
 FAR_NOTE = "A few values lie far from all others. They were compressed, so as not to set the scale."
+SOFTNESS = 0.002  # the usual width of the compression, as a share of the others' range
 _NONE = np.array([-np.inf, np.inf, 1])  # the limits if no value is far
 _GAP = 4  # a far value is this many times the others' range away from the nearest of them
 _RARE = 0.002  # of the values, at each end: one in each picture of 28 × 28 is still rare

@@ -15,7 +15,7 @@ from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
 from uflviz.data.pixels import middle, shrunk
 from uflviz.data.preparation.images import FACTS, PictureStep, PreparedPictures, shrinkage
 from uflviz.data.preparation.outliers import FAR_NOTE
-from uflviz.data.preparation.scaling import Preparation, with_squash, with_zca
+from uflviz.data.preparation.scaling import FINISHED, Preparation, with_squash, with_zca
 from uflviz.data.preparation.stacking import FEWER, channels, listed, shapes, summary
 from uflviz.data.readers.contents import (
     Contents,
@@ -155,7 +155,7 @@ class _Cutter:
         checksum = zlib.crc32(raw.astype(np.float32, copy=False).data)
         self.checksum = zlib.crc32(checksum.to_bytes(4), self.checksum)
         for i, index in enumerate(indices[: KEPT_PICTURES - len(self.kept)]):
-            self.kept[index] = _corner(prepared[i]), _thumbnail(_corner(raw[i]))
+            self.kept[index] = _to_show(prepared[i], raw[i])
         raw, prepared = (sliding_window_view(x, (1, *self.shape)) for x in (raw, prepared))
         top, left = (self.rng.integers(room, size=len(rows)) for room in raw.shape[1:3])
         self.places[rows, 1], self.places[rows, 2] = top, left
@@ -173,17 +173,13 @@ def _are_blank(facts: Array) -> Array:
     return np.asarray((deviation == 0) | (faint & (white == 1) & (facts["low"] >= 0)))
 
 
-def _corner(picture: Array) -> Array:
-    """Return a copy of the part of a picture that is kept: in three channels, or else in one."""
-    corner = np.atleast_3d(picture[:KEPT_SIDE, :KEPT_SIDE])
-    return corner.copy() if corner.shape[2] == 3 else np.asarray(corner.mean(2))
-
-
-def _thumbnail(picture: Array) -> Array:
-    """Return a picture reduced to about `_SHOWN_SIDE`, with nearly all its values in [0, 1]."""
-    small = shrunk(picture, min(*picture.shape[:2], -(-max(picture.shape) // _SHOWN_SIDE)))
+def _to_show(prepared: Array, raw: Array) -> tuple[Array, Array]:
+    """Return a picture's corner, in RGB or grey: as prepared, and a thumbnail in [0, 1]."""
+    corners = (np.atleast_3d(x[:KEPT_SIDE, :KEPT_SIDE]) for x in (prepared, raw))
+    prepared, raw = (x.copy() if x.shape[2] == 3 else x.mean(2) for x in corners)
+    small = shrunk(raw, min(*raw.shape[:2], -(-max(raw.shape) // _SHOWN_SIDE)))
     low, high = np.quantile(small[::2, ::2], (0.002, 0.998))
-    return np.asarray((small - low) / (high - low or 1), np.float32)
+    return prepared, np.asarray((small - low) / (high - low or 1), np.float32)
 
 
 def _dataset(cutter: _Cutter, recipe: Recipe, bundled: bool) -> Dataset:
@@ -199,9 +195,9 @@ def _dataset(cutter: _Cutter, recipe: Recipe, bundled: bool) -> Dataset:
     words = [f"{counted(len(x), 'colour ' * colour + 'patch')} of {size} from {source}"]
     words += ["each channel on its own scale"] * (step.balance is not None)
     words += ["whitened" if step.whiten else "already white"] * (recipe.whiten and not step.unit)
-    if recipe.scaling in ("squash", "zca"):
+    if recipe.scaling in FINISHED:
         preparation = (with_zca if step.unit else with_squash)(preparation, x)
-        words.append(preparation.words)
+        words.append(FINISHED[recipe.scaling])
         for block in blocks(*x.shape, "Scaling the examples"):
             x[block] = preparation.finish(x[block])
     fingerprint = f"{cutter.checksum:08x}{zlib.crc32(cutter.places.data):08x}"

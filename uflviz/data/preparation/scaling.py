@@ -1,10 +1,8 @@
 """The map from the user's units to the model's, its inverse, and the fitting of its steps."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isqrt, sqrt
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from uflviz.memory import require_memory
 from uflviz.zca import zca_matrix
 
 ZCA_EPSILON = 0.1
-FAINT = 0.25  # data that spans less of [0, 1] than this is not in the model's range
+FINISHED = {"squash": "squashed to [0.1, 0.9]", "zca": "ZCA-whitened"}  # for descriptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,32 +100,6 @@ class Preparation:
         maps = (np.reshape(x, (-1, channels)) for x in (self.offset, self.unit) if np.ndim(x))
         return all((x == x[0]).all() for x in maps)
 
-    def fields(self) -> dict[str, Any]:
-        """Return it as plain numbers and arrays, for a file. `of` takes them."""
-        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        if step := fields.pop("pictures"):
-            fields |= {f"picture_{name}": value for name, value in vars(step).items()}
-        return {name: value for name, value in fields.items() if value is not None}
-
-    @classmethod
-    def of(cls, fields: Mapping[str, Any]) -> "Preparation":
-        own = {name: x for name, x in fields.items() if name in cls.__dataclass_fields__}
-        step: Any = {k.removeprefix("picture_"): x for k, x in fields.items() if "picture_" in k}
-        if step:
-            own["pictures"] = PictureStep(**step | {"channels": int(step["channels"])})
-        return cls(**own)
-
-    @property
-    def words(self) -> str:
-        """What it does after the pictures' own step, for the data's description."""
-        if self.whitening is not None:
-            return "ZCA-whitened"
-        if self.squash:
-            return "squashed to [0.1, 0.9]"
-        if np.ndim(self.unit):
-            return "each feature on its own scale"
-        return "values unchanged" if self.changes_nothing else "rescaled"
-
     @cached_property
     def _unwhitening(self) -> Array:
         return np.linalg.inv(np.asarray(self.whitening, np.float64))
@@ -144,17 +116,17 @@ class Preparation:
         return np.moveaxis(whiten_mirrored(planes, undo), 1, 3).reshape(x.shape)
 
 
-def to_unit(rows: Array, whole: Range, scales: int = 1, softness: float = 0.002) -> Preparation:
+def to_unit(rows: Array, whole: Range, scales: int, softness: float, enough: float) -> Preparation:
     """Fit the map to [0, 1] of rows whose range is `whole`. A softness of 0 compresses nothing.
 
     Value i of a row is on scale i % scales, so there may be one for each channel or each feature.
-    Rows that span a fair part of [0, 1] stay as they are, unless each feature has its own scale.
+    Rows that lie in [0, 1], and span `enough` of it on every scale, stay as they are.
     """
     columns = rows.reshape(-1, scales) if scales > 1 else np.reshape(whole, (2, 1))
     ends = np.array([columns.min(0), columns.max(0)], np.float64)
     far = np.array([far_limits(rows[:, i::scales], ends[:, i], softness) for i in range(scales)]).T
     low, high = compressed(ends, far)
-    if whole[0] >= 0 and whole[1] <= 1 and min(high - low) >= FAINT and scales < rows.shape[1]:
+    if whole[0] >= 0 and whole[1] <= 1 and min(high - low) >= enough:
         return Preparation(np.array(whole))
     seen, repeats = np.array([min(low), max(high)]), rows.shape[1] // scales
     unit = np.where(high > low, high - low, max(high - low) or 1)

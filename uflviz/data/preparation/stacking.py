@@ -7,6 +7,7 @@ import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.data.pixels import middle, resized, shrink_factor, shrunk
+from uflviz.data.preparation.outliers import SOFTNESS
 from uflviz.data.preparation.scaling import Preparation, to_unit
 from uflviz.data.readers.contents import Contents, Part, Picture, counted, read_each, size_text
 from uflviz.errors import InputError
@@ -49,11 +50,10 @@ def stacked(contents: Contents, as_is: bool) -> tuple[dict[str, Part], list[str]
         notes.append("The files differ in bit depth, and those of each depth were scaled to 0..1.")
         for kind in kinds:
             own = np.concatenate([rows[depths == kind] for rows, depths in files])
-            scale = (
-                Preparation(unit=255.0) if kind == "u1" else to_unit(own, (own.min(), own.max()))
-            )
+            scale = to_unit(own, (own.min(), own.max()), 1, SOFTNESS, enough=0.25)
+            scale = Preparation(unit=255.0) if kind == "u1" else scale
             for rows, depths in files:
-                rows[depths == kind] = scale.apply(rows[depths == kind])
+                rows[depths == kind] = scale.apply(rows[depths == kind], least=np.float32)
     return parts, notes
 
 
