@@ -4,7 +4,7 @@ import itertools
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def export_page(page: Page, path: str | Path) -> None:
 
 
 def draw_page(page: Page, file: BinaryIO, format: str) -> None:
-    """Draw a page into an open file, in the format "svg" or "png"."""
+    """Draw a page into an open file, in the format "svg", "pdf" or "png"."""
     from matplotlib.figure import Figure
 
     if isinstance(page, Network):
@@ -151,17 +151,8 @@ def _mark_events(axes: "Axes", chart: Chart) -> None:
         axes.axvline(x, color="grey", linewidth=0.5, alpha=0.6)
         if following - x > room:
             place = axes.get_xaxis_transform()
-            axes.text(
-                x,
-                0.98,
-                _plain(label),
-                transform=place,
-                rotation=90,
-                ha="right",
-                va="top",
-                fontsize=7,
-                color="dimgrey",
-            )
+            style: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "top", "fontsize": 7}
+            axes.text(x, 0.98, _plain(label), transform=place, color="dimgrey", **style)
 
 
 def _image(tiles: Tiles, width: float, height: float) -> "Image":
@@ -213,7 +204,7 @@ def _write_csv(page: Page, file: BinaryIO) -> None:
         if isinstance(item, Chart)
     ]
     if not tables:
-        raise InputError("This page has only pictures. Write it as .png or .svg.")
+        raise InputError("This page has only pictures. Write it as .png, .svg or .pdf.")
     lines: list[Sequence[str]] = []
     for table in tables:
         body = [table.header, *table.rows]
