@@ -104,4 +104,4 @@ def job_contractive():
 def job_convolutional():
     """A rate of 0.005 ends higher, and 0.03 the same."""
     peer = {"rate": 0.012, "batch": 25, "iterations": 500}
-    yield race("convolutional-autoencoder", convolutional_cost, convolutional_start, peer, 750)
+    yield race("convolutional-autoencoder", convolutional_cost, convolutional_start, peer, 350)

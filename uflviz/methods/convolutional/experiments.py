@@ -1,6 +1,8 @@
 """Masci et al.'s convolutional autoencoder, with the four conditions of their study of kernels."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from uflviz.data.dataset import Dataset, Recipe
 from uflviz.layers.convolution import LayerSize
@@ -19,7 +21,7 @@ from uflviz.training.experiment import (
     Suggestion,
 )
 from uflviz.training.minibatch import optimiser_settings
-from uflviz.training.settings import Settings
+from uflviz.training.settings import Setting, Settings
 
 _CORRUPTION = replace(CORRUPTION.at("gaussian"), live=False)
 _BRIEF = {"examples": 10_000, "iterations": 600}
@@ -29,9 +31,16 @@ def _pool_that_fits(data: Dataset, settings: Settings) -> int:
     return max(1, min(3, min(data.layout.shape[:2]) - settings[KERNEL] + 1))
 
 
+def _optimiser(adam_rate: float) -> Sequence[Setting[Any]]:
+    return optimiser_settings(
+        "adam", adam_rate=adam_rate, sgd_rate=3e-4, batches=2000, iterations=None, batch=25
+    )
+
+
 def _condition(name: str, description: str, noise: float, pool: int) -> Preset:
     """Return one of the four conditions that the paper compares."""
-    return Preset(name, description, (NOISE.at(noise), _CORRUPTION.at("masking"), POOL.at(pool)))
+    own = NOISE.at(noise), _CORRUPTION.at("masking"), POOL.at(pool)
+    return Preset(name, description, (*own, *_optimiser(5e-3)))
 
 
 CONVOLUTIONAL = Experiment(
@@ -47,9 +56,7 @@ CONVOLUTIONAL = Experiment(
         replace(POOL.at(3), for_data=_pool_that_fits),
         PATCH.at(0),
         EXAMPLES.at(60_000),
-        *optimiser_settings(
-            "adam", adam_rate=5e-3, sgd_rate=3e-4, batches=2000, iterations=None, batch=25
-        ),
+        *_optimiser(0.012),
     ),
     presets=(
         Preset("strokes", "3 × 3 pooling, and Gaussian noise"),
