@@ -1,8 +1,8 @@
 """The screen of one run: settings, the centre's tabs, curves, and the timeline."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from uflviz.gui.panels.curves import CurvesPanel, SolutionPanel, is_solved_at_once
 from uflviz.gui.panels.preview import PreviewPanel
@@ -14,7 +14,8 @@ from uflviz.gui.panels.transport import Transport
 from uflviz.gui.panels.verdict_line import VerdictLine
 from uflviz.gui.playback.session import Session
 from uflviz.gui.shell.tabs import Tabs
-from uflviz.gui.widgets.controls import choice, label, offer, tooltip
+from uflviz.gui.widgets import theme
+from uflviz.gui.widgets.controls import choice, offer, short_label, tooltip
 from uflviz.gui.widgets.layouts import STRETCH, column, frame, row
 from uflviz.training.settings import Settings
 
@@ -32,9 +33,11 @@ class Workbench(QFrame):
     ) -> None:
         super().__init__()
         self._session, self._presenting, self._has_curves = session, False, False
-        self._title, self._labelled = label(role="title"), (back, export, present)
+        self._title, self._labelled = short_label(role="title"), (back, export, present)
+        self._title.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Preferred)
         self.preset = choice("Preset", "Start again with other settings.", self._use_preset)
         self.preset.setMinimumWidth(90)
+        self.preset.setMaximumWidth(330)  # or in large type it would cut a long title short
         self.settings = SettingsPanel(session, data, SourcePanel(session))
         self.transport = Transport(session, self.settings)
         self.verdict, self.timeline = VerdictLine(session, self.settings.apply), Timeline(session)
@@ -94,13 +97,19 @@ class Workbench(QFrame):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() is QEvent.Type.StyleChange:
+            self._fit()
+
     def _fit(self) -> None:
         """Size the side columns, and drop the buttons' texts in a narrow or presented window."""
         narrow, style = self.width() < _NARROW, Qt.ToolButtonStyle
+        is_large = theme.enlargement(self) > 1
+        self._title.setMinimumWidth(60 * is_large)  # so that it gives way to the buttons
         self._left.setFixedWidth(max(400, self.width() // 4) if self._presenting else 252)
         self._right.setFixedWidth(250 if narrow else max(330, self.width() // 4))
         for each in self._labelled:
-            bare = self._presenting or (narrow and each is not self._back)
+            bare = self._presenting or is_large or (narrow and each is not self._back)
             each.setToolButtonStyle(
                 style.ToolButtonIconOnly if bare else style.ToolButtonTextBesideIcon
             )
