@@ -42,7 +42,9 @@ class Setting(Generic[T]):
         try:
             return self.kind.parse(value)
         except (ValueError, TypeError, OverflowError):
-            raise InputError(f"{self.name} must be {self.kind.allowed}, not {value}.") from None
+            is_array = bool(getattr(value, "ndim", 0))
+            given = "an array. Give arrays as data=x or data=(x, y)" if is_array else value
+            raise InputError(f"{self.name} must be {self.kind.allowed}, not {given}.") from None
 
 
 def flag_name(keyword: str) -> str:

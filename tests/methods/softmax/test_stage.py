@@ -78,3 +78,8 @@ def test_inverted_offset_and_standardised_copies_are_learned_alike(optimiser):
 @pytest.mark.slow
 def test_softmax_reaches_the_exercises_figure():
     assert uflviz.train("softmax").results()["test_accuracy"] == pytest.approx(0.926, abs=0.001)
+
+
+def test_labels_given_as_the_setting_are_pointed_to_the_data():
+    with pytest.raises(InputError, match=r"not an array. Give arrays as data=x or data=\(x, y\)"):
+        uflviz.train("softmax", data=np.eye(9), labels=np.arange(9) % 2)
