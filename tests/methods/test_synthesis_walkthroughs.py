@@ -3,7 +3,7 @@ import pytest
 from diagram_checks import values
 from small_runs import small_run
 
-from uflviz.methods import synthesis_walkthroughs
+from uflviz.methods.shared import synthesis_walkthroughs
 from uflviz.methods.shared.synthesis_walkthroughs import patch_frames, photo_frames
 from uflviz.training.scene import Probe
 
