@@ -155,6 +155,13 @@ def test_a_convolution_over_scaled_channels_takes_a_picture_of_another_size():
     np.testing.assert_allclose(wide[:, : alone.shape[1]], alone, atol=1e-5)
 
 
+@pytest.mark.parametrize("channels", [1, 3, 16])
+def test_a_new_pictures_channels_are_last_whatever_its_size(channels):
+    x, options = RNG.random((20, 12, 12, channels)), {"hidden": 2, "kernel": 3, "channels": "last"}
+    run = uflviz.train("convolutional-autoencoder", data=x, iterations=1, **options)
+    assert_allclose(run.feature_maps(x[0, :3, :4]), run.feature_maps(x[0])[:1, :2], atol=1e-5)
+
+
 def test_a_stack_of_pictures_smaller_than_a_patch_is_used_whole():
     stack = np.random.default_rng(0).normal(size=(300, 8, 8))
     layout = load(stack, Recipe("photos", "centred", 12, 0)).layout

@@ -108,8 +108,9 @@ def new_picture(given: Any, origin: Origin, prepared: bool) -> Picture:
     """Return one picture of any size, from a file or an array, upright as in training."""
     if isinstance(given, str | os.PathLike):
         alike = Origin(as_path(given), transpose=_stored_axes(origin, 2, prepared) == [1, 0])
-    elif (x := real_array(given, "The picture")).ndim in (2, 3):
-        alike = Origin([x.transpose(np.argsort(_stored_axes(origin, x.ndim, prepared)))])
+    elif (x := real_array(given, "The picture")).ndim in (2, 3) and x.size:
+        x = x.transpose(np.argsort(_stored_axes(origin, x.ndim, prepared)))
+        alike = Origin([x], shape=x.shape, channels="last" if x.ndim == 3 else None)
     else:
         raise InputError(f"The picture has shape {x.shape}. Give (height, width[, channels]).")
     if not isinstance(found := read(alike).train.images, list) or len(found) > 1:
