@@ -19,6 +19,7 @@ from uflviz.exchange.code_process import CodeFailed
 from uflviz.exchange.train_code import run_for_assignment, train_code
 from uflviz.optim.cost import Cost
 from uflviz.optim.gradient_check import Problem, compare_gradients
+from uflviz.runs.options import Request
 
 SOLUTIONS = Path(__file__).parent / "solutions"
 RIGHT = (SOLUTIONS / "exercises.py").read_text()
@@ -326,7 +327,8 @@ def test_right_code_trains_as_the_reference_does(tmp_path, monkeypatch, name, fu
     x = np.random.default_rng(0).random((60, 5, 5))
     data = Origin(x if name == CODING else (x, np.arange(60) % 3))
     changes = changes | {"iterations": 4} | ({"patch": 0} if name == CODING else {})
-    record = run_for_assignment(experiment, checked.diagnosis.assignment, None, changes, 0, data)
+    request = Request(None, changes, 0, data)
+    record = run_for_assignment(experiment, checked.diagnosis.assignment, request)
     *_, both = train_code(record, code, checked)
     assert len(both.yours.costs) == 4 and both.yours.costs[-1] < both.yours.costs[0]
     np.testing.assert_allclose(both.yours.filters, both.reference.filters, atol=1e-6)

@@ -32,7 +32,7 @@ def train(experiment: Experiment, code: CodeFile, request: Request, out: Path, f
             with progress.controlled_by(control), progress_bar():
                 checked = check_code(experiment, settings, code, request.seed)[0]
                 say(checked_page([checked]).text())
-                run = run_for_assignment(experiment, checked.diagnosis.assignment, *request)
+                run = run_for_assignment(experiment, checked.diagnosis.assignment, request)
                 say(f"\nData: {run.layout.description}.")
                 for both in train_code(run, code, checked):  # noqa: B007
                     pass

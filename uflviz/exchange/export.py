@@ -26,24 +26,20 @@ _FRAMES = 80
 _FILM_MS, _LAST_FRAME_MS = 6000, 2000
 
 
-def _write_mosaic(
-    run: Record, file: BinaryIO, format: str, arrangement: Arrangement = PLAIN
-) -> None:
-    tiles = arranged_tiles(run.scene(), arrangement)[0]
-    if tiles.kind == "picture":  # exactly `display_network`'s picture, which has no captions
-        tiles = replace(tiles, names=())
-    _write_tiles(tiles, file, format)
+def _write_mosaic(run: Record, file: BinaryIO, format: str, how: Arrangement = PLAIN) -> None:
+    _write_tiles(arranged_tiles(run.scene(), how)[0], file, format)
 
 
 def _write_tiles(tiles: Tiles, file: BinaryIO, format: str) -> None:
+    if tiles.kind == "picture":  # exactly `display_network`'s picture, which has no captions
+        tiles = replace(tiles, names=())
     picture(tiles, _SIDE).save(file, format, quality=97, subsampling=0)  # PNG ignores these
 
 
 def export_tiles(tiles: Tiles, path: Path) -> None:
     """Write filters that belong to no run as `weights.jpg` has them."""
-    format = by_suffix(_MOSAICS, path)
     with replacing(path) as file:
-        _write_tiles(tiles, file, format)
+        _write_tiles(tiles, file, by_suffix(_MOSAICS, path))
 
 
 def _write_gif(run: Record, file: BinaryIO) -> None:
@@ -99,7 +95,7 @@ def export(run: Record, path: Path, arrangement: Arrangement = PLAIN) -> None:
     write, present = by_suffix(WRITERS, path), run.copy()
     present.scene()  # refuses a run that has not begun
     if format := _MOSAICS.get(path.suffix.lower()):
-        write = partial(_write_mosaic, format=format, arrangement=arrangement)
+        write = partial(_write_mosaic, format=format, how=arrangement)
         if arrangement.order == "activity":
             present.source.load()
     with replacing(path) as file:

@@ -13,7 +13,6 @@ from uflviz import progress
 from uflviz.analysis.pages import Chart, Page, Series, Tiles
 from uflviz.analysis.units import Census
 from uflviz.arrays import Array, Weights
-from uflviz.data.origin import Origin
 from uflviz.errors import InputError
 from uflviz.exchange.check_code import Caller, Checked
 from uflviz.exchange.code_file import CodeFile
@@ -22,6 +21,7 @@ from uflviz.exchange.export import export_tiles
 from uflviz.optim.lbfgs import Iterate
 from uflviz.optim.stop import Stop
 from uflviz.process import single_threaded_blas
+from uflviz.runs.options import Request
 from uflviz.runs.record import Record
 from uflviz.training.assignment import Assignment, Case, Given, minimised
 from uflviz.training.common_settings import ITERATIONS
@@ -90,16 +90,10 @@ class SideBySide:
         export_tiles(self.tiles(self.yours), path)
 
 
-def run_for_assignment(
-    experiment: Experiment,
-    assignment: Assignment,
-    preset: str | None,
-    changes: Given,
-    seed: int,
-    origin: Origin,
-) -> Record:
-    """Return a new run whose settings suit the assignment. The user's `changes` win."""
-    if not assignment.suits(experiment.defaults(preset).changed(changes)):
+def run_for_assignment(experiment: Experiment, assignment: Assignment, request: Request) -> Record:
+    """Return a new run whose settings suit the assignment. The request's changes win."""
+    preset, changes, seed, origin = request
+    if not assignment.suits(request.settings(experiment)):
         preset = assignment.preset
     settings = experiment.defaults(preset).changed({**assignment.lighter, **changes})
     if not assignment.suits(settings):

@@ -4,14 +4,13 @@ Opening a run never runs code. So the file holds the experiment's settings and c
 data, and each snapshot's filters beside its weights.
 """
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, NoReturn
 
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.data.dataset import Dataset, Layout, Recipe
+from uflviz.data.dataset import Layout, Recipe
 from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.layers.model import Model
@@ -20,7 +19,7 @@ from uflviz.training.experiment import Capability, Experiment, Preset
 from uflviz.training.kinds import Choice, Count, Linear, Log, PerLayer, Switch
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Setting, Settings
-from uflviz.training.stage import Stage, Task, Term, Update
+from uflviz.training.stage import Stage, Term
 from uflviz.training.state import State
 from uflviz.training.verdict import Verdict, dead_count, edge_count
 
@@ -95,7 +94,7 @@ def _kind(name: str, fields: Json) -> Any:
     return PerLayer(Count(**fields["entry"])) if name == "PerLayer" else _KINDS[name](**fields)
 
 
-def _refuse() -> NoReturn:
+def _refuse(*args: Any, **keywords: Any) -> NoReturn:
     raise InputError(
         "This needs the code of the model, and only its filters and curves are here. For a run of "
         "your own experiment, name its file too: `uflviz open mine.py --start run.npz`, or "
@@ -114,8 +113,7 @@ class _SavedModel(Model):
     def filters(self) -> Array:
         return np.reshape(self.weights[FILTERS], (len(self.weights[FILTERS]), -1))
 
-    def encode(self, x: Array) -> Array:
-        _refuse()
+    encode = _refuse
 
     def arrays(self) -> Weights:
         return {name: array for name, array in self.weights.items() if name != FILTERS}
@@ -125,20 +123,7 @@ class _SavedStage(Stage):
     def __init__(self, name: str, terms: list[Term]) -> None:
         self.name, self.terms = name, terms
 
-    def iterations(self, settings: Settings) -> int:
-        _refuse()
-
-    def validate(self, data: Dataset, settings: Settings) -> None:
-        _refuse()
-
-    def initial(self, task: Task) -> Weights:
-        _refuse()
-
-    def measure(self, task: Task) -> NoReturn:
-        _refuse()
-
-    def steps(self, task: Task) -> Iterator[Update]:
-        _refuse()
+    iterations = validate = initial = measure = steps = _refuse
 
     def model(
         self, weights: Weights, settings: Settings, layout: Layout, below: Model | None

@@ -29,23 +29,6 @@ class Job(Protocol):
     def add_done_callback(self, callback: Callable[[Any], object], /) -> None: ...
 
 
-class Pool(Protocol):
-    """What a sweep needs of the place where its jobs run."""
-
-    @property
-    def room(self) -> int:
-        """The number of jobs to have under way at once."""
-
-    def share(self, data: object) -> object:
-        """Return what to pass to `submit` in place of data that many jobs use."""
-
-    def require_workers(self) -> None:
-        """Raise TrainingError if no worker is left to do the jobs."""
-
-    def submit(self, work: Callable[..., object], *arguments: object) -> Job: ...
-    def close(self) -> None: ...
-
-
 class Processes:
     """Local processes. Each has its own pipe, so that one that ends fails only its own job."""
 
@@ -55,6 +38,7 @@ class Processes:
         self._latest: dict[_Worker, Future[Any]] = {}
 
     def share(self, data: object) -> object:
+        """Return what to pass to `submit` in place of data that many jobs use."""
         return data
 
     def require_workers(self) -> None:
@@ -160,7 +144,7 @@ class Cluster:
             return self.submit(pickle.loads, pickle.dumps(data))
 
     def require_workers(self) -> None:
-        """Wait up to TIMEOUT seconds, because a worker that has crashed may be starting again."""
+        """Raise TrainingError if there is no worker, after a wait for any that is restarting."""
         try:
             self._client.wait_for_workers(1, timeout=TIMEOUT)
         except TimeoutError:
@@ -179,3 +163,6 @@ class Cluster:
 
     def close(self) -> None:
         self._client.close()
+
+
+Pool = Processes | Cluster  # `room` is how many jobs to have under way at once

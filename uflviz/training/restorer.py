@@ -1,8 +1,7 @@
 """What a method declares if it can denoise a picture and fill in its missing pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
 
 from uflviz.arrays import Array
 
@@ -17,21 +16,9 @@ class Restored:
     sigma: float = 0.0  # the deviation of the noise that is being removed, in the picture's units
 
 
-class Denoising(Protocol):
-    def __call__(
-        self, picture: Array, sigma: float | None = None, previews: bool = True
-    ) -> Iterator[Restored]: ...
-
-
-class Inpainting(Protocol):
-    def __call__(
-        self, picture: Array, mask: Array, previews: bool = True
-    ) -> Iterator[Restored]: ...
-
-
 @dataclass(frozen=True)
 class Restorer:
     """Each generator yields the picture as it improves, or without `previews` only the result."""
 
-    denoising: Denoising
-    inpainting: Inpainting
+    denoising: Callable[[Array, float | None, bool], Iterator[Restored]]  # picture, sigma, previews
+    inpainting: Callable[[Array, Array, bool], Iterator[Restored]]  # picture, mask, previews

@@ -20,6 +20,7 @@ from uflviz.gui.widgets.controls import button, label, short_label, text_box
 from uflviz.gui.widgets.dialogs import ask_to_open
 from uflviz.gui.widgets.layouts import STRETCH, column, refill, row, scrolling
 from uflviz.gui.widgets.page_view import PageView
+from uflviz.runs.options import Request
 
 _SETTLING_MS = 200  # an editor may take several steps to save a file
 _FRAME_SECONDS = 0.1
@@ -167,13 +168,13 @@ class MyCodePanel(Panel):
         run, checked, code = self.session.run, self.found[0], self._code()
         assignment, origin = checked.diagnosis.assignment, run.source.origin
         changes = run.settings.changes_from(run.experiment.defaults(run.preset))
-        plan = run.preset, changes if assignment.suits(run.settings) else {}, run.seed, origin
+        changes = changes if assignment.suits(run.settings) else {}
+        request = Request(run.preset, changes, run.seed, origin)
 
         def frames() -> Iterator[tuple[SideBySide, Page]]:
             due = 0.0
-            for both in train_code(
-                run_for_assignment(run.experiment, assignment, *plan), code, checked
-            ):
+            new = run_for_assignment(run.experiment, assignment, request)
+            for both in train_code(new, code, checked):
                 if both.finished or time.monotonic() > due:
                     due = time.monotonic() + _FRAME_SECONDS
                     yield both, both.page().rendered()

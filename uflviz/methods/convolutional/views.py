@@ -8,7 +8,6 @@ import numpy as np
 
 from uflviz.analysis.diagram.parts import Network
 from uflviz.analysis.pages import Page, Tiles
-from uflviz.arrays import Array
 from uflviz.methods.convolutional.model import ConvolutionalAutoencoder
 from uflviz.methods.shared.reconstruction import as_seen
 from uflviz.methods.shared.reconstruction_diagram import Reconstruction, unit_by_unit
@@ -16,26 +15,18 @@ from uflviz.training.experiment import View, Walkthrough
 from uflviz.training.scene import Probe, Scene
 
 
-def _maps(scene: Scene, seen: Array) -> tuple[ConvolutionalAutoencoder, Array, Array, float]:
-    """Return the model, one input's maps before and after pooling, and their largest value."""
-    net = cast(ConvolutionalAutoencoder, scene.model)
-    maps = net.maps(seen)[0]
-    return net, maps, net.maps(seen, net.pool)[0], float(np.abs(maps).max())
-
-
 def _feature_maps(scene: Scene, probe: Probe) -> Page:
     seen = as_seen(scene, probe, scene.input(probe))
-    net, maps, pooled, reach = _maps(scene, seen)
+    net = cast(ConvolutionalAutoencoder, scene.model)
+    (maps,), (pooled,) = net.maps(seen), net.maps(seen, net.pool)
+    limits = -float(np.abs(maps).max()), float(np.abs(maps).max())
     kept = f"only the strongest response in each {net.pool} × {net.pool} block"
     return Page(
         "Each kernel slides over the input, and its map shows where it fits. "
         f"The decoder gets {kept if net.pool > 1 else 'all of them, since nothing is pooled'}.",
         [
             [scene.tiles("Input", seen), Tiles("Kernels", scene.filters)],
-            [
-                Tiles("Feature maps", maps, (-reach, reach)),
-                Tiles("After pooling", pooled, (-reach, reach)),
-            ],
+            [Tiles("Feature maps", maps, limits), Tiles("After pooling", pooled, limits)],
         ],
     )
 

@@ -117,10 +117,6 @@ def patch_frames(scene: Scene, probe: Probe) -> Iterator[Network]:
         )
 
 
-def _error_chart(x_label: str, counts: Array, errors: Array, marker: int) -> Chart:
-    return Chart("Error", x_label, "% left", [Series("", counts, errors)], marker=marker)
-
-
 @dataclass(frozen=True)
 class _Photo:
     """A picture cut into patches that do not overlap, or examples that stand in for one."""
@@ -174,9 +170,8 @@ def photo_frames(scene: Scene, probe: Probe) -> Iterator[Page]:
     def page(caption: str, used: int) -> Page:
         built = photo.tiles(f"{_bases(used)} each", x - residual, (black, white))
         left = photo.tiles("Residual", residual, ((black - white) / 2, (white - black) / 2))
-        chart = _error_chart(
-            f"bases for each {noun}", np.array([*errors]), np.array([*errors.values()]), used
-        )
+        curve = Series("", np.array([*errors]), np.array([*errors.values()]))
+        chart = Chart("Error", f"bases for each {noun}", "% left", [curve], marker=used)
         usage = np.bincount(order[:, :used][S[:, :used] != 0], minlength=len(model.A))
         return Page(caption, [[whole, built], [left, chart]], _lit(scene, usage))
 
