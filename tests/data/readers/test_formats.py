@@ -85,6 +85,9 @@ STACKS = {
     "table.csv.gz": write_table,
     "pages.tif": write_pages,
     "lzw.TIFF": lambda path, x: write_pages(path, x, compression="tiff_lzw"),
+    "appended.tif": lambda path, x: [
+        tifffile.imwrite(path, page, append=True, compression="zlib") for page in x
+    ],
     "double.tif": lambda path, x: tifffile.imwrite(path, x * 1.0, bigtiff=True, byteorder=">"),
     "imagej.tif": lambda path, x: tifffile.imwrite(
         path, x, imagej=True, truncate=True, metadata={"axes": "ZYX"}

@@ -1,5 +1,6 @@
 """TIFF, by the axes that the file declares: C and S are channels, and the others count pictures."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -21,6 +22,7 @@ KIND = "a TIFF picture"
 MIN_IS_WHITE, RGB, PALETTE, MASK, CMYK, YCBCR = 0, 2, 3, 4, 5, 6  # photometric interpretations
 UNCONVERTED = {6: "YCbCr", 8: "CIELAB", 9: "ICCLAB", 10: "ITULAB", 32845: "LogLuv"}
 JPEG = (6, 7, 33007, 34892)  # compressions whose decoder turns YCbCr into RGB
+PLAIN = ("generic", "uniform")  # kinds of series for which the file declares no axes
 PREVIEW_OR_MASK = 0b101  # bits of the subfile type
 PREMULTIPLIED, ALPHA = 1, 2  # kinds of extra sample
 
@@ -29,12 +31,16 @@ def tiff_pictures(path: Path, name: str, origin: Origin) -> list[Picture]:
     """Return each picture in the file, less its previews and masks."""
     import tifffile
 
+    tiff: Any
     with reading(name, KIND), tifffile.TiffFile(path) as tiff:
-        tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+        tiff.filehandle.seek(tiff.pages.next_page_offset)
         if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
             raise EOFError("the last page points to another")
-        stacks: list[Any] = tiff.series
-        is_plain = stacks[0].kind in ("generic", "uniform") and origin.channels != "first"
+        # Finding the series is slow where tifffile wrote each page as one, with only its shape.
+        tiff.pages.cache = True
+        is_bare = all(own.description == json.dumps({"shape": own.shape}) for own in tiff.pages)
+        stacks = [] if is_bare else tiff.series
+        is_plain = is_bare or (stacks[0].kind in PLAIN and origin.channels != "first")
         # An OME-TIFF may refer to pages in other files, which are read when their turn comes.
         if is_plain or any(own.is_multifile for own in stacks):
             stacks = [tifffile.TiffPageSeries([page.aspage()]) for page in tiff.pages]
