@@ -112,7 +112,7 @@ class _Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         A set so small that the experiment's own budget would repeat it gets fewer iterations.
         """
         settings, examples = run.settings, run.settings[EXAMPLES]
-        enough = max(30, examples // 50)  # for L-BFGS, which is soon done with few examples
+        enough = max(40, examples // 50)  # for L-BFGS, which is soon done with few examples
         if any(setting.name == "batch" for setting in settings.in_use()):
             epochs, fewest = self._budget
             enough = max(fewest, epochs * math.ceil(examples / settings["batch"]))
