@@ -160,3 +160,12 @@ def test_no_widget_appears_as_a_window_of_its_own(ui):
     other.window.close()
     QApplication.instance().removeEventFilter(watcher)
     assert shown == {"Window"}
+
+
+def test_a_crowded_header_never_squeezes_the_buttons(ui):
+    ui.open("rbm", playing=False)
+    ui.window.present.trigger()
+    ui.until(lambda: ui.bench.preset.font().pixelSize() > 17)
+    ui.window.resize(800, 600)
+    ui.settle()
+    assert ui.bench.transport.width() == ui.bench.transport.sizeHint().width()

@@ -1,6 +1,6 @@
 """Play, pause, single step, restart, a new seed, and the pace."""
 
-from PySide6.QtWidgets import QFrame, QSizePolicy
+from PySide6.QtWidgets import QFrame, QLayout
 
 from uflviz.gui.panels.settings import SettingsPanel
 from uflviz.gui.playback.playback import DEFAULT_PACE
@@ -48,8 +48,8 @@ class Transport(QFrame):
         ]
         pace = row(label(" Pace", "muted"), self.pace, tool(self.full_speed, "fast-forward"))
         self.training = frame(row(*buttons, pace, gap=6))  # of no use to a run without data
-        self.setLayout(row(play, self.training, gap=6))
-        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.setLayout(layout := row(play, self.training, gap=6))
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)  # even in a crowded header
         session.ticked.connect(self._show_playing)
 
     def _toggle(self) -> None:
