@@ -66,7 +66,7 @@ class Appearance(QObject):
         presenting, state = self.present.isChecked(), window.windowState()
         self.remember_size()
         self.presenting.emit(presenting)
-        QTimer.singleShot(1, self, self._restyle)  # after the new layout: both at once would stall
+        QTimer.singleShot(30, self, self._restyle)  # in a frame of its own, or the window stalls
         window.setWindowState(state | full if presenting else state & ~full)
 
     def _restyle(self) -> None:
