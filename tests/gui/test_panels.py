@@ -154,6 +154,17 @@ def test_a_presentation_goes_on_through_the_gallery_and_shows_an_rbms_samples(ui
     assert preview.diagram.isVisible() and preview.strip.isVisible()
 
 
+def test_a_presentation_ends_with_the_full_screen_but_survives_minimising(ui):
+    ui.open(playing=False)
+    ui.window.present.trigger()
+    ui.until(lambda: ui.window.property("large"))
+    ui.window.showMinimized()
+    assert ui.window.present.isChecked()
+    ui.window.showNormal()
+    assert not ui.window.present.isChecked() and ui.window.menus.isVisible()
+    ui.until(lambda: not ui.window.property("large"))
+
+
 def test_the_tiles_keep_their_places_when_the_headline_grows(ui):
     ui.open()
     view = ui.bench.tabs.filters.view

@@ -64,7 +64,8 @@ class Appearance(QObject):
     def _present(self) -> None:
         window, full = self._window, Qt.WindowState.WindowFullScreen
         presenting, state = self.present.isChecked(), window.windowState()
-        self.remember_size()
+        if presenting:
+            self.remember_size()
         self.presenting.emit(presenting)
         QTimer.singleShot(30, self, self._restyle)  # in a frame of its own, or the window stalls
         window.setWindowState(state | full if presenting else state & ~full)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import (
     QCloseEvent,
     QContextMenuEvent,
@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QDropEvent,
     QIcon,
     QKeyEvent,
+    QWindowStateChangeEvent,
 )
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu
 
@@ -200,6 +201,16 @@ class Window(QMainWindow):
         self.menus.setHidden(presenting)
         self._status.hint.setText("" if presenting else HINT)
         self.workbench.present(presenting)
+
+    def changeEvent(self, event: QEvent) -> None:
+        """End a presentation when the window manager ends the full screen."""
+        super().changeEvent(event)
+        if (
+            isinstance(event, QWindowStateChangeEvent)
+            and event.oldState() & ~self.windowState() & Qt.WindowState.WindowFullScreen
+            and self.present.isChecked()
+        ):
+            self.present.trigger()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         widget = self.childAt(event.pos())
