@@ -9,9 +9,16 @@ import weakref
 import numpy as np
 import psutil
 import pytest
+import shiboken6
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication, QListView
+from walker import unpin_buttons
 
+from uflviz.analysis.pages import Chart, Page, Series
 from uflviz.errors import InputError
 from uflviz.gui.shell.tabs import TABS
+from uflviz.gui.widgets.chart_view import ChartView
+from uflviz.gui.widgets.page_view import PageView, TilesView
 
 
 @pytest.fixture
@@ -60,6 +67,56 @@ def test_explaining_again_opens_no_more_fonts(ui):
     for _ in range(3):
         ui.open(playing=False)
     assert len(psutil.Process().open_files()) <= files
+
+
+def free_deleted():
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+
+
+def test_restyling_keeps_nothing_of_controls_that_are_deleted_later(ui):
+    def dead_lists():
+        free_deleted()
+        return sum(type(x) is QListView and not shiboken6.isValid(x) for x in gc.get_objects())
+
+    ui.open(playing=False)
+    before = dead_lists()
+    ui.window.dark.trigger()
+    ui.qtbot.wait(400)  # for the hidden widgets' turns
+    ui.open("pca")
+    assert dead_lists() <= before
+
+
+def test_a_hidden_page_frees_the_views_and_the_data_of_earlier_pages(qtbot):
+    qtbot.addWidget(view := PageView())
+    view.show()
+    chart = Chart("Cost", "step", "cost", [Series("J", np.arange(3), np.ones(3))])
+    view.show_page(Page("", [[chart]]))
+    view.show_page(Page("Measuring…"))
+    held = weakref.ref(chart)
+    del chart
+    assert view.findChildren(ChartView)  # the next page may need it
+    view.hide()
+    free_deleted()
+    assert not view.findChildren(ChartView) and held() is None
+
+
+def test_unpinning_the_last_run_and_leaving_a_walkthrough_free_their_views(ui):
+    ui.open("pca")
+    stepper = ui.tab("Step through")
+    ui.choose(stepper.walk, stepper.walk.itemText(stepper.walk.count() - 1))
+    ui.settle()
+    comparison = ui.tab("Compare")
+    comparison.pin_current()
+    ui.settle()
+    assert stepper.page.findChildren(TilesView) and comparison.page.findChildren(TilesView)
+    unpin_buttons(comparison)[0].click()
+    free_deleted()
+    assert not comparison.page.findChildren(TilesView)
+    ui.open(playing=False)
+    ui.tab("Step through")
+    free_deleted()
+    assert not stepper.page.findChildren(TilesView)
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc has a heap a thread")

@@ -52,6 +52,10 @@ def census(ui):
     ui.open("rbm")
     for tab in TABS:
         ui.tab(tab.title)
+    for title, name in (("Analysis", "view"), ("Step through", "walk")):
+        box = getattr(ui.tab(title), name)
+        ui.choose(box, box.itemText(0))
+        ui.settle()
     comparison = ui.tab("Compare")
     while comparison.pinned:
         unpin_buttons(comparison)[0].click()

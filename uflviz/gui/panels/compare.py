@@ -102,7 +102,7 @@ class ComparePanel(Panel):
             return
         if not self.pinned:
             self.job.cancel()
-            self.page.show_page(Page(_EMPTY))
+            self.page.clear(_EMPTY)
             return
         selection = self.session.selection
         runs, example = [*self.pinned, selection.moment()], selection.example

@@ -87,6 +87,7 @@ class LessonPanel(Panel):
         for job in (self._loading, self._training, self._measuring):
             job.cancel()
         self.runs = []
+        self.page.clear()
 
     def _end_with_run(self) -> None:
         if self.lesson and self.session.run is not self._asked_of:
@@ -99,7 +100,6 @@ class LessonPanel(Panel):
 
     def _train(self, runs: list[Run]) -> None:
         self.runs, self._asked_of = runs, runs[0]
-        self.page.show_page(Page(""))
         self._prompt(finished=False)
         self.reveal.show()
         self._asking.hide()

@@ -89,6 +89,7 @@ class Stepper(Panel):
         offer(self.walk, [walk.title for walk in walkthroughs_of(self.session.run.experiment)])
         self.walk.setVisible(self.walk.count() > 1)
         self.view.show_message("")
+        self.page.clear()
         self._begin()
 
     def _begin(self) -> None:

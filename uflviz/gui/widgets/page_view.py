@@ -12,7 +12,7 @@ from PySide6.QtCore import (
     Qt,
     QTimer,
 )
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QToolButton, QWidget
 
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
@@ -131,7 +131,7 @@ _VIEWS: dict[type, type[_View]] = {Tiles: TilesView, Chart: ChartView, Table: Ta
 
 
 class PageView(QWidget):
-    """Keeps its widgets from page to page, so that frames change in place."""
+    """Keeps its widgets from page to page while it shows, so that frames change in place."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -175,6 +175,18 @@ class PageView(QWidget):
             self._reveal.start()  # making new views and drawing them are a frame's work each
         else:
             self._show_body()
+
+    def clear(self, caption: str = "") -> None:
+        """Show only a caption, and free the views with all that they hold."""
+        self.show_page(Page(caption))
+        self._delete_spares()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._delete_spares()
+
+    def _delete_spares(self) -> None:
+        while self._spare:
+            self._spare.pop().deleteLater()
 
     def _show_body(self) -> None:
         self._body.setVisible(bool(self.page.rows))

@@ -1,5 +1,6 @@
 """The light and dark themes, and the large type of a presentation."""
 
+from collections.abc import Iterator
 from functools import partial
 from string import Template
 
@@ -66,11 +67,22 @@ def apply(window: QWidget, dark: bool, large: bool) -> None:
     QApplication.setPalette(palette)
     INK.setRgb(QColor(chosen.text).rgb())
     window.setProperty("large", large)
-    widgets = [window, *window.findChildren(QWidget)]
+    widgets = list(_with_descendants(window))
     _restyle([each for each in widgets if each.isVisible()])
     hidden = [each for each in widgets if not each.isVisible()]
     for turn, first in enumerate(range(0, len(hidden), _BATCH), 1):
         QTimer.singleShot(30 * turn, window, partial(_restyle, hidden[first : first + _BATCH]))
+
+
+def _with_descendants(widget: QWidget) -> Iterator[QWidget]:
+    """Yield a widget and all those inside it, parents first.
+
+    PySide keeps what `findChildren` finds for as long as the widget that was asked. One call on the
+    window would keep the wrappers of every deleted drop-down list's parts.
+    """
+    yield widget
+    for child in widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        yield from _with_descendants(child)
 
 
 def _restyle(widgets: list[QWidget]) -> None:
