@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 import uflviz
 from uflviz.bundled import resource
@@ -100,6 +100,42 @@ def test_clean_and_flat_pictures_come_back_unchanged():
     assert np.array_equal(uflviz.denoise(GREY, 1e-30), GREY)
     assert np.array_equal(uflviz.inpaint(flat, half_of(flat)), flat)
     assert np.array_equal(uflviz.inpaint(GREY, np.zeros(GREY.shape)), GREY)
+
+
+def drawing(marks, smooth):
+    """Return black lines or lines of small print on white, with or without anti-aliasing."""
+    rng, k = np.random.default_rng(0), 4 if smooth and marks == "lines" else 1
+    draw = ImageDraw.Draw(page := Image.new("L", (160 * k, 160 * k), 255))
+    draw.fontmode = "L" if smooth else "1"
+    for row in range(0, 160, 10):
+        if marks == "lines":
+            draw.line(list(k * rng.integers(160, size=4)), 0, k)
+        else:
+            letters = "".join(map(chr, rng.integers(97, 123, 50)))
+            draw.text((2, row), letters, 0, ImageFont.load_default(8))
+    return np.array(page.reduce(k))
+
+
+@pytest.mark.parametrize("smooth", [False, True])
+@pytest.mark.parametrize("marks", ["lines", "print"])
+def test_clean_drawings_come_back_unchanged(marks, smooth):
+    clean = drawing(marks, smooth)
+    assert np.array_equal(uflviz.denoise(clean), clean)
+
+
+def test_a_clean_hatching_comes_back_unchanged():
+    clean = 255 * (np.add.outer(np.arange(40), np.arange(40)) % 3 > 0)
+    assert np.array_equal(uflviz.denoise(clean), clean)
+
+
+@pytest.mark.parametrize("kind", ["border", "overexposed"])
+def test_noise_beside_a_clean_ground_is_removed(kind):
+    if kind == "border":
+        clean, x = np.pad(GREY[:40, :40], 30), np.pad(noisy(GREY[:40, :40]), 30)
+    else:
+        clean = drawing("lines", True)[:80, :80]
+        x = noisy(clean + 10.0).clip(0, 255)
+    assert psnr(uflviz.denoise(x), clean) > psnr(x, clean) + 1
 
 
 @pytest.mark.parametrize("shape", [(8, 8), (8, 70), (33, 9, 2)])

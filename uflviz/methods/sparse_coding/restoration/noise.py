@@ -3,11 +3,19 @@
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.methods.sparse_coding.restoration.picture import FREQUENCY, channel_covariance, cosines
+from uflviz.methods.sparse_coding.restoration.picture import (
+    FREQUENCY,
+    PATCH,
+    channel_covariance,
+    cosines,
+)
 
 _FINE = 9  # a DCT coefficient is fine if its two frequencies add up to this or more
 _FLATTEST, _FEWEST = 0.1, 30  # the share and the least number of patches that are measured
-_TEXTURE = 3.0  # noise is not this much stronger in the coarse coefficients than in the fine ones
+_TEXTURE = 3.0  # in noise, the coarse and the fine coefficients differ by less than this factor
+# Shares of the patches that are busy: a drawing has fewer than the first, a photo over the second.
+_DRAWING, _PHOTO = 0.15, 0.75
+_PLAIN = 1.3  # between them, the coarse coefficients must stay under this factor
 
 
 def estimated_noise(patches: Array) -> Array:
@@ -19,16 +27,32 @@ def estimated_noise(patches: Array) -> Array:
     be seen, and the result is zero.
     """
     low, high = patches.min((0, 1)), patches.max((0, 1))
-    # Where most neighbours are equal, as in a border or a drawing, there is no noise to measure.
-    patches = patches[((np.diff(patches, axis=1) != 0).mean(1) > 0.5).any(1)]
+    patches, texture = _measurable(patches)
     if not len(patches):
         return np.zeros((len(low), len(low)))
     clipped = (((patches == low) | (patches == high)) & (low < high)).mean((1, 2))
-    noise = _white_noise(patches[clipped <= np.quantile(clipped, 0.25)])
-    return noise if noise.any() else _white_noise(patches)
+    noise = _white_noise(patches[clipped <= np.quantile(clipped, 0.25)], texture)
+    return noise if noise.any() else _white_noise(patches, texture)
 
 
-def _white_noise(patches: Array) -> Array:
+def _measurable(patches: Array) -> tuple[Array, float]:
+    """Return the patches that may show noise, and how strong their coarse coefficients may be.
+
+    Noise makes a patch busy: most neighbours differ, and no row or column is constant. In line art
+    and print, most patches show some clean ground. The few busy ones lie where lines cross, and
+    must not be taken for noise.
+    """
+    unequal = (np.diff(patches, axis=1) != 0).mean(1).max(1)  # in the noisiest channel
+    squares = patches.reshape(len(patches), PATCH, PATCH, -1)
+    flat_line = ((np.ptp(squares, axis=1) == 0) | (np.ptp(squares, axis=2) == 0)).any(1).all(1)
+    busy = (unequal > 0.5) & ~flat_line
+    share = busy.sum() / max(1, np.count_nonzero(unequal))  # of the patches that are not blank
+    if share > _PHOTO:
+        return patches[unequal > 0.5], _TEXTURE
+    return patches[busy & (share > _DRAWING)], _PLAIN
+
+
+def _white_noise(patches: Array, texture: float) -> Array:
     """Return the covariance of the flattest patches' fine coefficients, where they are white."""
     coefficients = np.tensordot(cosines(), patches, (1, 1))
     fine, coarse = coefficients[FREQUENCY >= _FINE], coefficients[1:][FREQUENCY[1:] < _FINE]
@@ -36,7 +60,8 @@ def _white_noise(patches: Array) -> Array:
     count = max(_FEWEST, int(_FLATTEST * len(energy)))
     own = np.argsort(energy, 0)[:count], np.arange(patches.shape[2])  # each channel's flattest
     variances = np.square(fine[:, own[0], own[1]]).mean((0, 1))
-    variances *= energy[own].mean(0) < _TEXTURE * variances
+    least = energy[own].mean(0)
+    variances *= (least < texture * variances) & (variances < _TEXTURE * least)
     shared = np.argsort((energy / (np.median(energy, 0) + 1e-300)).sum(1))[:count]
     samples = fine[:, shared].reshape(-1, patches.shape[2])  # these give the correlations
     samples *= np.sqrt(variances / (np.square(samples).sum(0) + 1e-300))
