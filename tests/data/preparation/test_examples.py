@@ -40,14 +40,23 @@ def test_ready_patches_in_range_are_left_alone(scaling, x):
     assert dataset.places is None and dataset.pictures == ()
 
 
-@pytest.mark.parametrize("x", [PATCHES * 255, PATCHES - 0.5, PATCHES * 1e-4])
-def test_other_ready_patches_get_the_usual_scaling(x):
-    centred = PATCHES - PATCHES.mean(1, keepdims=True)
+@pytest.mark.parametrize(("gain", "offset"), [(255, 0), (1, -0.5), (1e-4, 0)])
+def test_other_ready_patches_get_the_usual_scaling(gain, offset):
+    patches = 0.5 + 0.4 * ((PATCHES - 0.5) / 0.4) ** 9  # mostly faint, as in photos
+    x, centred = gain * patches + offset, patches - patches.mean(1, keepdims=True)
     expected = 0.5 + 0.4 * np.clip(centred / (3 * centred.std(ddof=1)), -1, 1)
     np.testing.assert_allclose(load(x, SQUASH).train.x, expected, atol=1e-5)
     unit = load(x, replace(SQUASH, scaling="unit")).train.x
     assert 0 <= unit.min() <= 0.11 and 0.89 <= unit.max() <= 1
     assert 0.05 < load(x, replace(SQUASH, scaling="centred")).train.x.var() < 0.11
+
+
+@pytest.mark.parametrize(("power", "patch"), [(1, 0), (1, 8), (15, 0)])
+def test_examples_in_bytes_are_prepared_as_those_in_fractions(power, patch):
+    x = 0.5 + 0.5 * np.linspace(-1, 1, 6400)[np.random.default_rng(0).permutation(6400)] ** power
+    small, large = (load(k * x.reshape(-1, 8, 8), replace(SQUASH, patch=patch)) for k in (1, 255))
+    np.testing.assert_allclose(small.train.x, large.train.x, atol=1e-5)
+    assert bool(large.layout.preparation.squash) == (power > 1)  # only the faint ones
 
 
 @pytest.mark.parametrize(("shape", "side"), [((64, 100), 10), ((100, 64), 8), ((10, 81), 9)])

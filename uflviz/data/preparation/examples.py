@@ -106,14 +106,17 @@ def _fit(rows: Array, limits: Range, layout: Layout, recipe: Recipe, rgb: bool) 
         unit = to_unit(rows, limits, scales, SOFTNESS * robust, enough)
         if kind == "picture" and not unit.changes_nothing and _are_standardised(rows):
             unit = to_unit(rows, limits, layout.pixels, softness=0, enough=np.inf)
-    is_ready = unit.changes_nothing or (labelled and kind == "picture")
-    if wanted == "unit" or (wanted == "squash" and is_ready):
+    if wanted == "unit" or (wanted == "squash" and labelled and kind == "picture"):
         return unit
     if wanted == "zca":
         return with_zca(unit, unit.apply(rows))
+    is_ready = layout.patches or kind != "picture" or 0.09 < limits[0] < limits[1] < 0.91
+    if wanted == "squash" and unit.changes_nothing and is_ready:
+        return unit
     if wanted == "squash" and kind == "picture":
         x = unit.apply(rows)
-        return with_squash(unit.then(x.mean(dtype=np.float64), 1), x)
+        squashed = with_squash(unit.then(x.mean(dtype=np.float64), 1), x)
+        return squashed if squashed.squash < 0.5 else unit  # it would lower a high contrast
     axis = 0 if kind == "record" else None
     x = unit.apply(rows if kind == "record" else rows[:: 1 + rows.size // _SAMPLED], np.float64)
     mean, deviation = x.mean(axis), np.where(np.ptp(x, axis), x.std(axis), 1)[()]
