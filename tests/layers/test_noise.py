@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from uflviz.layers.noise import Blank, corrupt, dropout_mask
+from uflviz.layers.noise import corrupt, dropout_mask
 
 
 @pytest.fixture
@@ -23,18 +23,17 @@ def test_each_noise_does_what_its_level_says(rng):
     assert (mask.mean(), np.mean(mask == 0)) == pytest.approx((1, 0.2), abs=0.01)
 
 
-def test_masking_removes_ink_of_either_shade(rng):
-    light = (rng.random((50, 40)) * (rng.random((50, 40)) < 0.2)).astype(np.float32)
-    masked = [
-        corrupt(x, "masking", 0.5, np.random.default_rng(1), Blank.of(x))
-        for x in (light, 1 - light)
-    ]
-    assert np.array_equal(masked[0], corrupt(light, "masking", 0.5, np.random.default_rng(1)))
-    np.testing.assert_allclose(masked[1], 1 - masked[0], atol=1e-6)
+def test_masking_about_the_mean_treats_inverted_and_offset_copies_alike(rng):
+    x = rng.random((50, 40)) * (rng.random((50, 40)) < 0.2)
+    plain, copy = (
+        corrupt(own, "masking", 0.5, np.random.default_rng(1), own.mean(0))
+        for own in (x, 0.9 - 0.8 * x)
+    )
+    np.testing.assert_allclose(copy, 0.9 - 0.8 * plain, atol=1e-6)
 
 
-def test_masking_without_a_background_keeps_each_example_on_average(rng):
+def test_masking_about_the_mean_keeps_each_example_on_average(rng):
     x = rng.random((20, 3), np.float32)
-    masked = corrupt(np.tile(x[0], (20_000, 1)), "masking", 0.7, rng, Blank.of(x))
+    masked = corrupt(np.tile(x[0], (20_000, 1)), "masking", 0.7, rng, x.mean(0))
     assert np.mean(masked == x.mean(0)) == pytest.approx(0.7, abs=0.01)
     np.testing.assert_allclose(masked.mean(0), x[0], atol=0.02)

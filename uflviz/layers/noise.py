@@ -2,7 +2,6 @@
 
 import functools
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,37 +11,24 @@ KINDS = ("masking", "gaussian", "salt-and-pepper")
 _DRAWS = 2**16
 
 
-class Blank(NamedTuple):
-    """What masking puts in place of a value."""
-
-    value: Array | float = 0.0
-    unbiased: bool = False  # the kept values move away from it, as in dropout, to keep their mean
-
-    @classmethod
-    def of(cls, x: Array) -> "Blank":
-        """Return the background of the rows x, if a quarter of their values are 0, or are 1.
-
-        Masking then removes ink, as in Vincent et al. (2008). Other data is masked with its mean,
-        and without bias, or a model would learn to exaggerate every clean input.
-        """
-        black, white = np.mean(x == 0), np.mean(x == 1)
-        return cls(float(white > black)) if max(black, white) > 0.25 else cls(x.mean(0), True)
-
-
 def corrupt(
-    x: Array, kind: str, level: float, rng: np.random.Generator, blank: Blank | None = None
+    x: Array, kind: str, level: float, rng: np.random.Generator, mean: Array | None = None
 ) -> Array:
-    """Return x with noise. `level` is the share of values hit, or the Gaussian's deviation."""
+    """Return x with noise. `level` is the share of values hit, or the Gaussian's deviation.
+
+    Masking sets values to 0. Given each input's `mean`, it is dropout about that mean instead:
+    a masked value becomes the mean, and a kept one moves away from it, so that no bias is left.
+    """
     if not level:
         return x
     u = _uniform(rng, x.shape)
     noisy: Array
     if kind == "gaussian":
         noisy = x + level * _normals().take(u)
-    elif kind == "masking" and blank and np.any(blank.value):
-        noisy = (x - blank.value) * (u >= round(level * _DRAWS))
-        noisy /= 1 - level * blank.unbiased
-        noisy += blank.value
+    elif kind == "masking" and mean is not None:
+        noisy = (x - mean) * (u >= round(level * _DRAWS))
+        noisy /= 1 - level
+        noisy += mean
     else:
         noisy = x * (u >= round(level * _DRAWS))
     if kind == "salt-and-pepper":

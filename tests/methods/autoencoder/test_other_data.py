@@ -5,6 +5,7 @@ import functools
 import numpy as np
 import pytest
 from scipy import ndimage
+from sklearn.datasets import load_digits
 
 import uflviz
 
@@ -43,6 +44,18 @@ def test_copies_of_a_set_end_as_well_as_the_set(name):
     assert plain < 0.6
     for kind, copy in COPIES.items():
         assert error_share(name, copy(ink()), **SMALL[name]) < plain + 0.03, kind
+
+
+@pytest.mark.parametrize("name", ["denoising", "contractive"])
+def test_a_grey_copy_that_is_left_alone_ends_as_the_set_does(name):
+    x, size = load_digits().images[:400].repeat(2, 1) / 16, {"hidden": 48, "iterations": 400}
+    plain, grey = (error_share(name, own, **size) for own in (x, 0.1 + 0.8 * x))
+    assert grey == pytest.approx(plain, abs=0.03)
+
+
+def test_a_masked_model_does_not_exaggerate_clean_examples():
+    run = uflviz.train("denoising-autoencoder", data=ink(), **SMALL["denoising"])
+    assert run.reconstruct(ink()).mean() == pytest.approx(ink().mean(), rel=0.1)
 
 
 def test_lbfgs_learns_dark_ink_as_it_learns_light_ink():

@@ -40,7 +40,7 @@ DENOISING = Experiment(
         ),
     ),
     presets=(
-        Preset("masking", "Half of the pixels set to 0"),
+        Preset("masking", "Half of the pixels masked"),
         Preset("gaussian", "Gaussian noise on every pixel", (CORRUPTION.at("gaussian"),)),
         Preset(
             "salt-and-pepper",

@@ -1,8 +1,11 @@
 """The autoencoders' own settings, and the defaults that follow the data."""
 
+import numpy as np
+
 from uflviz.data.dataset import Dataset
-from uflviz.optim.curvature import total_variance
+from uflviz.optim.curvature import subsample, total_variance
 from uflviz.training.common_settings import LAMBDA
+from uflviz.training.descent import SUBSAMPLE
 from uflviz.training.kinds import Choice, Log, rounded
 from uflviz.training.settings import Setting, Settings
 
@@ -61,8 +64,12 @@ def decay_for(data: Dataset, settings: Settings) -> float:
 
 
 def contraction_for(data: Dataset, settings: Settings) -> float:
-    """Return a weight that leaves the units reason to respond to data that varies little."""
-    return _scaled(CONTRACTION.default, total_variance(data.train.x) / 5, least=1e-3)
+    """Return a weight that leaves the units reason to respond to data that varies little.
+
+    The penalty grows with the square of the weights, which must make up for a narrow range.
+    """
+    span = float(np.ptp(subsample(data.train.x, SUBSAMPLE)))
+    return _scaled(CONTRACTION.default, min(span**2, total_variance(data.train.x) / 5), least=1e-3)
 
 
 def _scaled(default: float, factor: float, least: float) -> float:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.dataset import Dataset
-from uflviz.layers.noise import KINDS, Blank, corrupt
+from uflviz.data.dataset import Dataset, Layout
+from uflviz.layers.noise import KINDS, corrupt
 from uflviz.optim.curvature import subsample, total_variance
 from uflviz.training.descent import SUBSAMPLE, is_centred
 from uflviz.training.kinds import Choice, Linear
@@ -28,8 +28,8 @@ CORRUPTION = Setting(
     "corruption",
     Choice(KINDS),
     "masking",
-    "Masking sets some pixels to 0. Gaussian noise is added to every pixel. Salt and "
-    "pepper sets some pixels to 0 or 1.",
+    "Masking sets some pixels to 0, or in your own data to their mean. Gaussian noise is added "
+    "to every pixel. Salt and pepper sets some pixels to 0 or 1.",
     live=True,
     label="Kind of noise",
 )
@@ -54,14 +54,17 @@ def noise_at(level: float) -> Setting[float]:
     return replace(NOISE, default=level, for_data=for_data)
 
 
-def blank_of(x: Array, settings: Settings) -> Blank:
-    """Return how the training inputs x are masked. Without centring, masked values are 0."""
-    return Blank.of(subsample(x, SUBSAMPLE)) if is_centred(settings) else Blank()
+def masking_mean(x: Array, layout: Layout, settings: Settings) -> Array | None:
+    """Return the mean with which the training inputs x are masked, or None to mask with 0.
+
+    The papers use 0, which is MNIST's background. In other data it has no such meaning.
+    """
+    return subsample(x, SUBSAMPLE).mean(0) if is_centred(settings) and not layout.bundled else None
 
 
 def corrupted(
     x: Array, task: Task, rng: np.random.Generator, level: Setting[float] = NOISE
 ) -> Array:
     """Return some rows x of the task's inputs, with the noise that its settings ask for."""
-    blank = task.once("blank", lambda: blank_of(task.x, task.settings))
-    return corrupt(x, task.settings[CORRUPTION], task.settings[level], rng, blank)
+    mean = task.once("masking mean", lambda: masking_mean(task.x, task.data.layout, task.settings))
+    return corrupt(x, task.settings[CORRUPTION], task.settings[level], rng, mean)

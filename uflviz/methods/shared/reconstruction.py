@@ -6,7 +6,7 @@ from uflviz.analysis.pages import Page
 from uflviz.arrays import Array
 from uflviz.layers.model import Model
 from uflviz.layers.noise import corrupt
-from uflviz.methods.shared.corruption import CORRUPTION, NOISE, blank_of
+from uflviz.methods.shared.corruption import CORRUPTION, NOISE, masking_mean
 from uflviz.optim.curvature import subsample
 from uflviz.training.experiment import View
 from uflviz.training.minibatch import RATE
@@ -114,8 +114,8 @@ def as_seen(scene: Scene, probe: Probe, x: Array) -> Array:
     if not settings.values.get(NOISE.name):
         return x
     rng = np.random.default_rng([probe.seed, probe.example])
-    blank = blank_of(scene.data.train.x, settings)
-    return corrupt(x, settings[CORRUPTION], settings[NOISE], rng, blank)
+    mean = masking_mean(scene.data.train.x, scene.layout, settings)
+    return corrupt(x, settings[CORRUPTION], settings[NOISE], rng, mean)
 
 
 def _reconstructions(scene: Scene, probe: Probe) -> Page:
