@@ -59,9 +59,9 @@ def spots():
 )
 def test_units_that_die_at_the_default_lambda_are_revived_by_the_advice(options):
     run = uflviz.train("sparse-autoencoder", **{"iterations": 200} | options())
-    assert (dead := run.results()["dead_units"]) > 0.2 * len(run.filters)
+    assert run.results()["dead_units"] > 0.2 * len(run.filters)
     run = mended(run, "lambda is too high")
-    assert run.results()["dead_units"] <= min(dead / 2, 0.2 * len(run.filters))
+    assert run.results()["dead_units"] <= 0.1 * len(run.filters)
     assert "lambda" not in run.verdict().advice
 
 

@@ -1,10 +1,15 @@
 """What is said of an autoencoder's run, and why a poor one is poor."""
 
 from dataclasses import replace
+from typing import cast
+
+import numpy as np
 
 from uflviz.analysis.units import EDGE_EXTENT
+from uflviz.methods.autoencoder.model import Autoencoder
 from uflviz.methods.autoencoder.settings import BETA, CONTRACTION, RHO
 from uflviz.methods.shared.reconstruction import error_sentence, is_poor, reconstruction_verdict
+from uflviz.optim.curvature import Covariance, subsample
 from uflviz.training.common_settings import LAMBDA
 from uflviz.training.kinds import rounded
 from uflviz.training.minibatch import RATE
@@ -21,6 +26,9 @@ from uflviz.training.verdict import (
 )
 
 Diagnosis = tuple[str, dict[str, float]]  # the cause, and the settings that should mend it
+
+_FAINT = 0.1  # of lambda; an error that would bear less than this is mostly noise
+_LEAST_DECAY = 1e-9
 
 
 def sparse_verdict(scene: Scene) -> Verdict:
@@ -50,11 +58,30 @@ def _why_dead(scene: Scene) -> Diagnosis:
         return "The weight decay lambda is too high, so their filters shrink to zero.", advice
     if advice := restored(scene, RHO, if_above=False):
         return "The target activity rho is too low, so they may hardly respond.", advice
-    # A unit lives if it removes more error than its weights cost. The fewer do, the more must go.
-    alive = 1 - scene.dead.mean()
-    lower = scene.settings[LAMBDA] * (min(0.6, 1.5 * alive) if alive > 0.1 else 0.01)
-    cause = "For this data and this many units, the weight decay lambda is too high."
-    return (cause, {LAMBDA.name: rounded(lower)}) if lower else ("", {})
+    decay = scene.settings[LAMBDA]
+    if not decay or scene.dataset is None:
+        return "", {}
+    lower = min(0.8 * decay, _bearable_decay(scene))
+    cause = "For this data and this many units, the weight decay lambda is too high"
+    if lower > _FAINT * decay:
+        return f"{cause}. Try {rounded(lower):g}.", {LAMBDA.name: rounded(lower)}
+    lower = rounded(max(lower / 3, _LEAST_DECAY))  # just past that value, the filters stay tiny
+    fewer = "" if scene.dead.all() else ", or fewer units, since little is left to explain"
+    return f"{cause}. Try {lower:g}{fewer}.", {LAMBDA.name: lower}
+
+
+def _bearable_decay(scene: Scene) -> float:
+    """Return the lambda below which the dead units would remove more error than their weights cost.
+
+    A small unit gains the error's variance along its direction, times the slopes of both layers.
+    """
+    x, rho = subsample(scene.data.train.x, 2000), scene.settings[RHO]
+    net = cast(Autoencoder, scene.model)
+    y = net.reconstruct(x)
+    variances = Covariance.of(x - y).variances[::-1]
+    directions = max(1, min(int(scene.dead.sum()), len(variances) // 4))
+    output_slope = 1 if net.linear else float(np.mean(y * (1 - y)))
+    return float(variances[directions - 1]) * rho * (1 - rho) * output_slope
 
 
 def _why_no_edges(scene: Scene) -> Diagnosis:
