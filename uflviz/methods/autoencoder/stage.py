@@ -173,6 +173,7 @@ class DenseAutoencoder(Descent):
 class SparseAutoencoder(DenseAutoencoder):
     name = "sparse autoencoder"
     tolerance = 2e-6  # running on to rounding error gains under 0.1%
+    sample_tolerance = 3e-3
     worth_growing = 2e7  # the exercise's edges form on a third of its patches
     large_tolerance = 1e-5  # on `digits`, three times the iterations gain only 0.05% more
     terms = (

@@ -21,7 +21,7 @@ from uflviz.methods.stack import settings as stack
 from uflviz.methods.stack.model import Stack
 from uflviz.optim.updates import Sgd
 from uflviz.training.batches import BATCH
-from uflviz.training.descent import in_batches
+from uflviz.training.descent import Descent, in_batches
 from uflviz.training.minibatch import CENTRING, SCHEDULE, Rule
 from uflviz.training.settings import Settings
 from uflviz.training.stage import Stage, Task
@@ -74,6 +74,7 @@ class _Layer(BeforeFineTuning):
 class SparseLayer(_Layer, SparseAutoencoder):
     steered_by = ("rate", "beta", "rho", "lambda")
     patience = 3  # a larger sample moves the minimum so little that a few iterations reach it
+    sample_tolerance = Descent.sample_tolerance
     tolerance, large_tolerance = _TOLERANCES
 
 
