@@ -64,7 +64,7 @@ def job_rbm():
     x = torch.tensor(training)
     seconds, weights = timed(lambda: torch_pcd(x, 256, PEER_RATE, PEER_UPDATES))
     job = "RBM 784-256, to the likelihood of PyTorch's PCD"
-    yield race(job, seconds, Rbm(*weights), training, test, range(1500, 4001, 250), lambda_=1e-4)
+    yield race(job, seconds, Rbm(*weights), training, test, range(1500, 4001, 100), lambda_=1e-4)
 
 
 def job_rbm_scikit_learn():
