@@ -100,10 +100,10 @@ def sum_blocks(work: Callable[[slice], Weights], blocks: list[slice]) -> dict[st
     return totals
 
 
-def map_rows(work: Callable[[Array], Array], x: Array, width: int = 0) -> Array:
+def map_rows(work: Callable[[Array], Array], x: Array, blocks: Sequence[slice] = ()) -> Array:
     """Return `work(x)`, computed in blocks, for a function that treats each row by itself.
 
-    `width` is the length of the result's rows, if they are longer than those of x.
+    The blocks are by default those that suit the length of x's rows.
     """
     whole: list[Array] = []  # the first block to finish shows its shape and type
     lock = threading.Lock()
@@ -115,5 +115,10 @@ def map_rows(work: Callable[[Array], Array], x: Array, width: int = 0) -> Array:
                 whole.append(np.empty((len(x), *part.shape[1:]), part.dtype))
         whole[0][rows] = part
 
-    list(map_blocks(fill, split_rows(len(x), max(x.shape[1], width))))
+    list(map_blocks(fill, blocks or split_rows(*x.shape)))
     return whole[0]
+
+
+def take_rows(x: Array, indices: Array) -> Array:
+    """Return `x[indices]`, copied in blocks, since a large copy takes seconds."""
+    return map_rows(x.__getitem__, indices, split_rows(len(indices), x[0].size))

@@ -10,7 +10,7 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
-from uflviz.blocks import map_blocks, split_rows
+from uflviz.blocks import map_rows, split_rows
 
 _FIRST_STEPS, _FINAL_STEPS = 10, 25  # iterations from every start, then from the best alone
 _STARTS = 4
@@ -39,7 +39,7 @@ def fit_gabors(filters: Array) -> Gabors:
     norms = np.linalg.norm(centred, axis=(1, 2), keepdims=True)
     targets = (centred / np.where(norms > 0, norms, 1)).astype(np.float32)
     blocks = split_rows(count, 8 * _STARTS * targets[0].size)
-    p = np.concatenate(list(map_blocks(lambda rows: _fit(targets[rows]), blocks)))
+    p = map_rows(_fit, targets, blocks)
     pictures = _gabor(p, shape)[0].reshape(filters.shape)
     explained = (1 - np.square(targets - pictures).sum((1, 2))) * (norms.ravel() > 0)
     x, y, theta, f, log_across, log_along, a, b = p.T

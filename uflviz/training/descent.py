@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.blocks import take_rows
 from uflviz.layers.centring import Centre
 from uflviz.optim.cost import Cost, Objective
 from uflviz.optim.curvature import Covariance, subsample
@@ -178,7 +179,7 @@ class Descent(Stage):
         batch = self.batch(task)
         if size < len(task.x):
             rows = np.sort(task.rng("sample").permutation(len(task.x))[:size])
-            batch = tuple(array[rows] for array in batch)
+            batch = tuple(take_rows(array, rows) for array in batch)
         return self.objective(task, batch)
 
 

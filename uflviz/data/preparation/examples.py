@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.blocks import map_rows
+from uflviz.blocks import take_rows
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
 from uflviz.data.origin import Origin
 from uflviz.data.preparation.outliers import FAR_NOTE, SOFTNESS, Range
@@ -189,8 +189,7 @@ def _rows(images: Array, indices: Array) -> Array:
     if np.array_equal(indices, np.arange(len(indices))):
         with suppress(ValueError):
             return images[: len(indices)].reshape(len(indices), -1, copy=False)
-    width = images[0].size
-    return map_rows(lambda own: images[own[:, 0]].reshape(-1, width), indices[:, None], width)
+    return take_rows(images, indices).reshape(len(indices), -1)
 
 
 def _fingerprint(raw: dict[str, Array], y: dict[str, Array]) -> str:

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.blocks import map_blocks
+from uflviz.blocks import map_rows
 from uflviz.layers.convolution import (
     Convolution,
     channel_sums,
@@ -82,12 +82,10 @@ class ConvolutionalAutoencoder(Model):
 
     def encode(self, x: Array) -> Array:
         """Return the `extremes` of each kernel's map. `layers` has the whole maps."""
-        parts = map_blocks(lambda rows: extremes(self.maps(x[rows])), self.blocks(len(x)))
-        return np.concatenate(list(parts))
+        return map_rows(lambda rows: extremes(self.maps(rows)), x, self.blocks(len(x)))
 
     def layers(self, x: Array) -> list[Array]:
-        maps = map_blocks(lambda rows: self.maps(x[rows], self.pool), self.blocks(len(x)))
-        return [np.concatenate(list(maps))]
+        return [map_rows(lambda rows: self.maps(rows, self.pool), x, self.blocks(len(x)))]
 
     def windows(self) -> list[Window]:
         return [Window(self.W.shape[1], lambda x: scaled_tanh(affine(x, self.filters(), self.b)))]
@@ -99,8 +97,7 @@ class ConvolutionalAutoencoder(Model):
 
     def reconstruct(self, x: Array) -> Array:
         blocks = self.blocks(len(x))
-        parts = map_blocks(lambda rows: self.decode(self.maps(x[rows], self.pool)), blocks)
-        return np.concatenate(list(parts))
+        return map_rows(lambda rows: self.decode(self.maps(rows, self.pool)), x, blocks)
 
     @property
     def filter_shape(self) -> tuple[int, ...]:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uflviz.arrays import Array, Weights
-from uflviz.blocks import map_blocks
+from uflviz.blocks import map_blocks, map_rows
 from uflviz.layers.convolution import (
     Convolution,
     Direct,
@@ -124,8 +124,7 @@ class ConvolutionalStack(Model):
 
     def in_blocks(self, x: Array, result: Callable[[list[Pass]], Array]) -> Array:
         """Return the rows that `result` makes of the passes, with few examples' maps at a time."""
-        parts = map_blocks(lambda rows: result(self.forward(x[rows])), self.blocks(len(x)))
-        return np.concatenate(list(parts))
+        return map_rows(lambda rows: result(self.forward(rows)), x, self.blocks(len(x)))
 
     def windows(self) -> list[Window]:
         """Return each layer, before its own pooling, on just the pixels that one unit sees."""
