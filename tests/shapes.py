@@ -2,9 +2,10 @@
 
 import numpy as np
 
-CLASSES = np.array(["玫瑰", "ياسمين", "$x$ <b>"])
+# The usual font lacks Ⓐ, Ⓑ and の. Another that comes with matplotlib has them, on any machine.
+CLASSES = np.array(["Ⓐ の", "ياسمين", "$x$ <b>"])
 FEATURES = [
-    "酒精",
+    "の Ⓑ",
     "حمض",
     "$^$ <i>ash",
     "proline in milligrams for each litre of wine",

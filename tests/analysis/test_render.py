@@ -109,14 +109,12 @@ def test_a_mosaic_of_any_size_fits_a_jpeg_in_bounded_memory(shape, layout, tmp_p
 
 
 def test_names_are_written_with_the_fonts_that_have_their_letters():
-    from matplotlib import font_manager, rcParams
+    from matplotlib import rcParams
 
-    if not any("CJK" in font.name for font in font_manager.fontManager.ttflist):
-        pytest.skip("No Chinese font is installed.")
-    with drawing_with("玫a"):
+    with drawing_with("のa"):
         assert len(rcParams["font.family"]) == 2
     with warnings.catch_warnings(action="error"):  # matplotlib warns of a missing letter
-        images = [picture(Tiles("", np.zeros((1, 8, 8)), names=[name]), 200) for name in "玫瑰"]
+        images = [picture(Tiles("", np.zeros((1, 8, 8)), names=[name]), 200) for name in "のⒶ"]
     assert images[0].tobytes() != images[1].tobytes()
 
 

@@ -43,7 +43,7 @@ def test_the_users_names_stay_text(tmp_path):
     run = small_run("softmax", data=write_examples(tmp_path, "record")).train()
     export_page(run.report("network"), tmp_path / "network.svg")
     texts = set(ElementTree.parse(tmp_path / "network.svg").getroot().itertext())
-    assert {"玫瑰", "$x$ <b>", "$^$ <i>ash"} <= texts
+    assert {"Ⓐ の", "$x$ <b>", "$^$ <i>ash"} <= texts
 
 
 @pytest.mark.parametrize(
