@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.blocks import map_rows
 from uflviz.data.origin import AmbiguousData, Origin, Reading, naming
 from uflviz.data.readers.contents import Contents
 from uflviz.data.readers.labels import LABEL_WORDS, has_fractions
@@ -92,12 +93,14 @@ def from_frame(frame: Any, name: str, origin: Origin, y: Any = None, row: str = 
         raise InputError(f"{name} has no columns of numbers to learn from.")
     if left_out := sorted({*columns} - {label, *features}, key=columns.index):
         notes.append(f"Columns left out: {', '.join(c.title for c in left_out)}.")
-    rows, titles = np.stack([c.values for c in features], 1), [c.title for c in features]
-    for i, j in np.argwhere(~(np.abs(rows) < 1e38))[:1]:
-        cell = features[j].texts[i] if features[j].texts else str(rows[i, j]).replace("nan", "")
-        fault = f'holds "{cell}", which is not a finite number' if cell else "is empty"
-        remedy = "Remove its thousands separators." if GROUPED.fullmatch(cell) else "Mend the row."
-        raise InputError(f"{row} {frame.index[i]} of {name}, column {titles[j]}, {fault}. {remedy}")
+    for c in features:
+        for i in np.flatnonzero(~(np.abs(c.values) < 1e38)):
+            cell = c.texts[i] if c.texts else str(c.values[i]).replace("nan", "")
+            fault = f'holds "{cell}", which is not a finite number' if cell else "is empty"
+            fix = "Remove its thousands separators." if GROUPED.fullmatch(cell) else "Mend the row."
+            raise InputError(f"{row} {frame.index[i]} of {name}, column {c.title}, {fault}. {fix}")
+    titles = [c.title for c in features]
+    rows = map_rows(np.asarray, np.array([c.values for c in features]).T)  # quicker than np.stack
     if origin.examples_in == "columns":
         has_axis = is_monotonic(rows[:, 0]) and not all(map(is_monotonic, rows.T))
         notes += [f"Column {titles[0]} holds the samples' positions."] * has_axis
