@@ -19,6 +19,9 @@ def rows(x):
     yield Result(f"PCA, {size}", whole, fastest_peer(lambda: PCA().fit(flat), 2)[0], note=note)
     peer, pca = fastest_peer(lambda: PCA(K).fit(flat))
     yield Result(f"PCA, {size}", whole, peer, note=f"ours finds all components, the peer {K}")
+    doubles = flat.astype(float)
+    whole = fastest(lambda: uflviz.train("pca", data=doubles, **options))[0]
+    yield Result(f"PCA, {size}", whole, fastest_peer(lambda: PCA().fit(doubles))[0], note="float64")
 
     codes, white = run.encode(x), PCA(K, whiten=True).fit(flat)
     zca = uflviz.train("pca", data=x, outputs="zca", **options)

@@ -100,9 +100,11 @@ def encoding_rows(patch, hidden, count):
     few = x[: count // 50]
     peer = fastest_peer(lambda: sparse_encode(few, A, algorithm="lasso_cd", alpha=LAMBDA), 1)[0]
     yield Result(f"encode, {size}", ours, 50 * peer, note="`sparse_encode`, from a fiftieth")
-    ours = fastest(lambda: run.encode(x, prepared=True, bases=10))[0]
-    peer = fastest(lambda: spams.omp(x.T, D, L=10), 2)[0]
-    yield Result(f"matching pursuit of 10 bases, {size}", ours, peer, note="`spams.omp`")
+    ours, codes = fastest(lambda: run.encode(x, prepared=True, bases=10))
+    peer, theirs = fastest(lambda: spams.omp(x.T, D, L=10, eps=0.0), 2)  # without eps it may stop
+    errors = [np.mean((S @ A - x) ** 2) for S in (codes, theirs.T)]
+    note = "`spams.omp`; squared error {:.5f} against {:.5f}".format(*errors)
+    yield Result(f"matching pursuit of 10 bases, {size}", ours, peer, note=note)
     peer = fastest_peer(lambda: sparse_encode(few, A, algorithm="omp", n_nonzero_coefs=10), 1)[0]
     note = "`sparse_encode`, from a fiftieth"
     yield Result(f"matching pursuit of 10 bases, {size}", ours, 50 * peer, note=note)
