@@ -19,6 +19,7 @@ Listener = Callable[[str, float], object]  # takes what is being done, and the f
 
 # Python handles Ctrl-C only while the main thread runs, and on Windows no signal ends a wait.
 _LONGEST_WAIT_IN_MAIN_THREAD = 0.25  # seconds
+_BLOCK = 1 << 18  # values handled at a time: they stay in cache, and the window gets its turn
 
 
 class Restart(Exception):
@@ -144,6 +145,17 @@ def report(doing: str, fraction: float) -> None:
     """Call `check`, then say what is being done and which fraction of it is finished."""
     check()
     current().report(doing, fraction)
+
+
+def blocks(count: int, values_each: int, doing: str = "") -> Iterator[slice]:
+    """Yield slices of about _BLOCK values, with a chance to cancel before each."""
+    step = max(1, _BLOCK // max(1, values_each))
+    for start in range(0, count, step):
+        if doing:
+            report(doing, start / count)
+        else:
+            check()
+        yield slice(start, start + step)
 
 
 def clock() -> float:

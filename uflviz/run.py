@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 from uflviz.analysis.feature_maps import feature_maps, window_of
 from uflviz.analysis.pages import Page
 from uflviz.arrays import Array
+from uflviz.checks import real_array
 from uflviz.data.dataset import Dataset, Prepared
 from uflviz.data.preparation.inputs import Inputs, new_picture
 from uflviz.data.preparation.scaling import Preparation
-from uflviz.data.readers.contents import real_array
 from uflviz.errors import InputError, TrainingError
 from uflviz.exchange.export import export
 from uflviz.files import as_path, by_suffix, replacing

@@ -7,14 +7,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from uflviz.arrays import Array
+from uflviz.checks import checked_range
 from uflviz.data.dataset import Layout
 from uflviz.data.preparation.images import shrinkage
 from uflviz.data.preparation.inputs import require_same_units
-from uflviz.data.readers.contents import Picture, blocks, checked_range, counted
+from uflviz.data.readers.contents import Picture
 from uflviz.errors import InputError
 from uflviz.layers.model import Model, Window
 from uflviz.layers.pooling import Summary, pool_along
 from uflviz.memory import require_memory
+from uflviz.progress import blocks
+from uflviz.words import counted
 
 
 def window_of(model: Model, layout: Layout, layer: int) -> Window:

@@ -11,9 +11,10 @@ from uflviz.data.dataset import Recipe
 from uflviz.data.origin import Origin
 from uflviz.data.pixels import resampling
 from uflviz.data.preparation.splits import ranks
-from uflviz.data.readers.contents import Contents, Part, Picture, blocks
+from uflviz.data.readers.contents import Contents, Part, Picture
 from uflviz.data.readers.numpy_files import array_header
 from uflviz.data.readers.pictures import pages
+from uflviz.progress import blocks
 
 COURSE_SPLIT = {"train": slice(1000), "validation": slice(1000, 2000), "test": slice(2000, 11_000)}
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from uflviz.arrays import Array
 
@@ -83,16 +82,3 @@ def resized(picture: Array, height: int, width: int) -> Array:
             shares = resampling(np.array(0), np.array(old), old, new)
             picture = np.moveaxis(np.tensordot(shares, picture, (1, axis)), 0, axis)
     return picture
-
-
-def as_type(values: Array, dtype: DTypeLike) -> Array:
-    """Return the values in this type. Whole numbers are rounded, and kept within its range."""
-    if (kind := np.dtype(dtype).kind) != "f":
-        limits = (0, 1) if kind == "b" else (np.iinfo(str(dtype)).min, np.iinfo(str(dtype)).max)
-        values = np.rint(values).clip(*limits)
-    return values.astype(dtype)
-
-
-def middle(values: Array) -> float:
-    """Return the upper median, which is one of the values."""
-    return float(np.partition(values, values.size // 2, None)[values.size // 2])

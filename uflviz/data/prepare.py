@@ -6,17 +6,18 @@ from math import prod
 import numpy as np
 
 from uflviz import process
-from uflviz.arrays import Array
+from uflviz.arrays import Array, middle
+from uflviz.checks import checked_range
 from uflviz.data import builtin
 from uflviz.data.dataset import Dataset, Layout, Recipe
 from uflviz.data.origin import Origin
-from uflviz.data.pixels import middle
 from uflviz.data.preparation import examples, patches
 from uflviz.data.preparation.stacking import MOST_PIXELS, shapes
-from uflviz.data.readers.contents import Contents, Part, checked_range, counted
+from uflviz.data.readers.contents import Contents, Part
 from uflviz.data.readers.source import read
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
+from uflviz.words import counted
 
 # For photos and long signals given to an experiment that did not expect to cut any.
 SPARE_PATCH, SPARE_FRAME, SPARE_COUNT = 16, 64, 10_000

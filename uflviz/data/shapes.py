@@ -11,10 +11,12 @@ from typing import Any, Literal
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.checks import real_array
 from uflviz.data.origin import AmbiguousData, Origin, Reading, as_options
 from uflviz.data.pixels import shrunk
-from uflviz.data.readers.contents import Contents, Part, Picture, counted, real_array, size_text
+from uflviz.data.readers.contents import Contents, Part, Picture
 from uflviz.errors import InputError
+from uflviz.words import counted, size_text
 
 Order = Literal["C", "F"]  # NumPy's conventions, or MATLAB's
 Axis = Literal["rows", "columns"] | None  # the first, the last, or none: the array is one example

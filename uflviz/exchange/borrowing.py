@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.exchange.reimport import starting_weights, task_after
 from uflviz.runs.options import Request
@@ -10,6 +9,7 @@ from uflviz.runs.record import Record, StartingWeights
 from uflviz.training.experiment import Experiment
 from uflviz.training.kinds import show
 from uflviz.training.stage import BorrowsFilters
+from uflviz.words import size_text
 
 
 def can_borrow(experiment: Experiment, lender: Record) -> bool:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array, frozen
+from uflviz.checks import checked_range, reading, real_array, require_room
 from uflviz.data.dataset import Layout
 from uflviz.data.origin import AmbiguousData, Origin, naming
-from uflviz.data.readers.contents import checked_range, reading, real_array, require_room, size_text
 from uflviz.data.readers.matlab import read_mat
 from uflviz.data.readers.numpy_files import read_npy, read_npz
 from uflviz.data.readers.signatures import signature
@@ -25,6 +25,7 @@ from uflviz.runs.source import IN_MEMORY, DataSource
 from uflviz.runs.timeline import Timeline
 from uflviz.training.state import State
 from uflviz.training.verdict import expects_edges
+from uflviz.words import size_text
 
 SUFFIXES = (".npy", ".npz", ".mat", ".safetensors")
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from uflviz import methods
 from uflviz.arrays import Weights
+from uflviz.checks import reading
 from uflviz.data.dataset import Recipe
-from uflviz.data.readers.contents import reading, size_text
 from uflviz.data.readers.matlab import mat_sizes, read_mat
 from uflviz.data.readers.numpy_files import read_npz
 from uflviz.data.readers.signatures import signature
@@ -24,6 +24,7 @@ from uflviz.training.experiment import Experiment
 from uflviz.training.kinds import show
 from uflviz.training.matlab import MissingWeights, Reading, Wanted, WeightsFile
 from uflviz.training.settings import Settings
+from uflviz.words import size_text
 
 _DIGIT_SIDE = 28
 

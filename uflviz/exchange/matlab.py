@@ -8,8 +8,8 @@ import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.data.preparation.scaling import Preparation
-from uflviz.data.readers.contents import blocks
 from uflviz.errors import DataMissing
+from uflviz.progress import blocks
 from uflviz.runs.record import Record
 from uflviz.runs.storage import preparation_fields
 from uflviz.training.matlab import matlab_order

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from uflviz.arrays import Array
+from uflviz.arrays import Array, as_type
+from uflviz.checks import reading, real_array, require_room
 from uflviz.data.origin import Origin
-from uflviz.data.pixels import as_type, oriented
-from uflviz.data.readers.contents import reading, real_array, require_room
+from uflviz.data.pixels import oriented
 from uflviz.data.readers.numpy_files import read_npy
 from uflviz.data.readers.pictures import FORMATS, ORIENTATION, pages
 from uflviz.data.readers.signatures import signature

@@ -12,7 +12,7 @@ from xml.dom import minidom
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.readers.contents import reading
+from uflviz.checks import reading
 from uflviz.data.readers.pictures import FORMATS, ORIENTATION
 
 _COUNTS = ("ImageJ", "images", "channels", "slices", "frames")  # tifffile writes these itself

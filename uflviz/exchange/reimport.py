@@ -9,7 +9,6 @@ import numpy as np
 
 from uflviz.arrays import Weights, frozen
 from uflviz.data.dataset import Layout
-from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.exchange.matlab import ZCA_NAMES, reordered
 from uflviz.runs.options import Request
@@ -20,6 +19,7 @@ from uflviz.training.experiment import Capability, Experiment
 from uflviz.training.matlab import MissingWeights, WeightsFile, matlab_order
 from uflviz.training.settings import Settings, flag_name
 from uflviz.training.stage import Task, model_of
+from uflviz.words import size_text
 
 
 class Misfit(InputError):

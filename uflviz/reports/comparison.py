@@ -9,7 +9,6 @@ from uflviz import progress
 from uflviz.analysis.pages import Chart, Item, Page, Table, Tiles
 from uflviz.arrays import Array
 from uflviz.data.preparation.scaling import Preparation
-from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.reports.curves import Track, axis_scale, curve_groups
 from uflviz.runs.record import Record
@@ -18,6 +17,7 @@ from uflviz.training.kinds import show
 from uflviz.training.scene import Probe
 from uflviz.training.state import State
 from uflviz.training.verdict import final_results
+from uflviz.words import size_text
 
 MOST_RUNS = 4
 LETTERS = "ABCD"

@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from uflviz.analysis.mosaic import to_bytes, visible_channels
-from uflviz.arrays import Array
-from uflviz.data.pixels import as_type
-from uflviz.data.readers.contents import blocks, checked_range
+from uflviz.arrays import Array, as_type
+from uflviz.checks import checked_range
+from uflviz.progress import blocks
 from uflviz.training.restorer import Restored, Restorer
 
 PAINT = (230, 159, 0)  # the colour of missing pixels

@@ -11,7 +11,6 @@ import numpy as np
 
 from uflviz.arrays import Array, Weights
 from uflviz.data.dataset import Layout, Recipe
-from uflviz.data.readers.contents import size_text
 from uflviz.errors import InputError
 from uflviz.layers.model import Model
 from uflviz.runs.record import Record
@@ -22,6 +21,7 @@ from uflviz.training.settings import Setting, Settings
 from uflviz.training.stage import Stage, Term
 from uflviz.training.state import State
 from uflviz.training.verdict import Verdict, dead_count, edge_count
+from uflviz.words import size_text
 
 Json = dict[str, Any]
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from uflviz import methods, progress
 from uflviz.arrays import Array, Weights, frozen
+from uflviz.checks import reading
 from uflviz.data.dataset import Dataset, Layout
 from uflviz.data.origin import Origin
 from uflviz.data.preparation.images import PictureStep
 from uflviz.data.preparation.scaling import Preparation
-from uflviz.data.readers.contents import reading
 from uflviz.data.readers.signatures import signature
 from uflviz.errors import InputError
 from uflviz.files import replacing

@@ -9,11 +9,12 @@ from typing import Any, Literal
 import numpy as np
 
 from uflviz.arrays import Array, Weights
+from uflviz.checks import checked_range, real_array
 from uflviz.data.dataset import Layout
-from uflviz.data.readers.contents import checked_range, real_array, size_text
 from uflviz.errors import InputError
 from uflviz.training.scene import Scene
 from uflviz.training.settings import Settings
+from uflviz.words import size_text
 
 
 def matlab_order(shape: Sequence[int]) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.blocks import take_rows
+from uflviz.checks import checked_range
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
 from uflviz.data.origin import Origin
 from uflviz.data.preparation.outliers import FAR_NOTE, SOFTNESS, Range
@@ -15,9 +16,11 @@ from uflviz.data.preparation.scaling import FINISHED, Preparation, to_unit, with
 from uflviz.data.preparation.splits import choose, related
 from uflviz.data.preparation.stacking import FEWER, shapes, stacked, summary
 from uflviz.data.preparation.whitening import VARIANCE
-from uflviz.data.readers.contents import Contents, Part, blocks, checked_range, counted, size_text
+from uflviz.data.readers.contents import Contents, Part
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
+from uflviz.progress import blocks
+from uflviz.words import counted, size_text
 
 _SAMPLED = 1_000_000  # values, which are enough to measure a mean and a deviation
 _STANDARDISED_NOTE = (

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.checks import checked_range
 from uflviz.data.pixels import grey
 from uflviz.data.preparation.outliers import SOFTNESS, compressed, far_limits
 from uflviz.data.preparation.whitening import VARIANCE, has_seam, is_white, whiten, whiten_mirrored
-from uflviz.data.readers.contents import checked_range
 
 # At a camera's full resolution a patch sees only blur and noise, so larger pictures are halved.
 MOST_PIXELS = 2_100_000

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.checks import checked_range, real_array
 from uflviz.data.dataset import Layout, Prepared
 from uflviz.data.origin import Origin
 from uflviz.data.pixels import fitted
 from uflviz.data.preparation.scaling import Preparation
-from uflviz.data.readers.contents import Picture, checked_range, real_array, size_text
+from uflviz.data.readers.contents import Picture
 from uflviz.data.readers.source import read
 from uflviz.errors import InputError
 from uflviz.files import as_path
+from uflviz.words import size_text
 
 _MOST_STRETCH = 4  # of a picture that is resized; beyond it, the input may be a matrix of rows
 _FAR = 8  # times the training range: values so far outside it are in other units

@@ -3,7 +3,7 @@
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.readers.contents import blocks
+from uflviz.progress import blocks
 
 Range = tuple[float, float]
 FAR_NOTE = "A few values lie far from all others. They were compressed, so as not to set the scale."

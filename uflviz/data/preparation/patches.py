@@ -9,25 +9,20 @@ from math import prod
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from uflviz.arrays import Array
+from uflviz.arrays import Array, middle
+from uflviz.checks import checked_range
 from uflviz.data.builtin import photos
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
-from uflviz.data.pixels import middle, shrunk
+from uflviz.data.pixels import shrunk
 from uflviz.data.preparation.images import FACTS, PictureStep, PreparedPictures, shrinkage
 from uflviz.data.preparation.outliers import FAR_NOTE
 from uflviz.data.preparation.scaling import FINISHED, Preparation, with_squash, with_zca
 from uflviz.data.preparation.stacking import FEWER, channels, listed, shapes, summary
-from uflviz.data.readers.contents import (
-    Contents,
-    Picture,
-    blocks,
-    checked_range,
-    counted,
-    read_each,
-    size_text,
-)
+from uflviz.data.readers.contents import Contents, Picture, read_each
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
+from uflviz.progress import blocks
+from uflviz.words import counted, size_text
 
 MOST_CHECKED = 50_000_000  # values; of a larger stack only the pictures that are cut are read
 KEPT_PICTURES, KEPT_SIDE, _SHOWN_SIDE = 10, 768, 256  # for showing where a patch lies

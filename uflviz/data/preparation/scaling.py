@@ -11,8 +11,8 @@ from uflviz.blocks import map_rows
 from uflviz.data.preparation.images import PictureStep
 from uflviz.data.preparation.outliers import Range, compressed, far_limits
 from uflviz.data.preparation.whitening import whiten_mirrored
-from uflviz.data.readers.contents import blocks
 from uflviz.memory import require_memory
+from uflviz.progress import blocks
 from uflviz.zca import zca_matrix
 
 ZCA_EPSILON = 0.1

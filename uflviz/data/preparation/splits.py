@@ -4,7 +4,7 @@ import numpy as np
 
 from uflviz.arrays import Array
 from uflviz.data.dataset import Recipe
-from uflviz.data.readers.contents import counted
+from uflviz.words import counted
 
 TEST_SHARE = 0.2
 

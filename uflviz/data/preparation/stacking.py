@@ -5,13 +5,14 @@ from math import prod
 
 import numpy as np
 
-from uflviz.arrays import Array
-from uflviz.data.pixels import middle, resized, shrink_factor, shrunk
+from uflviz.arrays import Array, middle
+from uflviz.data.pixels import resized, shrink_factor, shrunk
 from uflviz.data.preparation.outliers import SOFTNESS
 from uflviz.data.preparation.scaling import Preparation, to_unit
-from uflviz.data.readers.contents import Contents, Part, Picture, counted, read_each, size_text
+from uflviz.data.readers.contents import Contents, Part, Picture, read_each
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
+from uflviz.words import counted, size_text
 
 MOST_PIXELS = 128 * 128  # a larger picture is a photo, and no model's input
 SHRUNK_SIDE = 64  # the longer side of photos that have to be used whole

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from uflviz.arrays import Array
-from uflviz.data.pixels import middle
+from uflviz.arrays import Array, middle
 
 VARIANCE = 0.1  # of each prepared picture, as in the course's IMAGES.mat
 CUTOFF = 0.4  # cycles a pixel; above it lie mostly noise and the corners of the spectrum

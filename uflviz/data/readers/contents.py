@@ -1,20 +1,14 @@
 """What a reader returns, and the checks that all readers share."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from math import prod
 from typing import Any, TypeVar
-
-import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
 from uflviz.blocks import map_blocks
-from uflviz.errors import InputError, UflvizError
-from uflviz.memory import require_memory
+from uflviz.errors import InputError
 
-BLOCK = 1 << 18  # values handled at a time: they stay in cache, and the window gets its turn
 PIXELS_IN_FLIGHT = 26_000_000  # of the pictures being decoded at one time
 SMALL = 4096  # values of a picture that takes longer to open again than it takes room to keep
 
@@ -69,38 +63,6 @@ class Contents:
         return self.parts["train"]
 
 
-@contextmanager
-def reading(name: str, kind: str) -> Iterator[None]:
-    """Turn errors into InputError. Decoders raise nearly every type at a damaged file."""
-    try:
-        yield
-    except (UflvizError, progress.Restart, ImportError):
-        raise
-    except MemoryError:
-        raise InputError(f"{name} does not fit in the memory that is free.") from None
-    except (PermissionError, FileNotFoundError) as error:
-        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
-    except Exception as error:
-        raise InputError(
-            f"{name} is cut short or damaged, or is not {kind}. Copy or save it again."
-        ) from error
-
-
-def require_room(name: str, size: float) -> None:
-    require_memory(size, f"Reading {name}", "Save a part of it, or a .npy, which is read in place.")
-
-
-def blocks(count: int, values_each: int, doing: str = "") -> Iterator[slice]:
-    """Yield slices of about BLOCK values, with a chance to cancel before each."""
-    step = max(1, BLOCK // max(1, values_each))
-    for start in range(0, count, step):
-        if doing:
-            progress.report(doing, start / count)
-        else:
-            progress.check()
-        yield slice(start, start + step)
-
-
 def read_each(
     job: Callable[[Picture], T], pictures: list[Picture], forgiving: bool
 ) -> Iterator[T | str]:
@@ -122,43 +84,3 @@ def read_each(
         for done, result in enumerate(map_blocks(attempt, pictures[first : first + step]), first):
             progress.report("Reading the pictures", done / len(pictures))
             yield result
-
-
-def require_unmasked(values: Any, name: str) -> None:
-    """Refuse a masked array that hides values, because NumPy's conversions would reveal them."""
-    for item in values if isinstance(values, list | tuple) else (values,):
-        if isinstance(item, np.ndarray) and hasattr(item, "mask") and item.mask.any():
-            raise InputError(f"{name} has masked values. Remove them, or use .filled(value).")
-
-
-def real_array(values: Any, name: str) -> Array:
-    """Return the values as an array of real numbers, or raise InputError."""
-    require_unmasked(values, name)
-    try:
-        array: Array = np.asarray(values)
-    except ValueError:
-        raise InputError(f"{name} has rows of different lengths. Cut them to one length.") from None
-    if array.dtype.kind == "c":
-        raise InputError(f"{name} holds complex numbers. Keep their real part or their magnitude.")
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} must hold numbers, and holds text or other objects.")
-    return array
-
-
-def checked_range(values: Array, name: str) -> tuple[float, float]:
-    """Return the least and the greatest value. Refuse NaN and infinity."""
-    parts = [values[block] for block in blocks(len(values), prod(values.shape[1:]))]
-    ends = np.array([*map_blocks(lambda part: (part.min(), part.max()), parts)], np.float64)
-    if not np.isfinite(ends).all():
-        raise InputError(f"{name} holds NaN or infinite values. Replace or remove them.")
-    if np.abs(ends).max() > np.finfo(np.float32).max:
-        raise InputError(f"{name} holds values beyond 1e38. Replace or rescale them.")
-    return float(ends.min()), float(ends.max())
-
-
-def size_text(shape: Sequence[int]) -> str:
-    return " × ".join(map(str, shape))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun[-1] in "sh" else "s")

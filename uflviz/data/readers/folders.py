@@ -11,11 +11,12 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.data.origin import Origin
-from uflviz.data.readers.contents import Contents, Part, Picture, size_text
+from uflviz.data.readers.contents import Contents, Part, Picture
 from uflviz.data.readers.pictures import pages
 from uflviz.data.readers.signatures import PICTURE_NAME
 from uflviz.data.readers.variables import SPLIT_WORDS
 from uflviz.errors import InputError
+from uflviz.words import size_text
 
 File = tuple[tuple[str, ...], list[Picture]]  # the subfolders that it is in, and its pictures
 

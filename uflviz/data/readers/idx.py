@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.checks import reading, require_room
 from uflviz.data.origin import Origin
-from uflviz.data.readers.contents import Contents, Part, reading, require_room
+from uflviz.data.readers.contents import Contents, Part
 from uflviz.data.readers.labels import label_vector
 from uflviz.data.readers.signatures import unpacked
 from uflviz.data.shapes import from_array

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.data.readers.contents import Contents, checked_range, real_array, require_unmasked
+from uflviz.checks import checked_range, real_array, require_unmasked
+from uflviz.data.readers.contents import Contents
 from uflviz.data.shapes import Order
 from uflviz.errors import InputError
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from uflviz import process, progress
-from uflviz.data.readers.contents import reading, require_room
+from uflviz.checks import reading, require_room
 
 ITEM_SIZES = {"logical": 1, "int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "single": 4}
 

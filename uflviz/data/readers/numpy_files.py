@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.format import read_array, read_array_header_1_0, read_array_header_2_0, read_magic
 
 from uflviz.arrays import Array
-from uflviz.data.readers.contents import reading, require_room
+from uflviz.checks import reading, require_room
 from uflviz.data.readers.signatures import unpacked
 from uflviz.errors import InputError
 

@@ -12,9 +12,10 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
+from uflviz.checks import reading
 from uflviz.data.origin import Origin
 from uflviz.data.pixels import TOO_LARGE, opaque, oriented, shape_of, shrunk
-from uflviz.data.readers.contents import SMALL, Picture, reading
+from uflviz.data.readers.contents import SMALL, Picture
 from uflviz.data.readers.signatures import signature
 from uflviz.data.readers.tiff import tiff_pictures
 from uflviz.errors import InputError

@@ -9,7 +9,7 @@ from stat import S_ISREG
 from typing import Any
 
 from uflviz import progress
-from uflviz.data.readers.contents import reading
+from uflviz.checks import reading
 from uflviz.errors import InputError
 
 KINDS = {

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from uflviz import process
+from uflviz.checks import reading
 from uflviz.data.origin import Origin
 from uflviz.data.readers.columns import from_frame
-from uflviz.data.readers.contents import Contents, reading, size_text
+from uflviz.data.readers.contents import Contents
 from uflviz.data.readers.folders import read_files, read_folder
 from uflviz.data.readers.idx import read_idx
 from uflviz.data.readers.labels import with_classes
@@ -21,6 +22,7 @@ from uflviz.data.readers.tables import read_table
 from uflviz.data.readers.variables import from_variables
 from uflviz.data.shapes import from_array
 from uflviz.errors import InputError
+from uflviz.words import size_text
 
 TABLES = (".csv", ".tsv", ".txt")
 

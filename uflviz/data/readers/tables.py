@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from uflviz import progress
+from uflviz.checks import require_room
 from uflviz.data.readers.columns import LABEL_TITLES, is_monotonic, is_numeric, number
-from uflviz.data.readers.contents import require_room
 from uflviz.data.readers.signatures import unpacked
 from uflviz.errors import InputError
 

@@ -13,9 +13,10 @@ import numpy as np
 
 from uflviz import progress
 from uflviz.arrays import Array
+from uflviz.checks import reading, real_array, require_room
 from uflviz.data.origin import Origin
 from uflviz.data.pixels import MOST_MEGAPIXELS, TOO_LARGE, opaque, oriented, shape_of, shrunk
-from uflviz.data.readers.contents import SMALL, Picture, reading, real_array, require_room
+from uflviz.data.readers.contents import SMALL, Picture
 from uflviz.errors import InputError
 
 KIND = "a TIFF picture"

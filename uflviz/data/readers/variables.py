@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.checks import real_array
 from uflviz.data.origin import AmbiguousData, Origin, naming
 from uflviz.data.readers.columns import from_frame, from_rows
-from uflviz.data.readers.contents import Contents, real_array
+from uflviz.data.readers.contents import Contents
 from uflviz.data.readers.labels import LABEL_WORDS, label_vector
 from uflviz.data.shapes import Order, from_array, square_shape
 from uflviz.errors import InputError

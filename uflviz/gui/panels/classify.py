@@ -8,7 +8,6 @@ from uflviz.analysis.confusion import Confusion
 from uflviz.analysis.drawing import centre_like_mnist
 from uflviz.arrays import Array
 from uflviz.data.dataset import Split
-from uflviz.data.readers.contents import counted
 from uflviz.errors import InputError
 from uflviz.gui.panels.panel import Panel
 from uflviz.gui.playback.session import Session
@@ -19,6 +18,7 @@ from uflviz.gui.widgets.layouts import STRETCH, column, frame, row
 from uflviz.gui.widgets.page_view import TilesView
 from uflviz.layers.softmax import Classifier
 from uflviz.training.scene import Probe, Scene
+from uflviz.words import counted
 
 _GRIDS = {"picture": (24, 6), "signal": (12, 2), "record": (4, 2)}  # examples, and their columns
 _GUESSES = 3

@@ -9,9 +9,8 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uflviz.arrays import Array
-from uflviz.data.pixels import as_type
-from uflviz.data.readers.contents import checked_range
+from uflviz.arrays import Array, as_type
+from uflviz.checks import checked_range
 from uflviz.errors import InputError
 from uflviz.methods.sparse_coding.restoration.filters import (
     BASES,

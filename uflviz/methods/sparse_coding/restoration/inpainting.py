@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uflviz.arrays import Array
-from uflviz.data.pixels import as_type
-from uflviz.data.readers.contents import checked_range, real_array, size_text
+from uflviz.arrays import Array, as_type
+from uflviz.checks import checked_range, real_array
 from uflviz.errors import InputError
 from uflviz.methods.sparse_coding.restoration.filters import (
     group_filter,
@@ -29,6 +28,7 @@ from uflviz.methods.sparse_coding.restoration.picture import (
 )
 from uflviz.process import single_threaded_blas
 from uflviz.training.restorer import Restored
+from uflviz.words import size_text
 
 # The noise that each pass assumes, as a multiple of the picture's roughness.
 _SPARSE_PASS, _GROUP_PASSES = 0.6, (2.2, 1.5, 1.0, 0.5)

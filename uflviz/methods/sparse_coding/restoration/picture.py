@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from uflviz import progress
 from uflviz.arrays import Array
 from uflviz.blocks import equal_slices, map_blocks
-from uflviz.data.readers.contents import real_array, size_text
+from uflviz.checks import real_array
 from uflviz.errors import InputError
+from uflviz.words import size_text
 
 T = TypeVar("T")
 Region = tuple[slice, slice]
