@@ -1,7 +1,7 @@
 """Every setting that belongs to the whole process: BLAS, signals, warnings, malloc and threads.
 
-Python calls and headless commands change a setting only inside a `with` block. Lasting changes
-are made only in processes that are ours: the window and a sweep's workers.
+Python calls change a setting only inside a `with` block. Lasting changes
+are made only in processes that are ours: the command, the window and a sweep's workers.
 
 A worker imports this module before it sets its limits, so importing it must not load NumPy.
 """
@@ -111,6 +111,20 @@ def reuse_freed_memory() -> None:
     getting them back make a convolutional update take half as long again.
     """
     bytes(31 << 20)  # no page of it is touched
+
+
+@contextmanager
+def importing_for_good() -> Iterator[None]:
+    """Collect no garbage inside the block, and afterwards skip all the objects that it made.
+
+    Modules live as long as the process. Searching them, also at exit, takes a tenth of a second.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 # Warnings and logs

@@ -52,7 +52,7 @@ def altered(monkeypatch):
 
     def alter(**parts):
         every = [replace(sparse, **parts)]
-        monkeypatch.setattr(methods, "every", lambda: every)
+        monkeypatch.setattr(methods, "_imported", lambda: every)
 
     return alter
 
@@ -257,6 +257,18 @@ import sys
 from uflviz.cli import main
 assert all(main(line.split()) == 0 for line in {lines!r})
 assert not [name for name in sys.modules if name.startswith(("PySide", "pyqtgraph", "uflviz.gui"))]
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_main_job_loads_one_method_and_collects_garbage_again():
+    script = """
+import gc, sys
+from uflviz.cli import main
+sys.argv[1:] = "train sparse-autoencoder --iterations 2 --out out".split()
+assert main() == 0 and gc.isenabled() and gc.get_freeze_count()
+assert not {"uflviz.methods.rbm", "scipy", "tqdm"} & sys.modules.keys()
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

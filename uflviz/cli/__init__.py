@@ -3,16 +3,19 @@
 import io
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from uflviz.cli.terminal import INTERRUPTED, abrupt_interrupts, discard_output
 from uflviz.errors import Cancelled, InputError, UflvizError, plain_message
+from uflviz.process import importing_for_good
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Without `argv`, the process is uflviz's own."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="namereplace")  # a pipe on Windows has no Greek letters
     try:
-        with abrupt_interrupts():
+        with abrupt_interrupts(), importing_for_good() if argv is None else nullcontext():
             from uflviz.cli.arguments import parse
 
             arguments = parse(sys.argv[1:] if argv is None else argv)

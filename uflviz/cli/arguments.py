@@ -42,7 +42,7 @@ def _join_negative_numbers(words: Sequence[str]) -> list[str]:
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
     """Return the parsed arguments. The experiment is found first, since its settings are flags."""
-    names, words = methods.names(), _join_negative_numbers(words)
+    words = _join_negative_numbers(words)
     after_flags = {index + 1 for index, word in enumerate(words) if word.startswith("--")}
     # A word that follows a flag may be that flag's value, as in `--out pca`.
     files = [
@@ -50,8 +50,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         for before, word in pairwise(["", *words])
         if word.endswith(".py") and before not in _PATH_FLAGS and not word.startswith("--")
     ]
-    places = sorted((i in after_flags, i) for i, word in enumerate(words) if word in names + files)
-    named = methods.find(words[places[0][1]]) if places else None
+    likely = (words[i] for i in sorted(range(1, len(words)), key=after_flags.__contains__))
+    named = next((methods.find(w) for w in likely if w in files or methods.has(w)), None)
     arguments, unknown = _parser(named).parse_known_args(words)
     if arguments.command in ("train", "check", "sweep"):
         methods.find(arguments.target)  # a wrong name makes its flags unknown too

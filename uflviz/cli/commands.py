@@ -39,7 +39,7 @@ def open_window(arguments: Namespace) -> int:
 def _opened(arguments: Namespace) -> Run:
     target = Path(arguments.target)
     is_file = target.suffix != ".py" and (target.suffix or target.exists())
-    if arguments.target in methods.names() or not is_file:
+    if methods.has(arguments.target) or not is_file:
         return _start(arguments)
     for name in ("preset", "seed", "start", "replay"):
         if getattr(arguments, name) is not None:

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from uflviz import progress
@@ -23,10 +23,14 @@ def _tqdm() -> Any:
     return tqdm
 
 
+def _has_terminal() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty())  # pythonw has no streams
+
+
 @contextmanager
 def progress_bar() -> Iterator[None]:
     """Show one bar for all the progress that the block reports, if stderr is a terminal."""
-    if not (sys.stderr and sys.stderr.isatty()):  # pythonw has no streams
+    if not _has_terminal():
         yield
         return
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
@@ -45,7 +49,7 @@ def progress_bar() -> Iterator[None]:
 def say(line: str) -> None:
     """Print a line above the bar, if there is one. A closed pipe does not stop the work."""
     try:
-        with _tqdm().external_write_mode():
+        with _tqdm().external_write_mode() if _has_terminal() else nullcontext():
             print(line, flush=True)
     except OSError:
         discard_output()

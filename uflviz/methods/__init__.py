@@ -7,9 +7,9 @@ import pickle
 import pkgutil
 import runpy
 import traceback
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
 
 from uflviz.errors import InputError
 from uflviz.files import as_path
@@ -17,18 +17,23 @@ from uflviz.training.experiment import Experiment
 
 # A bundled experiment's name, the user's own Python file, or an experiment itself.
 Wanted = str | os.PathLike[str] | Experiment
+_FOLDERS = [each.name for each in pkgutil.iter_modules(__path__) if each.name != "shared"]
 
 
 def every() -> list[Experiment]:
     """Return the bundled experiments, in the gallery's order."""
-    found = (experiment for module in _modules() for experiment in module.EXPERIMENTS)
-    return sorted(found, key=lambda experiment: experiment.order)
+    return sorted(_imported(), key=lambda experiment: experiment.order)
 
 
-@functools.cache
-def _modules() -> list[ModuleType]:
-    folders = (each.name for each in pkgutil.iter_modules(__path__) if each.name != "shared")
-    return [importlib.import_module(f"{__name__}.{folder}.experiments") for folder in folders]
+def _imported() -> Iterator[Experiment]:
+    """Yield the bundled experiments, importing each method only when the search reaches it."""
+    for folder in _FOLDERS:
+        yield from importlib.import_module(f"{__name__}.{folder}.experiments").EXPERIMENTS
+
+
+def has(name: str) -> bool:
+    """Return whether a bundled experiment has this name."""
+    return any(experiment.name == name for experiment in _imported())
 
 
 def names() -> list[str]:
@@ -36,12 +41,12 @@ def names() -> list[str]:
 
 
 def is_bundled(experiment: Experiment) -> bool:
-    return any(experiment is each for each in every())
+    return any(experiment is each for each in _imported())
 
 
 def bundled(name: str) -> Experiment:
     """Return the bundled experiment of this name. It never runs a file, whatever the name."""
-    for experiment in every():
+    for experiment in _imported():
         if experiment.name == name:
             return experiment
     raise InputError(

@@ -126,12 +126,13 @@ class _Cutter:
             self.places[rows, 0] = self.rng.choice(usable, len(rows))
             rows = rows[np.argsort(self.places[rows, 0], kind="stable")]
             chosen = self.places[rows, 0]
-            for indices, pictures in _read(contents, np.unique(chosen), step, self.skipped):
+            wanted = np.flatnonzero(np.bincount(chosen))
+            for indices, pictures in _read(contents, wanted, step, self.skipped):
                 first, last = chosen.searchsorted((indices[0], indices[-1] + 1))
                 self._cut(rows[first:last], indices, pictures)
             usable = self._skip(_are_blank(self.facts), "is blank")
             rows = np.flatnonzero(np.isin(self.places[:, 0], list(self.skipped)))
-        self.facts = self.facts[np.unique(self.places[:, 0])]
+        self.facts = self.facts[np.flatnonzero(np.bincount(self.places[:, 0]))]
 
     def _skip(self, useless: Array, reason: str) -> Array:
         """Skip these pictures, and return the indices of all that are left."""
@@ -173,7 +174,8 @@ def _to_show(prepared: Array, raw: Array) -> tuple[Array, Array]:
     corners = (np.atleast_3d(x[:KEPT_SIDE, :KEPT_SIDE]) for x in (prepared, raw))
     prepared, raw = (x.copy() if x.shape[2] == 3 else x.mean(2) for x in corners)
     small = shrunk(raw, min(*raw.shape[:2], -(-max(raw.shape) // _SHOWN_SIDE)))
-    low, high = np.quantile(small[::2, ::2], (0.002, 0.998))
+    values = np.sort(small[::2, ::2], None)
+    low, high = values[len(values) // 500], values[-1 - len(values) // 500]
     return prepared, np.asarray((small - low) / (high - low or 1), np.float32)
 
 
