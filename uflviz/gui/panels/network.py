@@ -113,7 +113,7 @@ class NetworkPanel(Panel):
             self.input.another,
             self.all_on,
             STRETCH,
-            self._hint,
+            (self._hint, 99),  # it is cut short before any control is
             tool(self.save, "tray-arrow-down", "quiet"),
             gap=6,
         )
