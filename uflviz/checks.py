@@ -12,7 +12,6 @@ from uflviz.arrays import Array
 from uflviz.blocks import map_blocks
 from uflviz.errors import InputError, UflvizError
 from uflviz.memory import require_memory
-from uflviz.progress import blocks
 
 
 @contextmanager
@@ -60,7 +59,7 @@ def real_array(values: Any, name: str) -> Array:
 
 def checked_range(values: Array, name: str) -> tuple[float, float]:
     """Return the least and the greatest value. Refuse NaN and infinity."""
-    parts = [values[block] for block in blocks(len(values), prod(values.shape[1:]))]
+    parts = [values[block] for block in progress.blocks(len(values), prod(values.shape[1:]))]
     ends = np.array([*map_blocks(lambda part: (part.min(), part.max()), parts)], np.float64)
     if not np.isfinite(ends).all():
         raise InputError(f"{name} holds NaN or infinite values. Replace or remove them.")

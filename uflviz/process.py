@@ -1,7 +1,7 @@
 """Every setting that belongs to the whole process: BLAS, signals, warnings, malloc and threads.
 
-Python calls change a setting only inside a `with` block. Lasting changes
-are made only in processes that are ours: the command, the window and a sweep's workers.
+Python calls change a setting only inside a `with` block. Lasting changes are made only in
+processes that are ours: the command, the window and a sweep's workers.
 
 A worker imports this module before it sets its limits, so importing it must not load NumPy.
 """

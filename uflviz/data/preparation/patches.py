@@ -126,7 +126,7 @@ class _Cutter:
             self.places[rows, 0] = self.rng.choice(usable, len(rows))
             rows = rows[np.argsort(self.places[rows, 0], kind="stable")]
             chosen = self.places[rows, 0]
-            wanted = np.flatnonzero(np.bincount(chosen))
+            wanted = np.flatnonzero(np.bincount(chosen))  # np.unique would import numpy.ma
             for indices, pictures in _read(contents, wanted, step, self.skipped):
                 first, last = chosen.searchsorted((indices[0], indices[-1] + 1))
                 self._cut(rows[first:last], indices, pictures)
@@ -174,7 +174,7 @@ def _to_show(prepared: Array, raw: Array) -> tuple[Array, Array]:
     corners = (np.atleast_3d(x[:KEPT_SIDE, :KEPT_SIDE]) for x in (prepared, raw))
     prepared, raw = (x.copy() if x.shape[2] == 3 else x.mean(2) for x in corners)
     small = shrunk(raw, min(*raw.shape[:2], -(-max(raw.shape) // _SHOWN_SIDE)))
-    values = np.sort(small[::2, ::2], None)
+    values = np.sort(small[::2, ::2], None)  # np.quantile would import numpy.ma, which takes 7 ms
     low, high = values[len(values) // 500], values[-1 - len(values) // 500]
     return prepared, np.asarray((small - low) / (high - low or 1), np.float32)
 

@@ -104,8 +104,9 @@ def _stacked(part: Part, shape: tuple[int, ...], contents: Contents) -> tuple[Pa
 
 def summary(contents: Contents, noun: str, ends: Array) -> str:
     """Return a sentence on the number and sizes of what was read, and the range of `ends`."""
-    found = {shape: prod(shape[:2]) for part in contents.parts.values() for shape in shapes(part)}
-    sizes = dict.fromkeys(size_text(end(found, key=found.__getitem__)) for end in (min, max))
+    found = [shape for part in contents.parts.values() for shape in shapes(part)]
+    extremes = (end(found, key=lambda shape: prod(shape[:2])) for end in (min, max))
+    sizes = " to ".join(dict.fromkeys(map(size_text, extremes)))
     count = counted(sum(len(part.images) for part in contents.parts.values()), noun)
     values = f"values from {ends.min():.5g} to {ends.max():.5g}"
-    return f"{contents.name}: {count} of {' to '.join(sizes)}, with {values}."
+    return f"{contents.name}: {count} of {sizes}, with {values}."

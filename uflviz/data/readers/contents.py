@@ -1,4 +1,4 @@
-"""What a reader returns, and the checks that all readers share."""
+"""What a reader returns, and decoding its pictures."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
