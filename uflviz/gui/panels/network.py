@@ -106,7 +106,7 @@ class NetworkPanel(Panel):
             "quiet",
         )
         self.caption = Caption()
-        self._hint = short_label("Point at a unit to see its part, or to switch it off.", "small")
+        self._hint = short_label("Point at a unit to trace it or switch it off.", "small")
         self.save = action(self, "Save the diagram", "Save it as a picture.", self._save)
         top = row(
             self.input.start,
