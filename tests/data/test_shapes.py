@@ -1,7 +1,5 @@
 """An array's shape and the options decide how it is read. Where they do not, the user is asked."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.io import savemat
@@ -12,6 +10,7 @@ from uflviz.data.prepare import prepare
 from uflviz.data.readers.source import read
 from uflviz.data.shapes import from_array
 from uflviz.errors import InputError
+from uflviz.runs.options import Request
 
 X = np.random.default_rng(0).random((40, 4, 4))
 Y = np.arange(40) % 2
@@ -35,10 +34,10 @@ def shape_of(given, order="C", count=0, **options):
         ((90, 16), "C", {}, (90, 16)),
         ((90, 4), "C", {"shape": (2, 2)}, (90, 2, 2)),
         ((90, 7), "C", {"shape": (1, 7)}, (90, 1, 7)),
-        ((90, 64), "C", {"shape": 64}, (90, 64)),
+        ((90, 64), "C", {"shape": (64,)}, (90, 64)),
         ((90, 192), "C", {"channels": "last"}, (90, 8, 8, 3)),
         ((900,), "C", {}, (1, 900)),
-        ((900,), "C", {"shape": 30}, (30, 30)),
+        ((900,), "C", {"shape": (30,)}, (30, 30)),
         ((1000, 1), "C", {}, (1, 1000)),
         ((900, 1), "C", {}, (1, 900)),
         ((90, 40, 1), "C", {}, (90, 40)),
@@ -48,7 +47,7 @@ def shape_of(given, order="C", count=0, **options):
         ((40, 50, 4), "C", {}, (1, 40, 50, 4)),
         ((40, 50, 4), "C", {"shape": (40, 50, 3)}, (1, 40, 50, 3)),
         ((5, 40, 50), "C", {"channels": "first"}, (1, 40, 50, 5)),
-        ((90, 6, 7), "C", {"shape": 42}, (90, 42)),
+        ((90, 6, 7), "C", {"shape": (42,)}, (90, 42)),
         ((90, 8, 8, 5), "C", {}, (90, 8, 8, 5)),
         ((90, 2, 8, 8), "C", {}, (90, 8, 8, 2)),
         ((90, 1, 8, 9), "C", {}, (90, 8, 9)),
@@ -113,9 +112,9 @@ def test_every_split_is_read_like_the_training_set():
     ("options", "message"),
     [
         ({"shape": (5, 5)}, "40 × 4 × 4, which does not fit --shape 5x5"),
-        ({"shape": (0, 4)}, "positive whole numbers"),
-        ({"shape": "4x4"}, "positive whole numbers"),
-        ({"examples_in": "pages"}, "'rows' or 'columns'"),
+        ({"shape": (0, 4)}, "one, two or three sizes"),
+        ({"shape": (2, 2, 2, 2)}, "one, two or three sizes"),
+        ({"examples_in": "pages"}, "one of rows, columns"),
         ({"shape": (4, 4), "examples_in": "columns"}, "does not fit"),
         ({"shape": (4, 4), "channels": "first"}, "--channels first does not apply"),
         ({"shape": 16, "transpose": True}, "--transpose does not apply"),
@@ -124,7 +123,7 @@ def test_every_split_is_read_like_the_training_set():
 )
 def test_options_that_make_no_sense_are_refused(options, message):
     with pytest.raises(InputError, match=message):
-        read(replace(Origin(X), **options))
+        read(Request.of(None, None, X, **options).origin)
 
 
 def test_the_bundled_data_takes_no_options():

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -11,17 +10,11 @@ from uflviz.arrays import Array
 from uflviz.errors import InputError
 
 Source = Path | Array | Sequence[Any] | Mapping[str, Any]
-CHOICES = {
-    "examples_in": ("rows", "columns"),
-    "channels": ("first", "last"),
-    "transpose": (True, False),
-    "header": (True, False),
-}
 
 
 @dataclass(frozen=True)
 class Origin:
-    """A source of data, with the options that say how to read it."""
+    """A source of data, with the options for reading it. `runs.options` has checked those."""
 
     source: Source | None = None  # None stands for the bundled data
     as_is: bool = False
@@ -31,19 +24,6 @@ class Origin:
     channels: Literal["first", "last"] | None = None  # where an example stores its channels
     transpose: bool = False  # swap each picture's rows and columns
     header: bool | None = None  # whether a table's first row names its columns
-
-    def __post_init__(self) -> None:
-        for key, choices in CHOICES.items():
-            if (value := getattr(self, key)) is not None and value not in choices:
-                raise InputError(f"{key} must be {choices[0]!r} or {choices[1]!r}, not {value!r}.")
-        if self.shape is not None:
-            sides = self.shape if isinstance(self.shape, tuple | list) else (self.shape,)
-            if not (1 <= len(sides) <= 3 and all(isinstance(n, Integral) and n > 0 for n in sides)):
-                raise InputError(
-                    "A shape is one to three positive whole numbers: a length, or a height, "
-                    f"a width and perhaps a number of channels. It cannot be {self.shape!r}."
-                )
-            object.__setattr__(self, "shape", tuple(map(int, sides)))
 
     @property
     def stored_shape(self) -> tuple[int, ...] | None:

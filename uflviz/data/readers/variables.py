@@ -98,7 +98,7 @@ def _labels(variables: Variables, labels: list[str], key: str, name: str, order:
 
 def _from_workspace(variables: Variables, x: Array, y: Any, name: str, origin: Origin) -> Contents:
     """Return the columns of `patches`, in the shape and with the classes that are declared."""
-    sides = real_array(variables.get("patchShape", ()), name).ravel().astype(int).tolist()
+    sides = tuple(real_array(variables.get("patchShape", ()), name).ravel().astype(int).tolist())
     shape = origin.shape or (sides if sides and np.prod(sides) == len(x) else square_shape(len(x)))
     origin = replace(origin, shape=shape, examples_in=origin.examples_in or "columns")
     order: Order = "C" if np.array_equal(variables.get("rowMajor", 0), 1) else "F"
