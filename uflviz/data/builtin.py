@@ -23,7 +23,7 @@ def read(origin: Origin, recipe: Recipe) -> Contents:
     """Return the bundled data that the recipe asks for."""
     origin.refuse("the bundled data", "shape", "examples_in", "channels", "transpose", "header")
     if recipe.bundled == "photos":
-        return Contents("the bundled photos", {"train": Part(photos())})
+        return Contents("the bundled photos", {"train": Part(photos())}, bundled=True)
     if recipe.side:
         return course_digits(recipe.side)
     # The first hundred hold every class, however few are trained on.
@@ -43,7 +43,7 @@ def digits(count: int) -> Contents:
         for part, wanted in (("train", count), ("test", 0))
     }
     note = "MNIST: 60,000 training and 10,000 test digits of 28 × 28, with values from 0 to 255."
-    return Contents("MNIST", parts, notes=(note,))
+    return Contents("MNIST", parts, notes=[note], bundled=True)
 
 
 def course_digits(side: int) -> Contents:
@@ -54,7 +54,7 @@ def course_digits(side: int) -> Contents:
     images, labels = _cropped(_first("x_train", enough)[order], side), labels[order]
     parts = {name: Part(images[own], labels[own]) for name, own in COURSE_SPLIT.items()}
     note = f"MNIST digits cropped to {side} × {side}: 1,000 train, 1,000 validate and 9,000 test."
-    return Contents("MNIST", parts, notes=(note,))
+    return Contents("MNIST", parts, notes=[note], bundled=True)
 
 
 def _first(name: str, count: int) -> Array:

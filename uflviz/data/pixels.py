@@ -37,11 +37,6 @@ def oriented(picture: Array, orientation: int) -> Array:
     return picture[::down, ::across]
 
 
-def shape_of(height: int, width: int, channels: int, orientation: int) -> tuple[int, ...]:
-    """Return the shape of a stored picture once it is upright. A single channel gets no axis."""
-    return (height, width)[:: -1 if 5 <= orientation <= 8 else 1] + (channels,) * (channels > 1)
-
-
 def opaque(picture: Array, white: float) -> Array:
     """Return the picture without its alpha: over white, or over black if the drawing is light."""
     colour, alpha = picture[..., :-1], picture[..., -1:]
@@ -66,12 +61,6 @@ def shrink_factor(size: Sequence[int], wanted: Sequence[int]) -> int:
     """Return the power of two by which a picture can be shrunk on its way to the wanted size."""
     room = min(size[0] // wanted[0], size[1] // wanted[1])
     return 1 << (max(1, room).bit_length() - 1)
-
-
-def fitted(picture: Array, height: int, width: int) -> Array:
-    """Return the picture at this size, by the same two steps as a picture that is read."""
-    factor = shrink_factor(picture.shape, (height, width))
-    return resized(shrunk(picture.astype(np.float64), factor), height, width)
 
 
 def resized(picture: Array, height: int, width: int) -> Array:

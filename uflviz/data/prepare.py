@@ -6,13 +6,13 @@ from math import prod
 import numpy as np
 
 from uflviz import process
-from uflviz.arrays import Array, middle
+from uflviz.arrays import middle
 from uflviz.checks import checked_range
 from uflviz.data import builtin
 from uflviz.data.dataset import Dataset, Layout, Recipe
 from uflviz.data.origin import Origin
 from uflviz.data.preparation import examples, patches
-from uflviz.data.preparation.stacking import MOST_PIXELS, shapes
+from uflviz.data.preparation.stacking import MOST_PIXELS
 from uflviz.data.readers.contents import Contents, Part
 from uflviz.data.readers.source import read
 from uflviz.errors import InputError
@@ -38,7 +38,7 @@ def prepare(origin: Origin, recipe: Recipe, seed: int, like: Layout | None = Non
                 "The data does not fit in the memory that is free. Use fewer examples."
             ) from None
     description, skipped = dataset.layout.description, contents.skipped
-    notes = [*dataset.notes, *contents.notes, *(f"Skipped: {s}" for s in skipped[:MOST_LISTED])]
+    notes = [*dict.fromkeys(contents.notes), *(f"Skipped: {s}" for s in skipped[:MOST_LISTED])]
     if len(skipped) > MOST_LISTED:
         notes.append(f"Skipped: {len(skipped) - MOST_LISTED:,} more.")
     if dataset.places is not None and not recipe.patch:
@@ -47,22 +47,14 @@ def prepare(origin: Origin, recipe: Recipe, seed: int, like: Layout | None = Non
         description += "; bundled digits stand in for the course's data_set.mat"
     if skipped:
         description += f"; {len(skipped):,} skipped"
-    names = _channel_names(contents.train, dataset.layout)
-    layout = replace(dataset.layout, description=description, channel_names=names)
+    layout = replace(dataset.layout, description=description)
     return replace(dataset, layout=layout, notes=(*notes,))
-
-
-def _channel_names(train: Part, layout: Layout) -> Array | None:
-    """Return the names of the examples' channels, if all the pictures declare the same ones."""
-    pictures = train.images if isinstance(train.images, list) else []
-    names, *others = {picture.channel_names for picture in pictures} or {()}
-    return np.array(names) if not others and layout.shape[2:] == (len(names),) else None
 
 
 def _dataset(
     contents: Contents, origin: Origin, recipe: Recipe, seed: int, like: Layout | None
 ) -> Dataset:
-    train, sizes = contents.train, [shape[:2] for shape in shapes(contents.train)]
+    train, sizes = contents.train, [shape[:2] for shape in contents.train.shapes]
     if recipe.labelled and train.labels is None:
         raise InputError(
             f"A classifier needs labels, and there are none in {contents.name}. Use a .npz with "
@@ -81,8 +73,7 @@ def _dataset(
         other = recipe.patch > 0 and set(sizes) != {(recipe.patch,) * 2} and not small
         if large or (other and train.labels is None):
             side = recipe.patch or min(SPARE_PATCH, max(map(min, sizes)))
-            wanted = replace(recipe, patch=side, count=count)
-            return patches.cut(contents, wanted, seed, origin.source is None, like)
+            return patches.cut(contents, replace(recipe, patch=side, count=count), seed, like)
     return examples.whole(contents, origin, recipe, seed, like)
 
 
@@ -99,5 +90,5 @@ def _frames(contents: Contents, length: int, count: int, seed: int) -> Contents:
     windows = np.lib.stride_tricks.sliding_window_view(signals, length, 1)
     which, start = np.random.default_rng(seed).integers(windows.shape[:2], size=(count, 2)).T
     note = f"Frames were cut from {counted(len(signals), 'long signal')}. --patch is their length."
-    parts = {"train": Part(windows[which, start])}
-    return replace(contents, parts=parts, notes=(*contents.notes, note), positions=None)
+    contents.notes.append(note)
+    return replace(contents, parts={"train": Part(windows[which, start])}, positions=None)

@@ -4,7 +4,6 @@ Only the array's shape, the number of labels and the user's options decide. The 
 """
 
 from dataclasses import replace
-from functools import partial
 from math import isqrt, prod
 from typing import Any, Literal
 
@@ -13,7 +12,6 @@ import numpy as np
 from uflviz.arrays import Array
 from uflviz.checks import real_array
 from uflviz.data.origin import AmbiguousData, Origin, Reading, as_options
-from uflviz.data.pixels import shrunk
 from uflviz.data.readers.contents import Contents, Part, Picture
 from uflviz.errors import InputError
 from uflviz.words import counted, size_text
@@ -60,7 +58,7 @@ def _picture(value: Any, name: str, origin: Origin) -> Picture:
     if array.ndim not in (2, 3) or not array.size:
         raise InputError(f"{name} has shape {array.shape}, which is not a picture's.")
     array = np.atleast_2d(_arrange(array, [None], name, "C", origin)[0][0])
-    return Picture(name, array.shape, partial(shrunk, array), array.dtype.str[1:])
+    return Picture.of(array, name, array.dtype.str[1:])
 
 
 def _stack(array: Array, axis: Axis) -> Array:

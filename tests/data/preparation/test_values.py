@@ -178,6 +178,7 @@ def test_three_channels_that_are_not_rgb_are_not_made_grey(tmp_path):
 def test_a_long_signal_is_cut_into_frames():
     dataset = load(np.arange(5000.0), Recipe("photos", "squash", 32, 200))
     assert (dataset.layout.kind, dataset.train.x.shape) == ("signal", (200, 32))
+    assert "cut from 1 long signal" in " ".join(dataset.notes)
     assert not dataset.layout.patches and (np.diff(dataset.raw_sample) == 1).all()
     assert_allclose([dataset.train.x.mean(), dataset.train.x.std()], [0.5, 0.4 / 3], atol=1e-6)
 
@@ -243,4 +244,5 @@ def test_one_files_pages_stay_on_one_side(tmp_path):
 
 def test_a_copy_links_two_files():
     examples, files = np.array([[1], [2], [2], [3], [3], [4], [5]]), np.array([7, 7, 8, 8, 9, 9, 3])
-    assert related(examples, files).tolist() == [0] * 6 + [6]
+    groups = related(examples, files)
+    assert (groups == groups[0]).tolist() == [True] * 6 + [False]

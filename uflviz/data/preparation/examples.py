@@ -14,7 +14,7 @@ from uflviz.data.origin import Origin
 from uflviz.data.preparation.outliers import FAR_NOTE, SOFTNESS, Range
 from uflviz.data.preparation.scaling import FINISHED, Preparation, to_unit, with_squash, with_zca
 from uflviz.data.preparation.splits import choose, related
-from uflviz.data.preparation.stacking import FEWER, shapes, stacked, summary
+from uflviz.data.preparation.stacking import FEWER, stacked, summary
 from uflviz.data.preparation.whitening import VARIANCE
 from uflviz.data.readers.contents import Contents, Part
 from uflviz.errors import InputError
@@ -33,8 +33,8 @@ def whole(
     contents: Contents, origin: Origin, recipe: Recipe, seed: int, like: Layout | None
 ) -> Dataset:
     """Return the examples, split and scaled. With `like` they are prepared as that run's were."""
-    name, bundled = contents.name, origin.source is None
-    parts, notes = stacked(contents, origin.as_is)
+    name, bundled, notes = contents.name, contents.bundled, contents.notes
+    parts = stacked(contents, origin.as_is)
     stacks = {split: np.asarray(part.images) for split, part in parts.items()}
     shape = stacks["train"].shape[1:]
     # All of the file is checked, so that what is refused does not depend on the seed.
@@ -68,9 +68,10 @@ def whole(
         classes,
         fingerprint=_fingerprint(raw, y),
         bundled=bundled,
-        resized=any(own[:2] != shape[:2] for own in shapes(contents.train)),
+        resized=any(own[:2] != shape[:2] for own in contents.train.shapes),
         feature_names=contents.feature_names,
         positions=contents.positions,
+        channel_names=contents.channel_names,
     )
     rows = raw["train"]
     if origin.as_is and not bundled:
@@ -88,7 +89,7 @@ def whole(
     notes[:0] = [summary(contents, "example", np.array([*ends.values()]))] * (not bundled)
     splits = {key: Split(preparation.apply(x, dtype, dtype), y.get(key)) for key, x in raw.items()}
     sample = rows[:SAMPLE].astype(np.result_type(rows.dtype, np.float32))
-    return Dataset(layout, **splits, notes=(*notes,), raw_sample=sample)  # type: ignore[arg-type]
+    return Dataset(layout, **splits, raw_sample=sample)  # type: ignore[arg-type]
 
 
 def _fit(rows: Array, limits: Range, layout: Layout, recipe: Recipe, rgb: bool) -> Preparation:

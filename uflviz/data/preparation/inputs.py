@@ -10,7 +10,6 @@ from uflviz.arrays import Array
 from uflviz.checks import checked_range, real_array
 from uflviz.data.dataset import Layout, Prepared
 from uflviz.data.origin import Origin
-from uflviz.data.pixels import fitted
 from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.readers.contents import Picture
 from uflviz.data.readers.source import read
@@ -76,7 +75,7 @@ def _upright(x: Array, layout: Layout) -> Array:
         pictures = x.reshape(-1, *x.shape[-len(own) :])
         stretch = pictures.shape[1] / pictures.shape[2] * own[1] / own[0]
         if pictures.shape[3:] == own[2:] and 1 / _MOST_STRETCH < stretch < _MOST_STRETCH:
-            sized = [fitted(picture, *own[:2]) for picture in pictures]
+            sized = [Picture.of(each.astype(float), "").fitted(own) for each in pictures]
             return np.reshape(sized, x.shape[: -len(own)] + own)
     raise InputError(
         f"Each example must be {size_text(own)}, or a row of {layout.pixels} values. "

@@ -106,7 +106,7 @@ def from_frame(frame: Any, name: str, origin: Origin, y: Any = None, row: str = 
         notes += [f"Column {titles[0]} holds the samples' positions."] * has_axis
         titles = [str(at) for at in (rows[:, 0] if has_axis else range(len(rows)))]
         rows, origin = rows.T[int(has_axis) :], replace(origin, examples_in="rows")
-    return replace(from_rows(rows, titles, y, name, origin), notes=tuple(notes))
+    return replace(from_rows(rows, titles, y, name, origin), notes=notes)
 
 
 def from_rows(rows: Array, titles: list[str], y: Any, name: str, origin: Origin) -> Contents:

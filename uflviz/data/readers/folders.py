@@ -105,4 +105,4 @@ def _shaped(picture: Picture, origin: Origin) -> Picture:
         origin.refuse(f"{picture.name}, which has no channels", "channels")
     if origin.stored_shape not in (None, shape, (*shape, 1)):
         origin.refuse(f"{picture.name}, which is {size_text(shape)}", "shape")
-    return picture.transposed() if origin.transpose else picture
+    return picture.upright(5) if origin.transpose else picture

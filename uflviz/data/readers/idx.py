@@ -32,7 +32,7 @@ def read_idx(path: Path, origin: Origin) -> Contents:
         y = label_vector(_array(beside), beside.name) if beside else None
         parts[split] = from_array(array, file.name, replace(origin, examples_in=axis), y).train
         names += [own.name for own in (file, beside) if own]
-    return Contents(path.name, parts, array.ndim == 2, (f"Read {', '.join(names)}.",))
+    return Contents(path.name, parts, array.ndim == 2, [f"Read {', '.join(names)}."])
 
 
 def _beside(path: Path, word: str, other: str) -> Path | None:

@@ -54,7 +54,7 @@ def with_classes(contents: Contents) -> Contents:
     Labels with fractions are left out. Those that differ only in case or Unicode form all get
     the spelling that comes first.
     """
-    parts, notes, spellings = dict(contents.parts), list(contents.notes), dict[str, str]()
+    parts, notes, spellings = dict(contents.parts), contents.notes, dict[str, str]()
     labelled = {split: part.labels for split, part in parts.items() if part.labels is not None}
     for split, labels in labelled.items():
         if len(labels) != len(parts[split].images):
@@ -70,4 +70,4 @@ def with_classes(contents: Contents) -> Contents:
     if any(map(has_fractions, labelled.values())):
         parts = {split: replace(part, labels=None) for split, part in parts.items()}
         notes.append("The labels hold fractions, so they are not classes and were left out.")
-    return replace(contents, parts=parts, notes=tuple(dict.fromkeys(notes)))
+    return replace(contents, parts=parts)

@@ -14,7 +14,7 @@ from uflviz import progress
 from uflviz.arrays import Array
 from uflviz.checks import reading
 from uflviz.data.origin import Origin
-from uflviz.data.pixels import TOO_LARGE, opaque, oriented, shape_of, shrunk
+from uflviz.data.pixels import TOO_LARGE, opaque, shrunk
 from uflviz.data.readers.contents import SMALL, Picture
 from uflviz.data.readers.signatures import signature
 from uflviz.data.readers.tiff import tiff_pictures
@@ -47,7 +47,7 @@ def _frames(path: Path, name: str) -> list[Picture]:
         # The base class's method, because PNG's own decodes the whole picture in its search.
         orientation = int(Image.Image.getexif(image).get(ORIENTATION, 1))
         is_deep, colour = count == 1 and _is_deep(image), _has_colour(image, count)
-        shape = shape_of(image.height, image.width, 3 if colour else 1, orientation)
+        shape = (image.height, image.width) + (3,) * colour
         depth = "u2" if is_deep or image.mode[0] in "IF" else "u1"
         decode, kept = partial(_deep_pixels, path) if is_deep else partial(_pixels, colour), {}
         if count == 1 and prod(shape) <= SMALL:
@@ -56,13 +56,14 @@ def _frames(path: Path, name: str) -> list[Picture]:
 
     def read(frame: int, factor: int) -> Array:
         if factor in kept:
-            return oriented(kept[factor], orientation)
+            return kept[factor]
         with reading(name, KIND):
             image = (_animation if count > 1 else _animation.__wrapped__)(path, read)
             image.seek(frame)
-            return oriented(decode(image, factor), orientation)
+            return decode(image, factor)
 
-    return [Picture(name, shape, partial(read, i), depth, count > 1) for i in range(count)]
+    frames = (Picture(name, shape, partial(read, i), depth, count > 1) for i in range(count))
+    return [frame.upright(orientation) for frame in frames]
 
 
 @lru_cache(maxsize=1)

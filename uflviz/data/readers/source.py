@@ -93,5 +93,7 @@ def _with_channels(contents: Contents) -> Contents:
     if len(kinds) > 1:
         first, second, *_ = (f"{p.name} is {size_text(p.shape)}" for p in kinds.values())
         raise InputError(f"The pictures must have the same channels, but {first} and {second}.")
-    notes = dict.fromkeys(picture.note for picture in pictures if picture.note)
-    return replace(contents, rgb=rgb, notes=(*contents.notes, *notes))
+    contents.notes.extend(picture.note for picture in pictures if picture.note)
+    names, *others = {picture.channel_names for picture in pictures} or {()}
+    declared = np.array(names) if names and not others else None
+    return replace(contents, rgb=rgb, channel_names=declared)

@@ -15,7 +15,7 @@ from uflviz import progress
 from uflviz.arrays import Array
 from uflviz.checks import reading, real_array, require_room
 from uflviz.data.origin import Origin
-from uflviz.data.pixels import MOST_MEGAPIXELS, TOO_LARGE, opaque, oriented, shape_of, shrunk
+from uflviz.data.pixels import MOST_MEGAPIXELS, TOO_LARGE, opaque, shrunk
 from uflviz.data.readers.contents import SMALL, Picture
 from uflviz.errors import InputError
 
@@ -68,7 +68,7 @@ def _pictures(series: Any, path: Path, name: str, origin: Origin) -> Iterator[Pi
     convert, note = _conversion(page, stored, name, origin) if is_plain else (np.asarray, "")
     channels = convert(np.zeros((1, 1, stored), page.dtype)).size
     orientation = int(page.tags.valueof("Orientation", 1))
-    shape = shape_of(sides[down], sides[across], channels, orientation)
+    shape = (sides[down], sides[across]) + (channels,) * (channels > 1)
     if shape[0] * shape[1] > MOST_MEGAPIXELS * 1e6:
         raise InputError(f"{name} {TOO_LARGE}")
     load, order = _loader(series, path, name, kept), [sorted(kept).index(i) for i in kept]
@@ -78,14 +78,14 @@ def _pictures(series: Any, path: Path, name: str, origin: Origin) -> Iterator[Pi
             samples = real_array(load(where), name).transpose(order)
             pixels = convert(samples.reshape(*samples.shape[:2], stored))
             pixels = pixels.astype(np.uint8) if pixels.dtype == bool else pixels
-            pixels = pixels.reshape(pixels.shape[:2] + shape[2:])
-            return oriented(shrunk(pixels, factor), orientation)
+            return shrunk(pixels.reshape(shape), factor)
 
     rgb, depth = is_plain and page.photometric in (RGB, PALETTE, CMYK, YCBCR), page.dtype.str[1:]
-    labels = (series.parent.imagej_metadata or {}).get("Labels", []) if "C" in axes else []
+    labels = (series.parent.imagej_metadata or {}).get("Labels", []) if not is_plain else []
     names = tuple(labels[:stored]) * (len({*labels}) == len({*labels[:stored]}) == stored > 1)
     for where in product(*([slice(None)] if i in kept else range(n) for i, n in enumerate(sides))):
-        yield Picture(name, shape, partial(read, where), depth, False, rgb, note, names)
+        picture = Picture(name, shape, partial(read, where), depth, False, rgb, note, names)
+        yield picture.upright(orientation)
 
 
 def _loader(series: Any, path: Path, name: str, kept: list[int]) -> Any:

@@ -58,7 +58,7 @@ def from_variables(variables: Variables, name: str, order: Order, origin: Origin
         raise InputError(f"{name} has no {(lacking + spare)[0]}. Add them, or remove it.")
     if len({tuple(np.asarray(own.feature_names).flat) for own in found.values()}) > 1:
         raise InputError(f"The splits of {name} must have the same columns in the same order.")
-    notes = (f"Read {', '.join(keys.values())}.", *train.notes)
+    notes = [f"Read {', '.join(keys.values())}.", *train.notes]
     return replace(train, name=name, parts=parts, notes=notes)
 
 
