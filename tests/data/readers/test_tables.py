@@ -5,11 +5,12 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
+from uflviz import progress
 from uflviz.data.dataset import Recipe
 from uflviz.data.origin import AmbiguousData, Origin
 from uflviz.data.prepare import prepare
 from uflviz.data.readers import source
-from uflviz.errors import InputError
+from uflviz.errors import Cancelled, InputError
 
 X = np.random.default_rng(0).integers(1024, size=(30, 9)) / 8 - 4
 Y = np.tile([3, 7, 1], 10)
@@ -169,6 +170,26 @@ def spoiled(cell, column=3):
 def test_a_fault_is_named_with_its_line(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_of_several_faults_the_earliest_line_is_named(read):
+    rows = [list(row) for row in CLEAN]
+    rows[3][7], rows[9][2] = "abc", "def"
+    with pytest.raises(InputError, match=r'Line 4 .* column p6, holds "abc"'):
+        read(table(rows))
+
+
+def test_parsing_a_long_table_reports_progress_and_can_be_cancelled(read):
+    fractions = []
+
+    def listen(doing, fraction):
+        fractions.append(fraction)
+        if 0 < fraction < 1:  # the file's bytes are read in one piece
+            control.cancel()
+
+    with progress.controlled_by(progress.Control(listen)) as control, pytest.raises(Cancelled):
+        read(table(ROWS * 600))
+    assert 0 < fractions[-1] < 0.5
 
 
 def test_a_word_far_down_a_long_table_is_named(read):

@@ -3,17 +3,18 @@
 import re
 from dataclasses import replace
 from math import prod
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.blocks import map_rows
 from uflviz.data.origin import AmbiguousData, Origin, Reading, naming
 from uflviz.data.readers.contents import Contents
 from uflviz.data.readers.labels import LABEL_WORDS, has_fractions
 from uflviz.data.shapes import from_array, square_shape
 from uflviz.errors import InputError
+from uflviz.progress import blocks
 
 LABEL_TITLES = LABEL_WORDS | {"digit", "category", "species"}
 INDEX_TITLES = {"", "id", "index", "unnamed: 0", "#", "no", "no.", "row"}
@@ -33,9 +34,8 @@ class Column:
         self.header = str(cells.name).lower()  # empty if the table gives it no title
         is_plain = cells.dtype.kind in "biuf"
         self.texts = [] if is_plain else cells.astype("string").fillna("").str.strip().tolist()
-        values = np.array([*map(number, self.texts)] or cells, float)
-        small = values.clip(-1e38, 1e38).astype(np.float32)
-        self.values: Array = small if (small == values).all() else values
+        precision = np.int64 if cells.dtype == np.int64 else float  # a large table is not copied
+        self.values: Array = np.asarray([*map(number, self.texts)] or cells, precision)
         # A stray word among numbers does not make the column text: that is a fault to report.
         are_words = [not is_numeric(text) for text in self.texts if text.lower() not in MISSING]
         self.has_words, self.is_text = any(are_words), sum(are_words) > len(are_words) / 2
@@ -93,14 +93,7 @@ def from_frame(frame: Any, name: str, origin: Origin, y: Any = None, row: str = 
         raise InputError(f"{name} has no columns of numbers to learn from.")
     if left_out := sorted({*columns} - {label, *features}, key=columns.index):
         notes.append(f"Columns left out: {', '.join(c.title for c in left_out)}.")
-    for c in features:
-        for i in np.flatnonzero(~(np.abs(c.values) < 1e38)):
-            cell = c.texts[i] if c.texts else str(c.values[i]).replace("nan", "")
-            fault = f'holds "{cell}", which is not a finite number' if cell else "is empty"
-            fix = "Remove its thousands separators." if GROUPED.fullmatch(cell) else "Mend the row."
-            raise InputError(f"{row} {frame.index[i]} of {name}, column {c.title}, {fault}. {fix}")
-    titles = [c.title for c in features]
-    rows = map_rows(np.asarray, np.array([c.values for c in features]).T)  # quicker than np.stack
+    titles, rows = [c.title for c in features], _rows(features, frame.index, name, row)
     if origin.examples_in == "columns":
         has_axis = is_monotonic(rows[:, 0]) and not all(map(is_monotonic, rows.T))
         notes += [f"Column {titles[0]} holds the samples' positions."] * has_axis
@@ -120,6 +113,21 @@ def from_rows(rows: Array, titles: list[str], y: Any, name: str, origin: Origin)
         shape = origin.shape or (None if names is positions is None else (len(titles),))
         origin = replace(origin, examples_in="rows", shape=shape)
     return replace(from_array(rows, name, origin, y), feature_names=names, positions=positions)
+
+
+def _rows(features: list[Column], index: Any, name: str, row: str) -> Array:
+    """Return (examples, features), in float32 if that is exact. Name the first faulty cell."""
+    faults = [(i, c) for c in features for i in np.flatnonzero(~(np.abs(c.values) < 1e38))[:1]]
+    for i, c in sorted(faults, key=itemgetter(0)):
+        cell = c.texts[i] if c.texts else str(c.values[i]).replace("nan", "")
+        fault = f'holds "{cell}", which is not a finite number' if cell else "is empty"
+        fix = "Remove its thousands separators." if GROUPED.fullmatch(cell) else "Mend the row."
+        raise InputError(f"{row} {index[i]} of {name}, column {c.title}, {fault}. {fix}")
+    precision = "f4" if all((c.values.astype("f4") == c.values).all() for c in features) else "f8"
+    rows = np.empty((len(features[0].values), len(features)), precision)
+    for block in blocks(len(rows), min(len(features), 256)):
+        rows[block] = np.array([c.values[block] for c in features], precision).T
+    return rows
 
 
 def _columns(frame: Any) -> list[Column]:

@@ -37,6 +37,8 @@ class Picture:
 
     def upright(self, orientation: int) -> "Picture":
         """Return it turned as an EXIF or TIFF orientation says. Orientation 5 transposes it."""
+        if orientation == 1:  # the usual case, which a stack may have a great many times
+            return self
         shape = (*self.shape[1::-1], *self.shape[2:]) if 5 <= orientation <= 8 else self.shape
         return replace(self, shape=shape, read=lambda by: oriented(self.read(by), orientation))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from stat import S_ISREG
-from typing import Any
+from typing import IO, Any
 
 from uflviz import progress
 from uflviz.checks import reading
@@ -32,14 +32,18 @@ REFUSED = {
 }
 
 
-@contextmanager
-def unpacked(path: Path) -> Iterator[Any]:
-    """Open the file for reading bytes, unpacked if it is gzipped. Each read reports progress."""
+def watched(file: IO[bytes], name: str, size: int) -> Any:
+    """Return the file with each read reporting progress, so that its reader can be cancelled."""
     from tqdm.utils import CallbackIOWrapper
 
-    doing, size = f"Reading {path.name}", path.stat().st_size
+    return CallbackIOWrapper(lambda _: progress.report(f"Reading {name}", file.tell() / size), file)
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[Any]:
+    """Open the file for reading bytes, unpacked if it is gzipped."""
     with path.open("rb") as raw:
-        file: Any = CallbackIOWrapper(lambda _: progress.report(doing, raw.tell() / size), raw)
+        file = watched(raw, path.name, path.stat().st_size)
         yield gzip.GzipFile(fileobj=file, mode="rb") if signature(path, path.name) == "gz" else file
 
 

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from uflviz import progress
 from uflviz.checks import require_room
 from uflviz.data.readers.columns import LABEL_TITLES, is_monotonic, is_numeric, number
-from uflviz.data.readers.signatures import unpacked
+from uflviz.data.readers.signatures import unpacked, watched
 from uflviz.errors import InputError
 
 DELIMITERS = ";\t,| "  # the comma comes late, because it may be a decimal mark
@@ -27,7 +26,7 @@ def read_table(path: Path, header: bool | None, variable: str | None) -> Any:
 
     name, lines = path.name, _lines(path)
     head = list(islice(lines.values(), 300))
-    head = head[: 20 + np.searchsorted(np.cumsum([*map(len, head)]), 100_000)]  # of a wide table
+    head = head[: 10 + np.searchsorted(np.cumsum([*map(len, head)]), 100_000)]  # of a wide table
     sep = _delimiter(head[-5:])
     reader = csv.reader(head, delimiter=sep, skipinitialspace=True)
     ends, rows = zip(*((reader.line_num, [*map(str.strip, row)]) for row in reader), strict=True)
@@ -43,17 +42,19 @@ def read_table(path: Path, header: bool | None, variable: str | None) -> Any:
     texts = {i for i in used if 2 * sum(map(is_numeric, sample[i])) <= len(sample[i])}
     texts |= {i for i in used if titles[i].lower() in LABEL_TITLES or any(map(PADDED, sample[i]))}
     texts |= {i for i in used if variable in (titles[i], str(i + 1))}
-    numbers, text = sorted({*used} - texts), io.BytesIO("\n".join(body.values()).encode())
+    numbers, places = sorted({*used} - texts), np.array([*body])
+    text = "\n".join(body.values()).encode()
+    del lines, body  # a large table's text is held only once beside its numbers
     mark = _decimal_mark([cell for i in numbers for cell in sample[i]], sep, name)
     types, names = dict.fromkeys(texts, str), range(len(titles))
     options = {"sep": sep, "decimal": mark, "names": names, "dtype": types, **CELLS}
     if pd.__version__ < "3.1":  # their usual conversion is not exact
         options["float_precision"] = "round_trip"
-    frame = progress.awaited(f"Reading {name}", lambda: pd.read_csv(text, **options))
+    frame = pd.read_csv(watched(io.BytesIO(text), name, len(text)), **options)
     for _, cells in frame[numbers].select_dtypes(exclude="number").items():
         _decimal_mark([*map(str, cells.unique())], sep, name)  # a 1,000 may come after the sample
     breaks = sum(frame[i].fillna("").str.count("\n").to_numpy(int) for i in texts)  # inside quotes
-    frame.index = np.array([*body])[np.arange(len(frame)) + np.cumsum(breaks) - breaks]
+    frame.index = places[np.arange(len(frame)) + np.cumsum(breaks) - breaks]
     is_long = frame.drop(columns=used).notna().any(axis=1)
     for line in frame.index[is_long | frame[numbers[-1:]].isna().any(axis=1)]:
         counts = f"{frame.loc[line].count()} values where the others have {len(used)}"
