@@ -43,6 +43,11 @@ def require_unmasked(values: Any, name: str) -> None:
             raise InputError(f"{name} has masked values. Remove them, or use .filled(value).")
 
 
+def any_array(values: Any) -> Array:
+    """Return the values as an array. A list's items stay objects, even None or uneven rows."""
+    return np.asarray(values, object if isinstance(values, list | tuple) else None)
+
+
 def real_array(values: Any, name: str) -> Array:
     """Return the values as an array of real numbers, or raise InputError."""
     require_unmasked(values, name)

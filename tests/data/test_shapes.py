@@ -1,6 +1,7 @@
 """An array's shape and the options decide how it is read. Where they do not, the user is asked."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io import savemat
 
@@ -82,6 +83,7 @@ def test_each_reading_that_is_offered_can_be_chosen(given, order, expected):
     with pytest.raises(AmbiguousData, match="--shape") as caught:
         shape_of(given, order)
     assert [shape_of(given, order, **own) for _, own in caught.value.readings] == expected
+    assert len({label for label, _ in caught.value.readings}) == len(expected)
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -162,8 +164,40 @@ def test_labels_too_large_for_integers_stay_apart():
     assert set(read(Origin((X, Y * 1e20 + 1e20))).train.labels) == {1e20, 2e20}
 
 
-def test_fractions_are_never_classes():
-    assert read(Origin((X, Y + 0.5))).train.labels is None
+@pytest.mark.parametrize("dtype", [float, object])
+def test_fractions_are_never_classes(dtype):
+    assert read(Origin((X, (Y + 0.5).astype(dtype)))).train.labels is None
+
+
+@pytest.mark.parametrize("y", [Y.astype(object), [*Y * 1.0], pd.Series(Y, dtype=object)])
+def test_numbers_held_as_objects_stay_numbers(y):
+    assert read(Origin((X, y))).train.labels.tolist() == Y.tolist()
+
+
+@pytest.mark.parametrize("held", [list, lambda y: np.array(y, object), pd.Series])
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
+@pytest.mark.parametrize("label", ["cat", 3])
+def test_a_missing_label_is_no_class(held, gap, label):
+    with pytest.raises(InputError, match="missing"):
+        read(Origin((X, held([label] * 39 + [gap]))))
+
+
+def test_the_words_none_and_nan_are_classes():
+    assert set(read(Origin((X, ["None", "nan"] * 20))).train.labels) == {"None", "nan"}
+
+
+RAGGED = [[0], [0, 1]] * 20
+
+
+@pytest.mark.parametrize("source", [(X, RAGGED), {"x": X, "y": RAGGED}, {"x": RAGGED}, RAGGED])
+def test_rows_of_different_lengths_are_refused(source):
+    with pytest.raises(InputError, match="different lengths"):
+        read(Origin(source))
+
+
+def test_a_ragged_list_beside_the_data_is_only_another_variable():
+    with pytest.raises(AmbiguousData, match="--variable x"):
+        read(Origin({"x": X, "boxes": [RAGGED] * 2}))
 
 
 def test_labels_that_differ_in_case_or_unicode_form_are_one_class():

@@ -168,7 +168,7 @@ def _arrange(
         options = as_options(origin.given("shape", "examples_in", "channels", "transpose"))
         raise InputError(f"{held}, which does not fit {options}.")
     if len(ways) > 1:
-        readings = [_reading(x, axis if axes[1:] else None, place) for x, axis, place in ways]
+        readings = [_reading(x, axis if axes[1:] else None, at, array.ndim) for x, axis, at in ways]
         raise AmbiguousData(f"{held}, which can be read in several ways.", readings)
     stack, axis, channels = ways[0]
     if channels is None:
@@ -178,9 +178,10 @@ def _arrange(
     return stack[..., 0] if stack.shape[3:] == (1,) else stack, axis
 
 
-def _reading(stack: Array, axis: Axis, channels: str | None) -> Reading:
+def _reading(stack: Array, axis: Axis, channels: str | None, axes: int) -> Reading:
     """Return one way to read an array, in words and as the options that choose it."""
     label = f"{counted(len(stack), 'picture' if stack.ndim > 2 else 'signal')} of "
     label += size_text(stack.shape[1:]) + (f", channels {channels}" if channels else "")
+    label += f", in {axis}" if axis and axes == 2 else ""
     changes = {"shape": stack.shape[1:], "examples_in": axis, "channels": channels}
     return Reading(label, {key: value for key, value in changes.items() if value})

@@ -121,7 +121,7 @@ GOOD = {"x_train": X, "y_train": np.arange(120) % 2}
         (X, "needs labels"),
         (GOOD | {"y_train": [0, 1] * 50}, "120 examples but 100 labels"),
         (GOOD | {"y_train": [4] * 120}, "single class to train on, 4"),
-        (GOOD | {"y_train": [0, np.nan] * 60}, "NaN"),
+        (GOOD | {"y_train": [0, np.nan] * 60}, "missing"),
         (GOOD | {"x_test": X[:2, 1:], "y_test": [0, 1]}, "test pictures are 4 × 7 .* 5 × 7"),
         (GOOD | {"x_test": X[:2]}, "no labels for x_test"),
         (GOOD | {"y_test": [0, 1]}, "no examples for y_test"),

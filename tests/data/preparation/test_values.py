@@ -68,14 +68,17 @@ def test_stars_spots_and_lone_dots_are_scaled_linearly():
 
 def test_the_test_set_has_no_say_in_the_scale():
     data = {"x_train": TILES, "y_train": np.arange(48) % 2, "y_test": [0, 1]}
-    first, second = (load(data | {"x_test": TILES[:2] + more}, CLASSIFY) for more in (0, 900))
+    first, second = (load(data | {"x_test": TILES[:2] + more}, CLASSIFY) for more in (0, 300))
     assert_array_equal(first.train.x, second.train.x)
 
 
-def test_parts_in_different_units_are_refused():
-    x, y = RNG.random((40, 5, 5)), np.arange(40) % 2
-    with pytest.raises(uflviz.InputError, match=r"test examples lie in 0\.\.1"):
-        load({"x_train": x * 255, "y_train": y, "x_test": x, "y_test": y})
+@pytest.mark.parametrize("ink", [1, 0.01])
+@pytest.mark.parametrize(("train", "test"), [(255, 1), (1, 255), (4095, 1), (1, 4095)])
+def test_parts_in_different_units_are_refused(train, test, ink):
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    x = rng.random((40, 25, 25)) * (rng.random((40, 25, 25)) < ink)
+    with pytest.raises(uflviz.InputError, match="the test examples of the data run from"):
+        load({"x_train": x * train, "y_train": y, "x_test": x * test, "y_test": y})
 
 
 def test_digits_standardised_pixel_by_pixel_get_their_ink_back():
@@ -145,7 +148,7 @@ def test_a_channels_gain_and_offset_do_not_matter(scaling, patch, whiten):
     np.testing.assert_allclose((bright_back - offset) / gain, back, atol=0.01 * stack.std())
 
 
-def test_a_convolution_over_scaled_channels_takes_a_picture_of_another_size():
+def test_a_convolution_over_scaled_channels_takes_a_picture_of_another_size(tmp_path):
     x = np.random.default_rng(0).random((60, 12, 12, 2)) * [1000, 5]
     x[3, 4, 5, 1] = 1e4
     run = uflviz.train("convolutional-autoencoder", data=x, hidden=3, iterations=2)
@@ -153,6 +156,8 @@ def test_a_convolution_over_scaled_channels_takes_a_picture_of_another_size():
     assert run.dataset.train.x.reshape(-1, 2).std(0).min() > 0.2
     alone, wide = run.feature_maps(x[3]), run.feature_maps(np.hstack(x[3:5]))
     np.testing.assert_allclose(wide[:, : alone.shape[1]], alone, atol=1e-5)
+    np.save(tmp_path / "a.npy", x[3])
+    assert_array_equal(run.feature_maps(tmp_path / "a.npy"), alone)
 
 
 @pytest.mark.parametrize("channels", [1, 3, 16])

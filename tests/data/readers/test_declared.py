@@ -145,9 +145,10 @@ def test_a_matlab_object_beside_the_data(tmp_path):
     np.testing.assert_array_equal(read(Origin(tmp_path / "a.mat")).train.images, ZCYX[0])
 
 
-def test_matlabs_class_counts_and_not_how_it_was_stored(tmp_path):
-    (path := tmp_path / "a.mat").write_bytes(data := mat_bytes(x=RGB))
+@pytest.mark.parametrize("others", [{}, {"z": 1j}])
+def test_matlabs_class_counts_and_not_how_it_was_stored(tmp_path, others):
+    (path := tmp_path / "a.mat").write_bytes(data := mat_bytes(x=RGB, **others))
     assert read(Origin(path)).train.images.shape == (1, *RGB.shape)
     path.write_bytes(data[:144] + b"\6" + data[145:])  # the class becomes double
-    assert read_mat(path)["x"].dtype == float
+    assert read_mat(path)["x"].dtype == float and read_mat(path).get("z") == others.get("z")
     np.testing.assert_array_equal(read(Origin(path)).train.images, ZCYX[0])

@@ -323,7 +323,9 @@ def test_variables_of_version_7_3_come_in_one_order(tmp_path):
 def test_a_slow_mat_file_can_be_cancelled(tmp_path, monkeypatch):
     savemat(tmp_path / "a.mat", {"x": GREY})
     control, may_end = progress.Control(), threading.Event()
-    monkeypatch.setattr("scipy.io.loadmat", lambda *_, **__: control.cancel() or may_end.wait(10))
+    monkeypatch.setattr(
+        "scipy.io.matlab.loadmat", lambda *_, **__: control.cancel() or may_end.wait(10)
+    )
     with progress.controlled_by(control), pytest.raises(Cancelled):
         as_is(tmp_path / "a.mat")
     may_end.set()

@@ -71,6 +71,13 @@ def test_named_columns_are_a_record_unless_a_shape_is_given(table):
     assert table(header, *columns, shape=(2, 2)).train.images.shape == (30, 2, 2)
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_an_untitled_column_that_counts_the_rows_is_left_out(table, first):
+    found = table([], first + np.arange(30), X)
+    np.testing.assert_allclose(found.train.images, X.reshape(30, 5, 5))
+    assert "Columns left out: 1." in found.notes
+
+
 def test_a_named_column_of_whole_numbers_is_a_feature(table):
     found = table(["floors", "x1", "x2", "x3", "x4", "x5"], Y, X[:, :5])
     assert found.train.labels is None and len(found.feature_names) == 6
@@ -107,6 +114,10 @@ def test_a_dataframes_text_and_missing_values():
         read(Origin(frame.assign(a=frame.a.astype("Float64").mask(frame.index == 4))))
     with pytest.raises(InputError, match="missing"):
         read(Origin((frame, frame.kind.mask(frame.index == 4))))
+    with pytest.raises(InputError, match="Row 0 of the data has no label"):
+        read(Origin(frame.assign(label=np.where(Y, Y, np.inf))))
+    with pytest.raises(InputError, match="Column kind holds complex"):
+        read(Origin(frame.assign(kind=Y * 1j)))
     assert read(Origin(pd.DataFrame(X))).train.images.shape == (30, 5, 5)
 
 

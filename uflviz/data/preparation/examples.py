@@ -11,6 +11,7 @@ from uflviz.blocks import take_rows
 from uflviz.checks import checked_range
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
 from uflviz.data.origin import Origin
+from uflviz.data.preparation.inputs import require_same_units
 from uflviz.data.preparation.outliers import FAR_NOTE, SOFTNESS, Range
 from uflviz.data.preparation.scaling import FINISHED, Preparation, to_unit, with_squash, with_zca
 from uflviz.data.preparation.splits import choose, related
@@ -79,10 +80,12 @@ def whole(
     elif like and like.pixels == layout.pixels and not like.preparation.pictures:
         preparation = like.preparation
     else:
-        _require_one_unit(ends, name)
         limits = ends["train"] if len(rows) == len(groups) else checked_range(rows, name)
         preparation = _fit(rows, limits, layout, recipe, contents.rgb)
     layout = replace(layout, preparation=preparation)
+    for split in ends:
+        if split != "train" and not (like or origin.as_is):
+            require_same_units(raw[split], layout, *ends[split], f"the {split} examples of {name}")
     layout = replace(layout, description=", ".join((_description(len(rows), layout), *held_out)))
     notes += [FAR_NOTE] * (preparation.far is not None)
     notes += [_STANDARDISED_NOTE] * (len(shape) > 1 and not preparation.slides(prod(shape[2:])))
@@ -175,17 +178,6 @@ def _classes(
         only = given["train"][0]
         raise InputError(f"{name} has a single class to train on, {only}. A classifier needs two.")
     return None, {split: np.zeros(len(part.images), np.intp) for split, part in parts.items()}
-
-
-def _require_one_unit(ends: dict[str, Range], name: str) -> None:
-    """Refuse a part in 0..1 beside one in 0..255, since one scale serves all parts."""
-    small = [part for part, (low, high) in ends.items() if 0 <= low < high <= 1]
-    large = [part for part, (low, high) in ends.items() if low >= 0 and 128 <= high <= 255]
-    if small and large:
-        raise InputError(
-            f"In {name} the {small[0]} examples lie in 0..1 and the {large[0]} examples in 0..255. "
-            "Scale them alike."
-        )
 
 
 def _rows(images: Array, indices: Array) -> Array:

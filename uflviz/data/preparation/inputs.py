@@ -12,6 +12,7 @@ from uflviz.data.dataset import Layout, Prepared
 from uflviz.data.origin import Origin
 from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.readers.contents import Picture
+from uflviz.data.readers.numpy_files import read_npy
 from uflviz.data.readers.source import read
 from uflviz.errors import InputError
 from uflviz.files import as_path
@@ -83,40 +84,43 @@ def _upright(x: Array, layout: Layout) -> Array:
     )
 
 
-def require_same_units(x: Array, layout: Layout, low: float, high: float) -> None:
+def require_same_units(x: Array, layout: Layout, low: float, high: float, name: str = "") -> None:
     """Refuse rows x, whose values run from low to high, if they are plainly in other units."""
     if (seen := layout.preparation.seen) is None:
         return
     least, most = seen
     below, above = least - _FAR * (most - least), most + _FAR * (most - least)
-    # A few far values are outliers. Other units show in most of the examples.
-    large = (low < below or high > above) and (
-        np.median(((x < below) | (x > above)).sum(1)) >= max(2, 0.02 * x.shape[1])
-    )
+    if large := low < below or high > above:
+        # A few far values are outliers. Other units show in most examples, however sparse.
+        few = np.minimum(0.02 * x.shape[1], np.count_nonzero(x, 1) / 2).clip(2)
+        large = np.mean(((x < below) | (x > above)).sum(1) >= few) >= 0.5
     large = large or high < 2 * least - most or low > 2 * most - least  # no value is near
     # A dark patch of an 8-bit photo may well hold only 0 and 1.
     small = least >= 0 and most > 32 and low >= -most / 32 and high > 0
     small = small and high <= (1 if low >= 0 else most / 32)
     if large or (small and (not layout.patches or (x % 1).any())):
+        hint = ", or pass prepared=True if they are in the model's units, as run.dataset.train.x is"
         raise InputError(
-            f"This run learned from values of {least:.5g} to {most:.5g}, and these run from "
-            f"{low:.5g} to {high:.5g}. Scale them to the training data's units, or pass "
-            "prepared=True if they are in the model's units, as run.dataset.train.x is."
+            f"The training data has values of {least:.5g} to {most:.5g}, and {name or 'these'} run "
+            f"from {low:.5g} to {high:.5g}. Scale them to the training data's units"
+            f"{'' if name else hint}."
         )
 
 
 def new_picture(given: Any, origin: Origin, prepared: bool) -> Picture:
     """Return one picture of any size, from a file or an array, upright as in training."""
     if isinstance(given, str | os.PathLike):
-        alike = Origin(as_path(given), transpose=_stored_axes(origin, 2, prepared) == [1, 0])
-    elif (x := real_array(given, "The picture")).ndim in (2, 3) and x.size:
-        x = x.transpose(np.argsort(_stored_axes(origin, x.ndim, prepared)))
-        alike = Origin([x], shape=x.shape, channels="last" if x.ndim == 3 else None)
-    else:
+        if (path := as_path(given)).suffix.lower() == ".npy":
+            return new_picture(read_npy(path), origin, prepared)
+        alike = Origin(path, transpose=_stored_axes(origin, 2, prepared) == [1, 0])
+        if not isinstance(found := read(alike).train.images, list) or len(found) > 1:
+            raise InputError(f"{given} is not a file of just one picture. Give one at a time.")
+        return found[0]
+    if (x := real_array(given, "The picture")).ndim not in (2, 3) or not x.size:
         raise InputError(f"The picture has shape {x.shape}. Give (height, width[, channels]).")
-    if not isinstance(found := read(alike).train.images, list) or len(found) > 1:
-        raise InputError(f"{given} does not hold just one picture. Give one at a time.")
-    return found[0]
+    return Picture.of(
+        x.transpose(np.argsort(_stored_axes(origin, x.ndim, prepared))), "The picture"
+    )
 
 
 def _stored_axes(origin: Origin, count: int, prepared: bool) -> list[int]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array
+from uflviz.checks import real_array
 from uflviz.data.origin import AmbiguousData, Origin, Reading, naming
 from uflviz.data.readers.contents import Contents
 from uflviz.data.readers.labels import LABEL_WORDS, has_fractions
@@ -33,6 +34,8 @@ class Column:
         self.name = self.place if is_repeated else self.title  # as --variable takes it
         self.header = str(cells.name).lower()  # empty if the table gives it no title
         is_plain = cells.dtype.kind in "biuf"
+        if cells.dtype.kind == "c":
+            real_array(cells, f"Column {self.title}")  # which refuses it
         self.texts = [] if is_plain else cells.astype("string").fillna("").str.strip().tolist()
         precision = np.int64 if cells.dtype == np.int64 else float  # a large table is not copied
         self.values: Array = np.asarray([*map(number, self.texts)] or cells, precision)
@@ -83,7 +86,7 @@ def from_frame(frame: Any, name: str, origin: Origin, y: Any = None, row: str = 
     elif y is None:
         label = _named_labels(columns, others, name, origin) or _end_labels(features, name, origin)
     if label:
-        is_missing = np.array(label.texts) == "" if label.has_words else np.isnan(label.values)
+        is_missing = np.array(label.texts) == "" if label.has_words else ~np.isfinite(label.values)
         for at in frame.index[np.flatnonzero(is_missing)]:
             raise InputError(f"{row} {at} of {name} has no label. Fill it in, or remove the row.")
         are_whole = all(map(WHOLE.fullmatch, {*label.texts})) and abs(label.values).max() < 1e15

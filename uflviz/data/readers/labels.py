@@ -7,12 +7,20 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.checks import checked_range, real_array, require_unmasked
+from uflviz.checks import any_array, checked_range, real_array, require_unmasked
 from uflviz.data.readers.contents import Contents
 from uflviz.data.shapes import Order
 from uflviz.errors import InputError
 
 LABEL_WORDS = {"y", "label", "labels", "target", "targets", "class", "lbl"}
+_MISSING = {
+    "None",
+    "nan",
+    "<NA>",
+    "NaT",
+    "[]",
+}  # as Python, pandas and an empty cell of MATLAB print
+_NUMERIC = int, float, np.number, np.bool_, list, tuple, np.ndarray
 
 
 def label_vector(value: Any, name: str, order: Order = "C") -> Array:
@@ -20,9 +28,13 @@ def label_vector(value: Any, name: str, order: Order = "C") -> Array:
     if value is None and order == "F":
         raise InputError(f"{name} is a MATLAB object. Save it with cellstr(...) or double(...).")
     require_unmasked(value, name)
-    if hasattr(value, "isna") and np.any(value.isna()):
+    labels = any_array(value)
+    cells = labels.ravel().tolist() if labels.dtype == object else []
+    is_missing = any(str(cell) in _MISSING for cell in cells if not isinstance(cell, str))
+    if is_missing or (hasattr(value, "isna") and np.any(value.isna())):
         raise InputError(f"Some of {name} are missing. Fill them in, or remove their examples.")
-    labels = np.asarray(value)
+    if labels.dtype == object and all(isinstance(cell, _NUMERIC) for cell in cells):
+        labels = real_array(labels.tolist(), name)
     if labels.dtype.kind in "OSUT":
         texts = labels.ravel().tolist()
         texts = [t.decode(errors="replace") if isinstance(t, bytes) else str(t) for t in texts]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -59,17 +59,25 @@ def read_mat(path: Path) -> dict[str, Any]:
 
 def _load(path: Path) -> dict[str, Any]:
     import h5py
-    from scipy.io import loadmat
 
     if h5py.is_hdf5(path):
         import pymatreader
 
         # They come in another order each time, and the order breaks ties.
         return dict(sorted(pymatreader.read_mat(path).items()))
-    try:  # MATLAB stores whole-valued doubles as bytes, and mat_dtype restores their class
-        return dict(loadmat(path, squeeze_me=True, mat_dtype=True))
-    except np.exceptions.ComplexWarning:  # but it would drop imaginary parts
-        return dict(loadmat(path, squeeze_me=True))
+    with path.open("rb") as file:
+        return _with_classes(file)
+
+
+def _with_classes(file: IO[bytes]) -> dict[str, Any]:
+    """Return the variables in their own classes. MATLAB stores whole-valued doubles as bytes."""
+    from scipy.io.matlab import loadmat, varmats_from_mat
+
+    with suppress(np.exceptions.ComplexWarning):  # at which SciPy would drop imaginary parts
+        return dict(loadmat(file, squeeze_me=True, mat_dtype=True))
+    if len(each := varmats_from_mat(file)) == 1:
+        return dict(loadmat(file, squeeze_me=True))
+    return {name: value for _, own in each for name, value in _with_classes(own).items()}
 
 
 def _flattened(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

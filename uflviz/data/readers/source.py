@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from uflviz import process
-from uflviz.checks import reading
+from uflviz.checks import any_array, reading
 from uflviz.data.origin import Origin
 from uflviz.data.readers.columns import from_frame
 from uflviz.data.readers.contents import Contents
@@ -39,10 +39,10 @@ def _read_object(source: Any, origin: Origin) -> Contents:
     if hasattr(source, "columns"):  # a DataFrame, known without importing pandas
         return from_frame(source, "the data", origin)
     if isinstance(source, tuple) and len(source) == 2 and getattr(source[0], "ndim", 0) >= 2:
-        x, y = source  # examples and their labels, or else two pictures
-        is_one_hot = np.ndim(y) == 2 and np.array_equal(np.count_nonzero(y, 1), np.ones(len(x)))
-        if np.ndim(y) == 1 or np.shape(y) == (len(x), 1) or is_one_hot:
-            source = {"x": x, "y": y}
+        x, y = source[0], any_array(source[1])  # examples and their labels, or else two pictures
+        is_one_hot = y.ndim == 2 and np.array_equal(np.count_nonzero(y, 1), np.ones(len(x)))
+        if y.ndim == 1 or y.shape == (len(x), 1) or is_one_hot:
+            source = {"x": x, "y": source[1]}
     if isinstance(source, Mapping):
         return from_variables({str(k): v for k, v in source.items()}, "the data", "C", origin)
     if isinstance(source, Sequence) and source and all(isinstance(p, Path | str) for p in source):

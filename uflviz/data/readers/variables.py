@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.checks import real_array
+from uflviz.checks import any_array, real_array
 from uflviz.data.origin import AmbiguousData, Origin, naming
 from uflviz.data.readers.columns import from_frame, from_rows
 from uflviz.data.readers.contents import Contents
@@ -91,8 +91,7 @@ def _examples(variables: Variables, labels: list[str], chosen: Any, name: str) -
 def _labels(variables: Variables, labels: list[str], key: str, name: str, order: Order) -> Any:
     """Return the labels of the examples in `key`, and not a list of class names, or else None."""
     x, own = variables[key], [k for k in labels if _split(k) == _split(key) and k != key]
-    sides = {len(x)} if isinstance(x, list | tuple) else set(np.shape(x))
-    own.sort(key=lambda k: ("names" in _words(k), sides.isdisjoint(np.shape(variables[k]))))
+    own.sort(key=lambda k: ("names" in _words(k), _sides(x).isdisjoint(_sides(variables[k]))))
     return label_vector(variables[own[0]], f"{own[0]} in {name}", order) if own else None
 
 
@@ -108,6 +107,11 @@ def _from_workspace(variables: Variables, x: Array, y: Any, name: str, origin: O
     return from_array(x.reshape(len(x), -1), name, origin, y, order)
 
 
+def _sides(value: Any) -> set[int]:
+    """Return the lengths that could count the examples in an array or a list."""
+    return {len(value)} if isinstance(value, list | tuple) else set(np.shape(value))
+
+
 def _words(key: str) -> set[str]:
     """Return the words in a name such as x_train, trainLabels, Xtest or data.test.inputs."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[XxYy])(?=train|test|val)", " ", key)
@@ -121,7 +125,7 @@ def _split(key: str) -> str | None:
 def _is_data(value: Any, axes: int) -> bool:
     """Return whether the value holds numbers along at least so many axes."""
     if isinstance(value, list | tuple):
-        return bool(value) and np.size(value[0]) >= 4
+        return bool(value) and any_array(value[0]).size >= 4
     shape = np.shape(value)
     is_text = isinstance(value, np.ndarray) and value.dtype.kind in "USV"
     return not is_text and (0 in shape[:-1] or sum(side > 1 for side in shape) >= axes)
