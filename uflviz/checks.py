@@ -1,7 +1,7 @@
 """Refusing the user's files and arrays, with a message that names the fault."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from math import prod
 from typing import Any
 
@@ -51,14 +51,20 @@ def any_array(values: Any) -> Array:
 def real_array(values: Any, name: str) -> Array:
     """Return the values as an array of real numbers, or raise InputError."""
     require_unmasked(values, name)
+    if hasattr(values, "toarray"):  # one of SciPy's sparse matrices
+        require_room(name, prod(values.shape) * values.dtype.itemsize)
+        values = values.toarray()
     try:
         array: Array = np.asarray(values)
     except ValueError:
         raise InputError(f"{name} has rows of different lengths. Cut them to one length.") from None
+    if array.dtype == object and array.ndim:  # as from a DataFrame whose columns differ in type
+        with suppress(TypeError, ValueError, OverflowError):
+            array = array.astype(float)
     if array.dtype.kind == "c":
         raise InputError(f"{name} holds complex numbers. Keep their real part or their magnitude.")
     if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} must hold numbers, and holds text or other objects.")
+        raise InputError(f"{name} must hold numbers, and holds text, gaps or other objects.")
     return array
 
 

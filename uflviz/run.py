@@ -14,7 +14,7 @@ from uflviz.analysis.pages import Page
 from uflviz.arrays import Array
 from uflviz.checks import real_array
 from uflviz.data.dataset import Dataset, Prepared
-from uflviz.data.preparation.inputs import Inputs, new_picture
+from uflviz.data.preparation.inputs import Inputs, laid_out, new_picture, stored_axes
 from uflviz.data.preparation.scaling import Preparation
 from uflviz.errors import InputError, TrainingError
 from uflviz.exchange.export import export
@@ -173,7 +173,7 @@ class Run(Record):
         prepared = isinstance(picture, Prepared) if prepared is None else prepared
         window = window_of(self._model(), self.layout, _LAYER.parse(layer))
         summary = np.mean if _POOLING.parse(pooling) == "mean" else np.max
-        given = new_picture(picture, self.source.origin, prepared)
+        given = new_picture(picture, self.layout, prepared)
         stride, pool = _STRIDE.parse(stride), _POOL.parse(pool)
         return feature_maps(given, self.layout, window, prepared, stride, pool, summary)
 
@@ -193,7 +193,8 @@ class Run(Record):
             rows = decoder.to_units(own.offset, own.unit)(flat)
         else:
             rows = own.restore(model.decode(flat))
-        return rows.reshape(*given.shape[: -len(shape)], *self.layout.shape)
+        examples = laid_out(rows, self.layout, stored_axes(self.layout, prepared))
+        return examples.reshape(*given.shape[: -len(shape)], *examples.shape[1:])
 
     def reconstruct(self, x: ArrayLike, prepared: bool | None = None) -> Array:
         """Return what the model makes of the examples, in their own shape and units."""
@@ -217,7 +218,8 @@ class Run(Record):
         numbers = n * (self.layout.pixels + len(self.scene().filters))
         require_memory(16 * numbers, f"Drawing {n:,} samples", "Ask for fewer at a time.")
         rows = self._model().sample(n, steps, np.random.default_rng(seed))
-        return self.layout.preparation.restore(rows).reshape(n, *self.layout.shape)
+        rows = self.layout.preparation.restore(rows)
+        return laid_out(rows, self.layout, stored_axes(self.layout))
 
     def predict(self, x: ArrayLike, prepared: bool | None = None) -> Array:
         """Return the most probable label of each example, in the user's own labels."""
@@ -228,7 +230,7 @@ class Run(Record):
         return labels
 
     def _inputs(self, x: ArrayLike, prepared: bool | None) -> Inputs:
-        return Inputs(x, self.layout, self.source.origin, prepared)
+        return Inputs(x, self.layout, prepared)
 
     def _model(self) -> Model:
         """Return the latest weights under the present settings, which may have been steered."""

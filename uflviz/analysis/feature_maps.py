@@ -10,7 +10,7 @@ from uflviz.arrays import Array
 from uflviz.checks import checked_range
 from uflviz.data.dataset import Layout
 from uflviz.data.preparation.images import shrinkage
-from uflviz.data.preparation.inputs import require_same_units
+from uflviz.data.preparation.units import require_same_units
 from uflviz.data.readers.contents import Picture
 from uflviz.errors import InputError
 from uflviz.layers.model import Model, Window

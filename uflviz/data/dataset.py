@@ -52,6 +52,9 @@ class Layout:
     feature_names: Array | None = None  # a record's, as text
     positions: Array | None = None  # of a signal's samples on its axis, such as wavelengths
     channel_names: Array | None = None  # a picture's, as text, if its files declare them
+    titles: Array | None = None  # of a table's columns, in the order of an example's values
+    stored_axes: tuple[int, ...] = (0, 1, 2)  # height, width and channels, as the user orders them
+    faint: bool = False  # many examples lie within 0..1, although the data's range is far wider
     grouped: bool = True  # one file's pages, and exact copies, are on one side of each split
     clipped: Array | None = None  # a range to which the data is clipped as it is read
 

@@ -1,7 +1,8 @@
 """Where a run's data comes from, and the user's options for reading it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -24,6 +25,7 @@ class Origin:
     channels: Literal["first", "last"] | None = None  # where an example stores its channels
     transpose: bool = False  # swap each picture's rows and columns
     header: bool | None = None  # whether a table's first row names its columns
+    needs_labels: bool = True  # if not, labels that are unclear or incomplete are left out
 
     @property
     def stored_shape(self) -> tuple[int, ...] | None:
@@ -31,10 +33,25 @@ class Origin:
         shape = self.shape
         return (*shape[1::-1], *shape[2:]) if shape and self.transpose else shape
 
+    def stored_axes(self, channels: str | None) -> tuple[int, ...]:
+        """Return the stored order of an example's axes, given where its channels were found."""
+        sides = (1, 0) if self.transpose else (0, 1)
+        return (2, *sides) if channels == "first" else (*sides, 2)
+
     def given(self, *options: str) -> dict[str, Any]:
         """Return those of the options that the user has set, with their values."""
         values = {key: getattr(self, key) for key in options}
         return {key: value for key, value in values.items() if value != getattr(Origin, key)}
+
+    @contextmanager
+    def excusing_labels(self, notes: list[str]) -> Iterator[None]:
+        """Turn a fault of the labels into a note, if they are neither needed nor chosen."""
+        try:
+            yield
+        except InputError as error:
+            if self.needs_labels or self.variable:
+                raise
+            notes.append(f"No labels are used: {error}")
 
     def refuse(self, data: str, *options: str) -> None:
         """Raise InputError if any of the options is set, since it means nothing for this data."""

@@ -30,6 +30,7 @@ def prepare(origin: Origin, recipe: Recipe, seed: int, like: Layout | None = Non
     Given the layout of a saved run as `like`, prepare it as that run did.
     """
     with process.quiet_readers():
+        origin = replace(origin, needs_labels=recipe.classifies)
         try:
             contents = builtin.read(origin, recipe) if origin.source is None else read(origin)
             dataset = _dataset(contents, origin, recipe, seed, like)
@@ -47,7 +48,8 @@ def prepare(origin: Origin, recipe: Recipe, seed: int, like: Layout | None = Non
         description += "; bundled digits stand in for the course's data_set.mat"
     if skipped:
         description += f"; {len(skipped):,} skipped"
-    layout = replace(dataset.layout, description=description)
+    names, axes = contents.channel_names, contents.stored_axes
+    layout = replace(dataset.layout, description=description, channel_names=names, stored_axes=axes)
     return replace(dataset, layout=layout, notes=(*notes,))
 
 

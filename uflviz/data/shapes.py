@@ -28,10 +28,12 @@ SMALLEST_PHOTO = 128 * 128  # pixels
 def from_array(x: Any, name: str, origin: Origin, y: Any = None, order: Order = "C") -> Contents:
     """Return the examples in an array or a list, with the labels `y` if there are any."""
     if isinstance(x, list | tuple) and x:
-        if real_array(x[0], name).ndim >= 2:
+        if isinstance(x[0], Picture) or real_array(x[0], name).ndim >= 2:
             origin.refuse(f"{name}, which is a list of pictures", "examples_in")
             found = [_picture(own, f"picture {i} of {name}", origin) for i, own in enumerate(x, 1)]
-            return Contents(name, {"train": Part(found, y)})
+            pictures, places = map(list, zip(*found, strict=True))
+            stored = origin.stored_axes(places[0])
+            return Contents(name, {"train": Part(pictures, y)}, stored_axes=stored)
         if isinstance(x[0], np.ndarray):
             origin = replace(origin, examples_in=origin.examples_in or "rows")
     array = real_array(x, name)
@@ -43,8 +45,11 @@ def from_array(x: Any, name: str, origin: Origin, y: Any = None, order: Order = 
     if array.ndim == 1 and origin.shape and array.size % prod(origin.shape) == 0:
         array, origin = array.reshape(-1, prod(origin.shape)), replace(origin, examples_in="rows")
     axes = _axes(array, order, 0 if y is None else len(y), origin)
-    stack, axis = _arrange(array, axes, name, order, origin)
-    return Contents(name, {"train": Part(stack, y)}, array.ndim == 2 and bool(axis), axis=axis)
+    stack, axis, channels = _arrange(array, axes, name, order, origin)
+    ready = array.ndim == 2 and bool(axis)
+    # A row in Python is row-major, whatever the order of the pixels in a .mat was.
+    stored = (0, 1, 2) if ready and order == "F" else origin.stored_axes(channels)
+    return Contents(name, {"train": Part(stack, y)}, ready, stored_axes=stored, axis=axis)
 
 
 def square_shape(values: int, smallest: int = 2) -> tuple[int, ...] | None:
@@ -53,12 +58,15 @@ def square_shape(values: int, smallest: int = 2) -> tuple[int, ...] | None:
     return next((own for own in shapes if prod(own) == values and own[0] >= smallest), None)
 
 
-def _picture(value: Any, name: str, origin: Origin) -> Picture:
+def _picture(value: Any, name: str, origin: Origin) -> tuple[Picture, str | None]:
+    """Return one picture of a list, and where its channels were stored."""
+    if isinstance(value, Picture):
+        return value, origin.channels
     array = real_array(value, name)
     if array.ndim not in (2, 3) or not array.size:
         raise InputError(f"{name} has shape {array.shape}, which is not a picture's.")
-    array = np.atleast_2d(_arrange(array, [None], name, "C", origin)[0][0])
-    return Picture.of(array, name, array.dtype.str[1:])
+    stack, _, channels = _arrange(array, [None], name, "C", origin)
+    return Picture.of(np.atleast_2d(stack[0]), name, array.dtype.str[1:]), channels
 
 
 def _stack(array: Array, axis: Axis) -> Array:
@@ -154,8 +162,8 @@ def _with_channels(stack: Array, wanted: tuple[int, ...] | None, place: str | No
 
 def _arrange(
     array: Array, axes: list[Axis], name: str, order: Order, origin: Origin
-) -> tuple[Array, Axis]:
-    """Return the examples as (count, *shape) and the axis that counted them, or ask the user."""
+) -> tuple[Array, Axis, str | None]:
+    """Return (count, *shape), the axis that counted them and where their channels were, or ask."""
     if array.shape in ((array.size,), (array.size, 1)) and not origin.shape:  # never a picture
         origin = replace(origin, shape=_stack(array, axes[0]).shape[1:])
     ways = [
@@ -175,7 +183,7 @@ def _arrange(
         origin.refuse(f"{name}, whose examples have no channels", "channels")
     if stack.ndim == 2:
         origin.refuse(f"{name}, whose examples are not pictures", "transpose")
-    return stack[..., 0] if stack.shape[3:] == (1,) else stack, axis
+    return stack[..., 0] if stack.shape[3:] == (1,) else stack, axis, channels
 
 
 def _reading(stack: Array, axis: Axis, channels: str | None, axes: int) -> Reading:

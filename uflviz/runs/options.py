@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from keyword import iskeyword
 from typing import Any, NamedTuple
 
@@ -100,4 +100,5 @@ def options_of(origin: Origin) -> dict[str, Any]:
 def origin_of(data: Any, **options: Any) -> Origin:
     """Return where data comes from: a path, a Python object, or None for the bundled data."""
     source = as_path(data) if isinstance(data, str | os.PathLike) else data
-    return replace(Origin(source), **options)
+    # The data may be read again, and an iterator such as Path.glob's can be read only once.
+    return Origin(list(source) if isinstance(source, Iterator) else source, **options)

@@ -230,7 +230,8 @@ def _run(text: bytes, stored: Weights, own: Experiment | None) -> Record:
         description[name] | dict(_take(description[f"{name}_arrays"], stored))
         for name in ("layout", "preparation")
     )
-    layout |= {"shape": tuple(layout["shape"]), "preparation": preparation_of(preparation)}
+    layout |= {name: tuple(value) for name, value in layout.items() if isinstance(value, list)}
+    layout["preparation"] = preparation_of(preparation)
     source = description["source"] and Path(description["source"])
     source = IN_MEMORY if description["in_memory"] else source
     settings = defaults.changed(description["settings"])

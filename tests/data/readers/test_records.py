@@ -78,6 +78,48 @@ def test_an_untitled_column_that_counts_the_rows_is_left_out(table, first):
     assert "Columns left out: 1." in found.notes
 
 
+def test_only_a_pictures_columns_are_put_in_the_order_of_their_numbers(table):
+    titles = [f"p{i}" for i in range(25)][::-1]
+    found = table(titles, X[:, ::-1])
+    np.testing.assert_allclose(found.train.images, X.reshape(30, 5, 5))
+    assert "in the order of their titles" in " ".join(found.notes)
+    np.testing.assert_allclose(table(titles[:9], X[:, :9]).train.images, X[:, :9])
+    found = table(titles[:9], X[:, :9], shape=(3, 3))
+    np.testing.assert_allclose(found.train.images, X[:, 8::-1].reshape(30, 3, 3))
+
+
+def test_years_are_a_header(table):
+    found = table([2015, 2016, 2017], 5000 * X[:, :3])
+    assert found.positions.tolist() == [2015, 2016, 2017] and len(found.train.images) == 30
+
+
+def test_measurements_are_neither_labels_nor_an_index():
+    wine = load_wine(as_frame=True).data
+    durations = pd.to_timedelta(np.arange(178) % 170, "s")
+    frames = [pd.DataFrame(wine.to_numpy()), wine.rename(columns={"alcohol": "NO"})]
+    for frame in (*frames, wine.assign(took=durations), wine.assign(note=[""] * 177 + ["redo"])):
+        found = read(Origin(frame))
+        np.testing.assert_allclose(found.train.images, wine)
+        assert found.train.labels is None
+
+
+def test_true_and_false_read_alike_in_a_dataframe_and_its_file(tmp_path):
+    frame = pd.DataFrame({"a": X[:, 0], "ok": Y > 0, "b": X[:, 1]})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    for source in (frame, tmp_path / "a.csv"):
+        np.testing.assert_allclose(read(Origin(source)).train.images, frame.to_numpy(float))
+    pixels = pd.DataFrame(X).add_prefix("p").assign(spam=Y > 0)
+    pixels.to_csv(tmp_path / "a.csv", index=False)
+    assert read(Origin(tmp_path / "a.csv")).train.labels[:2].tolist() == ["False", "True"]
+
+
+def test_several_columns_of_text_matter_only_to_a_classifier():
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "sex": [*"fm"] * 15, "site": [*"abc"] * 10})
+    assert "Columns left out: sex, site." in read(Origin(frame, needs_labels=False)).notes
+    with pytest.raises(InputError, match="--variable site"):
+        read(Origin(frame))
+
+
 def test_a_named_column_of_whole_numbers_is_a_feature(table):
     found = table(["floors", "x1", "x2", "x3", "x4", "x5"], Y, X[:, :5])
     assert found.train.labels is None and len(found.feature_names) == 6
@@ -96,7 +138,13 @@ def test_examples_in_columns_and_one_long_signal(table):
 def test_wine_reads_alike_in_every_form(table):
     wine = load_wine()
     frame = pd.DataFrame(wine.data, columns=wine.feature_names)
-    sources = [wine, (frame, pd.Series(wine.target)), frame.assign(target=wine.target)]
+    sources = [
+        wine,
+        load_wine(as_frame=True),
+        (frame, pd.Series(wine.target)),
+        frame.assign(target=wine.target),
+    ]
+    sources.append(sources[-1].to_records(index=False))
     named = [read(Origin(source)) for source in sources]
     named.append(table([*wine.feature_names, "target"], wine.data, wine.target))
     for found in (*named, table([], wine.target, wine.data)):

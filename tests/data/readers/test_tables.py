@@ -15,6 +15,7 @@ from uflviz.errors import Cancelled, InputError
 X = np.random.default_rng(0).integers(1024, size=(30, 9)) / 8 - 4
 Y = np.tile([3, 7, 1], 10)
 TITLES = [f"p{i}" for i in range(9)]
+UNSUPERVISED, CLASSIFY = Recipe("digits", "unit"), Recipe("digits", "unit", labelled=True)
 PIXELS = [[f"{value:g}" for value in row] for row in X]
 ROWS = [[str(label), *row] for label, row in zip(Y, PIXELS, strict=True)]
 
@@ -25,9 +26,9 @@ def table(rows, delimiter=",", end="\n"):
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, variable=None):
+    def read(text, variable=None, recipe=UNSUPERVISED):
         (tmp_path / "a.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return prepare(Origin(tmp_path / "a.csv", True, variable), Recipe("digits", "unit"), 0)
+        return prepare(Origin(tmp_path / "a.csv", True, variable), recipe, 0)
 
     return read
 
@@ -43,7 +44,7 @@ FORMS = {
     "tabs": table(CLEAN, "\t"),
     "spaces": table(ROWS, "  "),
     "padded": table(CLEAN, " , "),
-    "padded quotes": table(([f'"{row[0]}"', *row[1:]][::-1] for row in CLEAN), ", "),
+    "padded quotes": table(([*row[1:], f'"{row[0]}"'] for row in CLEAN), ", "),
     "minus signs": table(CLEAN).replace("-", "−"),
     "commented header": "# " + table(CLEAN),
     "commented header with spaces": "# " + table(CLEAN, " "),
@@ -56,7 +57,11 @@ FORMS = {
     "savetxt": table([f"{float(cell):.18e}" for cell in row] for row in ROWS),
     "units": table([CLEAN[0], ["", *"-" * 9], *ROWS]),
     "totals": table([*CLEAN, ["Total", *map(str, X.sum(0))]]),
-    "columns reversed": table(row[::-1] for row in CLEAN),
+    "settings above": "Model,TDS2024\nRecord Length,2500\n" + table(CLEAN),
+    "a wide note above": table([["Lab", *"abcdefghi"], [], *CLEAN]),
+    "a nearly as wide note above": table([[*"abcdefghi"], *CLEAN]),
+    "comments above": "# run 1 2 3 4 5 6 7 of 9\n# " + table(CLEAN, " "),
+    "comments within and below": table([*CLEAN[:9], ["# a pause"], *CLEAN[9:], ["# the end"]]),
     "exponents": table([f"{row[0]}E+00", *row[1:]] for row in ROWS),
     "long preamble": "Instrument: A\n" * 80 + table(CLEAN),
     "totals with an index": table(
@@ -169,7 +174,22 @@ def spoiled(cell, column=3):
 )
 def test_a_fault_is_named_with_its_line(read, text, message):
     with pytest.raises(InputError, match=message):
-        read(text)
+        read(text, recipe=CLASSIFY)
+
+
+def test_a_missing_label_stops_no_experiment_that_needs_none(read):
+    dataset = read(spoiled("", 0))
+    np.testing.assert_array_equal(dataset.train.x, X)
+    assert dataset.train.y is None and "Line 6 of a.csv has no label" in " ".join(dataset.notes)
+    with pytest.raises(InputError, match="Line 6"):
+        read(spoiled("", 0), "label")
+
+
+@pytest.mark.parametrize("notes", ["Model,TDS2024\nRate,1000\n", "Operator,Ann\nDay,Monday\n\n"])
+def test_an_instruments_notes_are_not_the_titles_of_two_columns(read, notes):
+    dataset = read(notes + table([["time", "volts"], ["s", "V"], *(row[:2] for row in PIXELS)]))
+    assert dataset.layout.feature_names.tolist() == ["time", "volts"]
+    np.testing.assert_array_equal(dataset.train.x, X[:, :2])
 
 
 def test_of_several_faults_the_earliest_line_is_named(read):
@@ -201,4 +221,4 @@ def test_lines_keep_their_numbers_between_regular_and_irregular_ones(read):
     rows = [*CLEAN[:6], [], ['"two\nlines"', *PIXELS[0]], *ROWS[5:]]
     np.testing.assert_array_equal(read(table(rows)).train.x, np.insert(X, 5, X[0], 0))
     with pytest.raises(InputError, match=r"Line 35 of a\.csv has no label"):
-        read(table([*rows, ["", *PIXELS[0]]]))
+        read(table([*rows, ["", *PIXELS[0]]]), recipe=CLASSIFY)

@@ -11,11 +11,11 @@ from uflviz.blocks import take_rows
 from uflviz.checks import checked_range
 from uflviz.data.dataset import SAMPLE, Dataset, Layout, Recipe, Split
 from uflviz.data.origin import Origin
-from uflviz.data.preparation.inputs import require_same_units
 from uflviz.data.preparation.outliers import FAR_NOTE, SOFTNESS, Range
 from uflviz.data.preparation.scaling import FINISHED, Preparation, to_unit, with_squash, with_zca
 from uflviz.data.preparation.splits import choose, related
 from uflviz.data.preparation.stacking import FEWER, stacked, summary
+from uflviz.data.preparation.units import has_faint, require_same_units
 from uflviz.data.preparation.whitening import VARIANCE
 from uflviz.data.readers.contents import Contents, Part
 from uflviz.errors import InputError
@@ -72,7 +72,7 @@ def whole(
         resized=any(own[:2] != shape[:2] for own in contents.train.shapes),
         feature_names=contents.feature_names,
         positions=contents.positions,
-        channel_names=contents.channel_names,
+        titles=contents.titles,
     )
     rows = raw["train"]
     if origin.as_is and not bundled:
@@ -83,6 +83,7 @@ def whole(
         limits = ends["train"] if len(rows) == len(groups) else checked_range(rows, name)
         preparation = _fit(rows, limits, layout, recipe, contents.rgb)
     layout = replace(layout, preparation=preparation)
+    layout = replace(layout, faint=has_faint(rows, layout))
     for split in ends:
         if split != "train" and not (like or origin.as_is):
             require_same_units(raw[split], layout, *ends[split], f"the {split} examples of {name}")

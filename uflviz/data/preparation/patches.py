@@ -17,6 +17,7 @@ from uflviz.data.preparation.images import FACTS, PictureStep, PreparedPictures,
 from uflviz.data.preparation.outliers import FAR_NOTE
 from uflviz.data.preparation.scaling import FINISHED, Preparation, with_squash, with_zca
 from uflviz.data.preparation.stacking import FEWER, summary
+from uflviz.data.preparation.units import has_faint
 from uflviz.data.readers.contents import Contents, Picture
 from uflviz.errors import InputError
 from uflviz.memory import require_memory
@@ -191,7 +192,7 @@ def _dataset(cutter: _Cutter, recipe: Recipe) -> Dataset:
             x[block] = preparation.finish(x[block])
     fingerprint = f"{cutter.checksum:08x}{zlib.crc32(cutter.places.data):08x}"
     layout = Layout(cutter.shape, ", ".join(words), True, None, preparation, fingerprint, bundled)
-    layout, notes = replace(layout, channel_names=contents.channel_names), contents.notes
+    layout, notes = replace(layout, faint=has_faint(cutter.raw, layout)), contents.notes
     notes.insert(0, summary(contents, "picture", seen))
     notes += [FAR_NOTE] * bool(facts["far"].any())
     notes += ["Colour was turned to grey."] * (step.channels < contents.train.channels)

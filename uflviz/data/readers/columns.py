@@ -13,12 +13,14 @@ from uflviz.checks import real_array
 from uflviz.data.origin import AmbiguousData, Origin, Reading, naming
 from uflviz.data.readers.contents import Contents
 from uflviz.data.readers.labels import LABEL_WORDS, has_fractions
-from uflviz.data.shapes import from_array, square_shape
+from uflviz.data.shapes import SMALLEST_SIDE, from_array, square_shape
 from uflviz.errors import InputError
 from uflviz.progress import blocks
 
 LABEL_TITLES = LABEL_WORDS | {"digit", "category", "species"}
-INDEX_TITLES = {"", "id", "index", "unnamed: 0", "#", "no", "no.", "row"}
+UNTITLED = {"", "unnamed: 0"}
+INDEX_TITLES = {"id", "index", "#", "no", "no.", "row"}
+TRUTHS = {"false": "0", "true": "1"}
 MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "?", "-"}
 NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 GROUPED = re.compile(r"-?\d+([.,'\s]\d{3})+([.,]\d+)?")  # with thousands separators
@@ -30,17 +32,19 @@ class Column:
     """A column's `values`, with NaN for a cell that is no number, and any `texts` as written."""
 
     def __init__(self, cells: Any, place: int, is_repeated: bool) -> None:
-        self.place, self.title = str(place), str(cells.name) or str(place)
+        self.place, self.title = str(place), str(cells.name).strip() or str(place)
         self.name = self.place if is_repeated else self.title  # as --variable takes it
-        self.header = str(cells.name).lower()  # empty if the table gives it no title
+        self.header = str(cells.name).strip().lower()  # empty if the table gives it no title
         is_plain = cells.dtype.kind in "biuf"
         if cells.dtype.kind == "c":
             real_array(cells, f"Column {self.title}")  # which refuses it
         self.texts = [] if is_plain else cells.astype("string").fillna("").str.strip().tolist()
+        self.are_truths = not is_plain and all(text.lower() in TRUTHS for text in self.texts)
+        texts = [TRUTHS[text.lower()] for text in self.texts] if self.are_truths else self.texts
         precision = np.int64 if cells.dtype == np.int64 else float  # a large table is not copied
-        self.values: Array = np.asarray([*map(number, self.texts)] or cells, precision)
+        self.values: Array = np.asarray([*map(number, texts)] or cells, precision)
         # A stray word among numbers does not make the column text: that is a fault to report.
-        are_words = [not is_numeric(text) for text in self.texts if text.lower() not in MISSING]
+        are_words = [not is_numeric(text) for text in texts if text.lower() not in MISSING]
         self.has_words, self.is_text = any(are_words), sum(are_words) > len(are_words) / 2
 
     def has_fractions(self) -> bool:
@@ -86,36 +90,45 @@ def from_frame(frame: Any, name: str, origin: Origin, y: Any = None, row: str = 
     elif y is None:
         label = _named_labels(columns, others, name, origin) or _end_labels(features, name, origin)
     if label:
-        is_missing = np.array(label.texts) == "" if label.has_words else ~np.isfinite(label.values)
-        for at in frame.index[np.flatnonzero(is_missing)]:
-            raise InputError(f"{row} {at} of {name} has no label. Fill it in, or remove the row.")
-        are_whole = all(map(WHOLE.fullmatch, {*label.texts})) and abs(label.values).max() < 1e15
-        y = label.values.astype(np.int64) if are_whole else np.array(label.texts or label.values)
-        notes.append(f"The labels are in column {label.title}.")
-    if not (features := _in_order([c for c in features if c is not label])):
+        with origin.excusing_labels(notes):
+            y = _labels(label, frame.index, name, row)
+            notes.append(f"The labels are in column {label.title}.")
+    if not (features := _in_order([c for c in features if c is not label], origin, notes)):
         raise InputError(f"{name} has no columns of numbers to learn from.")
     if left_out := sorted({*columns} - {label, *features}, key=columns.index):
         notes.append(f"Columns left out: {', '.join(c.title for c in left_out)}.")
     titles, rows = [c.title for c in features], _rows(features, frame.index, name, row)
+    has_titles = any(c.header for c in features) and origin.examples_in != "columns"
     if origin.examples_in == "columns":
         has_axis = is_monotonic(rows[:, 0]) and not all(map(is_monotonic, rows.T))
         notes += [f"Column {titles[0]} holds the samples' positions."] * has_axis
         titles = [str(at) for at in (rows[:, 0] if has_axis else range(len(rows)))]
         rows, origin = rows.T[int(has_axis) :], replace(origin, examples_in="rows")
-    return replace(from_rows(rows, titles, y, name, origin), notes=notes)
+    contents = from_rows(rows, titles, y, name, origin)
+    return replace(contents, notes=notes, titles=contents.titles if has_titles else None)
 
 
 def from_rows(rows: Array, titles: list[str], y: Any, name: str, origin: Origin) -> Contents:
     """Return the rows as records if their columns have names, and else as signals or pictures."""
+    if origin.examples_in == "columns" or (len(titles) == 1 and y is None):
+        return from_array(rows, name, origin, y)
     names = positions = None
-    if origin.examples_in != "columns" and (len(titles) > 1 or y is not None):
-        if not _are_numbered(titles):
-            names = None if origin.shape else np.array(titles)
-        elif len(origin.shape or ()) < 2:
-            positions = _positions(titles)
-        shape = origin.shape or (None if names is positions is None else (len(titles),))
-        origin = replace(origin, examples_in="rows", shape=shape)
-    return replace(from_array(rows, name, origin, y), feature_names=names, positions=positions)
+    if not _are_numbered(titles):
+        names = None if origin.shape else np.array(titles)
+    elif len(origin.shape or ()) < 2:
+        positions = _positions(titles)
+    shape = origin.shape or (None if names is positions is None else (len(titles),))
+    contents = from_array(rows, name, replace(origin, examples_in="rows", shape=shape), y)
+    return replace(contents, feature_names=names, positions=positions, titles=np.array(titles))
+
+
+def _labels(label: Column, index: Any, name: str, row: str) -> Array:
+    """Return the column as integers if writing them so loses nothing, and else as it is written."""
+    is_missing = np.array(label.texts) == "" if label.has_words else ~np.isfinite(label.values)
+    for at in index[np.flatnonzero(is_missing)]:
+        raise InputError(f"{row} {at} of {name} has no label. Fill it in, or remove the row.")
+    are_whole = all(map(WHOLE.fullmatch, {*label.texts})) and abs(label.values).max() < 1e15
+    return label.values.astype(np.int64) if are_whole else np.array(label.texts or label.values)
 
 
 def _rows(features: list[Column], index: Any, name: str, row: str) -> Array:
@@ -145,13 +158,17 @@ def _are_numbered(titles: list[str]) -> bool:
     return len(stems) == 1 and "0" in stems.pop()
 
 
-def _in_order(features: list[Column]) -> list[Column]:
+def _in_order(features: list[Column], origin: Origin, notes: list[str]) -> list[Column]:
     """Return numbered columns without a target of fractions, and with pixel2 before pixel10."""
     pixels = [c for c in features if c.header not in LABEL_TITLES]
     if len(pixels) < 4 or not _are_numbered([c.title for c in pixels]):
         return features
-    are_named = all(re.fullmatch(r"(?!-)\D+\d+", c.title) for c in pixels)
-    return sorted(pixels, key=lambda c: int(re.sub(r"\D", "", c.title))) if are_named else pixels
+    is_picture = len(origin.shape or square_shape(len(pixels), SMALLEST_SIDE) or ()) > 1
+    if not (is_picture and all(re.fullmatch(r"(?!-)\D+\d+", c.title) for c in pixels)):
+        return pixels
+    ordered = sorted(pixels, key=lambda c: int(re.sub(r"\D", "", c.title)))
+    notes += ["The pixels were put in the order of their titles' numbers."] * (ordered != pixels)
+    return ordered
 
 
 def _positions(titles: list[str]) -> Array | None:
@@ -172,7 +189,9 @@ def _ends_in_totals(columns: list[Column]) -> bool:
 
 def _without_index(columns: list[Column], origin: Origin) -> list[Column]:
     """Return the columns less the leading ones that only name or count the rows."""
-    rest = columns[any(c.header for c in columns) and columns[0].header in INDEX_TITLES :]
+    title = columns[0].header
+    is_index = title in UNTITLED or (title in INDEX_TITLES and not columns[0].has_fractions())
+    rest = columns[is_index and any(c.header for c in columns) :]
     numbers = [c for c in rest if not c.is_text and c.header not in LABEL_TITLES]
     if len(numbers) > 1 and not _is_one_example(len(numbers), origin):
         first = numbers[0].values
@@ -199,12 +218,18 @@ def _named_labels(columns: list[Column], others: list[Column], name: str, origin
     found = [c for c in columns if c.header in wanted and not c.has_fractions()]
     if origin.shape and _is_one_example(sum(not c.is_text for c in others), origin):
         found = [c for c in found if c.is_text]
-    words = [c for c in others if c.is_text]
-    found = found or [c for c in words if len(c.texts) <= FEW or len({*c.texts}) < len(c.texts)]
+    found = found or [c for c in others if c.is_text and _could_be_classes(c.texts)]
+    if len(found) > 1 and not origin.needs_labels and all(c.is_text for c in found):
+        return None
     if len(found) > 1:
         readings = naming([c.name for c in found], "labels in column")
         raise AmbiguousData(f"Several columns of {name} could hold the labels.", readings)
     return found[0] if found else None
+
+
+def _could_be_classes(texts: list[str]) -> bool:
+    """Return whether most cells are filled, and there are at least two for each distinct text."""
+    return 2 * texts.count("") < len(texts) and len({*texts}) <= max(FEW, len(texts) / 2)
 
 
 def _end_labels(features: list[Column], name: str, origin: Origin) -> Column | None:
@@ -215,16 +240,17 @@ def _end_labels(features: list[Column], name: str, origin: Origin) -> Column | N
     has_spare, rows = _is_one_example(width - 1, origin), len(features[0].values)
     beside = {features[0]: features[1], features[-1]: features[-2]}
     ends = [c for c in beside if not c.has_fractions()]
-    odd = [c for c in ends if not _are_numbered([c.title, inner[0]])]
+    odd = [c for c in ends if c.are_truths or not _are_numbered([c.title, inner[0]])]
     if len(odd) == 1 and (has_spare or width <= FEW):  # "kind" beside pixel1, or "age" beside x1
         return odd[0] if has_spare else None
     counts = {c: np.unique(c.values, return_counts=True)[1] for c in ends}
-    most = rows - 1 if has_spare else rows / 2
+    is_picture = has_spare and bool(origin.shape or square_shape(width - 1, SMALLEST_SIDE))
+    most = rows - 1 if is_picture or (has_spare and rows <= FEW) else rows / 2
     classes = {c: len(n) for c, n in counts.items() if len(n) <= most and n.max() <= 0.8 * rows}
     fewest = [c for c in classes if classes[c] <= 2 * min(classes.values())]
     if len(fewest) == 1 and (has_spare or beside[fewest[0]].has_fractions()):
         return fewest[0]
-    if has_spare and any(len(own) > 1 for own in counts.values()):
+    if (is_picture and any(len(own) > 1 for own in counts.values())) or (has_spare and classes):
         readings = naming([c.name for c in ends], "labels in column")
         readings.append(Reading("no labels", {"shape": (width,)}))
         raise AmbiguousData(f"The first or the last column of {name} could hold labels.", readings)

@@ -82,6 +82,8 @@ class Contents:
     feature_names: Array | None = None  # a record's, as text
     positions: Array | None = None  # of a signal's samples on its axis, such as wavelengths
     channel_names: Array | None = None  # if all the pictures declare the same ones
+    titles: Array | None = None  # of a table's columns, in the order of an example's values
+    stored_axes: tuple[int, ...] = (0, 1, 2)  # height, width and channels, as the source has them
     axis: Any = None  # the value of `examples_in` by which an array was read
 
     @property

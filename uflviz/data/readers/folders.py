@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from uflviz import progress
 from uflviz.data.origin import Origin
 from uflviz.data.readers.contents import Contents, Part, Picture
-from uflviz.data.readers.pictures import pages
+from uflviz.data.readers.pictures import from_image, is_image, pages
 from uflviz.data.readers.signatures import PICTURE_NAME
 from uflviz.data.readers.variables import SPLIT_WORDS
 from uflviz.errors import InputError
@@ -24,9 +25,13 @@ MOST_FILES = 1_000_000
 THUMBNAIL = re.compile(r"(^|[\W_])thumb(nail)?s?($|[\W_\d])|^@eaDir$|^__MACOSX$", re.IGNORECASE)
 
 
-def read_files(files: list[Path], name: str, origin: Origin) -> Contents:
-    """Return the pictures of all these files, without labels."""
-    return _contents(name, [((), pages(file, file.name, origin)) for file in files], origin)
+def read_files(files: list[Any], name: str, origin: Origin) -> Contents:
+    """Return the pictures of all these files, or of these images of Pillow's, without labels."""
+    found = [
+        [from_image(x, f"picture {i} of {name}")] if is_image(x) else pages(x, x.name, origin)
+        for i, x in enumerate(files, 1)
+    ]
+    return _contents(name, [((), own) for own in found], origin)
 
 
 def read_folder(folder: Path, origin: Origin) -> Contents:
@@ -88,14 +93,15 @@ def _contents(name: str, files: list[File], origin: Origin) -> Contents:
     has_splits, has_pages = "train" in tops and None not in tops, len(pictures) > len(files)
     splits = np.array([top if top and has_splits else "train" for top in tops])[file]
     labels = np.array([(*folders[has_splits:], "")[0] for folders, _ in files])[file]
-    names, parts = labels[splits == "train"], {}
+    names, parts, stored = labels[splits == "train"], {}, origin.stored_axes(origin.channels)
     if len({*names} - {""}) < 2 or np.mean(names == "") > 0.5:
-        return Contents(name, {"train": Part(pictures, None, file if has_pages else None)})
+        parts["train"] = Part(pictures, None, file if has_pages else None)
+        return Contents(name, parts, stored_axes=stored)
     for split in dict.fromkeys(splits[labels != ""].tolist()):
         at = np.flatnonzero((splits == split) & (labels != ""))
         parts[split] = Part([pictures[i] for i in at], labels[at], file[at] if has_pages else None)
     loose = [f"{pictures[i].name} is in no class's folder." for i in np.flatnonzero(labels == "")]
-    return Contents(name, parts, skipped=loose)
+    return Contents(name, parts, skipped=loose, stored_axes=stored)
 
 
 def _shaped(picture: Picture, origin: Origin) -> Picture:

@@ -33,6 +33,19 @@ def pages(path: Path, name: str, origin: Origin | None = None) -> list[Picture]:
     return list(numbered) if len(found) > 1 else found
 
 
+def is_image(value: Any) -> bool:
+    """Return whether it is one of Pillow's images, without importing Pillow."""
+    return hasattr(value, "getbands")
+
+
+def from_image(image: Any, name: str) -> Picture:
+    """Return the present frame of one of Pillow's images, read as its file would be."""
+    with reading(name, KIND):
+        pixels, orientation = _pixels(_has_colour(image, 1), image, 1), image.getexif()
+    picture = Picture.of(pixels, name, "u2" if image.mode[0] in "IF" else "u1")
+    return picture.upright(int(orientation.get(ORIENTATION, 1)))
+
+
 def _frames(path: Path, name: str) -> list[Picture]:
     """Return each frame of a file that Pillow reads."""
     from PIL import Image

@@ -1,6 +1,5 @@
 """The one way in for the user's data, whatever its form."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from uflviz import process
-from uflviz.checks import any_array, reading
+from uflviz.checks import reading
 from uflviz.data.origin import Origin
 from uflviz.data.readers.columns import from_frame
 from uflviz.data.readers.contents import Contents
@@ -17,6 +16,7 @@ from uflviz.data.readers.idx import read_idx
 from uflviz.data.readers.labels import with_classes
 from uflviz.data.readers.matlab import read_mat
 from uflviz.data.readers.numpy_files import read_npy, read_npz
+from uflviz.data.readers.objects import read_object
 from uflviz.data.readers.signatures import PICTURE_NAME, signature
 from uflviz.data.readers.tables import read_table
 from uflviz.data.readers.variables import from_variables
@@ -29,28 +29,9 @@ TABLES = (".csv", ".tsv", ".txt")
 
 def read(origin: Origin) -> Contents:
     """Return the examples and the labels in the origin's source, read as its options say."""
-    reader = _read_path if isinstance(origin.source, Path) else _read_object
+    reader = _read_path if isinstance(origin.source, Path) else read_object
     with process.quiet_readers():
         return with_classes(_with_channels(reader(origin.source, origin)))
-
-
-def _read_object(source: Any, origin: Origin) -> Contents:
-    origin.refuse("data that is not a table's file", "header")
-    if hasattr(source, "columns"):  # a DataFrame, known without importing pandas
-        return from_frame(source, "the data", origin)
-    if isinstance(source, tuple) and len(source) == 2 and getattr(source[0], "ndim", 0) >= 2:
-        x, y = source[0], any_array(source[1])  # examples and their labels, or else two pictures
-        is_one_hot = y.ndim == 2 and np.array_equal(np.count_nonzero(y, 1), np.ones(len(x)))
-        if y.ndim == 1 or y.shape == (len(x), 1) or is_one_hot:
-            source = {"x": x, "y": source[1]}
-    if isinstance(source, Mapping):
-        return from_variables({str(k): v for k, v in source.items()}, "the data", "C", origin)
-    if isinstance(source, Sequence) and source and all(isinstance(p, Path | str) for p in source):
-        # pathlib's glob("*.png") also finds the ._ file that macOS leaves beside each picture.
-        files = [Path(file) for file in source]
-        files = [file for file in files if not file.name.startswith("._")] or files
-        return read_files(files, "the chosen files", origin)
-    return from_array(source, "the data", origin)
 
 
 def _read_path(path: Any, origin: Origin) -> Contents:

@@ -4,15 +4,16 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from uflviz.arrays import Array
-from uflviz.checks import any_array, real_array
+from uflviz.checks import real_array
 from uflviz.data.origin import AmbiguousData, Origin, naming
 from uflviz.data.readers.columns import from_frame, from_rows
-from uflviz.data.readers.contents import Contents
+from uflviz.data.readers.contents import Contents, Picture
 from uflviz.data.readers.labels import LABEL_WORDS, label_vector
 from uflviz.data.shapes import Order, from_array, square_shape
 from uflviz.errors import InputError
@@ -34,11 +35,14 @@ def from_variables(variables: Variables, name: str, order: Order, origin: Origin
         return from_variables(inside, name, order, origin)
     labels = [key for key in variables if LABEL_WORDS & _words(key.rpartition(".")[2])]
     keys, found = _examples(variables, labels, chosen, name), {}
+    notes = [f"Read {', '.join(keys.values())}."]
     titles = [str(title).strip() for title in np.ravel(variables.get("feature_names", ()))]
     size = tuple(np.ravel(variables.get("visibleSize", 0)))  # of an exercise's `patches`
     for split, key in keys.items():
         x, own_order, place = variables[key], order, f"{key} in {name}"
-        y, shape = _labels(variables, labels, key, name, order), getattr(x, "shape", ())
+        y, shape = None, getattr(x, "shape", ())
+        with origin.excusing_labels(notes):
+            y = _labels(variables, labels, key, name, order)
         # Hinton's course and the DeepLearnToolbox keep row-major pixels in their .mat files.
         if order == "F" and re.search(r"\.inputs$|^(train|test)_x$", key) and len(shape) == 2:
             x, own_order = x.T if key.endswith("inputs") else x, "C"
@@ -56,10 +60,9 @@ def from_variables(variables: Variables, name: str, order: Order, origin: Origin
     spare = [f"examples for {k}" for k in labels if _split(k) not in (None, *keys) and not chosen]
     if len(lacking) < len(keys) and lacking + spare:
         raise InputError(f"{name} has no {(lacking + spare)[0]}. Add them, or remove it.")
-    if len({tuple(np.asarray(own.feature_names).flat) for own in found.values()}) > 1:
+    if len({tuple(np.asarray(own.titles).flat) for own in found.values()}) > 1:
         raise InputError(f"The splits of {name} must have the same columns in the same order.")
-    notes = [f"Read {', '.join(keys.values())}.", *train.notes]
-    return replace(train, name=name, parts=parts, notes=notes)
+    return replace(train, name=name, parts=parts, notes=notes + train.notes)
 
 
 def _examples(variables: Variables, labels: list[str], chosen: Any, name: str) -> dict[str, str]:
@@ -74,6 +77,8 @@ def _examples(variables: Variables, labels: list[str], chosen: Any, name: str) -
     if chosen is not None and chosen not in variables:
         raise AmbiguousData(f"{name} has no variable {chosen}.", naming(candidates or [*variables]))
     training = [key for key in candidates if _split(key) == "train"]
+    if "data" in candidates and "DESCR" in variables:  # scikit-learn's, which has copies beside it
+        training = ["data"]
     # A lone variable's own fault gives a better message than this one.
     options = [chosen] if chosen else training or candidates or [*variables] * (len(variables) == 1)
     if not options:
@@ -112,6 +117,13 @@ def _sides(value: Any) -> set[int]:
     return {len(value)} if isinstance(value, list | tuple) else set(np.shape(value))
 
 
+def _size(value: Any) -> int:
+    """Return the number of values in a picture, an array, or lists of any lengths."""
+    if isinstance(value, list | tuple):
+        return sum(map(_size, value))
+    return prod(value.shape if isinstance(value, Picture) else np.shape(value))
+
+
 def _words(key: str) -> set[str]:
     """Return the words in a name such as x_train, trainLabels, Xtest or data.test.inputs."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[XxYy])(?=train|test|val)", " ", key)
@@ -125,7 +137,7 @@ def _split(key: str) -> str | None:
 def _is_data(value: Any, axes: int) -> bool:
     """Return whether the value holds numbers along at least so many axes."""
     if isinstance(value, list | tuple):
-        return bool(value) and any_array(value[0]).size >= 4
+        return bool(value) and _size(value[0]) >= 4
     shape = np.shape(value)
     is_text = isinstance(value, np.ndarray) and value.dtype.kind in "USV"
     return not is_text and (0 in shape[:-1] or sum(side > 1 for side in shape) >= axes)
