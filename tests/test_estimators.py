@@ -35,7 +35,15 @@ def estimator(request):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_it_passes_scikit_learns_checks(estimator):
-    check_estimator(estimator)
+    # Under AVX-512 a product's last rows are rounded otherwise, and this check allows only 1e-9.
+    rounding = {"check_methods_sample_order_invariance": "an iterative solver in float32"}
+    is_iterative = isinstance(estimator, estimators.SparseCoding)
+    check_estimator(estimator, expected_failed_checks=rounding if is_iterative else None)
+
+
+def test_the_order_of_the_examples_changes_sparse_codes_only_by_rounding():
+    coder = estimators.SparseCoding(random_state=0).fit(x := DIGITS[:203] / 16)
+    np.testing.assert_allclose(coder.transform(x[::-1])[::-1], coder.transform(x), atol=1e-5)
 
 
 def accuracy(transformer):

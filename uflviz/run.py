@@ -178,7 +178,7 @@ class Run(Record):
         return feature_maps(given, self.layout, window, prepared, stride, pool, summary)
 
     def decode(self, codes: ArrayLike, prepared: bool = False) -> Array:
-        """Return the examples that codes stand for, as (examples, *shape), or one for one code."""
+        """Return the examples that codes stand for, laid out as the training data was."""
         model, given = self._model(), real_array(codes, "The codes")
         shape = model.layers(np.zeros((1, self.layout.pixels), np.float32))[-1].shape[1:]
         if shape not in (given.shape, given.shape[1:]):
