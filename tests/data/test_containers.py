@@ -94,7 +94,8 @@ def test_one_of_pillows_images_gives_all_its_pages(tmp_path):
 
 @pytest.mark.parametrize("held", [list, pd.Series, lambda files: np.array(files, str)])
 def test_files_with_their_labels(tmp_path, held):
-    found = read(Origin((held(saved(tmp_path, "RGB")), Y))).train
+    found = read(Origin((files := held(saved(tmp_path, "RGB")), Y))).train
+    assert_takes(pca({"X_train": files}), files)
     assert_array_equal([picture.read(1) for picture in found.images], COLOUR)
     assert_array_equal(found.labels, Y)
 
@@ -112,6 +113,7 @@ def test_pictures_of_mixed_sizes_and_kinds_are_taken_as_in_training(tmp_path, tr
     assert_takes(run, files)
     assert_allclose(run.encode(arrays), run.encode(files), atol=0.01)  # Pillow rounds as it halves
     assert_allclose(run.encode(np.array(arrays[2::3])), run.encode(arrays)[2::3], atol=1e-5)
+    assert_allclose(run.reconstruct(files[3]), run.reconstruct(arrays[3]))
     with pytest.raises(uflviz.InputError, match="Each example must be"):
         pca(COLOUR).encode(files[1])
 
@@ -136,6 +138,9 @@ def test_a_saved_run_remembers_the_layout_of_its_array(tmp_path, x, options):
     assert_allclose(run.encode(run.decode(codes)), codes, atol=1e-3)
     run.relocate(x)
     assert_takes(run, x)
+    run.export(tmp_path / "run.mat")
+    imported = uflviz.start("pca", start=tmp_path / "run.mat").train(until=0)
+    assert_allclose(imported.encode(x), codes, atol=1e-4)
 
 
 def test_feature_maps_take_the_training_picture_with_its_channels_first(tmp_path):
@@ -143,6 +148,7 @@ def test_feature_maps_take_the_training_picture_with_its_channels_first(tmp_path
     for run in (pca(path, patch=4, channels="first"), pca(planes[None], patch=4)):
         assert run.feature_maps(planes).shape == (17, 21, 5)
         assert_allclose(run.feature_maps(path), run.feature_maps(planes))
+        assert_allclose(run.feature_maps(np.moveaxis(planes, 0, 2)), run.feature_maps(planes))
 
 
 # Tables
@@ -179,6 +185,28 @@ def test_columns_go_by_position_if_titles_repeat_or_there_are_none(tmp_path):
     assert_takes(pca(frame.set_axis(range(1, 14), axis=1)), pd.DataFrame(X))
     np.savetxt(tmp_path / "b.csv", X, delimiter=",")
     assert_takes(pca(tmp_path / "b.csv"), frame)
+
+
+def test_titles_that_are_numbers_match_by_value_and_a_repeated_one_is_refused(tmp_path):
+    titles = 400 + 2.5 * np.arange(13)
+    np.savetxt(tmp_path / "a.csv", [titles, *X], "%.8f", ",")
+    assert_takes(pca(tmp_path / "a.csv"), pd.DataFrame(X, columns=titles).iloc[:, ::-1])
+    run = pca(pd.DataFrame(X))
+    assert_takes(run, pd.DataFrame(np.column_stack([Y, X])).iloc[:, 1:])
+    with pytest.raises(uflviz.InputError, match="has them twice: 0"):
+        run.encode(pd.concat([pd.DataFrame(X), pd.Series(Y)], axis=1))
+
+
+def test_an_imported_export_knows_its_tables_titles(tmp_path):
+    (run := pca(frame := pd.DataFrame(X, columns=TITLES["names"]))).export(tmp_path / "a.mat")
+    imported = uflviz.start("pca", start=tmp_path / "a.mat").train(until=0)
+    assert imported.layout.kind == "record"
+    assert_allclose(imported.encode(frame.iloc[:, ::-1]), run.encode(frame), atol=1e-4)
+
+
+def test_a_test_set_may_be_an_array_beside_a_dataframe_and_needs_no_labels_for_pca():
+    data = {"x_train": pd.DataFrame(X), "y_train": Y, "x_test": X[:4]}
+    assert len(pca(data).dataset.test.x) == 4
 
 
 # Units

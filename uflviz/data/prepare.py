@@ -60,8 +60,8 @@ def _dataset(
     if recipe.labelled and train.labels is None:
         raise InputError(
             f"A classifier needs labels, and there are none in {contents.name}. Use a .npz with "
-            "x_train and y_train, a subfolder for each class, or a CSV file with a label column. "
-            "Numbers with fractions are never classes."
+            "x_train and y_train, a subfolder for each class, or a table with a column of labels, "
+            "which --variable can name. Numbers with fractions are never classes."
         )
     large = middle(np.array([*map(prod, sizes)])) > MOST_PIXELS
     may_cut, count = not (origin.as_is or recipe.labelled), recipe.count or SPARE_COUNT

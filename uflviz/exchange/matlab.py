@@ -15,6 +15,8 @@ from uflviz.runs.storage import preparation_fields
 from uflviz.training.matlab import matlab_order
 
 ZCA_NAMES = {"whitening": "ZCAWhite", "mean": "meanPatch"}  # as the exercise calls them
+# How new examples are given, and what their values are called.
+LAYOUT_FIELDS = ("stored_axes", "resized", "faint", "titles", "feature_names", "positions")
 _MOST_BYTES = 2**31 - 1024  # of one variable, in the format that every MATLAB and Octave reads
 _DOUBLE_UP_TO = 2**26  # numbers; more patches than this stay in single precision
 
@@ -41,6 +43,8 @@ def write_mat(run: Record, file: BinaryIO) -> None:
         if np.ndim(value := scaling.pop(ours, 0)):
             variables[theirs] = _double(value)
     variables["scaling"] = {name: _double(x) for name, x in scaling.items()}
+    layout = {name: getattr(run.layout, name) for name in LAYOUT_FIELDS}
+    variables["layout"] = {name: _double(x) for name, x in layout.items() if x is not None}
     if run.layout.classes is not None:
         variables["classes"] = _double(run.layout.classes)
     variables["rowMajor"] = _double(format.row_major)

@@ -10,7 +10,7 @@ import numpy as np
 from uflviz.arrays import Weights, frozen
 from uflviz.data.dataset import Layout
 from uflviz.errors import InputError
-from uflviz.exchange.matlab import ZCA_NAMES, reordered
+from uflviz.exchange.matlab import LAYOUT_FIELDS, ZCA_NAMES, reordered
 from uflviz.runs.options import Request
 from uflviz.runs.record import Record, StartingWeights
 from uflviz.runs.storage import preparation_of
@@ -106,7 +106,16 @@ def _with_scaling(layout: Layout, file: WeightsFile) -> Layout:
         if np.shape(file.variables.get(theirs, ())) == (layout.pixels,) * axes:
             fields[ours] = file.variables[theirs]
     back = np.argsort(matlab_order(layout.shape))
-    return replace(layout, preparation=reordered(preparation_of(fields), back))
+    saved = {name: x for name, x in _struct(file, "layout").items() if name in LAYOUT_FIELDS}
+    order = np.ravel(saved.pop("stored_axes", ())).tolist()
+    layout = replace(
+        layout,
+        stored_axes=tuple(map(int, order)) if sorted(order) == [0, 1, 2] else (0, 1, 2),
+        resized=bool(np.any(saved.pop("resized", False))),
+        faint=bool(np.any(saved.pop("faint", False))),
+    )
+    names: Any = {name: np.ravel(x) for name, x in saved.items() if np.size(x) == layout.pixels}
+    return replace(layout, preparation=reordered(preparation_of(fields), back), **names)
 
 
 def _struct(file: WeightsFile, name: str) -> dict[str, Any]:

@@ -280,6 +280,12 @@ def test_idx_finds_its_labels_and_its_test_files(tmp_path):
     assert dataset.test.y.tolist() == [0, 1, 2, 0]
 
 
+def test_a_run_remembers_that_its_idx_file_was_transposed(tmp_path):
+    write_idx(tmp_path / "images-ubyte", noise(9, 5, 5))
+    layout = prepare(Origin(tmp_path / "images-ubyte", transpose=True), WHOLE, 0).layout
+    assert layout.stored_axes == (1, 0, 2)
+
+
 def test_the_original_mnist_files_hold_the_bundled_digits(course_file):
     ours = prepare(Origin(), Recipe("digits", "unit", count=1), 0).test
     theirs = prepare(Origin(course_file("t10k-images-idx3-ubyte.gz")), WHOLE, 0).train

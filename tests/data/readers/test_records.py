@@ -91,6 +91,7 @@ def test_only_a_pictures_columns_are_put_in_the_order_of_their_numbers(table):
 def test_years_are_a_header(table):
     found = table([2015, 2016, 2017], 5000 * X[:, :3])
     assert found.positions.tolist() == [2015, 2016, 2017] and len(found.train.images) == 30
+    assert len(table([2047, 2048, 2049], 2040 + (20 * X[:, :3]).round()).train.images) == 31
 
 
 def test_measurements_are_neither_labels_nor_an_index():
@@ -107,7 +108,9 @@ def test_true_and_false_read_alike_in_a_dataframe_and_its_file(tmp_path):
     frame = pd.DataFrame({"a": X[:, 0], "ok": Y > 0, "b": X[:, 1]})
     frame.to_csv(tmp_path / "a.csv", index=False)
     for source in (frame, tmp_path / "a.csv"):
-        np.testing.assert_allclose(read(Origin(source)).train.images, frame.to_numpy(float))
+        found = read(Origin(source, needs_labels=False)).train
+        np.testing.assert_allclose(found.images, frame.to_numpy(float))
+    assert set(read(Origin(tmp_path / "a.csv")).train.labels) == {"False", "True"}
     pixels = pd.DataFrame(X).add_prefix("p").assign(spam=Y > 0)
     pixels.to_csv(tmp_path / "a.csv", index=False)
     assert read(Origin(tmp_path / "a.csv")).train.labels[:2].tolist() == ["False", "True"]

@@ -57,6 +57,8 @@ FORMS = {
     "savetxt": table([f"{float(cell):.18e}" for cell in row] for row in ROWS),
     "units": table([CLEAN[0], ["", *"-" * 9], *ROWS]),
     "totals": table([*CLEAN, ["Total", *map(str, X.sum(0))]]),
+    "units after a blank line": table([CLEAN[0], [], ["-", *"m" * 9], *ROWS]),
+    "commented units": "# " + table([CLEAN[0], ["#", "-", *"m" * 9], *ROWS], " "),
     "settings above": "Model,TDS2024\nRecord Length,2500\n" + table(CLEAN),
     "a wide note above": table([["Lab", *"abcdefghi"], [], *CLEAN]),
     "a nearly as wide note above": table([[*"abcdefghi"], *CLEAN]),
@@ -106,6 +108,23 @@ def test_labels_without_a_title_stay_text_too(read, names):
     dataset = read(table(([a, *row] for a, row in zip(names * 10, PIXELS, strict=True)), ", "))
     np.testing.assert_array_equal(dataset.train.x, X)
     assert dataset.layout.classes[dataset.train.y].tolist() == names * 10
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "label"), [(",", "#"), (" ", "#"), (",", "# 7"), (" ", "#7")]
+)
+def test_a_label_that_begins_with_a_hash_is_no_comment(read, delimiter, label):
+    labels = [label, "a", "b"] * 10
+    dataset = read(table(([a, *row] for a, row in zip(labels, PIXELS, strict=True)), delimiter))
+    assert dataset.layout.classes[dataset.train.y].tolist() == labels
+
+
+@pytest.mark.parametrize(
+    "head",
+    ["a,b,c,\nm,s,kg\n", "# a,b,c\n# m,s,kg\n", "By,Ann\na,b,c\n", "By,Ann,\na,b,c\nm,s,s\n"],
+)
+def test_the_titles_are_neither_notes_nor_units(read, head):
+    assert read(head + table(row[:3] for row in PIXELS)).layout.feature_names.tolist() == [*"abc"]
 
 
 def test_every_digit_of_a_number_is_kept(tmp_path):

@@ -1,6 +1,7 @@
 """New examples for a trained run. They are laid out as the training data was, or are upright."""
 
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,12 @@ from uflviz.data.dataset import Layout, Prepared
 from uflviz.data.origin import Origin
 from uflviz.data.preparation.scaling import Preparation
 from uflviz.data.preparation.units import require_same_units
+from uflviz.data.readers.columns import number
 from uflviz.data.readers.contents import Picture
 from uflviz.data.readers.numpy_files import read_npy
+from uflviz.data.readers.objects import plain
 from uflviz.data.readers.pictures import is_image
+from uflviz.data.readers.signatures import signature
 from uflviz.data.readers.source import read
 from uflviz.errors import InputError
 from uflviz.files import as_path
@@ -29,6 +33,8 @@ class Inputs:
     def __init__(self, x: Any, layout: Layout, prepared: bool | None) -> None:
         if prepared is None:
             prepared = all(isinstance(item, Prepared) for item in _items(x))
+        if not (is_image(x) or (hasattr(x, "iloc") and layout.titles is not None)):
+            x = plain(x)
         self._columns = _columns(x, layout)
         if self._columns:
             x = x.take(self._columns, axis=x.ndim - 1)
@@ -83,7 +89,8 @@ def new_picture(given: Any, layout: Layout, prepared: bool) -> Picture:
         given = read_npy(given)
     if isinstance(given, Path) or is_image(given):
         # A TIFF's plain pages are channels only if that is asked for.
-        are_pages = isinstance(given, Path) and layout.stored_axes[0] == 2 and layout.shape[2:]
+        are_pages = layout.stored_axes[0] == 2 and isinstance(given, Path) and given.is_file()
+        are_pages = are_pages and len(layout.shape) == 3 and signature(given, given.name) == "tiff"
         transpose = stored_axes(layout, prepared, 2) == [1, 0]
         alike = Origin(given, channels="first" if are_pages else None, transpose=transpose)
         if not isinstance(found := read(alike).train.images, list) or len(found) > 1:
@@ -91,7 +98,9 @@ def new_picture(given: Any, layout: Layout, prepared: bool) -> Picture:
         return found[0]
     if (x := real_array(given, "The picture")).ndim not in (2, 3) or not x.size:
         raise InputError(f"The picture has shape {x.shape}. Give (height, width[, channels]).")
-    return Picture.of(x.transpose(np.argsort(stored_axes(layout, prepared, x.ndim))), "The picture")
+    axes, channels = stored_axes(layout, prepared, x.ndim), layout.shape[2:] or (1, 3)
+    is_upright = axes[0] == 2 and len(x) not in channels and x.shape[2] in channels
+    return Picture.of(x if is_upright else x.transpose(np.argsort(axes)), "The picture")
 
 
 def _items(x: Any) -> Any:
@@ -102,18 +111,26 @@ def _columns(table: Any, layout: Layout) -> list[int]:
     """Return where a DataFrame or a Series has each training column, unless it goes by position."""
     if layout.titles is None or not hasattr(table, "iloc"):
         return []
-    titles, keys = layout.titles.tolist(), table.keys()
-    places = {str(title).strip(): place for place, title in enumerate(keys)}
-    missing = [title for title in titles if title not in places]
-    if len({*titles}) < len(titles) or (missing and [*keys] == [*range(len(keys))]):
-        return []
-    if missing:
-        some = ", ".join(missing[:5]) + f" and {len(missing) - 5:,} more" * (len(missing) > 5)
+    titles, given = ([*map(_key, own)] for own in (layout.titles, table.keys()))
+    places, counts = {title: place for place, title in enumerate(given)}, Counter(given)
+    unclear = [str(own) for own in layout.titles if counts[_key(own)] != 1]
+    if not unclear and len({*titles}) == len(titles):
+        return [places[title] for title in titles]
+    # Titles that repeat, or that only count the columns, say no more than the order does.
+    say_little = (len({*own}) < len(own) or own == [*range(len(own))] for own in (titles, given))
+    if len(given) != len(titles) or not any(say_little):
+        some = ", ".join(unclear[:5]) + f" and {len(unclear) - 5:,} more" * (len(unclear) > 5)
         raise InputError(
-            f"The input lacks these columns: {some}. "
+            f"The input lacks these columns, or has them twice: {some}. "
             "Name them as in training, or give an array with the columns in that order."
         )
-    return [places[title] for title in titles]
+    return []
+
+
+def _key(title: Any) -> Any:
+    """Return what a title is matched by, so that 400.00 in a file is 400.0 in a DataFrame."""
+    value = number(text := str(title).strip())
+    return value if value is not None and np.isfinite(value) else text
 
 
 def _examples(x: Any, layout: Layout, prepared: bool) -> tuple[Array, list[int]]:
@@ -123,7 +140,8 @@ def _examples(x: Any, layout: Layout, prepared: bool) -> tuple[Array, list[int]]
     are_uneven = layout.resized and len({getattr(item, "shape", 0) for item in items}) > 1
     if layout.kind == "picture" and (are_files or are_uneven):
         pictures = [_fitted(new_picture(item, layout, prepared), layout) for item in items]
-        return np.array(pictures if items is x else pictures[0]), sorted(axes)
+        axes = sorted(axes, key=lambda axis: are_files and axis == 2)  # a file's channels are last
+        return laid_out(np.array(pictures), layout, axes)[... if items is x else 0], axes
     x = real_array(x, "The input")
     if _holds(x, [own[axis] for axis in axes]) or _holds(x, [layout.pixels]):
         return x, axes

@@ -89,6 +89,8 @@ def from_frame(frame: Any, name: str, origin: Origin, y: Any = None, row: str = 
         origin.refuse(f"{name}, whose examples are its columns", "variable")
     elif y is None:
         label = _named_labels(columns, others, name, origin) or _end_labels(features, name, origin)
+        truths = [c for c in features if c.are_truths]
+        label = label or (truths[0] if origin.needs_labels and len(truths) == 1 else None)
     if label:
         with origin.excusing_labels(notes):
             y = _labels(label, frame.index, name, row)

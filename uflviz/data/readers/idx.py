@@ -30,9 +30,10 @@ def read_idx(path: Path, origin: Origin) -> Contents:
         if (array := _array(file)).ndim == 1:
             raise InputError(f"{file.name} holds labels only. Give the file of images beside it.")
         y = label_vector(_array(beside), beside.name) if beside else None
-        parts[split] = from_array(array, file.name, replace(origin, examples_in=axis), y).train
+        found = from_array(array, file.name, replace(origin, examples_in=axis), y)
+        parts[split] = found.train
         names += [own.name for own in (file, beside) if own]
-    return Contents(path.name, parts, array.ndim == 2, [f"Read {', '.join(names)}."])
+    return replace(found, name=path.name, parts=parts, notes=[f"Read {', '.join(names)}."])
 
 
 def _beside(path: Path, word: str, other: str) -> Path | None:

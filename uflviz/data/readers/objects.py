@@ -1,5 +1,6 @@
 """Data that Python holds: arrays, DataFrames, pairs, dicts, and lists of files or of images."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -23,12 +24,12 @@ def read_object(source: Any, origin: Origin) -> Contents:
         source = {"x": source[0], "y": source[1]}
     if isinstance(source, Mapping):
         variables = {str(key): value for key, value in source.items()}
-        for key in {"x", "x_train", "x_val", "x_test"} & variables.keys():
-            variables[key] = _plain(variables[key])
+        for key in filter(re.compile(r"[xX](_\w+)?").fullmatch, variables):
+            variables[key] = plain(variables[key])
             if files := _files(variables[key]):
                 variables[key] = read_files(files, key, origin).train.images
         return from_variables(variables, "the data", "C", origin)
-    if hasattr(source := _plain(source), "columns"):  # a DataFrame, known without importing pandas
+    if hasattr(source := plain(source), "columns"):  # a DataFrame, known without importing pandas
         return from_frame(source, "the data", origin)
     if files := _files(source):
         return read_files(files, "the data" if is_image(files[0]) else "the chosen files", origin)
@@ -37,7 +38,7 @@ def read_object(source: Any, origin: Origin) -> Contents:
 
 def _are_labels(x: Any, y: Any) -> bool:
     """Return whether a pair is examples and their labels, and not two pictures or two signals."""
-    x = _plain(x)
+    x = plain(x)
     are_many = isinstance(x, list | tuple) and x and (_files(x) or hasattr(x[0], "__len__"))
     if not (are_many or getattr(x, "ndim", 0) >= 2) or np.ndim(y := any_array(y)) == 0:
         return False
@@ -46,7 +47,7 @@ def _are_labels(x: Any, y: Any) -> bool:
     return y.ndim == 1 or y.shape == (count, 1) or is_one_hot
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Return a structured array as a DataFrame, and other containers of pictures as a list."""
     if is_image(value):
         from PIL import ImageSequence
@@ -66,7 +67,7 @@ def _plain(value: Any) -> Any:
 
 def _files(value: Any) -> list[Any]:
     """Return the paths and the images of Pillow's in a list that holds nothing else."""
-    items = value if isinstance(value, Sequence) else ()
+    items = value if isinstance(value, Sequence) and not isinstance(value, str) else ()
     if not all(isinstance(item, Path | str) or is_image(item) for item in items):
         return []
     files = [item if is_image(item) else Path(item) for item in items]

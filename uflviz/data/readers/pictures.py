@@ -40,7 +40,7 @@ def is_image(value: Any) -> bool:
 
 def from_image(image: Any, name: str) -> Picture:
     """Return the present frame of one of Pillow's images, read as its file would be."""
-    with reading(name, KIND):
+    with reading(name, "an open image in grey, RGB or CMYK"):
         pixels, orientation = _pixels(_has_colour(image, 1), image, 1), image.getexif()
     picture = Picture.of(pixels, name, "u2" if image.mode[0] in "IF" else "u1")
     return picture.upright(int(orientation.get(ORIENTATION, 1)))

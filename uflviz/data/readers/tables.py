@@ -3,22 +3,22 @@
 import csv
 import io
 import re
-from itertools import chain, islice, zip_longest
+from functools import partial
+from itertools import islice, zip_longest
 from pathlib import Path
-from statistics import median, mode
 from typing import Any
 
 import numpy as np
 
 from uflviz.checks import require_room
-from uflviz.data.readers.columns import LABEL_TITLES, is_monotonic, is_numeric, number
+from uflviz.data.readers.columns import LABEL_TITLES, is_numeric, number
+from uflviz.data.readers.header import find_header, is_comment, numbers_in
 from uflviz.data.readers.signatures import unpacked, watched
 from uflviz.errors import InputError
 
 DELIMITERS = ";\t,| "  # the comma comes late, because it may be a decimal mark
 CELLS: Any = {"skipinitialspace": True, "na_values": [""], "keep_default_na": False}  # NA is text
 PADDED = re.compile(r"0\d").match
-COMMENT = re.compile(r'#( [^"]*)?').fullmatch
 
 
 def read_table(path: Path, header: bool | None, variable: str | None) -> Any:
@@ -29,12 +29,17 @@ def read_table(path: Path, header: bool | None, variable: str | None) -> Any:
     head = list(islice(lines.values(), 300))
     head = head[: 10 + np.searchsorted(np.cumsum([*map(len, head)]), 100_000)]  # of a wide table
     sep = _delimiter(head[-5:])
-    reader = csv.reader(head, delimiter=sep, skipinitialspace=True)
+    split = partial(csv.reader, delimiter=sep, skipinitialspace=True)
+    reader = split(head)
     ends, rows = zip(*((reader.line_num, [*map(str.strip, row)]) for row in reader), strict=True)
     gaps = np.diff([0, *np.array([*islice(lines, len(head))])[np.array(ends) - 1]])
-    titles, start = _header([*rows], gaps > gaps[1:].min(initial=gaps.max()), header, name)
-    below = islice(lines.items(), (0, *ends)[start], None)
-    body = {at: line.rstrip() for at, line in below if not COMMENT(line)}
+    example, follows_blank = max(rows[-3:], key=numbers_in), gaps > min(gaps[1:], default=0)
+    titles, start = find_header([*rows], example, follows_blank, header, name)
+    body = {
+        at: line.rstrip()
+        for at, line in islice(lines.items(), (0, *ends)[start], None)
+        if not (line[0] == "#" and is_comment(next(split([line.rstrip()])), example))
+    }
     # With columns enough for the longest line, pandas pads the others and refuses none.
     width = 1 + max(len(line.split()) if sep == " " else line.count(sep) for line in body.values())
     titles += [""] * (max(width, *map(len, rows[start:])) - len(titles))
@@ -47,7 +52,7 @@ def read_table(path: Path, header: bool | None, variable: str | None) -> Any:
     texts |= {i for i in used if variable in (titles[i], str(i + 1))}
     numbers, places = sorted({*used} - texts), np.array([*body])
     text = "\n".join(body.values()).encode()
-    del lines, below, body  # a large table's text is held only once beside its numbers
+    del lines, body  # a large table's text is held only once beside its numbers
     mark = _decimal_mark([cell for i in numbers for cell in sample[i]], sep, name)
     types, names = dict.fromkeys(texts, str), range(len(titles))
     options = {"sep": sep, "decimal": mark, "names": names, "dtype": types, **CELLS}
@@ -89,63 +94,6 @@ def _delimiter(lines: list[str]) -> str:
 
     used = [own for own in DELIMITERS if 2 * sum(own in line for line in lines) >= len(lines)]
     return max(used or ",", key=share)
-
-
-def _header(
-    rows: list[list[str]], follows_blank: Any, header: bool | None, name: str
-) -> tuple[list[str], int]:
-    """Return the columns' titles, if there are any, and the index of the first example's row."""
-    counts = [0 if COMMENT(row[0]) else sum(map(is_numeric, row)) for row in rows]
-    usual = median([count for count in counts if count][-20:] or [0])
-    start = next((i for i, count in enumerate(counts) if count > usual / 2), 0)
-    top = _titles_row(rows[: start + 1], counts, follows_blank)
-    if header is False:
-        start = top
-    elif (header and top == start) or (
-        _is_header(rows[start], rows[start + 1 :]) and (top == start or counts[start] > 3)
-    ):
-        start += 1
-    elif top < start:  # a row of units may follow the header, but a row with a number is data
-        start = next(i for i in range(top + 1, start + 1) if counts[i])
-    if not any(counts[start:]):
-        raise InputError(f"{name} holds no examples. Each row must be one, and hold numbers.")
-    titles, width = rows[top] if top < start else [], mode(map(len, rows[start:]))
-    if titles and titles[0].startswith("# " if len(titles) == width else "#"):  # as NumPy writes
-        titles = [*filter(None, [titles[0][1:].strip()]), *titles[1:]]
-    has_row_names = titles and len(titles) == width - 1 and any(row[-1] for row in rows[start:])
-    return [""] * bool(has_row_names) + titles, start  # R gives no title to its row names
-
-
-def _titles_row(rows: list[list[str]], counts: list[int], follows_blank: Any) -> int:
-    """Return the row of titles above the last row, which holds numbers, or else that last row.
-
-    Titles are about as wide and as full as the numbers. Notes may come before, and units after.
-    """
-    filled, last = [sum(map(bool, row)) for row in rows], len(rows) - 1
-    excess = {i: len(rows[i]) - len(rows[-1]) for i in range(last) if 2 * filled[i] > filled[-1]}
-    wide = [i for i in excess if excess[i] in (0, rows[i][0] == "#")]
-    wide = wide or [i for i in excess if abs(excess[i]) == 1]
-    top = max([i for i in wide if not counts[i]] or wide or [last])
-    while top - 1 in wide and not (follows_blank[top] or COMMENT(rows[top - 1][0])):
-        if counts[top - 1] and filled[top - 1] == 2:  # a setting and its value
-            break
-        top -= 1
-    return top
-
-
-def _is_header(row: list[str], below: list[list[str]]) -> bool:
-    """Return whether a row of numbers counts its columns, or is an axis such as years."""
-    own, *others = ([x for x in map(number, r) if x is not None] or [0] for r in [row, *below[:20]])
-    # pandas gives the title 0 to a column of labels that is joined on at either end.
-    for run in (own, own[:-1], own[1:]):
-        counts_or_years = len(run) >= 3 + (run != own) and (run[0] in (0, 1) or run[0] > 999)
-        if counts_or_years and (np.diff(run) == 1).all():
-            return not any(len(cells) > 2 and (np.diff(cells) == 1).all() for cells in others)
-    if any(cell.lower() in LABEL_TITLES and cell not in chain(*below) for cell in row):
-        return True
-    if len(own) < 4 or not others or not is_monotonic(own):
-        return False
-    return min(own) > max(map(max, others)) or (len(own) > 7 and not any(map(is_monotonic, others)))
 
 
 def _decimal_mark(cells: list[str], delimiter: str, name: str) -> str:

@@ -59,8 +59,10 @@ def from_variables(variables: Variables, name: str, order: Order, origin: Origin
     lacking = [f"labels for {keys[split]}" for split in keys if parts[split].labels is None]
     spare = [f"examples for {k}" for k in labels if _split(k) not in (None, *keys) and not chosen]
     if len(lacking) < len(keys) and lacking + spare:
-        raise InputError(f"{name} has no {(lacking + spare)[0]}. Add them, or remove it.")
-    if len({tuple(np.asarray(own.titles).flat) for own in found.values()}) > 1:
+        with origin.excusing_labels(notes):
+            raise InputError(f"{name} has no {(lacking + spare)[0]}. Add them, or remove it.")
+        parts = {split: replace(part, labels=None) for split, part in parts.items()}
+    if len({tuple(own.titles) for own in found.values() if own.titles is not None}) > 1:
         raise InputError(f"The splits of {name} must have the same columns in the same order.")
     return replace(train, name=name, parts=parts, notes=notes + train.notes)
 
