@@ -137,7 +137,7 @@ class DataDialog(QDialog):
         help = "One example's length, or its height, width and channels: 40, 28x20 or 8x8x5."
         self.shape = text_box("Shape", help)
         self.shape.setPlaceholderText("automatic")
-        self.shape.setMaximumWidth(110)
+        self.shape.setFixedWidth(110)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._typing.timeout.connect(self._read_controls)
         self.shape.textEdited.connect(self._outdate)
