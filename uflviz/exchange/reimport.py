@@ -95,7 +95,7 @@ def run_for(
             f"{size_text(run.layout.shape)}. Give data or a --patch of the weights' size."
         )
     if own:
-        run.source.layout = _with_scaling(run.layout, file)
+        run.source.layout = _with_fields(_with_scaling(run.layout, file), file)
     return run
 
 
@@ -106,6 +106,11 @@ def _with_scaling(layout: Layout, file: WeightsFile) -> Layout:
         if np.shape(file.variables.get(theirs, ())) == (layout.pixels,) * axes:
             fields[ours] = file.variables[theirs]
     back = np.argsort(matlab_order(layout.shape))
+    return replace(layout, preparation=reordered(preparation_of(fields), back))
+
+
+def _with_fields(layout: Layout, file: WeightsFile) -> Layout:
+    """Return the layout with the export's LAYOUT_FIELDS, less any that do not fit it."""
     saved = {name: x for name, x in _struct(file, "layout").items() if name in LAYOUT_FIELDS}
     order = np.ravel(saved.pop("stored_axes", ())).tolist()
     layout = replace(
@@ -115,7 +120,7 @@ def _with_scaling(layout: Layout, file: WeightsFile) -> Layout:
         faint=bool(np.any(saved.pop("faint", False))),
     )
     names: Any = {name: np.ravel(x) for name, x in saved.items() if np.size(x) == layout.pixels}
-    return replace(layout, preparation=reordered(preparation_of(fields), back), **names)
+    return replace(layout, **names)
 
 
 def _struct(file: WeightsFile, name: str) -> dict[str, Any]:

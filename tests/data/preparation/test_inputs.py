@@ -204,5 +204,5 @@ def test_a_records_features_go_by_name_and_count_alike_in_its_error():
     run = uflviz.train("pca", data=table, hidden=1)
     assert_array_equal(run.encode(table[["height", "age", "income"]]), run.encode(table))
     assert run.error([45, 45_000, 2.5]) > 10 * run.error(table).max()
-    with pytest.raises(uflviz.InputError, match=r"lacks these columns.*: income"):
+    with pytest.raises(uflviz.InputError, match="lacks these columns, or has them twice: income"):
         run.encode(table[["age", "height"]])

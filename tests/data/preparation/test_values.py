@@ -249,5 +249,4 @@ def test_one_files_pages_stay_on_one_side(tmp_path):
 
 def test_a_copy_links_two_files():
     examples, files = np.array([[1], [2], [2], [3], [3], [4], [5]]), np.array([7, 7, 8, 8, 9, 9, 3])
-    groups = related(examples, files)
-    assert (groups == groups[0]).tolist() == [True] * 6 + [False]
+    assert related(examples, files).tolist() == [0] * 6 + [6]

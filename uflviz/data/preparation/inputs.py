@@ -113,7 +113,7 @@ def _columns(table: Any, layout: Layout) -> list[int]:
         return []
     titles, given = ([*map(_key, own)] for own in (layout.titles, table.keys()))
     places, counts = {title: place for place, title in enumerate(given)}, Counter(given)
-    unclear = [str(own) for own in layout.titles if counts[_key(own)] != 1]
+    unclear = [str(own) for own, key in zip(layout.titles, titles, strict=True) if counts[key] != 1]
     if not unclear and len({*titles}) == len(titles):
         return [places[title] for title in titles]
     # Titles that repeat, or that only count the columns, say no more than the order does.
@@ -138,10 +138,15 @@ def _examples(x: Any, layout: Layout, prepared: bool) -> tuple[Array, list[int]]
     own, axes, items = layout.shape, stored_axes(layout, prepared), _items(x)
     are_files = all(isinstance(item, str | os.PathLike) or is_image(item) for item in items)
     are_uneven = layout.resized and len({getattr(item, "shape", 0) for item in items}) > 1
+
+    def sized(pictures: Any, axes: list[int], is_one: bool) -> tuple[Array, list[int]]:
+        upright = [_fitted(new_picture(each, layout, prepared), layout) for each in pictures]
+        examples = laid_out(np.array(upright), layout, axes)
+        return examples[0] if is_one else examples, axes
+
     if layout.kind == "picture" and (are_files or are_uneven):
-        pictures = [_fitted(new_picture(item, layout, prepared), layout) for item in items]
         axes = sorted(axes, key=lambda axis: are_files and axis == 2)  # a file's channels are last
-        return laid_out(np.array(pictures), layout, axes)[... if items is x else 0], axes
+        return sized(items, axes, is_one=items is not x)
     x = real_array(x, "The input")
     if _holds(x, [own[axis] for axis in axes]) or _holds(x, [layout.pixels]):
         return x, axes
@@ -149,9 +154,7 @@ def _examples(x: Any, layout: Layout, prepared: bool) -> tuple[Array, list[int]]
         return x, sorted(axes)
     if not (layout.resized and x.size and x.ndim - len(own) in (0, 1)):
         raise _misfit(layout, "The input", x.shape)
-    every = (new_picture(each, layout, prepared) for each in x.reshape(-1, *x.shape[-len(own) :]))
-    sized = np.reshape([_fitted(picture, layout) for picture in every], (-1, layout.pixels))
-    return laid_out(sized, layout, axes)[0 if x.ndim == len(own) else ...], axes
+    return sized(x.reshape(-1, *x.shape[-len(own) :]), axes, is_one=x.ndim == len(own))
 
 
 def _holds(x: Array, shape: Any) -> bool:

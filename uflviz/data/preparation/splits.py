@@ -18,15 +18,19 @@ def ranks(labels: Array) -> Array:
 
 
 def related(examples: Array, files: Array | None) -> Array:
-    """Return a number for each example, equal for those linked by exact copies or shared files."""
+    """Return, for each example, the first that is linked to it by exact copies and shared files."""
     first: dict[int, int] = {}
-    copied = np.array([first.setdefault(hash(x.tobytes()), i) for i, x in enumerate(examples)])
-    if files is None:
-        return copied
-    from scipy.sparse import coo_array, csgraph
+    group = np.array([first.setdefault(hash(x.tobytes()), i) for i, x in enumerate(examples)])
+    links = [] if files is None else [np.unique(files, return_inverse=True)[1], group]
+    while any((group != _least(group, link)).any() for link in links):
+        group = _least(_least(group, links[0]), links[1])
+    return group
 
-    links = coo_array((np.ones(len(files)), (files, files[copied])), (files.max() + 1,) * 2)
-    return np.asarray(csgraph.connected_components(links, directed=False)[1][files])
+
+def _least(values: Array, keys: Array) -> Array:
+    least = np.full(len(keys), len(keys))
+    np.minimum.at(least, keys, values)
+    return least[keys]
 
 
 def _divide(pool: Array, labels: Array, keep: int, rng: np.random.Generator) -> Array:

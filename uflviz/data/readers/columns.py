@@ -230,7 +230,7 @@ def _named_labels(columns: list[Column], others: list[Column], name: str, origin
 
 
 def _could_be_classes(texts: list[str]) -> bool:
-    """Return whether most cells are filled, and there are at least two for each distinct text."""
+    """Return whether most cells are filled, and the distinct texts are few or repeat."""
     return 2 * texts.count("") < len(texts) and len({*texts}) <= max(FEW, len(texts) / 2)
 
 

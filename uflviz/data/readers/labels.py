@@ -13,13 +13,8 @@ from uflviz.data.shapes import Order
 from uflviz.errors import InputError
 
 LABEL_WORDS = {"y", "label", "labels", "target", "targets", "class", "lbl"}
-_MISSING = {
-    "None",
-    "nan",
-    "<NA>",
-    "NaT",
-    "[]",
-}  # as Python, pandas and an empty cell of MATLAB print
+# As Python and pandas print a missing value, and as MATLAB's empty cell prints.
+_MISSING = {"None", "nan", "<NA>", "NaT", "[]"}
 _NUMERIC = int, float, np.number, np.bool_, list, tuple, np.ndarray
 
 

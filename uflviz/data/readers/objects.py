@@ -20,8 +20,9 @@ from uflviz.data.shapes import from_array
 def read_object(source: Any, origin: Origin) -> Contents:
     """Return the examples, and any labels, that the object holds."""
     origin.refuse("data that is not a table's file", "header")
-    if isinstance(source, tuple) and len(source) == 2 and _are_labels(*source):
-        source = {"x": source[0], "y": source[1]}
+    is_pair = isinstance(source, tuple) and len(source) == 2
+    if is_pair and _are_labels(x := plain(source[0]), source[1]):
+        source = {"x": x, "y": source[1]}
     if isinstance(source, Mapping):
         variables = {str(key): value for key, value in source.items()}
         for key in filter(re.compile(r"[xX](_\w+)?").fullmatch, variables):
@@ -38,7 +39,6 @@ def read_object(source: Any, origin: Origin) -> Contents:
 
 def _are_labels(x: Any, y: Any) -> bool:
     """Return whether a pair is examples and their labels, and not two pictures or two signals."""
-    x = plain(x)
     are_many = isinstance(x, list | tuple) and x and (_files(x) or hasattr(x[0], "__len__"))
     if not (are_many or getattr(x, "ndim", 0) >= 2) or np.ndim(y := any_array(y)) == 0:
         return False
